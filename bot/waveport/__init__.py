@@ -1,0 +1,1 @@
+"""Keeps CUDA code working on AMD GPUs."""
