@@ -1,0 +1,1 @@
+"""Runs a project's checks on this machine and records what happened."""

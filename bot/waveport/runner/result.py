@@ -1,0 +1,153 @@
+"""The record of one run: what `waveport run --format json` prints and the runner uploads.
+
+It is written beside pull-request code and read by the server, so every size is bounded. Unknown
+keys are ignored: a newer runner can add evidence without breaking an older server, and `version`
+changes only when an existing key changes its meaning.
+"""
+
+import json
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+ARTIFACT_NAME = "waveport-result"
+ARTIFACT_MEMBER = "result.json"
+
+MAX_RESULT_BYTES = 8 * 2**20
+MAX_ENTRIES = 200
+MAX_FAILURES = 50
+MAX_BENCHMARKS = 500
+NAME_CHARACTERS = 300
+TEXT_CHARACTERS = 2000
+OUTPUT_CHARACTERS = 4000
+
+
+def _clipped_to(limit: int) -> AfterValidator:
+    return AfterValidator(lambda text: text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+Name = Annotated[str, _clipped_to(NAME_CHARACTERS)]
+Text = Annotated[str, _clipped_to(TEXT_CHARACTERS)]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+Backend = Literal["hip", "cuda", "emulator"]
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"  # it ran, and the code under test is wrong
+    ERROR = "error"  # it gave no answer
+    SKIPPED = "skipped"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="ignore")
+
+
+class Device(_Record):
+    vendor: Literal["amd", "nvidia"]
+    name: Name
+    architecture: Name | None = None  # "gfx942"
+    count: Count = 1
+    rocm: Name | None = None
+    detected_by: Name
+
+
+class Tally(_Record):
+    passed: Count = 0
+    failed: Count = 0
+    skipped: Count = 0
+
+    @property
+    def ran(self) -> int:
+        return self.passed + self.failed
+
+
+class Failure(_Record):
+    name: Name
+    message: Text = ""
+
+
+class Benchmark(_Record):
+    name: Name
+    seconds: Amount  # wall time of one iteration; the median, where it was repeated
+    samples: Count = 1
+    bytes_per_second: Amount | None = None
+    items_per_second: Amount | None = None
+
+
+class Entry(_Record):
+    """The outcome of one `[[command]]` or `[[check]]`."""
+
+    name: Name
+    kind: Name = "command"  # open-ended, so that an older server can list a newer kind
+    status: Status
+    reason: Text = ""  # why it did not pass
+    seconds: Amount | None = None
+    tests: Tally | None = None  # None where nothing but a benchmark was asked for
+    failures: Annotated[tuple[Failure, ...], Field(max_length=MAX_FAILURES)] = ()
+    benchmarks: Annotated[tuple[Benchmark, ...], Field(max_length=MAX_BENCHMARKS)] = ()
+    benchmarks_left_out: Count = 0
+    output: Annotated[str, _clipped_to(OUTPUT_CHARACTERS)] = ""  # its end, unless it passed
+
+
+class RunResult(_Record):
+    version: Literal[1] = 1
+    job: Name | None = None
+    sha: Name | None = None
+    backend: Backend
+    device: Device | None = None  # None: no GPU took part
+    error: Text | None = None  # why nothing could run
+    checks: Annotated[tuple[Entry, ...], Field(max_length=MAX_ENTRIES)] = ()
+
+    @property
+    def gpu(self) -> Device | None:
+        """The GPU behind this result. A device that its back end cannot drive is none."""
+        vendor = {"hip": "amd", "cuda": "nvidia"}.get(self.backend)
+        return self.device if self.device and self.device.vendor == vendor else None
+
+    def to_json(self) -> str:
+        """Within `MAX_RESULT_BYTES`: details go before a status or a count does."""
+        result, keep = self, MAX_BENCHMARKS
+        while len((text := result.model_dump_json(indent=2)).encode()) >= MAX_RESULT_BYTES:
+            keep //= 2
+            checks = tuple(_abridged(entry, keep) for entry in self.checks)
+            result = self.model_copy(update={"checks": checks})
+        return text + "\n"
+
+
+def _abridged(entry: Entry, keep: int) -> Entry:
+    left_out = entry.benchmarks_left_out + len(entry.benchmarks[keep:])
+    return entry.model_copy(
+        update={
+            "failures": entry.failures[:keep],
+            "benchmarks": entry.benchmarks[:keep],
+            "benchmarks_left_out": left_out,
+        }
+    )
+
+
+class InvalidResultError(ValueError):
+    """Its message is one sentence of our own, and quotes nothing of the document."""
+
+
+def parse_result(content: bytes, *, job: str, sha: str) -> RunResult:
+    """Reads an uploaded result, and accepts it only for the job and commit that were asked for."""
+    if len(content) > MAX_RESULT_BYTES:
+        raise InvalidResultError(f"The result is larger than {MAX_RESULT_BYTES // 2**20} MiB.")
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError):
+        raise InvalidResultError("The result is not JSON.") from None
+    if not isinstance(document, dict) or document.get("version") != 1:
+        raise InvalidResultError("The result is not of version 1, the one this server reads.")
+    try:
+        result = RunResult.model_validate_json(content, strict=True)
+    except ValidationError as error:
+        key = ".".join(map(str, error.errors()[0]["loc"])) or "its top level"
+        raise InvalidResultError(f"The result is malformed at {key}.") from None
+    if (result.job, result.sha) != (job, sha):
+        raise InvalidResultError("The result belongs to another job or commit.")
+    return result

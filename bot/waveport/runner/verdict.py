@@ -1,0 +1,31 @@
+"""Whether a run counts as a pass. Worked out from the evidence, never read from the result."""
+
+from enum import StrEnum
+
+from waveport.runner.result import Backend, RunResult, Status
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    ERROR = "error"
+    NO_GPU = "no-gpu"
+    NO_TESTS = "no-tests"
+
+
+def judge(result: RunResult, wanted: Backend) -> Verdict:
+    """The verdict for someone who asked for the back end `wanted`."""
+    if wanted != "emulator" and (result.backend != wanted or result.gpu is None):
+        return Verdict.NO_GPU
+    if any(
+        entry.status is Status.FAILED or entry.failures or (entry.tests and entry.tests.failed)
+        for entry in result.checks
+    ):
+        return Verdict.FAILED
+    if result.error is not None or any(entry.status is Status.ERROR for entry in result.checks):
+        return Verdict.ERROR
+    if not any(
+        entry.status is Status.PASSED and entry.tests and entry.tests.ran for entry in result.checks
+    ):
+        return Verdict.NO_TESTS
+    return Verdict.PASSED

@@ -1,0 +1,46 @@
+# Runs a commit's tests and benchmarks on your AMD GPU when the waveport App asks for it.
+# Copy this file to .github/workflows/ on the default branch, and set the line marked SET THIS.
+name: waveport run
+run-name: waveport ${{ inputs.job }}
+
+on:
+  workflow_dispatch:
+    inputs:
+      job:
+        description: The App's id for this job
+        required: true
+        type: string
+      sha:
+        description: The commit to test
+        required: true
+        type: string
+      repository:
+        description: The repository that holds the commit, as owner/name; by default this one
+        type: string
+      backend:
+        description: hip, or emulator on a runner that has no GPU
+        type: string
+        default: hip
+
+permissions:
+  contents: read
+
+jobs:
+  run:
+    name: Tests and benchmarks
+    runs-on: [self-hosted, mi300x]
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          repository: ${{ inputs.repository || github.repository }}
+          ref: ${{ inputs.sha }}
+          persist-credentials: false
+
+      # SET THIS to the repository that holds your copy of waveport, and a full commit SHA in it.
+      - uses: YOUR-ORG/waveport@COMMIT-SHA
+        with:
+          mode: run
+          backend: ${{ inputs.backend }}
+          job: ${{ inputs.job }}
+          sha: ${{ inputs.sha }}
