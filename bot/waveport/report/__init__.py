@@ -1,0 +1,1 @@
+"""The bot's words: Markdown, terminal, JSON, SARIF and annotations."""

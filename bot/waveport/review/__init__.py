@@ -1,0 +1,1 @@
+"""A change's new findings, and its summary."""

@@ -1,0 +1,18 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scrubbed_environment(monkeypatch):
+    """The developer's keys, git settings and terminal never reach a test."""
+    for name in list(os.environ):
+        ours = name.startswith(("WAVEPORT_", "OPENAI_", "GITHUB_", "GIT_", "FORCE_COLOR"))
+        if ours and not name.startswith("WAVEPORT_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
