@@ -1,0 +1,62 @@
+"""What HIP calls CUDA's functions, types, constants and headers.
+
+The table, hipnames.tsv, is written by bot/scripts/generate_hipnames.py. Only names that NVIDIA's
+headers declare are in it, so a project's own `cudaCheck` or `cublasHandle` is left alone.
+"""
+
+from functools import cache
+from pathlib import Path
+
+_NAMES_HEADER = "waveport_cuda_names.h"
+
+
+def hip_name(cuda_name: str) -> str | None:
+    """None for a name that is not CUDA's, is the same in HIP, or has no drop-in counterpart."""
+    return _table()["name"].get(cuda_name) or _table()["library-name"].get(cuda_name)
+
+
+def hip_header(include_name: str) -> str | None:
+    """`include_name` is what stands between the brackets or quotes."""
+    return _table()["header"].get(include_name) or _table()["library-header"].get(include_name)
+
+
+def is_checked(cuda_name: str) -> bool:
+    """Whether the counterpart of a name or header was found in AMD's headers.
+
+    A library's (cuBLAS, cuFFT, cuRAND, cuSPARSE) only follows AMD's naming, and may not exist.
+    """
+    return cuda_name in _table()["name"] or cuda_name in _table()["header"]
+
+
+def write_forwarding_headers(folder: Path) -> Path:
+    """Fills `folder` with headers of CUDA's names that forward to HIP, and returns it."""
+    table = _table()
+    library_names = f"library_{_NAMES_HEADER}"
+    files = {
+        _NAMES_HEADER: "#include <hip/hip_runtime.h>\n" + _defines(table["name"]),
+        library_names: f"#include <{_NAMES_HEADER}>\n" + _defines(table["library-name"]),
+    }
+    for kind, names in (("header", _NAMES_HEADER), ("library-header", library_names)):
+        for cuda, hip in table[kind].items():
+            files[cuda] = f"#include <{names}>\n#include <{hip}>\n"
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        # As system headers, they draw no warning where a project defines one of the names itself.
+        (folder / name).write_text(f"#pragma once\n#pragma clang system_header\n{content}")
+    return folder
+
+
+def _defines(names: dict[str, str]) -> str:
+    return "".join(f"#ifndef {cuda}\n#define {cuda} {hip}\n#endif\n" for cuda, hip in names.items())
+
+
+@cache
+def _table() -> dict[str, dict[str, str]]:
+    """By section; a section is a `[kind]` line, then a pair a line."""
+    sections = Path(__file__).with_suffix(".tsv").read_text(encoding="ascii").split("\n[")[1:]
+    table = {}
+    for section in sections:
+        kind, _, pairs = section.partition("]")
+        words = pairs.split()
+        table[kind] = dict(zip(words[::2], words[1::2], strict=True))
+    return table

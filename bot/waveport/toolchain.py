@@ -1,0 +1,87 @@
+"""Finds the GPU compilers, and says how to call them."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from waveport.hipnames import write_forwarding_headers
+
+# gfx942 needs the device libraries of ROCm 6, which clang reads from release 19 on.
+_CLANG_NAMES = ("amdclang++", *(f"clang++-{release}" for release in range(24, 18, -1)), "clang++")
+
+
+class ToolchainError(Exception):
+    """A compiler is missing. The message says how to point at one."""
+
+
+@dataclass(frozen=True)
+class HipCompiler:
+    program: Path
+    rocm: Path
+
+    def command(self, source: Path, target: str, scratch: Path) -> list[str]:
+        """Compiles `source`, CUDA or HIP, for the GPU `target`. The caller adds what to produce.
+
+        CUDA names reach HIP through headers written under `scratch`, so line numbers stay true.
+        """
+        command = [str(self.program), f"--rocm-path={self.rocm}", f"--offload-arch={target}"]
+        if source.suffix.lower() != ".hip":
+            headers = write_forwarding_headers(scratch / "cuda-on-hip")
+            # nvcc includes its runtime header unasked, and CUDA sources rely on that.
+            command += ["-I", str(headers), "-include", "cuda_runtime.h"]
+        includes = ["-idirafter", str(self.rocm / "include"), "-D__HIP_PLATFORM_AMD__"]
+        return [*command, *includes, "-std=c++17", "-x", "hip", str(source.absolute())]
+
+    def link_flags(self) -> list[str]:
+        libraries = self.rocm / "lib"
+        return [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lamdhip64"]
+
+
+@dataclass(frozen=True)
+class CudaCompiler:
+    program: Path
+
+    def command(self, source: Path, target: str) -> list[str]:
+        """Compiles `source` for the GPU `target`. The caller adds what to produce."""
+        flags = [f"-arch={target}", "-std=c++17", "-x", "cu"]
+        return [str(self.program), *flags, str(source.absolute())]
+
+
+def rocm_root() -> Path:
+    return Path(os.environ.get("ROCM_PATH") or "/opt/rocm")
+
+
+def rocm_tool(name: str) -> str | None:
+    """ROCm's installer leaves its programs off PATH."""
+    return shutil.which(name) or shutil.which(name, path=rocm_root() / "bin")
+
+
+def find_hip_compiler(rocm: Path | None = None) -> HipCompiler:
+    """HIPCXX, else the ROCm installation's own clang, else the newest on PATH."""
+    rocm = rocm or rocm_root()
+    if not (rocm / "include/hip/hip_runtime.h").is_file():
+        raise ToolchainError(f"{rocm} holds no HIP headers: set ROCM_PATH to a ROCm installation")
+    if named := os.environ.get("HIPCXX"):
+        return HipCompiler(_named_program("HIPCXX", named), rocm)
+    bundled = [str(rocm / folder / "clang++") for folder in ("lib/llvm/bin", "llvm/bin")]
+    for name in (*bundled, *_CLANG_NAMES):
+        if program := shutil.which(name):
+            return HipCompiler(Path(program), rocm)
+    raise ToolchainError(f"no clang++ is in {rocm} or on PATH: set HIPCXX to one")
+
+
+def find_cuda_compiler(toolkit: Path | None = None) -> CudaCompiler:
+    """CUDACXX, else nvcc on PATH, else the toolkit's."""
+    if named := os.environ.get("CUDACXX"):
+        return CudaCompiler(_named_program("CUDACXX", named))
+    toolkit = toolkit or Path(os.environ.get("CUDA_PATH") or "/usr/local/cuda")
+    if program := shutil.which("nvcc") or shutil.which("nvcc", path=toolkit / "bin"):
+        return CudaCompiler(Path(program))
+    raise ToolchainError(f"no nvcc is in {toolkit} or on PATH: set CUDACXX to one")
+
+
+def _named_program(variable: str, name: str) -> Path:
+    if program := shutil.which(name):
+        return Path(program)
+    raise ToolchainError(f"{variable} names {name}, which is not a program")
