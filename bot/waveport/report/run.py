@@ -1,0 +1,89 @@
+"""A run's result as Markdown, for the check run and the job summary. All its text is untrusted."""
+
+from collections.abc import Iterator
+
+from waveport.report import run_words as words
+from waveport.report.markdown import capped, code, fenced, table, text
+from waveport.runner.result import Backend, Entry, RunResult, Status
+
+SHOWN_FAILURES = 10
+SHOWN_BENCHMARKS = 100
+_DETAIL_BYTES = 25_000  # of failures, so that many of them leave room for the benchmarks
+
+_MARKS = {Status.PASSED: "✅", Status.FAILED: "❌", Status.ERROR: "⚠️", Status.SKIPPED: "➖"}  # noqa: RUF001
+
+
+def run_title(result: RunResult, wanted: Backend) -> str:
+    """Plain text."""
+    return " ".join(words.headline(result, wanted).split())
+
+
+def run_markdown(result: RunResult, wanted: Backend, run_url: str | None = None) -> str:
+    # The origin goes first: if the text is cut, what produced it must still be said.
+    origin = text(words.provenance(result)) + (f" [Full log]({run_url})" if run_url else "")
+    blocks = [f"**{text(run_title(result, wanted))}**", origin]
+    if result.error:
+        blocks.append(fenced(result.error) if "\n" in result.error else text(result.error))
+    if result.checks:
+        blocks.append(_overview(result))
+    details = [block for entry in result.checks for block in _details(entry)]
+    if details:
+        blocks.append(capped("\n\n".join(details), _DETAIL_BYTES))
+    blocks += _benchmarks(result)
+    return capped("\n\n".join(blocks))
+
+
+def _overview(result: RunResult) -> str:
+    rows = [
+        [
+            code(entry.name),
+            f"{_MARKS[entry.status]} {entry.status}",
+            words.tests_of(entry),
+            words.duration(entry.seconds) if result.gpu and entry.seconds is not None else "",
+            text(entry.reason),
+        ]
+        for entry in result.checks
+    ]
+    return _table(["Check", "Result", "Tests", "Time", "Reason"], rows)
+
+
+def _details(entry: Entry) -> Iterator[str]:
+    if entry.failures or entry.output:
+        yield f"### {code(entry.name)}"
+    shown = entry.failures[:SHOWN_FAILURES]
+    for failure in shown:
+        yield code(failure.name) + (f"\n{fenced(failure.message)}" if failure.message else "")
+    failed = max(len(entry.failures), entry.tests.failed if entry.tests else 0)
+    if shown and failed > len(shown):
+        yield f"And {words.counted(failed - len(shown), 'more failure')}."
+    if entry.output and shown:
+        yield f"<details><summary>End of the output</summary>\n\n{fenced(entry.output)}\n\n</details>"
+    elif entry.output:
+        yield fenced(entry.output)
+
+
+def _benchmarks(result: RunResult) -> Iterator[str]:
+    entries = words.timed_entries(result)
+    if not entries:
+        return
+    figures = [(entry, benchmark) for entry in entries for benchmark in entry.benchmarks]
+    rows = [
+        [
+            code(entry.name) if len(entries) > 1 else "",
+            code(benchmark.name),
+            words.duration(benchmark.seconds),
+            words.throughput(benchmark),
+            str(benchmark.samples),
+        ]
+        for entry, benchmark in figures[:SHOWN_BENCHMARKS]
+    ]
+    yield "### Benchmarks"
+    yield _table(["Check", "Benchmark", "Time", "Throughput", "Samples"], rows)
+    if more := len(figures) - len(rows) + sum(entry.benchmarks_left_out for entry in entries):
+        yield f"And {words.counted(more, 'more benchmark')}."
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    """Without the columns that are empty in every row."""
+    used = [column for column in range(len(header)) if any(row[column] for row in rows)]
+    return table([header[c] for c in used], [[row[c] for c in used] for row in rows])
