@@ -49,8 +49,8 @@ runs:
         if [ -z "${WAVEPORT_VENV:-}" ]; then
           # -I keeps the working directory, which holds the code under test, off the import path.
           "$PYTHON" -I -m venv "$venv"
-          PIP_CONSTRAINT="$GITHUB_ACTION_PATH/deploy/constraints.txt" "$venv/bin/python" -I -m pip \
-            install --quiet --no-cache-dir --disable-pip-version-check "$GITHUB_ACTION_PATH"
+          "$venv/bin/python" -I -m pip install --quiet --no-cache-dir --disable-pip-version-check \
+            --constraint "$GITHUB_ACTION_PATH/deploy/constraints.txt" "$GITHUB_ACTION_PATH"
         fi
         echo "waveport=$venv/bin/waveport" >> "$GITHUB_OUTPUT"
         echo "result=$work/result.json" >> "$GITHUB_OUTPUT"

@@ -1,0 +1,12 @@
+# waveport sets WAVEPORT_BACKEND for the commands that it runs.
+ifeq ($(WAVEPORT_BACKEND),cuda)
+COMPILE ?= nvcc -arch=native
+else
+COMPILE ?= hipcc -x hip
+endif
+
+.PHONY: test
+test:
+	mkdir -p build
+	$(COMPILE) -O2 -std=c++17 quantize.cu test_quantize.cu -o build/test_quantize $(LDLIBS)
+	build/test_quantize
