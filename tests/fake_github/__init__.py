@@ -1,0 +1,1 @@
+"""A strict, stateful GitHub on loopback, backed by real git repositories."""

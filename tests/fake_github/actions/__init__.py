@@ -1,0 +1,1 @@
+"""GitHub Actions: workflow files, their runs, and a runner that executes their steps."""

@@ -1,0 +1,65 @@
+"""A repository on which the App is installed."""
+
+from tests.corpus import CHECKOUT
+from tests.fake_github.diffs import diff
+from tests.fake_github.git import BareRepository
+from tests.fake_github.pull_request import PullRequest
+from tests.fake_github.records import new_id
+
+RUN_WORKFLOW = "waveport-run.yml"
+
+
+class Repository:
+    default_branch = "main"
+
+    def __init__(self, github, full_name, private, files, source):
+        self.github = github
+        self.id = new_id()
+        self.full_name = full_name
+        self.owner, self.name = full_name.split("/")
+        self.html_url = f"https://github.example/{full_name}"
+        self.private = private
+        self.collaborators = {"maintainer": "write", "author": "write"}
+        self.pull_requests = {}
+        self.check_runs = []
+        self.runs = []
+        self._numbers_used = 0
+        self._diffs = {}
+        self.git = BareRepository(github.folder / f"{full_name}.git")
+        self.git.set_ref("refs/heads/main", self.git.commit(None, files, source))
+
+    def tip(self, branch="main"):
+        return self.git.refs.get(f"refs/heads/{branch}")
+
+    def commit(self, files, branch="main"):
+        """Commit to a branch; a new one starts at the default branch."""
+        with self.github.lock:
+            sha = self.git.commit(self.tip(branch) or self.tip(), files)
+            self.git.set_ref(f"refs/heads/{branch}", sha)
+        return sha
+
+    def install_workflow(self):
+        """Copy in the workflow that the project ships."""
+        shipped = (CHECKOUT / "deploy" / "workflows" / RUN_WORKFLOW).read_bytes()
+        return self.commit({f".github/workflows/{RUN_WORKFLOW}": shipped})
+
+    def open_pull_request(self, files, draft=False, fork=False, base="main", title="Tune a kernel"):
+        with self.github.acting():
+            self._numbers_used += 1
+            pull_request = PullRequest(self, self._numbers_used, title, base, draft, fork)
+            self.pull_requests[pull_request.number] = pull_request
+            pull_request.move_head(self.git.commit(self.tip(base), files))
+            pull_request.announce("opened")
+        return pull_request
+
+    def permission_of(self, login):
+        return self.collaborators.get(login, "none" if self.private else "read")
+
+    def diff(self, old, new, context=3):
+        key = (old, new, context)
+        if key not in self._diffs:
+            self._diffs[key] = {file.path: file for file in diff(self.git, *key)}
+        return self._diffs[key]
+
+    def shows_patch(self, file):
+        return 0 < len(file.patch.encode()) <= self.github.patch_limit

@@ -1,0 +1,74 @@
+"""Signed deliveries, sent from the test's own thread so that a scenario has one order."""
+
+import contextlib
+import hmac
+import json
+import threading
+import uuid
+from dataclasses import dataclass, field
+
+MOST_ROUNDS = 50
+
+
+@dataclass(eq=False)
+class Delivery:
+    event: str
+    payload: dict = field(repr=False)
+    secret: str = field(repr=False)
+    status: int | None = None
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+
+    @property
+    def action(self):
+        return self.payload["action"]
+
+    @property
+    def body(self):
+        return json.dumps(self.payload, ensure_ascii=False).encode()
+
+    @property
+    def headers(self):
+        signature = hmac.new(self.secret.encode(), self.body, "sha256").hexdigest()
+        return {
+            "Content-Type": "application/json",
+            "User-Agent": "GitHub-Hookshot/fake",
+            "X-GitHub-Delivery": self.id,
+            "X-GitHub-Event": self.event,
+            "X-Hub-Signature-256": f"sha256={signature}",
+        }
+
+
+class Outbox:
+    def __init__(self):
+        self.waiting = []
+        self.sent = []
+        self.post = None
+        self.settle = None
+        self._holds = 0
+        self._test_thread = threading.current_thread()
+
+    @contextlib.contextmanager
+    def holding(self):
+        self._holds += 1
+        try:
+            yield self.waiting
+        finally:
+            self._holds -= 1
+        self.flush()
+
+    def flush(self):
+        """Send what waits, let the bot work, and repeat for the events that its work caused."""
+        if self._holds or threading.current_thread() is not self._test_thread:
+            return
+        for _ in range(MOST_ROUNDS):
+            for _ in range(len(self.waiting)):
+                delivery = self.waiting.pop(0)
+                self.sent.append(delivery)
+                if self.post:
+                    answer = self.post(content=delivery.body, headers=delivery.headers)
+                    delivery.status = answer.status_code
+            if self.settle:
+                self.settle()
+            if not self.waiting:
+                return
+        raise AssertionError(f"The bot keeps answering its own events: {self.waiting}")
