@@ -14,7 +14,7 @@ from waveport.targets import TARGETS
 
 CONFIG_FILE = "waveport.toml"
 
-Repository = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
+Repository = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+/\.*[A-Za-z0-9_-][A-Za-z0-9_.-]*$")]
 MacroName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 SeverityName = Literal["critical", "high", "medium", "note"]
 
@@ -91,10 +91,10 @@ def parse_config(content: bytes, rule_ids: Collection[str] | None = None) -> Con
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"{CONFIG_FILE}: line {line} is not UTF-8, as TOML requires") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ConfigError(f"{CONFIG_FILE}: not valid TOML: {error}") from None
     except ValidationError as error:
         raise config_error(error) from None
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{CONFIG_FILE}: not valid TOML: {error}") from None
     for rule in config.rules:
         if rule_ids is not None and rule not in rule_ids:
             raise ConfigError(

@@ -1,0 +1,57 @@
+"""The `waveport` command. Each subcommand is imported only when it is asked for."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from waveport.cli.usage import UsageError
+from waveport.git import GitError
+
+_COMMANDS = {
+    "scan": "Report what will break or mislead on AMD GPUs.",
+    "review": "Show the comments, summary and checks that a change would get.",
+    "replay": "Show what waveport would have said on the last commits.",
+    "run": "Run the project's tests and benchmarks.",
+    "rules": "List the rules, or explain one.",
+    "init": "Write waveport.toml and the workflows.",
+    "serve": "Run the GitHub App.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    app = App(
+        name="waveport",
+        help="Keeps CUDA code working on AMD GPUs.",
+        version=_version,
+        default_parameter=Parameter(negative=()),
+    )
+    for order, (name, summary) in enumerate(_COMMANDS.items()):
+        app.command(f"waveport.cli.{name}:{name}", name=name, help=summary, sort_key=order)
+    try:
+        status = app(arguments, exit_on_error=False, result_action="return_value")
+        sys.stdout.flush()
+    except CycloptsError:  # it has printed the reason
+        return 2
+    except BrokenPipeError:  # `waveport scan | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        from waveport.config import ConfigError
+        from waveport.report.markdown import printable
+
+        if not isinstance(error, UsageError | GitError | ConfigError):
+            raise
+        print(f"waveport: {printable(str(error))}", file=sys.stderr)
+        return 2
+    return status or 0
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("waveport")

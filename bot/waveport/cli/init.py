@@ -1,0 +1,89 @@
+"""waveport init"""
+
+import json
+import os
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+from waveport.cli.exclusions import Exclusion, Proposal, propose_exclusions
+from waveport.cli.usage import UsageError
+from waveport.cli.workspace import CONFIG_FILE, workspaces
+from waveport.report.terminal import one_line
+from waveport.report.wording import counted
+
+_CONFIGURATION = """\
+# Every key is optional. `waveport rules` lists the rules.
+targets = ["gfx942"]  # MI300X
+rocm = "7.0"  # the oldest release that you support
+
+exclude = [
+{exclusions}]
+
+# Fail the review check on a finding of this severity or worse.
+# fail_on = "critical"
+
+# Once a GPU runner is attached, run the commands below on it for each pull request.
+# runner = {{ workflow = "waveport-run.yml" }}
+
+# [[command]]
+# name = "unit"
+# run = ["pytest", "--junitxml=out.xml"]
+# junit = "out.xml"
+"""
+
+
+def init(path: Path = Path(), /) -> int:
+    """Write waveport.toml and the workflows. A file that exists is left as it is.
+
+    Parameters
+    ----------
+    path
+        The folder for waveport.toml. The App reads the one at the repository's root.
+    """
+    if not path.is_dir():
+        raise UsageError(f"{path}: not a folder")
+    (workspace,) = workspaces([path])
+    (folder,) = workspace.scope.folders
+    proposal = propose_exclusions(workspace.tree, f"{folder}/" if folder else "")
+    if _create(path / CONFIG_FILE, _configuration(proposal).encode(errors="replace")):
+        print(
+            f"  Of {counted(proposal.gpu_files, 'GPU file')}, it excludes"
+            f" {sum(each.files for each in proposal.vendored):,} as vendored and proposes"
+            f" {sum(each.files for each in proposal.cuda_only):,} more as CUDA-only."
+        )
+    top = workspace.root if workspace.in_git else path
+    for workflow in sorted((files("waveport.cli") / "workflows").iterdir(), key=lambda w: w.name):
+        content = workflow.read_bytes()
+        if _create(top / ".github/workflows" / workflow.name, content) and b"SET THIS" in content:
+            print("  Edit the line marked SET THIS.")
+    print("Next, `waveport replay` shows what the last commits would have drawn.", file=sys.stderr)
+    return 0
+
+
+def _create(file: Path, content: bytes) -> bool:
+    shown = one_line(os.path.relpath(file))
+    if os.path.lexists(file):
+        print(f"Kept {shown}, which exists.")
+        return False
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("xb") as created:
+            created.write(content)
+    except OSError as error:
+        raise UsageError(f"cannot write {shown}: {error.strerror}") from None
+    print(f"Wrote {shown}.")
+    return True
+
+
+def _configuration(proposal: Proposal) -> str:
+    lines = [_entry(exclusion) for exclusion in proposal.vendored]
+    if proposal.cuda_only:
+        lines.append("# These look CUDA-only. Uncomment those that will never be built for AMD.")
+        lines += [f"# {_entry(exclusion)}" for exclusion in proposal.cuda_only]
+    return _CONFIGURATION.format(exclusions="".join(f"  {line}\n" for line in lines))
+
+
+def _entry(exclusion: Exclusion) -> str:
+    pattern = json.dumps(one_line(exclusion.pattern), ensure_ascii=False)
+    return f"{pattern},  # {counted(exclusion.files, 'file')}: {one_line(exclusion.reason)}"

@@ -1,0 +1,70 @@
+"""waveport review"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from rich.console import Console
+
+from waveport.cli.workspace import Workspace, workspaces
+from waveport.findings import Severity
+from waveport.llm import Model
+from waveport.report.terminal import open_console, print_finding, print_skipped
+from waveport.report.terminal_summary import print_summary
+from waveport.review.comments import MAX_COMMENTS
+from waveport.review.explanation import explain
+from waveport.review.review import Review, review_change
+
+
+def review(
+    path: Path = Path(), /, *, base: str | None = None, fail_on: Severity | None = None
+) -> int:
+    """Show the comments, summary and checks that a change would get.
+
+    Parameters
+    ----------
+    path
+        A file or a folder.
+    base
+        Review what the working tree adds since its merge base with this branch or commit.
+        Without it, everything under PATH counts as new.
+    fail_on
+        Exit with 1 on a finding of this severity or worse, or on a check that does not pass.
+    """
+    (workspace,) = workspaces([path])
+    policy = replace(workspace.policy, fail_on=fail_on)
+    reviewed = review_change(workspace.change(base), policy, workspace.scope, workspace.config_path)
+    console = open_console()
+    print_comments(console, workspace, reviewed)
+    print_summary(console, reviewed, explain(reviewed, Model.from_environment()), workspace.shown)
+    checks_pass = _run_checks(console, workspace)
+    return int(fail_on is not None and (reviewed.fails or not checks_pass))
+
+
+def print_comments(console: Console, workspace: Workspace, reviewed: Review) -> None:
+    for new in reviewed.problems[:MAX_COMMENTS]:
+        content = reviewed.sides.head.content(new.finding.at.path)
+        print_finding(console, workspace.relocated(new.anchored), content)
+    if left_out := len(reviewed.problems[MAX_COMMENTS:]):
+        console.print(f"And {left_out:,} more, which `waveport scan` shows.\n")
+    print_skipped(console, [replace(s, path=workspace.shown(s.path)) for s in reviewed.skipped])
+
+
+def _run_checks(console: Console, workspace: Workspace) -> bool:
+    config, file = workspace.config, workspace.config_file
+    if config is None or file is None or not (config.command or config.check):
+        return True
+    from waveport.report.markdown import printable
+    from waveport.report.run_terminal import print_run
+    from waveport.runner.session import run_project
+    from waveport.runner.verdict import Verdict, judge
+
+    result = run_project(
+        file.parent,
+        config.command,
+        config.check,
+        on_start=lambda name: print(f"Running {printable(name)}", file=sys.stderr),
+    )
+    console.print()
+    print_run(result, console)
+    return judge(result, result.backend) is Verdict.PASSED

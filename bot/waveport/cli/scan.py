@@ -1,0 +1,140 @@
+"""waveport scan"""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter, validators
+
+from waveport.cli.batches import scan_files
+from waveport.cli.workspace import Workspace, workspaces
+from waveport.findings import Finding, Severity, Skipped, group_by_cause, worst_first
+from waveport.report.wording import counted, tally
+from waveport.source.project import Project
+
+MAX_FIX_PASSES = 5
+
+Format = Literal["text", "json", "sarif", "github"]
+
+
+@dataclass(frozen=True)
+class _Result:
+    findings: list[Finding]
+    skipped: list[Skipped]
+    files: int
+
+
+def scan(
+    *paths: Path,
+    base: str | None = None,
+    format: Format = "text",
+    fail_on: Severity = Severity.HIGH,
+    fix: bool = False,
+    notes: bool = False,
+    jobs: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+) -> int:
+    """Report what will break or mislead on AMD GPUs.
+
+    Parameters
+    ----------
+    paths
+        Files and folders; by default the working directory.
+    base
+        Report only what the working tree adds since its merge base with this branch or commit.
+    format
+        For a terminal, a program, code scanning, or a GitHub Actions log.
+    fail_on
+        Exit with 1 on a finding of this severity or worse.
+    fix
+        Apply the ready fixes, then report what is left.
+    notes
+        Show the notes in the text and github formats too.
+    jobs
+        Processes to use; by default every core that a large tree can keep busy.
+    """
+    targets = paths or (Path(),)
+    result = _scan(targets, base, jobs)
+    if fix:
+        from waveport.cli.fixing import apply_fixes
+
+        fixed = 0
+        for _ in range(MAX_FIX_PASSES):
+            applied, waiting = apply_fixes(result.findings)
+            fixed += applied
+            result = _scan(targets, base, jobs) if applied else result
+            if not waiting:
+                break
+        print(f"Fixed {counted(fixed, 'finding')}.", file=sys.stderr)
+    _print(result, format, notes or fail_on is Severity.NOTE)
+    return int(any(finding.severity.reaches(fail_on) for finding in result.findings))
+
+
+def _scan(paths: Sequence[Path], base: str | None, jobs: int | None) -> _Result:
+    findings: dict[tuple[object, ...], Finding] = {}  # two configurations may cover one file
+    skipped: set[Skipped] = set()
+    files = 0
+    for workspace in sorted(workspaces(paths), key=lambda each: len(each.config_path)):
+        part = _whole(workspace, jobs) if base is None else _added(workspace, base)
+        for finding in map(workspace.relocated, part.findings):
+            findings[finding.rule, finding.at, finding.cause_key] = finding
+        skipped.update(replace(each, path=workspace.shown(each.path)) for each in part.skipped)
+        files += part.files
+    in_order = sorted(findings.values(), key=lambda finding: (finding.at, finding.rule))
+    return _Result(in_order, sorted(skipped), files)
+
+
+def _whole(workspace: Workspace, jobs: int | None) -> _Result:
+    tree, policy, scope = workspace.tree, workspace.policy, workspace.scope
+    project = Project(tree, policy)
+    gpu_files = project.gpu_files(list(filter(scope.covers, tree.paths())))
+    paths = sorted({*gpu_files, *scope.named})
+    found = scan_files(project, tree, policy, paths, jobs)
+    return _Result(group_by_cause(found.findings), list(found.skipped), len(paths))
+
+
+def _added(workspace: Workspace, base: str) -> _Result:
+    from waveport.review.additions import find_additions
+    from waveport.review.sides import Sides
+
+    added = find_additions(Sides(workspace.change(base), workspace.policy), workspace.scope)
+    files = len(added.changed) + len(added.includers)
+    if added.includers_left_out:
+        left_out = counted(added.includers_left_out, "more file")
+        print(f"Not scanned: {left_out} that a changed header reaches.", file=sys.stderr)
+    return _Result([new.anchored for new in added.findings], list(added.skipped), files)
+
+
+def _print(result: _Result, format: Format, notes: bool) -> None:
+    shown = [f for f in result.findings if notes or f.severity is not Severity.NOTE]
+    if format == "json":
+        from waveport.report.findings_json import findings_json
+
+        print(findings_json(result.findings, result.skipped))
+    elif format == "sarif":
+        from waveport.report.sarif import sarif
+
+        print(sarif(result.findings, result.skipped))
+    elif format == "github":
+        from waveport.report.annotations import annotations
+
+        for line in annotations(sorted(shown, key=worst_first), result.skipped):
+            print(line)
+    else:
+        from waveport.cli.fixing import is_fixable
+        from waveport.report.terminal import open_console, print_finding, print_skipped
+
+        console = open_console()
+        for finding in shown:
+            print_finding(
+                console, finding, Path(finding.fix[0].path).read_bytes() if finding.fix else b""
+            )
+        print_skipped(console, result.skipped)
+        found = tally(result.findings) or "no findings"
+        advice = [f"Scanned {counted(result.files, 'file')}: {found}."]
+        if fixable := sum(map(is_fixable, shown)):
+            advice.append(f"--fix mends {fixable:,}.")
+        if len(shown) < len(result.findings):
+            advice.append("--notes shows the notes.")
+        print(" ".join(advice), file=sys.stderr)

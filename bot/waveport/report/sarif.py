@@ -1,0 +1,97 @@
+"""Findings as SARIF 2.1.0, for code scanning and editors."""
+
+import json
+import os
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote
+
+from waveport.findings import Finding, Location, Severity, Skipped
+from waveport.report.rule_reference import rule_section
+from waveport.rules.catalogue import RULES
+
+_LEVELS = {
+    Severity.CRITICAL: "error",
+    Severity.HIGH: "error",
+    Severity.MEDIUM: "warning",
+    Severity.NOTE: "note",
+}
+
+Json = dict[str, Any]
+
+
+def sarif(findings: Sequence[Finding], skipped: Iterable[Skipped]) -> str:
+    rule_ids = sorted({finding.rule for finding in findings})
+    notifications = [
+        {
+            "level": "warning",
+            "message": _message(f"Skipped: {each.reason}"),
+            "locations": [{"physicalLocation": {"artifactLocation": _artifact(each.path)}}],
+        }
+        for each in skipped
+    ]
+    driver = {"name": "waveport", "version": version("waveport"), "rules": [*map(_rule, rule_ids)]}
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(finding, rule_ids.index(finding.rule)) for finding in findings],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _rule(rule_id: str) -> Json:
+    rule = RULES[rule_id]
+    return {
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.summary},
+        "help": {"text": rule.explanation or rule.summary, "markdown": rule_section(rule)},
+        "defaultConfiguration": {"level": _LEVELS[rule.severity]},
+    }
+
+
+def _result(finding: Finding, rule_index: int) -> Json:
+    result = {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": _LEVELS[finding.severity],
+        "message": _message(f"{finding.title}. {finding.message} {finding.hint}".strip()),
+        "locations": [_location(finding.at)],
+        "relatedLocations": [{"id": n, **_location(at)} for n, at in enumerate(finding.related)],
+        "properties": {"severity": finding.severity.value},
+    }
+    if finding.fix:
+        replacements = [
+            {
+                "deletedRegion": {"byteOffset": edit.start, "byteLength": edit.end - edit.start},
+                "insertedContent": {"binary": b64encode(edit.text.encode("latin-1")).decode()},
+            }
+            for edit in sorted(finding.fix, reverse=True)  # so that none shifts the next
+        ]
+        change = {"artifactLocation": _artifact(finding.fix[0].path), "replacements": replacements}
+        result["fixes"] = [{"description": _message(finding.hint), "artifactChanges": [change]}]
+    return result
+
+
+def _location(at: Location) -> Json:
+    region = {
+        "startLine": at.line,
+        "startColumn": at.column,
+        "endLine": at.end_line,
+        "endColumn": at.end_column,
+    }
+    location = {"physicalLocation": {"artifactLocation": _artifact(at.path), "region": region}}
+    return {**location, "message": _message(at.label)} if at.label else location
+
+
+def _artifact(path: str) -> Json:
+    return {"uri": quote(os.fsencode(path))}
+
+
+def _message(text: str) -> Json:
+    """In a SARIF message, `[text](target)` is a link."""
+    return {"text": text.replace("](", "] (")}

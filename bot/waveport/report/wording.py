@@ -1,0 +1,24 @@
+"""Phrases that several formats share. They are plain text."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from waveport.findings import Finding, Location, Severity
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    """As in "2 critical, 1 high, 3 notes"."""
+    counts = Counter(finding.severity for finding in findings)
+    return ", ".join(
+        counted(counts[level], "note") if level is Severity.NOTE else f"{counts[level]:,} {level}"
+        for level in Severity
+        if counts[level]
+    )
+
+
+def place(location: Location) -> str:
+    return f"{location.path}:{location.line}"

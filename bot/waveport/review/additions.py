@@ -1,0 +1,145 @@
+"""What a change adds: its new findings, each anchored on a line that it wrote."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from waveport.findings import Finding, Location, Skipped, group_by_cause, worst_first
+from waveport.review.compare import added_findings
+from waveport.review.fingerprint import Fingerprint, digest, file_digest
+from waveport.review.scope import EVERYTHING, Scope
+from waveport.review.sides import Sides
+from waveport.rules.engine import scan
+from waveport.source.project import may_be_gpu_file
+
+MAX_INCLUDERS = 200
+_NEVER_INCLUDED = (".cu", ".hip")
+
+
+@dataclass(frozen=True)
+class NewFinding:
+    finding: Finding
+    anchor: Location | None  # the effect if the change wrote it, else the cause, else None
+    identity: Fingerprint
+
+    @property
+    def fingerprint(self) -> str:
+        return str(self.identity)
+
+    @property
+    def anchored(self) -> Finding:
+        """The finding as seen from its anchor, with every other place as a related one."""
+        finding = self.finding
+        if self.anchor is None or self.anchor == finding.at:
+            return finding
+        causes = tuple(cause for cause in finding.causes if cause != self.anchor)
+        return replace(
+            finding, at=self.anchor, causes=causes, repeats=(finding.at, *finding.repeats)
+        )
+
+
+@dataclass(frozen=True)
+class Additions:
+    findings: tuple[NewFinding, ...] = ()  # worst first
+    skipped: tuple[Skipped, ...] = ()
+    changed: tuple[str, ...] = ()  # the head's GPU files that the change wrote
+    deleted: tuple[str, ...] = ()
+    includers: tuple[str, ...] = ()  # untouched GPU files that include a changed header
+    includers_left_out: int = 0
+
+
+def find_additions(sides: Sides, scope: Scope = EVERYTHING) -> Additions:
+    files = [
+        file
+        for file in sides.change.files
+        if may_be_gpu_file(file.head_path or "")
+        or may_be_gpu_file(file.base_path or "")
+        or file.head_path in scope.named
+    ]
+    if not files:
+        return Additions()
+    base, head = sides.base.project, sides.head.project
+    written = [file.head_path for file in files if file.head_path]
+    changed = list(dict.fromkeys([*head.gpu_files(written), *filter(scope.named.count, written)]))
+    were_gpu = base.gpu_files([file.base_path for file in files if file.base_path])
+    # Only a file that the change wrote can include a header that it added.
+    headers = [
+        file.head_path
+        for file in files
+        if file.base_path and file.head_path
+        if not file.head_path.lower().endswith(_NEVER_INCLUDED)
+    ]
+    includers, left_out = _untouched_includers(sides, headers, changed)
+
+    paths = [*changed, *includers]
+    after = scan(head, paths)
+    new = list(after.findings)
+    if new:
+        faulty = {finding.at.path for finding in new}
+        counterparts = filter(None, map(sides.base_path, sorted(faulty)))
+        base_paths = list(dict.fromkeys([*were_gpu, *counterparts]))
+        before = scan(base, base_paths)
+        sides.base.load(base_paths)
+        sides.head.load(faulty.union(changed))
+        # Of a file whose base cannot be analysed, only the written lines are known to be new.
+        unknown = {skipped.path for skipped in before.skipped}
+        new = [
+            finding
+            for finding in added_findings(sides, before.findings, new)
+            if sides.base_path(finding.at.path) not in unknown or _anchor(sides, finding)
+        ]
+    return Additions(
+        findings=tuple(n for n in _grouped(sides, new) if scope.covers(n.anchored.at.path)),
+        skipped=tuple(sorted(s for s in after.skipped if scope.covers(s.path))),
+        changed=tuple(filter(scope.covers, changed)),
+        deleted=tuple(p for p in were_gpu if sides.head_path(p) is None and scope.covers(p)),
+        includers=tuple(includers),
+        includers_left_out=left_out,
+    )
+
+
+def _untouched_includers(
+    sides: Sides, headers: list[str], changed: list[str]
+) -> tuple[list[str], int]:
+    if not headers:
+        return [], 0
+    known = set(changed)
+    found, left_out = sides.head.project.includers(headers, MAX_INCLUDERS + len(known))
+    untouched = [path for path in found if path not in known]
+    return untouched[:MAX_INCLUDERS], left_out + len(untouched[MAX_INCLUDERS:])
+
+
+def _anchor(sides: Sides, finding: Finding) -> Location | None:
+    return next(filter(sides.changed_line, (finding.at, *finding.causes)), None)
+
+
+def _grouped(sides: Sides, findings: Sequence[Finding]) -> tuple[NewFinding, ...]:
+    members: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
+    for finding in sorted(findings, key=worst_first):
+        members[finding.rule, finding.at.path, finding.cause_key].append(finding)
+    # One changed line of a header can break many files, and is still one cause.
+    by_anchor: dict[tuple[str, str, Location], NewFinding] = {}
+    for group in group_by_cause(findings):
+        new = _lead(sides, group, members[group.rule, group.at.path, group.cause_key])
+        key = group.rule, group.cause_key, replace(new.anchor or group.at, label="")
+        if first := by_anchor.get(key):
+            repeats = (*first.finding.repeats, new.finding.at, *new.finding.repeats)
+            new = replace(first, finding=replace(first.finding, repeats=repeats, fix=()))
+        by_anchor[key] = new
+    return tuple(sorted(by_anchor.values(), key=lambda new: worst_first(new.anchored)))
+
+
+def _lead(sides: Sides, group: Finding, members: list[Finding]) -> NewFinding:
+    """Puts in front an effect that the change wrote, or failing that one whose cause it wrote."""
+    lead = min(members, key=lambda m: (not sides.changed_line(m.at), not _anchor(sides, m)))
+    anchor = _anchor(sides, lead)
+    repeats = tuple(at for at in (group.at, *group.repeats) if at != lead.at)
+    path = (anchor or lead.at).path
+    lines = sorted(sides.head.surroundings(lead.at).elements())
+    identity = Fingerprint(
+        file=file_digest(sides.base_path(path) or path),
+        cause=digest(lead.rule, lead.cause_key),
+        code=digest(lead.rule, *map(" ".join, lines)),
+    )
+    finding = replace(lead, severity=group.severity, repeats=repeats, fix=group.fix)
+    return NewFinding(finding, anchor, identity)

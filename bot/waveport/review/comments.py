@@ -1,0 +1,150 @@
+"""Which line comments should stand on a change, against those that already do."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from waveport.findings import Edit, edits_overlap
+from waveport.review.additions import NewFinding
+from waveport.review.fingerprint import Fingerprint, file_digest
+from waveport.review.review import Review
+from waveport.review.sides import Sides
+from waveport.review.suggestion import Rewrite, edited_lines, rewrite, rewrites
+
+MAX_COMMENTS = 20
+MAX_SUGGESTION_LINES = 25
+MAX_SUGGESTION_BYTES = 10_000
+MAX_SHOWN_EDITS = 40
+
+
+@dataclass(frozen=True)
+class Comment:
+    about: NewFinding
+    path: str
+    line: int
+    start_line: int | None = None  # None for a single line
+    suggestion: Rewrite | None = None  # replaces the comment's lines
+    also_fixes: tuple[str, ...] = ()  # other rules whose fixes the suggestion includes
+    fixed_with: str = ""  # the rule whose suggestion includes this fix
+    patch: tuple[Rewrite, ...] = ()  # a fix that cannot be a suggestion
+
+    @property
+    def fingerprint(self) -> str:
+        return self.about.fingerprint
+
+
+@dataclass(frozen=True)
+class Plan:
+    comments: tuple[Comment, ...]  # still to post, worst first
+    fixed: frozenset[str]  # posted, and no longer found
+
+
+def plan_comments(review: Review, posted: Iterable[str] = ()) -> Plan:
+    """The cap falls before what is posted is taken out, so a second pass adds nothing."""
+    known = set(filter(None, map(Fingerprint.parse, posted)))
+    said, standing = _recognise(review, known)
+    commentable = [
+        (new, comment) for new in review.problems if (comment := _bare_comment(review.sides, new))
+    ]
+    fresh = [comment for new, comment in commentable[:MAX_COMMENTS] if new not in said]
+    unread = {_file(review.sides, skipped.path) for skipped in review.skipped}
+    fixed = frozenset(str(old) for old in known - standing if old.file not in unread)
+    return Plan(_with_fixes(review.sides, fresh), fixed)
+
+
+def _file(sides: Sides, head_path: str) -> str:
+    return file_digest(sides.base_path(head_path) or head_path)
+
+
+def _recognise(review: Review, known: set[Fingerprint]) -> tuple[set[NewFinding], set[Fingerprint]]:
+    """The findings that have a comment, and the comments that still have a finding."""
+    sides = review.sides
+    files = {
+        new: {_file(sides, at.path) for at in (new.finding.at, *new.finding.related)}
+        for new in (review.problems if known else ())
+    }
+    pairs = [
+        (new, old)
+        for new, its_files in files.items()
+        for old in known
+        if old.cause == new.identity.cause and old.file in its_files
+    ]
+    said, standing = {new for new, _ in pairs}, {old for _, old in pairs}
+    # What remains may have been renamed since: its variable, or the file, or it moved to another.
+    present = {_file(sides, file.head_path) for file in sides.change.files if file.head_path}
+    for new in (new for new in files if new not in said):
+        for old in sorted(known - standing, key=str):
+            same_cause, same_code = old.cause == new.identity.cause, old.code == new.identity.code
+            if (same_code and (same_cause or old.file in files[new])) or (
+                (same_code or same_cause) and old.file not in present
+            ):
+                said.add(new)
+                standing.add(old)
+                break
+    return said, standing
+
+
+def _bare_comment(sides: Sides, new: NewFinding) -> Comment | None:
+    if new.anchor is None:
+        return None
+    line = sides.changed_line(new.anchor)
+    if line is None or not sides.diff_to(new.anchor.path).in_one_hunk(line, line):
+        return None
+    return Comment(new, new.anchor.path, line)
+
+
+def _with_fixes(sides: Sides, comments: list[Comment]) -> tuple[Comment, ...]:
+    """GitHub applies one suggestion a line, so fixes that share one go into the worst's comment."""
+    result = list(comments)
+    offers: dict[int, set[Edit]] = {}  # by the comment that carries them
+    for index, comment in enumerate(comments):
+        finding = comment.about.finding
+        if not finding.fix:
+            continue
+        own = _suggestion(sides, comment, set(finding.fix))
+        sharing = [i for i in offers if own and _share_a_line(result[i].suggestion, own)]
+        if own and not sharing:
+            offers[index] = set(finding.fix)
+            result[index] = _suggesting(comment, own)
+            continue
+        if len(sharing) == 1:
+            (first,) = sharing
+            edits = offers[first].union(finding.fix)
+            if joint := _suggestion(sides, comments[first], edits):
+                offers[first] = edits
+                also_fixes = (*result[first].also_fixes, finding.rule)
+                result[first] = replace(_suggesting(comments[first], joint), also_fixes=also_fixes)
+                result[index] = replace(comment, fixed_with=comments[first].about.finding.rule)
+                continue
+        if len(finding.fix) <= MAX_SHOWN_EDITS:
+            content = sides.head.content(finding.at.path)
+            result[index] = replace(comment, patch=rewrites(content, finding.fix))
+    return tuple(result)
+
+
+def _suggestion(sides: Sides, comment: Comment, edits: set[Edit]) -> Rewrite | None:
+    if any(edit.path != comment.path for edit in edits) or edits_overlap(edits):
+        return None
+    content = sides.head.content(comment.path)
+    first, last = edited_lines(content, edits)
+    first, last = min(first, comment.line), max(last, comment.line)
+    if last - first >= MAX_SUGGESTION_LINES:
+        return None
+    if not sides.diff_to(comment.path).in_one_hunk(first, last):
+        return None
+    lines = rewrite(content, edits, first, last)
+    fits = sum(map(len, lines.after)) <= MAX_SUGGESTION_BYTES
+    return lines if fits and lines.survives_posting else None
+
+
+def _suggesting(comment: Comment, lines: Rewrite) -> Comment:
+    start_line = lines.line if lines.line < lines.end_line else None
+    return replace(comment, line=lines.end_line, start_line=start_line, suggestion=lines)
+
+
+def _share_a_line(first: Rewrite | None, second: Rewrite) -> bool:
+    return (
+        first is not None
+        and first.path == second.path
+        and first.line <= second.end_line
+        and second.line <= first.end_line
+    )

@@ -1,0 +1,193 @@
+"""What the summary states about a change. Every fact comes from the scanner or the diff."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from waveport.findings import Severity
+from waveport.review.additions import Additions
+from waveport.review.loosened import Loosened, loosened_checks
+from waveport.review.sides import Sides
+from waveport.source.libraries import Library, library_of_header
+from waveport.source.outline import FunctionSpan
+
+_API = re.compile(
+    r"\b(cuda[A-Z]\w+|cu[A-Z][a-z]\w+|(?:cublas|cudnn|cufft|curand|cusparse|cusolver|nccl)[A-Z]\w+"
+    r"|atomic[A-Z]\w+|__(?:shfl|ballot|any|all|activemask|match|reduce|syncwarp)(?:_\w+)?)\s*\(",
+    re.ASCII,
+)
+_LIBRARY_USES = {
+    "cublas_v2.h": r"cublas(?!Lt)[A-Z]",
+    "cublasLt.h": r"cublasLt[A-Z]",
+    "cudnn.h": r"cudnn[A-Z]",
+    "cufft.h": r"cufft[A-Z]",
+    "curand.h": r"curand[A-Z_]",
+    "cusparse.h": r"cusparse[A-Z]",
+    "cusolverDn.h": r"cusolver[A-Z]",
+    "nccl.h": r"nccl[A-Z]",
+    "cub/cub.cuh": r"cub::",
+    "thrust/device_vector.h": r"thrust::",
+    "cutlass/cutlass.h": r"(?:cutlass|cute)::",
+    "mma.h": r"wmma::",
+}
+_LIBRARY_USE = re.compile(rf"\b(?:{'|'.join(f'({use})' for use in _LIBRARY_USES.values())})")
+_SHARDING = re.compile(
+    r"\b(?:nccl(?:AllGather|ReduceScatter|AllReduce|Send|Recv)|nvshmem_\w+"
+    r"|(?:cuda|hip)(?:Memcpy(?:3D)?Peer(?:Async)?|DeviceEnablePeerAccess|IpcOpenMemHandle)"
+    r"|(?:tensor|model|pipeline)_(?:parallel|split)\w*|tp_(?:size|rank)|num_shards|shard_(?:id|size))\b",
+    re.ASCII,
+)
+_INTRICACIES = re.compile(
+    r"\b(?:(__shfl|__ballot|__syncwarp|tiled_partition)|(__shared__|__syncthreads)"
+    r"|(atomic[A-Z]|__threadfence)|(asm\b|__asm|wmma::|cutlass::))"
+)
+_NEEDS_A_REWRITE = {
+    "inline-ptx": "inline PTX has to be rewritten",
+    "unportable-library": "a library has no drop-in counterpart",
+    "wmma-api": "matrix-core code has to be rewritten",
+    "async-copy-or-cluster": "asynchronous copies and clusters have no AMD counterpart",
+    "dynamic-parallelism": "kernels cannot launch kernels on AMD",
+    "texture-unsupported": "texture code has to be rewritten",
+}
+
+
+@dataclass(frozen=True)
+class Mention:
+    path: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Facts:
+    severities: dict[Severity, int]  # worst first, without zeros
+    files: int
+    lines_added: int
+    lines_removed: int
+    functions: tuple[tuple[str, FunctionSpan], ...]  # touched, with their files
+    apis: tuple[str, ...]  # this and the next two: on the lines that the change wrote
+    libraries: tuple[Library, ...]
+    sharding: tuple[Mention, ...]
+    complexity: int  # 1 to 10
+    difficulty: Literal["none", "low", "medium", "high"]
+    difficulty_reason: str
+    new_ignores: tuple[Mention, ...]
+    loosened: tuple[Loosened, ...]
+
+    @property
+    def kernels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(f.name for _, f in self.functions if f.kind == "kernel"))
+
+
+def gather_facts(sides: Sides, additions: Additions, config_path: str) -> Facts:
+    sides.head.load(additions.changed)
+    outlines = {path: o for path in additions.changed if (o := sides.head.outline(path))}
+    written = [line for path in outlines for line in _written_code(sides, path)]
+    code = "\n".join(line.text for line in written)
+    functions = tuple(
+        (path, function)
+        for path, outline in outlines.items()
+        for function in outline.functions
+        if sides.diff_to(path).touches(function.line, function.end_line)
+    )
+    used = {match.lastindex for match in _LIBRARY_USE.finditer(code)}
+    headers = [header for group, header in enumerate(_LIBRARY_USES, 1) if group in used] + [
+        name
+        for path, outline in outlines.items()
+        for name, line in outline.includes
+        if line in sides.diff_to(path).added
+    ]
+    libraries = {library.name: library for library in filter(None, map(library_of_header, headers))}
+    diffs = [*map(sides.diff_to, additions.changed), *map(sides.diff_from, additions.deleted)]
+    added, removed = sum(len(d.added) for d in diffs), sum(len(d.removed) for d in diffs)
+    on_device = sum(function.kind != "host" for _, function in functions)
+    difficulty, reason = _difficulty(additions)
+    return Facts(
+        severities=dict(Counter(new.finding.severity for new in additions.findings)),
+        files=len(diffs),
+        lines_added=added,
+        lines_removed=removed,
+        functions=functions,
+        apis=tuple(dict.fromkeys(_API.findall(code))),
+        libraries=tuple(libraries.values()),
+        sharding=_first_mentions(written),
+        complexity=_complexity(added + removed, on_device, code),
+        difficulty=difficulty,
+        difficulty_reason=reason,
+        new_ignores=_new_ignores(sides, additions),
+        loosened=_loosened(sides, config_path),
+    )
+
+
+def _written_code(sides: Sides, path: str) -> Iterator[Mention]:
+    outline, added = sides.head.outline(path), sides.diff_to(path).added
+    start = 0
+    for number, line in enumerate(sides.head.content(path).split(b"\n"), 1):
+        if outline and number in added:
+            yield Mention(path, number, outline.code[start : start + len(line)])
+        start += len(line) + 1
+
+
+def _first_mentions(written: Iterable[Mention]) -> tuple[Mention, ...]:
+    first: dict[str, Mention] = {}
+    for line in written:
+        for name in _SHARDING.findall(line.text):
+            first.setdefault(name, Mention(line.path, line.line, name))
+    return tuple(first.values())
+
+
+def _complexity(lines: int, device_functions: int, code: str) -> int:
+    size = sum(lines > step for step in (20, 100, 500))
+    breadth = sum(device_functions > step for step in (1, 5))
+    return 1 + size + breadth + len({match.lastindex for match in _INTRICACIES.finditer(code)})
+
+
+def _difficulty(additions: Additions) -> tuple[Literal["none", "low", "medium", "high"], str]:
+    problems = [n.finding for n in additions.findings if n.finding.severity is not Severity.NOTE]
+    by_hand = [finding for finding in problems if not finding.fix]
+    if rewrites := [_NEEDS_A_REWRITE[f.rule] for f in by_hand if f.rule in _NEEDS_A_REWRITE]:
+        return "high", "; ".join(dict.fromkeys(rewrites))
+    if len(by_hand) == 1:
+        return "medium", "1 finding has no ready fix"
+    if by_hand:
+        return "high" if len(
+            by_hand
+        ) > 5 else "medium", f"{len(by_hand)} findings have no ready fix"
+    if problems:
+        return "low", "every finding has a ready fix"
+    return "none", "the scanner found nothing to port"
+
+
+def _new_ignores(sides: Sides, additions: Additions) -> tuple[Mention, ...]:
+    """An ignore comment that only moved, or whose line was edited, is not new."""
+    written = [
+        Mention(path, line, text)
+        for path in additions.changed
+        if (outline := sides.head.outline(path))
+        for line, text in outline.ignores
+        if line in sides.diff_to(path).added
+    ]
+    base_paths = (*map(sides.base_path, additions.changed), *additions.deleted) if written else ()
+    taken_out = Counter(
+        text
+        for path in filter(None, base_paths)
+        if (outline := sides.base.outline(path))
+        for line, text in outline.ignores
+        if line in sides.diff_from(path).removed
+    )
+    new = []
+    for mention in written:
+        taken_out[mention.text] -= 1
+        if taken_out[mention.text] < 0:
+            new.append(mention)
+    return tuple(new)
+
+
+def _loosened(sides: Sides, config_path: str) -> tuple[Loosened, ...]:
+    if not any(file.base_path == config_path for file in sides.change.files):
+        return ()
+    is_there = config_path in sides.head.tree.paths()
+    head = sides.head.content(config_path) if is_there else b""
+    return loosened_checks(sides.base.content(config_path), head)

@@ -1,0 +1,62 @@
+"""Checks that a change makes easier to pass. They come from the head, so the summary names them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from waveport.config import Config, ConfigError, parse_config
+
+_DEFAULT_TOLERANCES = {"atol": 1e-3, "rtol": 2e-2}
+_WHAT_IS_TESTED = ("run", "env", "junit", "source", "launch", "reference", "args")
+
+
+@dataclass(frozen=True)
+class Loosened:
+    name: str
+    how: str  # our own words and numbers only
+
+
+def loosened_checks(base: bytes, head: bytes) -> tuple[Loosened, ...]:
+    try:
+        before, after = _by_name(parse_config(base)), _by_name(parse_config(head))
+    except ConfigError:
+        return ()  # the check that reads the file names the fault
+    renamed = [_nameless(table) for key, table in after.items() if key not in before]
+    found = []
+    for key, table in before.items():
+        if key in after:
+            how = ", ".join(_differences(table, after[key]))
+        else:
+            how = "" if _nameless(table) in renamed else "removed"
+        if how:
+            found.append(Loosened(key[1], how))
+    return tuple(found)
+
+
+def _by_name(config: Config) -> dict[tuple[str, str], Mapping[str, Any]]:
+    kinds = {"command": config.command, "check": config.check}
+    return {(kind, str(t.get("name", ""))): t for kind, tables in kinds.items() for t in tables}
+
+
+def _nameless(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {**table, "name": ""}
+
+
+def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
+    for key, default in _DEFAULT_TOLERANCES.items():
+        old, new = before.get(key, default), after.get(key, default)
+        if isinstance(old, int | float) and isinstance(new, int | float) and not new <= old:
+            yield f"{key} raised from {old} to {new}"
+    for key, noun in (("cases", "case"), ("bench", "benchmark")):
+        old, new = before.get(key, []), after.get(key, [])
+        if isinstance(old, list) and isinstance(new, list):
+            kept = set(map(_canonical, new))
+            if dropped := sum(_canonical(case) not in kept for case in old):
+                yield f"{dropped} {noun}{'s' * (dropped > 1)} dropped"
+    for key in _WHAT_IS_TESTED:
+        if before.get(key) != after.get(key) and (key in before or key == "env"):
+            yield f"{key} {'changed' if key in after else 'removed'}"
+
+
+def _canonical(case: object) -> str:
+    return repr(sorted(case.items()) if isinstance(case, dict) else case)

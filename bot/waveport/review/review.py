@@ -1,0 +1,55 @@
+"""A change, reviewed: everything that the bot may say about it."""
+
+from dataclasses import dataclass, field
+
+from waveport.change import Change
+from waveport.config import CONFIG_FILE
+from waveport.findings import Severity, Skipped
+from waveport.policy import Policy
+from waveport.review.additions import NewFinding, find_additions
+from waveport.review.facts import Facts, gather_facts
+from waveport.review.scope import EVERYTHING, Scope
+from waveport.review.sides import Sides
+
+
+@dataclass(frozen=True)
+class Review:
+    findings: tuple[NewFinding, ...]  # worst first, notes included
+    skipped: tuple[Skipped, ...]
+    gpu_files: tuple[str, ...]  # changed or deleted, or including a changed header
+    includers_left_out: int
+    facts: Facts
+    policy: Policy
+    sides: Sides = field(repr=False, compare=False)
+
+    @property
+    def problems(self) -> tuple[NewFinding, ...]:
+        """The findings that are more than notes."""
+        return tuple(new for new in self.findings if new.finding.severity is not Severity.NOTE)
+
+    @property
+    def fails(self) -> bool:
+        threshold = self.policy.fail_on
+        return threshold is not None and any(
+            new.finding.severity.reaches(threshold) for new in self.findings
+        )
+
+    @property
+    def needs_summary(self) -> bool:
+        return bool(self.problems or self.facts.new_ignores or self.facts.loosened)
+
+
+def review_change(
+    change: Change, policy: Policy, scope: Scope = EVERYTHING, config_path: str = CONFIG_FILE
+) -> Review:
+    sides = Sides(change, policy)
+    additions = find_additions(sides, scope)
+    return Review(
+        findings=additions.findings,
+        skipped=additions.skipped,
+        gpu_files=(*additions.changed, *additions.deleted, *additions.includers),
+        includers_left_out=additions.includers_left_out,
+        facts=gather_facts(sides, additions, config_path),
+        policy=policy,
+        sides=sides,
+    )

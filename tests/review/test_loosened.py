@@ -1,0 +1,33 @@
+import pytest
+
+from waveport.review.loosened import Loosened, loosened_checks
+
+BASE = """
+[[command]]
+name = "unit"
+run = ["pytest"]
+
+[[check]]
+name = "sum"
+rtol = 1e-4
+cases = [{ rows = 1, cols = 2 }, { rows = 33 }]
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("1e-4", "1e-2", [Loosened("sum", "rtol raised from 0.0001 to 0.01")]),
+        ("rtol = 1e-4", "", [Loosened("sum", "rtol raised from 0.0001 to 0.02")]),
+        ("1e-4", "1e-4\natol = inf", [Loosened("sum", "atol raised from 0.001 to inf")]),
+        (", { rows = 33 }", "", [Loosened("sum", "1 case dropped")]),
+        ('["pytest"]', '["true"]', [Loosened("unit", "run changed")]),
+        ('["pytest"]', '["pytest"]\nenv = { SKIP = "1" }', [Loosened("unit", "env changed")]),
+        (BASE, "", [Loosened("unit", "removed"), Loosened("sum", "removed")]),
+        ("1e-4", "1e-5", []),
+        ("rows = 1, cols = 2", "cols = 2, rows = 1 }, { rows = 5", []),
+        ('"unit"', '"renamed"', []),
+    ],
+)
+def test_only_what_makes_passing_easier_is_listed(old, new, expected):
+    assert list(loosened_checks(BASE.encode(), BASE.replace(old, new).encode())) == expected
