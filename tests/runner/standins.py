@@ -27,3 +27,11 @@ def install_tool(bin_dir: Path, name: str, output: str, status: int = 0) -> None
 def install_amd_smi(bin_dir: Path) -> None:
     """One MI300X."""
     install_tool(bin_dir, "amd-smi", json.dumps({"gpu_data": [MI300X]}, indent=4))
+
+
+def hide_real_gpus(bin_dir: Path, monkeypatch) -> None:
+    """Puts `bin_dir` first on PATH, with tools that list no GPU until a test replaces one."""
+    for tool in ("rocminfo", "amd-smi", "nvidia-smi"):
+        install_tool(bin_dir, tool, "")
+    monkeypatch.setenv("PATH", str(bin_dir), prepend=":")
+    monkeypatch.setenv("ROCM_PATH", str(bin_dir.parent / "rocm"))

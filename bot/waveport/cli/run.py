@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 from rich.console import Console
-from waveport.cli.usage import UsageError
-from waveport.git import GitError, Repository
 
-from waveport.config import CONFIG_FILE, Config, ConfigError, parse_config
+from waveport.cli.usage import UsageError
+from waveport.cli.workspace import workspaces
+from waveport.config import Config, ConfigError, parse_config
+from waveport.git import GitError
 from waveport.report.run import run_markdown
 from waveport.report.run_terminal import print_run
 from waveport.runner.result import Backend, RunResult
@@ -67,11 +68,13 @@ def run(
     # As an exception, the signal unwinds through the code that ends the command's processes.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        root, config = _nearest_config(path)
+        (workspace,) = workspaces([path])
+        file = workspace.config_file
+        config = _read_config(file) if file else Config()
         if base is not None:
-            Repository(root).merge_base(base)
+            workspace.repository("--base").merge_base(base)
         result = run_project(
-            root,
+            file.parent if file else workspace.root,
             config.command,
             config.check,
             backend=backend,
@@ -93,15 +96,12 @@ def run(
     return 0 if verdict is Verdict.PASSED or nothing_to_fail else 1
 
 
-def _nearest_config(path: Path) -> tuple[Path, Config]:
+def _read_config(file: Path) -> Config:
+    """Rule ids go unchecked: one that only a newer server knows must not stop the tests."""
     try:
-        start = path.resolve(strict=True)
-        for folder in (start, *start.parents):
-            if (folder / CONFIG_FILE).is_file():
-                return folder, parse_config((folder / CONFIG_FILE).read_bytes())
+        return parse_config(file.read_bytes())
     except OSError as error:
-        raise UsageError(f"{error.filename}: {error.strerror}") from None
-    return start if start.is_dir() else start.parent, Config()
+        raise UsageError(f"{file}: {error.strerror}") from None
 
 
 def _write(path: Path | None, mode: str, content: str) -> None:

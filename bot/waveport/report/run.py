@@ -26,9 +26,7 @@ def run_markdown(result: RunResult, wanted: Backend, run_url: str | None = None)
         blocks.append(fenced(result.error) if "\n" in result.error else text(result.error))
     if result.checks:
         blocks.append(_overview(result))
-    details = [block for entry in result.checks for block in _details(entry)]
-    if details:
-        blocks.append(capped("\n\n".join(details), _DETAIL_BYTES))
+    blocks += _details_that_fit(result)
     blocks += _benchmarks(result)
     return capped("\n\n".join(blocks))
 
@@ -47,6 +45,17 @@ def _overview(result: RunResult) -> str:
     return _table(["Check", "Result", "Tests", "Time", "Reason"], rows)
 
 
+def _details_that_fit(result: RunResult) -> Iterator[str]:
+    room = _DETAIL_BYTES
+    for entry in result.checks:
+        for block in _details(entry):
+            room -= len(block.encode())
+            if room < 0:
+                yield "The other failures are in the log."
+                return
+            yield block
+
+
 def _details(entry: Entry) -> Iterator[str]:
     if entry.failures or entry.output:
         yield f"### {code(entry.name)}"
@@ -57,7 +66,8 @@ def _details(entry: Entry) -> Iterator[str]:
     if shown and failed > len(shown):
         yield f"And {words.counted(failed - len(shown), 'more failure')}."
     if entry.output and shown:
-        yield f"<details><summary>End of the output</summary>\n\n{fenced(entry.output)}\n\n</details>"
+        output = fenced(entry.output)
+        yield f"<details><summary>End of the output</summary>\n\n{output}\n\n</details>"
     elif entry.output:
         yield fenced(entry.output)
 

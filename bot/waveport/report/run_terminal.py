@@ -13,7 +13,8 @@ _VERDICT_STYLES = {Verdict.PASSED: "bold green", Verdict.NO_TESTS: "bold yellow"
 
 
 def print_run(result: RunResult, console: Console) -> None:
-    lines = [line for entry in result.checks for line in _entry_lines(entry)]
+    timed = result.gpu is not None
+    lines = [line for entry in result.checks for line in _entry_lines(entry, timed)]
     for entry in words.timed_entries(result):
         lines += Text(), Text(f"Benchmarks of {printable(entry.name)}", "bold")
         width = max(len(benchmark.name) for benchmark in entry.benchmarks)
@@ -34,8 +35,11 @@ def print_run(result: RunResult, console: Console) -> None:
         console.print(line, soft_wrap=True)
 
 
-def _entry_lines(entry: Entry) -> list[Text]:
-    facts = [words.tests_of(entry), words.duration(entry.seconds) if entry.seconds else ""]
+def _entry_lines(entry: Entry, timed: bool) -> list[Text]:
+    facts = [
+        words.tests_of(entry),
+        words.duration(entry.seconds) if timed and entry.seconds else "",
+    ]
     lines = [
         Text.assemble(
             (f"{entry.status:<8}", _STYLES[entry.status]),

@@ -12,7 +12,7 @@ def headline(result: RunResult, wanted: Backend) -> str:
         return "The run gave no result"
     if verdict is Verdict.NO_GPU:
         return f"No {'NVIDIA' if wanted == 'cuda' else 'AMD'} GPU ran this"
-    place = f"on {result.gpu.name[:80]}" if result.gpu else "on the CPU, with no GPU"
+    place = f"on {result.gpu.name[:80]}" if result.gpu else "(not a GPU result)"
     statuses = Counter(entry.status for entry in result.checks)
     total = counted(len(result.checks), "check")
     if verdict is Verdict.FAILED:
@@ -34,7 +34,8 @@ def provenance(result: RunResult) -> str:
     """What produced the result."""
     gpu = result.gpu
     if gpu is None:
-        return "No GPU took part, so this says nothing of speed or of real hardware."
+        caveat = "This says nothing of speed or of real hardware."
+        return f"Back end: {result.backend}, with no GPU. {caveat}"
     cards = f"{gpu.count} × {gpu.name}" if gpu.count > 1 else gpu.name
     facts = [gpu.architecture, gpu.rocm and f"ROCm {gpu.rocm}", f"found by {gpu.detected_by}"]
     return f"Device: {cards} ({', '.join(filter(None, facts))})."

@@ -1,0 +1,46 @@
+"""What keeps a self-hosted runner safe must survive any edit of the files that users copy."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from waveport.runner.result import ARTIFACT_MEMBER, ARTIFACT_NAME
+
+ROOT = Path(__file__).parents[2]
+WORKFLOWS = sorted([*ROOT.glob("deploy/workflows/*.yml"), *ROOT.glob(".github/workflows/*.yml")])
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+THIS_ACTION = "YOUR-ORG/waveport@COMMIT-SHA"
+
+
+def steps_of(path):
+    document = yaml.safe_load(path.read_text())
+    jobs = document["jobs"].values() if "jobs" in document else [document["runs"]]
+    return [step for job in jobs for step in job["steps"]]
+
+
+@pytest.mark.parametrize("path", [ROOT / "action.yml", *WORKFLOWS], ids=lambda path: path.name)
+def test_actions_are_pinned_and_no_value_is_pasted_into_a_script(path):
+    for step in steps_of(path):
+        assert "${{" not in step.get("run", "")
+        if step.get("uses") == THIS_ACTION:
+            assert step["with"].keys() <= ACTION["inputs"].keys()
+        elif "uses" in step:
+            assert re.fullmatch(r"[\w/-]+@[0-9a-f]{40}", step["uses"])
+        if step.get("uses", "").startswith("actions/checkout"):
+            assert step["with"]["persist-credentials"] is False
+
+
+def test_the_gpu_job_can_only_read_and_only_a_dispatch_starts_it():
+    text = (ROOT / "deploy/workflows/waveport-run.yml").read_text()
+    workflow = yaml.safe_load(text)
+    assert workflow["permissions"] == {"contents": "read"}
+    assert list(workflow[True]) == ["workflow_dispatch"]  # YAML reads `on` as true
+    assert "secrets." not in text
+
+
+def test_the_action_uploads_what_the_server_looks_for():
+    prepare, _, upload = ACTION["runs"]["steps"]
+    assert upload["with"]["name"] == ARTIFACT_NAME
+    assert f"/{ARTIFACT_MEMBER}" in prepare["run"]
