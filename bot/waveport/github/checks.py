@@ -1,0 +1,134 @@
+"""Our check runs on a commit."""
+
+import re
+from dataclasses import asdict, dataclass
+
+from waveport.github.api import Api, Record
+from waveport.report.checks import CheckState
+
+_UNFINISHED = ("queued", "in_progress")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Why a check run exists. Kept in its `external_id`: GitHub links none to a fork's pull."""
+
+    number: int  # of the pull request
+    event: str  # the id of the event that opened it
+
+    def __str__(self) -> str:
+        return f"waveport:1:{self.number}:{self.event}"
+
+    @staticmethod
+    def parse(external_id: str | None) -> "Origin | None":
+        match = re.fullmatch(r"waveport:1:([0-9]{1,10}):(.*)", external_id or "", re.DOTALL)
+        return Origin(int(match[1]), match[2]) if match else None
+
+
+class _Output(Record):
+    title: str | None = None
+    summary: str | None = None
+
+
+class _Numbered(Record):
+    id: int
+
+
+class CheckRun(Record):
+    id: int
+    name: str
+    status: str
+    conclusion: str | None = None
+    external_id: str | None = None
+    output: _Output | None = None
+    app: _Numbered | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.status == "completed"
+
+    @property
+    def stage(self) -> str | None:
+        return self.conclusion if self.finished else self.status
+
+    @property
+    def origin(self) -> Origin | None:
+        return Origin.parse(self.external_id)
+
+    def shows(self, state: CheckState) -> bool:
+        words = _Output(title=state.title, summary=state.summary)
+        return (self.stage, self.output) == (state.stage, words)
+
+
+async def our_check_runs(api: Api, sha: str) -> list[CheckRun]:
+    """Oldest first, for every pull request that has had this head."""
+    app_id = api.identity.app_id
+    query = {"filter": "all"} | ({"app_id": str(app_id)} if app_id else {})
+    runs = await api.pages(CheckRun, f"/commits/{sha}/check-runs", key="check_runs", **query)
+    ours = (run for run in runs if not (app_id and run.app) or run.app.id == app_id)
+    return sorted((run for run in ours if run.origin), key=lambda run: run.id)
+
+
+async def update_check(api: Api, check_id: int, state: CheckState) -> None:
+    await api.write(Record, "PATCH", f"/check-runs/{check_id}", **_fields(state))
+
+
+class Checks:
+    """One pull request's checks on one commit. Each write is made only if it changes something."""
+
+    def __init__(self, api: Api, sha: str, origin: Origin, runs: list[CheckRun]) -> None:
+        self._api = api
+        self._sha = sha
+        self._origin = origin
+        self._runs = runs
+
+    @staticmethod
+    async def read(api: Api, sha: str, origin: Origin) -> "Checks":
+        runs = await our_check_runs(api, sha)
+        mine = [run for run in runs if run.origin and run.origin.number == origin.number]
+        return Checks(api, sha, origin, mine)
+
+    def history(self, name: str) -> list[CheckRun]:
+        return [run for run in self._runs if run.name == name]
+
+    def latest(self, name: str) -> CheckRun | None:
+        return next(reversed(self.history(name)), None)
+
+    def opened_by_this_event(self, name: str) -> bool:
+        return any(run.origin == self._origin for run in self.history(name))
+
+    async def show(self, name: str, state: CheckState) -> CheckRun:
+        """GitHub cannot reopen a completed check run, so another of that name takes its place."""
+        run = self.latest(name)
+        if run is None or (run.finished and run.stage != state.stage):
+            return await self._create(name, state)
+        return run if run.shows(state) else await self._update(run, state)
+
+    async def end_unfinished(self, state: CheckState) -> None:
+        for run in [run for run in self._runs if not run.finished]:
+            await self._update(run, state)
+
+    async def _create(self, name: str, state: CheckState) -> CheckRun:
+        identity = {"name": name, "head_sha": self._sha, "external_id": str(self._origin)}
+        new = await self._api.write(_Numbered, "POST", "/check-runs", **identity, **_fields(state))
+        self._runs.append(CheckRun.model_validate({"id": new.id, **identity, **_fields(state)}))
+        return self._runs[-1]
+
+    async def _update(self, run: CheckRun, state: CheckState) -> CheckRun:
+        await update_check(self._api, run.id, state)
+        updated = CheckRun.model_validate(run.model_dump() | _fields(state))
+        self._runs[self._runs.index(run)] = updated
+        return updated
+
+
+def _fields(state: CheckState) -> dict[str, object]:
+    fields: dict[str, object] = {"output": {"title": state.title, "summary": state.summary}}
+    if state.stage in _UNFINISHED:
+        fields["status"] = state.stage
+    else:
+        fields |= {"status": "completed", "conclusion": state.stage}
+    if state.url:
+        fields["details_url"] = state.url
+    if state.buttons:
+        fields["actions"] = [asdict(button) for button in state.buttons]
+    return fields

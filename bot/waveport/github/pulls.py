@@ -1,0 +1,99 @@
+"""Reading a pull request."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from waveport.change import ChangedFile
+from waveport.github.api import Api, Record
+from waveport.github.errors import NotFoundError
+
+MAX_LISTED_FILES = 3000  # GitHub's limit
+
+Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
+
+
+class _Source(Record):
+    full_name: str
+
+
+class _Target(_Source):
+    default_branch: str
+
+
+class _Head(Record):
+    sha: Sha
+    repo: _Source | None = None  # None: the fork was deleted
+
+
+class _Base(Record):
+    sha: Sha
+    ref: str
+    repo: _Target
+
+
+class PullRequest(Record):
+    number: int
+    state: str
+    head: _Head
+    base: _Base
+    draft: bool = False
+    html_url: str = ""
+    changed_files: int = 0
+    review_comments: int = 0
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+    @property
+    def from_fork(self) -> bool:
+        return self.head.repo is None or self.head.repo.full_name != self.base.repo.full_name
+
+    @property
+    def blob_url(self) -> str:
+        """What a path is appended to for a link to that file at the head."""
+        home = self.html_url.rpartition("/pull/")[0]
+        return f"{home}/blob/{self.head.sha}" if home else ""
+
+
+class _File(Record):
+    filename: str
+    status: str
+    previous_filename: str | None = None
+    patch: str | None = None
+
+
+class _Commit(Record):
+    sha: Sha
+
+
+class _Comparison(Record):
+    merge_base_commit: _Commit
+
+
+async def fetch_pull(api: Api, number: int) -> PullRequest | None:
+    """None once it, its repository or our access to it is gone."""
+    try:
+        return await api.get(PullRequest, f"/pulls/{number}")
+    except NotFoundError:
+        return None
+
+
+async def changed_files(api: Api, pull: PullRequest) -> tuple[ChangedFile, ...]:
+    """Those of the head as it is now, which may be newer than `pull`."""
+    files = await api.pages(_File, f"/pulls/{pull.number}/files")
+    return tuple(
+        ChangedFile(
+            None if file.status in ("added", "copied") else file.previous_filename or file.filename,
+            None if file.status == "removed" else file.filename,
+            file.patch,
+        )
+        for file in files
+        if file.status != "unchanged"
+    )
+
+
+async def merge_base(api: Api, pull: PullRequest) -> str:
+    path = f"/compare/{pull.base.sha}...{pull.head.sha}"
+    return (await api.get(_Comparison, path, per_page=1)).merge_base_commit.sha

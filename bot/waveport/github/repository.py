@@ -1,0 +1,53 @@
+"""Reading a repository's settings."""
+
+from base64 import b64decode
+from urllib.parse import quote
+
+from pydantic import RootModel
+
+from waveport.findings import Skipped
+from waveport.github.api import Api, Record
+from waveport.github.errors import NotFoundError
+
+
+class _Repository(Record):
+    default_branch: str
+
+
+class _Access(Record):
+    permission: str
+
+
+class _File(Record):
+    content: str | None = None
+    encoding: str = "base64"
+
+
+class _FileOrFolder(RootModel[_File | list[object]]):
+    pass
+
+
+async def default_branch(api: Api) -> str:
+    return (await api.get(_Repository, "")).default_branch
+
+
+async def can_write(api: Api, login: str) -> bool:
+    """GitHub reports the maintain role as write, and triage as read."""
+    try:
+        access = await api.get(_Access, f"/collaborators/{quote(login, safe='')}/permission")
+    except NotFoundError:
+        return False
+    return access.permission in ("admin", "write")
+
+
+async def read_small_file(api: Api, path: str, ref: str) -> bytes | Skipped | None:
+    """One file of up to 1 MB in one call, by branch or commit. None where there is none."""
+    try:
+        file = (await api.get(_FileOrFolder, f"/contents/{quote(path)}", ref=ref)).root
+    except NotFoundError:
+        return None
+    if not isinstance(file, _File) or file.content is None:
+        return Skipped(path, "not a regular file")
+    if file.encoding != "base64":
+        return Skipped(path, "larger than the limit of 1 MB")
+    return b64decode(file.content)

@@ -1,0 +1,107 @@
+"""A GitHub commit as the analysis sees it."""
+
+import asyncio
+from collections.abc import Collection, Coroutine, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from waveport.findings import Skipped
+from waveport.github.api import Api, Record
+from waveport.github.blobs import Blob, BlobCache, read_blobs
+from waveport.github.errors import GitHubError
+from waveport.github.pulls import Sha
+from waveport.tree import MAX_FILE_BYTES, TOO_LARGE
+
+MAX_LISTINGS = 300  # calls for one review, where a repository is too large for a single listing
+_SYMLINK = "120000"
+
+T = TypeVar("T")
+
+
+class _Entry(Record):
+    path: str
+    type: str
+    sha: Sha
+    mode: str = ""
+    size: int = 0
+
+
+class _Listing(Record):
+    tree: list[_Entry]
+    truncated: bool = False
+
+
+class Commits:
+    """Makes trees that share their listings. Make it on the event loop; read them off it."""
+
+    def __init__(self, api: Api, cache: BlobCache) -> None:
+        self._api = api
+        self._cache = cache
+        self._loop = asyncio.get_running_loop()
+        self._folders: dict[str, dict[str, Blob]] = {}
+        self._listings = 0
+
+    def tree(self, sha: str) -> "CommitTree":
+        return CommitTree(self, sha)
+
+    def files(self, sha: str) -> Mapping[str, Blob]:
+        return self._wait(self._walk(sha))
+
+    def contents(self, blobs: Collection[Blob]) -> Mapping[str, bytes]:
+        return self._wait(read_blobs(self._api, self._cache, blobs))
+
+    def _wait(self, call: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(call, self._loop).result()
+
+    async def _walk(self, sha: str) -> dict[str, Blob]:
+        if sha in self._folders:
+            return self._folders[sha]
+        files: dict[str, Blob] = {}
+        listing = await self._list(sha, recursive=1)
+        if listing.truncated:
+            listing = await self._list(sha)
+            if listing.truncated:
+                raise GitHubError("A folder of this repository is too large for GitHub to list")
+            for folder in listing.tree:
+                if folder.type == "tree":
+                    inside = await self._walk(folder.sha)
+                    files |= {f"{folder.path}/{path}": blob for path, blob in inside.items()}
+        files |= {
+            entry.path: Blob(entry.sha, entry.size)
+            for entry in listing.tree
+            if entry.type == "blob" and entry.mode != _SYMLINK
+        }
+        self._folders[sha] = files
+        return files
+
+    async def _list(self, sha: str, **query: int) -> _Listing:
+        self._listings += 1
+        if self._listings > MAX_LISTINGS:
+            raise GitHubError(f"This repository cannot be listed in {MAX_LISTINGS} calls")
+        return await self._api.get(_Listing, f"/git/trees/{sha}", **query)
+
+
+class CommitTree:
+    """Calls nothing until it is read."""
+
+    def __init__(self, commits: Commits, sha: str) -> None:
+        self._commits = commits
+        self._sha = sha
+
+    @cached_property
+    def _files(self) -> Mapping[str, Blob]:
+        return self._commits.files(self._sha)
+
+    def paths(self) -> Collection[str]:
+        return self._files.keys()
+
+    def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
+        blobs = {path: self._files[path] for path in paths if path in self._files}
+        small = {path: blob for path, blob in blobs.items() if blob.size <= MAX_FILE_BYTES}
+        contents = self._commits.contents(small.values()) if small else {}
+        return {
+            path: contents[small[path].sha]
+            if path in small
+            else Skipped(path, TOO_LARGE if path in blobs else "no such file")
+            for path in paths
+        }
