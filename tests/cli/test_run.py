@@ -59,6 +59,12 @@ def test_one_failure_fails_the_run_and_the_rest_still_runs(project):
     assert json.loads(done.stdout)["backend"] == "emulator"
 
 
+def test_json_is_utf8_in_any_locale(project, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    done = run(project, UNIT.replace('"unit"', '"café\u00a0🚀"'), "--format", "json")
+    assert statuses(done) == {"café\u00a0🚀": "passed"}
+
+
 def test_hip_without_a_gpu_runs_nothing(project):
     done = run(project, UNIT, "--backend", "hip", "--format", "json")
     assert (done.returncode, statuses(done)) == (1, {"unit": "error"})

@@ -59,7 +59,7 @@ def run(
 
     def publish(result: RunResult) -> None:
         if format == "json":
-            sys.stdout.write(result.to_json())
+            sys.stdout.buffer.write(result.to_json().encode())  # JSON is UTF-8 in any locale
         _write(output, "w", result.to_json())
         _write(summary, "a", run_markdown(result, result.backend) + "\n")
 

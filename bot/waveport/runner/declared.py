@@ -1,5 +1,6 @@
 """The `[[command]]` and `[[check]]` tables of waveport.toml."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Annotated, Any
@@ -20,8 +21,8 @@ def _without_nul(text: str) -> str:
 
 
 def _one_line(name: str) -> str:
-    if not name.isprintable():
-        raise ValueError("should be one line of printable characters")
+    if any(unicodedata.category(letter) == "Cc" for letter in name):
+        raise ValueError("should be one line, with no control character")
     return name
 
 

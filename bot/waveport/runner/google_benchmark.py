@@ -1,6 +1,7 @@
 """Reads the JSON that Google Benchmark writes with `--benchmark_out`."""
 
 import json
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median
@@ -75,7 +76,8 @@ def read_benchmarks(file: BinaryIO) -> BenchmarkReport:
 
 def _timing(raw: dict[str, object]) -> _Timing:
     """A run too short for the clock has an infinite rate, which is no figure."""
-    return _Timing.model_validate({key: raw[key] for key in raw if raw[key] != float("inf")})
+    infinite = {key: None for key in raw if key.endswith("_per_second") and raw[key] == math.inf}
+    return _Timing.model_validate(raw | infinite)
 
 
 def _figure(name: str, timings: list[_Timing], samples: int) -> Benchmark:
