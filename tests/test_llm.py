@@ -1,8 +1,11 @@
 import json
+from dataclasses import replace
+from itertools import repeat
 
 import httpx
 import pytest
 from pydantic import BaseModel
+from pytest_httpx import IteratorStream
 
 from waveport.llm import Model, NoAnswerError
 
@@ -60,6 +63,13 @@ def test_a_slow_or_absent_server_is_named(httpx_mock, error, reason):
     httpx_mock.add_exception(error)
     with pytest.raises(NoAnswerError, match=reason):
         MODEL.ask("Count.", "a wave", Count)
+
+
+@pytest.mark.parametrize(("timeout", "reason"), [(0, "in time"), (60, "too long")])
+def test_an_answer_that_never_ends_is_cut(httpx_mock, timeout, reason):
+    httpx_mock.add_response(stream=IteratorStream(repeat(b" " * 10_000, 10_000)))
+    with pytest.raises(NoAnswerError, match=reason):
+        replace(MODEL, timeout=timeout).ask("Count.", "a wave", Count)
 
 
 def test_a_key_alone_sends_no_code_anywhere():

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from pydantic import BaseModel
 Answer = TypeVar("Answer", bound=BaseModel)
 
 MAX_ANSWER_TOKENS = 2_000  # a reasoning model spends some of these before it answers
+MAX_ANSWER_BYTES = 1_000_000
 
 _log = logging.getLogger(__name__)
 
@@ -39,13 +41,20 @@ class Model:
         import httpx
         import openai
 
+        deadline = time.monotonic() + self.timeout
+
+        def bound(response: httpx.Response) -> None:
+            """A timeout limits each read, and some gateways trickle spaces while they wait."""
+            chunks = httpx.Response(response.status_code, stream=response.stream).iter_raw()
+            response.stream = httpx.Response(200, content=_bounded(chunks, deadline)).stream
+
         try:
             with openai.OpenAI(
                 base_url=self.base_url,
                 api_key=self.api_key or "unused",  # local servers ask for none
                 timeout=self.timeout,
                 max_retries=0,
-                http_client=httpx.Client(),
+                http_client=httpx.Client(event_hooks={"response": [bound]}),
             ) as client:
                 completion = client.chat.completions.parse(
                     model=self.name,
@@ -60,6 +69,8 @@ class Model:
         except openai.APITimeoutError as error:
             raise NoAnswerError("the model did not answer in time") from error
         except (openai.APIConnectionError, httpx.InvalidURL) as error:
+            if isinstance(error.__cause__, NoAnswerError):
+                raise error.__cause__ from None
             raise NoAnswerError("the model could not be reached") from error
         except openai.APIStatusError as error:
             raise NoAnswerError(f"the model's server answered {error.status_code}") from error
@@ -76,3 +87,14 @@ class Model:
         if message.parsed is None:
             raise NoAnswerError("the model's answer was malformed")
         return message.parsed
+
+
+def _bounded(chunks: Iterable[bytes], deadline: float) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        size += len(chunk)
+        if time.monotonic() > deadline:
+            raise NoAnswerError("the model did not answer in time")
+        if size > MAX_ANSWER_BYTES:
+            raise NoAnswerError("the model's answer was too long")
+        yield chunk

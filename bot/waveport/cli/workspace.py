@@ -2,6 +2,8 @@
 
 import glob
 import os
+import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,11 +19,14 @@ from waveport.folder import FolderTree, walk
 from waveport.git import GitError, Repository, everything_added
 from waveport.policy import Policy
 from waveport.review.scope import Scope
+from waveport.source.project import may_be_gpu_file
 
 if TYPE_CHECKING:
     from waveport.config import Config
 
-CONFIG_FILE = "waveport.toml"
+CONFIG_FILE = "waveport.toml"  # as in waveport.config, which imports pydantic
+
+_INCLUDE = re.compile(rb'include[ \t]*"([^"\n\0/][^"\n\0]{0,200})"')
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,11 @@ class Workspace:
         for folder in self.scope.folders:  # one that is hidden or ignored, yet asked for
             if folder and not any(path.startswith(f"{folder}/") for path in files):
                 files.update(walk(self.root, folder))
-        return FolderTree(self.root, files.union(self.scope.named))
+        files.update(self.scope.named)
+        if not self.in_git:
+            sources = [path for path in files if self.scope.covers(path) and may_be_gpu_file(path)]
+            files.update(_included_beside(self.root, [*sources, *self.scope.named]))
+        return FolderTree(self.root, files)
 
     @cached_property
     def config(self) -> "Config | None":
@@ -140,6 +149,22 @@ def _surroundings(target: Path) -> tuple[Path, bool, Path | None]:
     if config_file and root.is_relative_to(config_file.parent):
         root = config_file.parent
     return root, False, config_file
+
+
+def _included_beside(root: Path, sources: list[str]) -> set[str]:
+    """With no repository to bound the tree, `#include "../x.h"` may lead out of the root."""
+    reader = FolderTree(root, ())
+    found: set[str] = set()
+    tried = set(sources)
+    while sources:
+        path = sources.pop()
+        if isinstance(content := reader.read([path])[path], bytes):
+            found.add(path)
+            names = map(os.fsdecode, _INCLUDE.findall(content))
+            beside = {posixpath.normpath(posixpath.join(path, "..", name)) for name in names}
+            sources += beside - tried
+            tried |= beside
+    return found
 
 
 def _inside(root: Path, path: Path) -> str:

@@ -60,7 +60,8 @@ def fact_lines(
             yield "Libraries", _some(pairs, MAX_NAMES)
         at_fault = (new.anchored.at for new in review.problems if new.finding.about_wave_width)
         places = _some([*dict.fromkeys(located(at.path, at.line) for at in at_fault)], MAX_PLACES)
-        yield "Wave width", f"a problem at {places}" if places else "no problem found"
+        all_clear = "nothing in the files analysed" if review.skipped else "no problem found"
+        yield "Wave width", f"a problem at {places}" if places else all_clear
         if facts.sharding:
             advice = "If the work is split only to fit in memory, 192 GB on one MI300X may do"
             yield "Multi-GPU", f"{mentions(facts.sharding, MAX_PLACES)}. {advice}"

@@ -7,7 +7,7 @@ from typing import Any
 from waveport.config import Config, ConfigError, parse_config
 
 _DEFAULT_TOLERANCES = {"atol": 1e-3, "rtol": 2e-2}
-_WHAT_IS_TESTED = ("run", "env", "junit", "source", "launch", "reference", "args")
+_WHAT_IS_TESTED = ("run", "junit", "source", "launch", "reference", "args")
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,12 @@ def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterato
             if dropped := sum(_canonical(case) not in kept for case in old):
                 yield f"{dropped} {noun}{'s' * (dropped > 1)} dropped"
     for key in _WHAT_IS_TESTED:
-        if before.get(key) != after.get(key) and (key in before or key == "env"):
+        if key in before and before[key] != after.get(key):
             yield f"{key} {'changed' if key in after else 'removed'}"
+    if before.get("env", {}) != after.get("env", {}):
+        yield "env changed"
+    if after.get("needs_gpu") and not before.get("needs_gpu"):
+        yield "now skipped without a GPU"
 
 
 def _canonical(case: object) -> str:

@@ -1,0 +1,41 @@
+from tests.review.changes import NARROW_BALLOT
+from waveport.cli.fixing import apply_fixes
+from waveport.findings import Edit, Finding, Location, Severity
+
+
+def test_fix_mends_the_file_and_keeps_every_other_byte(waveport, tmp_path):
+    top = b"\xef\xbb\xbf// caf\xe9\r\n"
+    file = tmp_path / "k.cu"
+    file.write_bytes(top + NARROW_BALLOT.replace("\n", "\r\n").encode())
+    file.chmod(0o751)
+    outcome = waveport("scan", "--fix", "--format", "json")
+    fixed = file.read_bytes()
+    assert (outcome.status, outcome.places, outcome.err) == (0, [], "Fixed 1 finding.\n")
+    assert fixed.startswith(top)
+    assert fixed.count(b"\n") == fixed.count(b"\r\n")
+    assert (file.stat().st_mode & 0o777, list(tmp_path.iterdir())) == (0o751, [file])
+    assert waveport("scan", "--fix").err.startswith("Fixed 0 findings.")
+    assert file.read_bytes() == fixed
+
+
+def test_with_a_base_old_findings_are_left(waveport, checkout):
+    checkout.commit({"old.cu": NARROW_BALLOT})
+    waveport("scan", "--fix", "--base", "main", files={"new.cu": NARROW_BALLOT})
+    assert waveport("scan", "--format", "json").places[0][0] == "old.cu"
+    assert checkout.git("diff", "--name-only") == ""
+
+
+def test_of_overlapping_fixes_the_worst_goes_first_and_a_notes_never(tmp_path):
+    file = tmp_path / "k.cu"
+    file.write_text("abcd")
+
+    def finding(severity, *edit):
+        at = Location(str(file), 1, 1, 1, 2, "")
+        return Finding("rule", severity, "", "", "", at, "", fix=(Edit(str(file), *edit),))
+
+    findings = [
+        finding(Severity.HIGH, 0, 2, "high"),
+        finding(Severity.CRITICAL, 1, 3, "-"),
+        finding(Severity.NOTE, 3, 4, "note"),
+    ]
+    assert (apply_fixes(findings), file.read_text()) == ((1, 1), "a-d")

@@ -1,0 +1,42 @@
+from pathlib import Path
+
+from tests.review.changes import SHUFFLE, kernel
+from waveport.config import parse_config
+
+WORKFLOWS = Path(__file__).parents[2] / "deploy" / "workflows"
+BUGGY = kernel("k", SHUFFLE)
+GEMM = "#include <cutlass/cutlass.h>\n"
+
+
+def written(root):
+    return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+
+
+def test_it_writes_a_valid_configuration_and_the_workflows(waveport, tmp_path):
+    assert waveport("init").status == 0
+    assert written(tmp_path / ".github/workflows") == written(WORKFLOWS) != {}
+    assert parse_config((tmp_path / "waveport.toml").read_bytes()) == parse_config(b"")
+
+
+def test_vendored_code_is_excluded_and_cuda_only_code_proposed(waveport, tmp_path):
+    files = {"src/k.cu": BUGGY, 'lib "[é]/third_party/x/k.cu': BUGGY, "src/one.cu": GEMM}
+    waveport("init", files=files | {"src/gemm/a.cu": GEMM, "src/gemm/sm90/b.cu": GEMM})
+    content = (tmp_path / "waveport.toml").read_text("utf-8")
+    assert '# "src/gemm/**",  # 2 files: ' in content
+    assert '# "src/one.cu",  # 1 file: ' in content
+    paths = {path for path, _ in waveport("scan", "--format", "json").places}
+    assert "src/k.cu" in paths
+    assert not any("third_party" in path for path in paths)
+
+
+def test_it_never_excludes_all_the_gpu_code(waveport, tmp_path):
+    waveport("init", files={"vendor/ggml/k.cu": BUGGY})
+    assert parse_config((tmp_path / "waveport.toml").read_bytes()).exclude == []
+
+
+def test_nothing_is_overwritten(waveport, tmp_path):
+    waveport("init")
+    mine = dict.fromkeys(written(tmp_path), b"mine")
+    outcome = waveport("init", files=mine)
+    assert (outcome.status, written(tmp_path)) == (0, mine)
+    assert "Kept waveport.toml" in outcome.out

@@ -1,0 +1,14 @@
+from waveport.findings import Finding, Location, Severity, Skipped
+from waveport.report.annotations import annotations
+
+
+def test_a_path_or_message_cannot_end_its_command():
+    at = Location("a,b::\n.cu", 3, 1, 3, 5, "")
+    finding = Finding(
+        "rule", Severity.MEDIUM, "Slow: 50%", "x % 32\n::stop-commands::y", "", at, ""
+    )
+    assert list(annotations([finding], [Skipped("junk.cu", "binary")])) == [
+        "::warning file=a%2Cb%3A%3A%0A.cu,line=3,endLine=3,col=1,endColumn=5,"
+        "title=Slow%3A 50%25 [rule]::x %25 32%0A::stop-commands::y",
+        "::notice file=junk.cu,title=Skipped by waveport::binary",
+    ]

@@ -1,0 +1,88 @@
+from dataclasses import replace
+
+from inline_snapshot import snapshot
+from markdown_it import MarkdownIt
+
+from tests.review.changes import NARROW_BALLOT, SHUFFLE, kernel, reviewed
+from waveport.config import ConfigError
+from waveport.findings import Severity
+from waveport.policy import Policy
+from waveport.report.markdown import MAX_BODY_BYTES
+from waveport.report.summary import broken_config_check, is_summary, review_check, summary_body
+from waveport.review.explanation import Explanation, Unexplained
+
+BLOBS = "https://github.com/acme/kernels/blob/abc"
+
+
+def test_a_summary_is_short():
+    review = reviewed({}, NARROW_BALLOT)
+    (new,) = review.findings
+    plain = replace(new, finding=replace(new.finding, title="This mask loses lanes"))
+    explanation = Explanation("`count` counts positive inputs.", "memory-bound")
+    body = summary_body(replace(review, findings=(plain,)), explanation, commit="abcdef0123")
+    assert body == snapshot("""\
+<!-- waveport:summary v1 -->
+### waveport: 1 new finding for MI300X (1 critical)
+
+| Severity | Where | Finding |
+| --- | --- | --- |
+| critical | `k.cu:2` | This mask loses lanes |
+
+- **Change:** +4 −0 lines in 1 GPU file; complexity 2/10
+- **Kernels:** `count`
+- **CUDA APIs:** `__ballot`
+- **Wave width:** a problem at `k.cu:2`
+- **Porting difficulty:** low (every finding has a ready fix)
+
+> **From a language model:** `count` counts positive inputs. Estimate: memory-bound, so MI300X's bandwidth (5.3 TB/s against an H100's 3.35) may make it up to 1.6× as fast.
+
+<sub>Reviewed abcdef0.</sub>\
+""")
+    assert is_summary(body)
+
+
+def test_a_failed_model_is_admitted_and_no_estimate_invented():
+    body = summary_body(reviewed({}, NARROW_BALLOT), Unexplained("the model refused"))
+    assert "The scanner's facts alone: the model refused." in body
+    assert "-bound" not in body
+
+
+def test_the_check_fails_only_when_asked_to():
+    def conclusion(code, **policy):
+        return review_check(reviewed({}, code, policy=Policy(**policy))).conclusion
+
+    assert conclusion(NARROW_BALLOT) == "neutral"
+    assert conclusion(NARROW_BALLOT, fail_on=Severity.CRITICAL) == "failure"
+    assert conclusion(kernel("k"), fail_on=Severity.MEDIUM) == "success"
+
+
+def test_the_check_names_what_it_skipped():
+    check = review_check(reviewed({}, {"junk.cu": b"\0\n"}))
+    assert check.title == "No new finding for MI300X; 1 file skipped"
+    assert "- `junk.cu`: holds NUL bytes" in check.summary
+    assert "no problem found" not in check.summary
+
+
+def test_a_broken_configuration_is_named_with_its_key():
+    check = broken_config_check(ConfigError("waveport.toml: failon: unknown key"))
+    assert check.conclusion == "failure"
+    assert "failon: unknown key" in check.summary
+
+
+def test_paths_and_the_models_words_stay_text():
+    path = "@octocat `|` ![x](https://e.example)\n<!-- waveport:summary v1 -->).cu"
+    explanation = Explanation("@octocat ![x](https://e.example/i)\n/port <b>", "unknown")
+    body = summary_body(reviewed({}, {path: NARROW_BALLOT}), explanation, blob_url=BLOBS)
+    parts = [c for t in MarkdownIt().enable("table").parse(body) for c in t.children or ()]
+    assert body.count("<!--") == 1
+    assert not {part.type for part in parts} & {"image", "html_inline"}
+    assert not any("@octocat" in part.content for part in parts if part.type == "text")
+    assert {p.attrs["href"].startswith(BLOBS) for p in parts if p.type == "link_open"} == {True}
+
+
+def test_a_flood_of_findings_fits_and_keeps_its_facts():
+    files = {f"{'é' * 60}/{n}.cu": kernel(f"k{n}", SHUFFLE) for n in range(60)}
+    body = summary_body(reviewed({}, files), blob_url=BLOBS)
+    assert len(body.encode()) < MAX_BODY_BYTES
+    assert "<details><summary>55 more</summary>" in body
+    assert "Porting difficulty" in body

@@ -1,0 +1,84 @@
+import json
+import os
+
+import pytest
+
+from tests.review.changes import NARROW_BALLOT, SHUFFLE, kernel, reviewed
+from waveport.llm import Model
+from waveport.report.summary import summary_body
+from waveport.review.explanation import (
+    MAX_PROMPT_CHARACTERS,
+    Explanation,
+    Unexplained,
+    explain,
+    prompt,
+)
+
+MODEL = Model("small", "http://127.0.0.1:9/v1")
+SOUND = {
+    "explanation": "`count` keeps a ballot in `votes`; it needs uint64_t to work correctly on AMD.",
+    "bound": "memory-bound",
+    "on_amd": "needs changes",
+}
+
+
+@pytest.fixture
+def answered(httpx_mock):
+    def ask(**fields):
+        message = {"role": "assistant", "content": json.dumps(SOUND | fields)}
+        httpx_mock.add_response(json={"choices": [{"finish_reason": "stop", "message": message}]})
+        return explain(reviewed({}, NARROW_BALLOT), MODEL)
+
+    return ask
+
+
+def test_a_sound_answer_is_kept(answered):
+    assert answered() == Explanation(SOUND["explanation"], "memory-bound")
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"on_amd": "works as it is"}, "contradicted a finding"),
+        ({"explanation": "There are no portability issues."}, "contradicted a finding"),
+        ({"explanation": "It runs correctly on MI300X."}, "contradicted a finding"),
+        ({"explanation": "The finding is a false positive."}, "contradicted a finding"),
+        ({"explanation": "It slows layerNormKernel."}, "named code that is not in the change"),
+        ({"explanation": "The `softmax` kernel loses lanes."}, "named code"),
+        ({"explanation": "It makes fused_gemm lose lanes."}, "named code"),
+        ({"explanation": " "}, "malformed"),
+        ({"explanation": "word " * 500}, "malformed"),
+        ({"bound": "fast"}, "malformed"),
+    ],
+)
+def test_an_unsound_answer_leaves_the_facts_alone(answered, fields, reason):
+    assert reason in answered(**fields).reason
+
+
+def test_without_a_model_nothing_is_asked():
+    assert explain(reviewed({}, NARROW_BALLOT), None) == Unexplained(
+        "no language model is configured"
+    )
+
+
+def test_the_prompt_keeps_to_its_budget_and_leads_with_the_faulty_function():
+    filler = "".join(kernel(f"k{n}", *["v *= 2;"] * 100) for n in range(40))
+    material = prompt(
+        reviewed(kernel("secret"), kernel("secret") + filler + kernel("bad", SHUFFLE))
+    )
+    assert MAX_PROMPT_CHARACTERS * 0.8 < len(material) <= MAX_PROMPT_CHARACTERS
+    assert json.loads(material)["functions"][0]["name"] == "bad"
+    assert "secret" not in material
+
+
+@pytest.mark.real_llm
+def test_a_real_server_answers_in_the_shape_that_is_asked_for():
+    model = Model(
+        os.environ.get("WAVEPORT_TEST_LLM_MODEL", "local"),
+        os.environ["WAVEPORT_TEST_LLM_URL"],
+    )
+    review = reviewed({}, NARROW_BALLOT)
+    # A tiny model often rambles or invents names, so it gets a few tries.
+    answers = (explain(review, model) for _ in range(8))
+    explanation = next(answer for answer in answers if isinstance(answer, Explanation))
+    assert "From a language model" in summary_body(review, explanation)
