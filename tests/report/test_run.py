@@ -112,6 +112,11 @@ def test_emulation_shows_no_device_and_no_time_whatever_it_claims():
         assert not any(word in shown for word in ("MI300X", "gfx942", "µs", "4.21", "TB/s"))
 
 
+def test_a_broken_configuration_does_not_blame_the_machine():
+    markdown = run_markdown(on_mi300x(device=None, error="waveport.toml: bad"), "hip")
+    assert markdown.endswith("No GPU result was recorded.\n\nwaveport.toml: bad")
+
+
 def test_many_failures_leave_room_for_the_benchmarks():
     failures = [Failure(name="t", message="é" * 2000)] * 50
     flood = [Entry(name=str(n), status="failed", failures=failures) for n in range(50)]

@@ -33,6 +33,8 @@ def headline(result: RunResult, wanted: Backend) -> str:
 def provenance(result: RunResult) -> str:
     """What produced the result."""
     gpu = result.gpu
+    if gpu is None and result.error is not None:  # perhaps before any device was looked for
+        return "No GPU result was recorded."
     if gpu is None:
         caveat = "This says nothing of speed or of real hardware."
         return f"Back end: {result.backend}, with no GPU. {caveat}"
