@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Collection, Coroutine, Mapping
-from functools import cached_property
 from typing import Any, TypeVar
 
 from waveport.findings import Skipped
@@ -45,7 +44,7 @@ class Commits:
         return CommitTree(self, sha)
 
     def files(self, sha: str) -> Mapping[str, Blob]:
-        return self._wait(self._walk(sha))
+        return self._folders[sha] if sha in self._folders else self._wait(self._walk(sha))
 
     def contents(self, blobs: Collection[Blob]) -> Mapping[str, bytes]:
         return self._wait(read_blobs(self._api, self._cache, blobs))
@@ -88,7 +87,7 @@ class CommitTree:
         self._commits = commits
         self._sha = sha
 
-    @cached_property
+    @property
     def _files(self) -> Mapping[str, Blob]:
         return self._commits.files(self._sha)
 

@@ -1,0 +1,35 @@
+"""waveport serve"""
+
+import logging
+
+import uvicorn
+
+from waveport.cli.usage import UsageError
+from waveport.llm import Model
+from waveport.server.app import create_app
+from waveport.server.settings import SettingsError, read_settings
+
+
+def serve(*, host: str = "127.0.0.1", port: int = 8000) -> None:
+    """Run the GitHub App: POST /webhook and GET /healthz.
+
+    It needs WAVEPORT_APP_ID, WAVEPORT_WEBHOOK_SECRET, and WAVEPORT_PRIVATE_KEY or
+    WAVEPORT_PRIVATE_KEY_FILE.
+
+    Parameters
+    ----------
+    host
+        The address to listen on.
+    port
+        The port to listen on.
+    """
+    if not 0 <= port <= 65535:
+        raise UsageError(f"--port should be from 0 to 65535, not {port}")
+    try:
+        app = create_app(read_settings(), Model.from_environment())
+    except SettingsError as error:
+        raise UsageError(str(error)) from None
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    for name in ("waveport", "uvicorn.error"):
+        logging.getLogger(name).setLevel(logging.INFO)
+    uvicorn.run(app, host=host, port=port, lifespan="on", log_config=None, access_log=False)

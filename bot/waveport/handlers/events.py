@@ -1,0 +1,175 @@
+"""From GitHub's payloads to the few things that waveport reacts to."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field, ValidationError
+
+from waveport.github.api import Account, Record
+from waveport.github.checks import Origin
+from waveport.github.pulls import Sha
+from waveport.report.checks import APPROVE
+
+Reason = Literal["opened", "reopened", "pushed", "changed", "closed", "rerun", "approve"]
+
+_PULL_REQUEST_REASONS: dict[str, Reason] = {
+    "opened": "opened",
+    "reopened": "reopened",
+    "synchronize": "pushed",
+    "ready_for_review": "changed",
+    "closed": "closed",
+}
+
+
+class Event(Record):
+    """A reason to look at a pull request. It is stored, so a new field needs a default."""
+
+    version: Literal[1] = 1
+    id: str
+    installation: int
+    repository: str
+    number: int | None  # None: whichever pull requests have our checks on `sha`
+    sha: str  # the head when it happened
+    reason: Reason
+    before: str | None = None  # the head that a push replaced
+    check: str | None = None  # the one check whose button was pressed
+    sender: str = ""
+
+    def reruns(self, check: str, head: str) -> bool:
+        return self.reason == "rerun" and self.sha == head and self.check in (None, check)
+
+
+@dataclass(frozen=True)
+class RunChanged:
+    """Some workflow run moved on. It need not be ours."""
+
+    installation: int
+    run_id: int
+
+
+class PayloadError(ValueError):
+    """The message names the field, and quotes nothing of the payload."""
+
+
+class _Numbered(Record):
+    id: int
+
+
+class _Repository(Record):
+    full_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
+
+
+class _AnyPayload(Record):
+    pass
+
+
+class _Action(Record):
+    action: str
+
+
+class _Payload(_Action):
+    installation: _Numbered
+    repository: _Repository
+
+    def event(self, delivery: str, **fields: object) -> Event:
+        place = {"installation": self.installation.id, "repository": self.repository.full_name}
+        return Event.model_validate({"id": delivery, **place, **fields})
+
+
+class _Head(Record):
+    sha: Sha
+
+
+class _Pull(Record):
+    number: Annotated[int, Field(gt=0, lt=2**31)]
+    head: _Head
+
+
+class _PullPayload(_Payload):
+    pull_request: _Pull
+    before: str | None = None
+
+
+class _Edit(Record):
+    changes: dict[str, object] = {}  # noqa: RUF012 (pydantic copies it)
+
+
+class _Checked(Record):
+    head_sha: Sha
+    name: str | None = None
+    external_id: str | None = None
+
+
+class _SuitePayload(_Payload):
+    check_suite: _Checked
+    sender: Account
+
+
+class _Button(Record):
+    identifier: str
+
+
+class _CheckPayload(_Payload):
+    check_run: _Checked
+    sender: Account
+    requested_action: _Button | None = None
+
+
+class _RunPayload(_Payload):
+    workflow_run: _Numbered
+
+
+def parse_event(name: str, delivery: str, body: bytes) -> Event | RunChanged | None:
+    """None for whatever waveport ignores. Raises PayloadError."""
+    try:
+        return _parse(name, delivery, body)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        raise PayloadError(
+            f"{key}: {problem['msg']}" if key else "the body is not a JSON object"
+        ) from None
+
+
+def _parse(name: str, delivery: str, body: bytes) -> Event | RunChanged | None:
+    if name not in ("pull_request", "check_run", "check_suite", "workflow_run"):
+        _AnyPayload.model_validate_json(body)
+        return None
+    match name, _Action.model_validate_json(body).action:
+        case "pull_request", "edited" if "base" in _Edit.model_validate_json(body).changes:
+            return _pull_event(delivery, body, "changed")
+        case "pull_request", action if action in _PULL_REQUEST_REASONS:
+            return _pull_event(delivery, body, _PULL_REQUEST_REASONS[action])
+        case "check_run", "rerequested" | "requested_action":
+            return _check_event(delivery, _CheckPayload.model_validate_json(body))
+        case "check_suite", "rerequested":
+            suite = _SuitePayload.model_validate_json(body)
+            sha, sender = suite.check_suite.head_sha, suite.sender.login
+            return suite.event(delivery, number=None, sha=sha, reason="rerun", sender=sender)
+        case "workflow_run", _:
+            run = _RunPayload.model_validate_json(body)
+            return RunChanged(run.installation.id, run.workflow_run.id)
+    return None
+
+
+def _pull_event(delivery: str, body: bytes, reason: Reason) -> Event:
+    payload = _PullPayload.model_validate_json(body)
+    pull = payload.pull_request
+    return payload.event(
+        delivery, number=pull.number, sha=pull.head.sha, reason=reason, before=payload.before
+    )
+
+
+def _check_event(delivery: str, payload: _CheckPayload) -> Event | None:
+    pressed = payload.action == "requested_action"
+    if pressed and payload.requested_action != _Button(identifier=APPROVE):
+        return None
+    origin = Origin.parse(payload.check_run.external_id)
+    return payload.event(
+        delivery,
+        number=origin.number if origin else None,
+        sha=payload.check_run.head_sha,
+        reason="approve" if pressed else "rerun",
+        check=payload.check_run.name,
+        sender=payload.sender.login,
+    )

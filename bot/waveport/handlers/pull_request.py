@@ -1,0 +1,190 @@
+"""What any event on a pull request leads to.
+
+An event is only a reason to look: the work follows from the pull request as it is now. So events
+may come late, twice or out of order, and a handler that failed half-way is simply called again.
+"""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+
+from waveport.change import Change, ChangedFile
+from waveport.github.api import Api
+from waveport.github.checks import Checks, Origin, our_check_runs
+from waveport.github.conversation import our_comment
+from waveport.github.errors import RefusedError
+from waveport.github.pulls import (
+    MAX_LISTED_FILES,
+    PullRequest,
+    changed_files,
+    fetch_pull,
+    merge_base,
+)
+from waveport.github.tree import Commits
+from waveport.handlers.events import Event
+from waveport.handlers.gpu_check import open_gpu_check
+from waveport.handlers.memory import Memory, recall
+from waveport.handlers.services import Services
+from waveport.handlers.settings import PullSettings, load_config, pull_settings
+from waveport.handlers.summary import PATIENCE_SECONDS, Summary
+from waveport.handlers.threads import publish_threads
+from waveport.report import checks as words
+from waveport.report.checks import REVIEW_CHECK, CheckState
+from waveport.report.summary import is_summary, review_check
+from waveport.review.review import Review, review_change
+from waveport.source.project import may_be_gpu_file
+from waveport.tree import MemoryTree
+
+PUSH_LAG_SECONDS = (1.0, 2.0)  # a push can be announced before the pull request shows it
+
+
+async def pulls_checked_at(api: Api, sha: str) -> list[int]:
+    return sorted({run.origin.number for run in await our_check_runs(api, sha) if run.origin})
+
+
+async def handle(api: Api, number: int, event: Event, services: Services) -> None:
+    pull = await _fetch_after(api, number, event)
+    if pull is None:
+        await services.runs.cancel(keep=None)
+        return
+    head, origin = pull.head.sha, Origin(number, event.id)
+    await services.runs.cancel(keep=head if pull.is_open else None)
+    if event.sha != head:  # an earlier try may have left a check open there
+        with suppress(RefusedError):
+            await (await Checks.read(api, event.sha, origin)).end_unfinished(words.superseded(head))
+    checks = await Checks.read(api, head, origin)
+    if pull.is_open:
+        await _Visit(api, event, pull, checks, services).review()
+    else:
+        await checks.end_unfinished(words.closed())
+
+
+async def give_up(api: Api, number: int, event: Event, reason: str) -> None:
+    """Says on the check that `handle` keeps failing."""
+    pull = await fetch_pull(api, number)
+    if pull is not None and pull.is_open:
+        gated = (await load_config(api, pull.base.ref)).gated
+        checks = await Checks.read(api, pull.head.sha, Origin(number, event.id))
+        await checks.show(REVIEW_CHECK, words.review_failed(reason, gated=gated))
+
+
+async def _fetch_after(api: Api, number: int, event: Event) -> PullRequest | None:
+    pull = await fetch_pull(api, number)
+    for seconds in PUSH_LAG_SECONDS:
+        if pull is None or not pull.is_open or pull.head.sha != event.before:
+            break
+        await asyncio.sleep(seconds)
+        pull = await fetch_pull(api, number)
+    return pull
+
+
+@dataclass(frozen=True)
+class _Visit:
+    api: Api
+    event: Event
+    pull: PullRequest
+    checks: Checks
+    services: Services
+
+    @property
+    def _rerun(self) -> bool:
+        return self.event.reruns(REVIEW_CHECK, self.pull.head.sha)
+
+    async def review(self) -> None:
+        """Line comments first, then the runner, and last whatever waits for the model."""
+        files = await changed_files(self.api, self.pull)
+        settings = await pull_settings(self.api, self.pull, files)
+        review = await self._analyse(files, settings)
+        if review is None:
+            return
+        partial = len(files) >= MAX_LISTED_FILES and self.pull.changed_files > len(files)
+        remarks = list(settings.problems)
+        if partial:
+            remarks.append(words.files_left_out(len(files), self.pull.changed_files))
+        summary = None if self.pull.draft else await self._converse(review, remarks)
+        if settings.runner:
+            await open_gpu_check(
+                self.api,
+                self.event,
+                self.pull,
+                self.checks,
+                settings.runner,
+                self.services.runs,
+                touches_gpu=bool(review.gpu_files) or partial,
+            )
+        verdict = self._verdict(review, remarks, settings)
+        if summary is None:
+            await self.checks.show(REVIEW_CHECK, verdict)
+            return
+        try:
+            await self._conclude(summary, verdict)
+        finally:
+            summary.stop_waiting()
+
+    async def _analyse(
+        self, files: tuple[ChangedFile, ...], settings: PullSettings
+    ) -> Review | None:
+        """None if the pull request moved meanwhile: its list of files names no commit."""
+        paths = (path for file in files for path in (file.base_path, file.head_path) if path)
+        reads_code = any(map(may_be_gpu_file, paths))
+        asked_again = self._rerun and not self.checks.opened_by_this_event(REVIEW_CHECK)
+        if asked_again or (reads_code and self.checks.latest(REVIEW_CHECK) is None):
+            await self.checks.show(REVIEW_CHECK, words.reviewing())
+        if reads_code:
+            commits = Commits(self.api, self.services.blobs)
+            base = commits.tree(await merge_base(self.api, self.pull))
+            change = Change(base, commits.tree(self.pull.head.sha), files)
+        else:
+            change = Change(MemoryTree({}), MemoryTree({}), files)
+        review = await asyncio.get_running_loop().run_in_executor(
+            self.services.analysis_threads, review_change, change, settings.policy
+        )
+        return None if reads_code and await self._superseded() else review
+
+    async def _converse(self, review: Review, remarks: list[str]) -> Summary | None:
+        """Publishes the line comments. Returns the summary that is to stand, if one is."""
+        pull = self.pull
+        just_opened = self.event.reason == "opened" and self.event.sha == pull.head.sha
+        if just_opened and not review.gpu_files and not pull.review_comments:
+            return None
+        standing = await our_comment(self.api, pull.number, is_summary)
+        memory = recall(standing.body)[1] if standing else Memory()
+        if standing or review.findings or pull.review_comments:
+            published = await publish_threads(self.api, pull, review, memory)
+            memory = published.memory
+            if published.refused:
+                remarks.append(words.line_comments_refused())
+        if standing or review.needs_summary:
+            return Summary(self.api, pull, review, remarks, standing, memory)
+        return None
+
+    async def _conclude(self, summary: Summary, verdict: CheckState) -> None:
+        summary.ask_model(self.services, again=self._rerun)
+        if summary.awaits_model:
+            await summary.wait_for_model(self.services, PATIENCE_SECONDS)
+            if await self._superseded():
+                return
+        await summary.write()
+        await self.checks.show(REVIEW_CHECK, verdict)
+        if summary.awaits_model:
+            await summary.wait_for_model(self.services, None)
+            await summary.write()
+
+    def _verdict(self, review: Review, remarks: list[str], settings: PullSettings) -> CheckState:
+        output = review_check(review, blob_url=self.pull.blob_url, remarks=remarks)
+        stage = "neutral" if remarks and output.conclusion == "success" else output.conclusion
+        title = words.BROKEN_CONFIG_TITLE if settings.problems else output.title
+        return CheckState("failure" if settings.gate_unreadable else stage, title, output.summary)
+
+    async def _superseded(self) -> bool:
+        """If so, the review check is closed. What moved the pull request sends its own event."""
+        now = await fetch_pull(self.api, self.pull.number)
+        if now is None:
+            return True
+        if now.is_open and now.head.sha == self.pull.head.sha:
+            return now.base.ref != self.pull.base.ref  # the next review completes this same check
+        ending = words.superseded(now.head.sha) if now.is_open else words.closed()
+        check = self.checks.latest(REVIEW_CHECK)
+        if check and not check.finished:
+            await self.checks.show(REVIEW_CHECK, ending)
+        return True

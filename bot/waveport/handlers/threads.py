@@ -1,0 +1,78 @@
+"""Line comments: post each finding once, and resolve its thread when it is fixed."""
+
+import logging
+from dataclasses import dataclass, replace
+
+from waveport.github.api import Api
+from waveport.github.conversation import (
+    LineComment,
+    our_line_comments,
+    our_threads,
+    post_review,
+    set_resolved,
+)
+from waveport.github.errors import RefusedError
+from waveport.github.pulls import PullRequest
+from waveport.handlers.memory import Memory
+from waveport.report.comment import comment_body, fingerprint_in, review_body
+from waveport.review.comments import Plan, plan_comments
+from waveport.review.review import Review
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Published:
+    memory: Memory
+    refused: bool = False  # GitHub did not take the new comments
+
+
+async def publish_threads(api: Api, pull: PullRequest, review: Review, memory: Memory) -> Published:
+    standing = await our_line_comments(api, pull.number, fingerprint_in)
+    on_github = filter(None, (fingerprint_in(comment.body) for comment in standing))
+    posted = list(dict.fromkeys([*memory.posted, *on_github]))
+    plan = plan_comments(review, posted)
+    accepted = await _post(api, pull, plan)
+    if accepted:
+        posted += (comment.fingerprint for comment in plan.comments)
+    was_fixed = frozenset(memory.fixed)
+    # A file that was skipped tells nothing new: what was fixed in it counts as fixed still.
+    unseen = plan_comments(replace(review, skipped=()), posted).fixed if review.skipped else ()
+    fixed = await _settle(api, pull, was_fixed, plan.fixed | was_fixed.intersection(unseen))
+    update = {"posted": tuple(posted), "fixed": tuple(one for one in posted if one in fixed)}
+    return Published(memory.model_copy(update=update), refused=not accepted)
+
+
+async def _post(api: Api, pull: PullRequest, plan: Plan) -> bool:
+    if not plan.comments:
+        return True
+    comments = [
+        LineComment(comment.path, comment.line, comment.start_line, comment_body(comment))
+        for comment in plan.comments
+    ]
+    try:
+        await post_review(api, pull.number, pull.head.sha, review_body(plan.comments), comments)
+    except RefusedError as error:
+        log.warning("%s#%d: no line comments: %s", api.repository, pull.number, error)
+        return False
+    return True
+
+
+async def _settle(
+    api: Api, pull: PullRequest, was_fixed: frozenset[str], is_fixed: frozenset[str]
+) -> frozenset[str]:
+    """Touches a thread only as its finding goes or returns, so a person has the last word."""
+    if was_fixed == is_fixed:
+        return is_fixed
+    gone, back = is_fixed - was_fixed, was_fixed - is_fixed
+    try:
+        for thread in await our_threads(api, pull.number):
+            fingerprint = fingerprint_in(thread.body)
+            if fingerprint in gone and not thread.resolved:
+                await set_resolved(api, thread, True)
+            elif fingerprint in back and thread.resolved and not thread.resolved_by_another:
+                await set_resolved(api, thread, False)
+    except RefusedError as error:
+        log.warning("%s#%d: threads left as they are: %s", api.repository, pull.number, error)
+        return was_fixed
+    return is_fixed

@@ -1,0 +1,1 @@
+"""The GitHub App: a webhook in front of a durable queue."""

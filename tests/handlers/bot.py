@@ -1,0 +1,88 @@
+"""The handlers with no server and no database, as a second entry point would call them."""
+
+import asyncio
+import time
+from types import SimpleNamespace
+
+from waveport.github.auth import App
+from waveport.github.blobs import BlobCache
+from waveport.github.errors import UnavailableError
+from waveport.handlers.events import Event, parse_event
+from waveport.handlers.gpu_run import Progress, RunFollower
+from waveport.handlers.pull_request import handle, pulls_checked_at
+from waveport.handlers.services import Services
+
+MOST_TRIES = 12
+
+
+class Runs:
+    def __init__(self, bot, number):
+        self.bot, self.number = bot, number
+
+    async def start(self, job):
+        self.bot.jobs.setdefault(job, Progress(since=time.time()))
+
+    async def cancel(self, keep):
+        for job, progress in self.bot.jobs.items():
+            if job.number == self.number and job.sha != keep:
+                self.bot.jobs[job] = progress.but(withdrawn=True, successor=keep)
+        await self.bot.follow_runs()
+
+
+class Bot:
+    def __init__(self, github):
+        self.github = github
+        self.app = App(github.app.id, github.app.private_key, github.url)
+        self.blobs = BlobCache()
+        self.model = None
+        self.jobs = {}
+        self.events = []
+        github.connect(self.post, self.settle)
+
+    def session(self, repository):
+        return self.app.session(self.github.installation_id, repository)
+
+    def post(self, content, headers):
+        event = parse_event(headers["X-GitHub-Event"], headers["X-GitHub-Delivery"], content)
+        if isinstance(event, Event):
+            self.events.append(event)
+        return SimpleNamespace(status_code=202)
+
+    def settle(self):
+        asyncio.run(self._work())
+
+    def let_pass(self, seconds):
+        for job, old in self.jobs.items():
+            self.jobs[job] = old.but(
+                since=old.since - seconds, dispatched_at=old.dispatched_at - seconds
+            )
+        self.github.flush()
+
+    async def _work(self):
+        while self.events:
+            event = self.events.pop(0)
+            await self._persist(self._handle, event.repository, event)
+        await self.follow_runs()
+
+    async def follow_runs(self):
+        for job in self.jobs:
+            await self._persist(self._follow, job.repository, job)
+
+    async def _handle(self, api, event):
+        for number in [event.number] if event.number else await pulls_checked_at(api, event.sha):
+            await handle(api, number, event, Services(Runs(self, number), self.model, self.blobs))
+
+    async def _follow(self, api, job):
+        while not (before := self.jobs[job]).done:
+            self.jobs[job] = after = await RunFollower(api, job).advance(before)
+            if (after.run_id, after.accepted) == (before.run_id, before.accepted):
+                return
+
+    async def _persist(self, work, repository, subject):
+        for _ in range(MOST_TRIES):
+            try:
+                async with self.session(repository) as api:
+                    return await work(api, subject)
+            except UnavailableError:
+                continue
+        raise AssertionError("GitHub stayed unavailable")

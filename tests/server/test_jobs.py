@@ -1,0 +1,103 @@
+import threading
+
+from dbos import DBOS
+
+from tests.handlers.material import (
+    CLEAN,
+    INLINE_PTX,
+    NARROW_BALLOT,
+    REVIEW,
+    ScriptedModel,
+    redeliver,
+)
+from waveport.handlers import pull_request
+from waveport.server import jobs
+
+
+def reviewed(github, pr):
+    return github.wait_until(lambda: REVIEW in pr.checks and pr.checks[REVIEW].conclusion)
+
+
+def idle():
+    return not DBOS.list_workflows(status=["PENDING", "ENQUEUED"])
+
+
+def test_failing_calls_are_retried_and_nothing_is_doubled(github, serving):
+    for write in ("checks/create", "pulls/create-review", "issues/create-comment"):
+        github.fail(write, after_write=True)
+    github.fail("git/get-tree", status=403, headers={"retry-after": "0"})
+    github.before("pulls/list-files", github.revoke_tokens)
+    with serving():
+        pr = github.open_pull_request({"scan.cu": NARROW_BALLOT}, fork=True)
+        assert reviewed(github, pr) == "neutral"
+
+        pr.rerun_all()
+        github.wait_until(idle)
+    assert len(pr.threads) == len(pr.comments) == 1
+    assert [check.conclusion for check in github.repository.check_runs] == ["neutral"] * 2
+
+
+def test_unfinished_jobs_resume_after_a_restart(github, serving, monkeypatch):
+    monkeypatch.setattr(jobs, "RETRY_SECONDS", (300,))
+    github.fail("issues/create-comment")
+    with serving():
+        pr = github.open_pull_request({"scan.cu": NARROW_BALLOT})
+        github.wait_until(lambda: any(call.status == 502 for call in github.calls))
+        pr.push({"ptx.cu": INLINE_PTX})
+    assert pr.summary is None
+
+    with serving():
+        github.wait_until(idle)
+    assert [thread.path for thread in pr.threads] == ["scan.cu", "ptx.cu"]
+    assert "2 new findings" in pr.summary
+    assert [check.conclusion for check in github.repository.check_runs] == ["cancelled", "neutral"]
+
+
+def test_a_job_that_cannot_succeed_says_so_and_runs_again_if_redelivered(github, serving):
+    github.repository.commit({"waveport.toml": 'fail_on = "high"'})
+    github.fail("git/get-tree", status=403, times=3, message="Resource not accessible")
+    with serving():
+        pr = github.open_pull_request({"k.cu": CLEAN})
+        assert reviewed(github, pr) == "failure"
+        assert "Resource not accessible" in pr.checks[REVIEW].summary
+
+        github.wait_until(idle)
+        redeliver(github, "opened")
+        github.wait_until(lambda: pr.checks[REVIEW].conclusion == "success")
+
+
+def test_a_long_analysis_holds_up_only_its_own_pull_request(github, serving, monkeypatch):
+    started, finish = threading.Event(), threading.Event()
+    review_change = pull_request.review_change
+
+    def slowly(change, policy):
+        if change.files[0].head_path == "a-slow.cu":
+            started.set()
+            finish.wait(30)
+        return review_change(change, policy)
+
+    monkeypatch.setattr(pull_request, "review_change", slowly)
+    with serving():
+        slow = github.open_pull_request({"a-slow.cu": CLEAN})
+        github.wait_until(started.is_set)
+        slow.push({"b.cu": CLEAN})
+        assert reviewed(github, github.open_pull_request({"quick.cu": CLEAN})) == "success"
+        assert slow.checks == {}
+
+        finish.set()
+        assert reviewed(github, slow) == "success"
+
+
+def test_a_silent_model_does_not_hold_up_the_next_push(github, serving, monkeypatch):
+    monkeypatch.setattr(pull_request, "PATIENCE_SECONDS", 0.01)
+    model = ScriptedModel()
+    model.ready.clear()
+    with serving(model):
+        pr = github.open_pull_request({"scan.cu": NARROW_BALLOT})
+        reviewed(github, pr)
+        pr.push({"ptx.cu": INLINE_PTX})
+        reviewed(github, pr)
+        assert (len(pr.threads), pr.comments[0].edits) == (2, 1)
+
+        model.ready.set()
+        github.wait_until(lambda: "take 2" in pr.summary)
