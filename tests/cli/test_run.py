@@ -65,6 +65,11 @@ def test_json_is_utf8_in_any_locale(project, monkeypatch):
     assert statuses(done) == {"café\u00a0🚀": "passed"}
 
 
+def test_a_configuration_above_the_repository_is_not_run(project):
+    (project / "src/.git").mkdir()
+    assert statuses(run(project, FAILING, "--format", "json", path="project/src")) == {}
+
+
 def test_hip_without_a_gpu_runs_nothing(project):
     done = run(project, UNIT, "--backend", "hip", "--format", "json")
     assert (done.returncode, statuses(done)) == (1, {"unit": "error"})

@@ -8,9 +8,8 @@ from typing import Literal
 from rich.console import Console
 
 from waveport.cli.usage import UsageError
-from waveport.cli.workspace import workspaces
-from waveport.config import Config, ConfigError, parse_config
-from waveport.git import GitError
+from waveport.config import CONFIG_FILE, Config, ConfigError, parse_config
+from waveport.git import GitError, Repository
 from waveport.report.run import run_markdown
 from waveport.report.run_terminal import print_run
 from waveport.runner.result import Backend, RunResult
@@ -68,13 +67,11 @@ def run(
     # As an exception, the signal unwinds through the code that ends the command's processes.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        (workspace,) = workspaces([path])
-        file = workspace.config_file
-        config = _read_config(file) if file else Config()
+        root, config = _nearest_config(path)
         if base is not None:
-            workspace.repository("--base").merge_base(base)
+            Repository(root).merge_base(base)
         result = run_project(
-            file.parent if file else workspace.root,
+            root,
             config.command,
             config.check,
             backend=backend,
@@ -96,12 +93,18 @@ def run(
     return 0 if verdict is Verdict.PASSED or nothing_to_fail else 1
 
 
-def _read_config(file: Path) -> Config:
+def _nearest_config(path: Path) -> tuple[Path, Config]:
     """Rule ids go unchecked: one that only a newer server knows must not stop the tests."""
     try:
-        return parse_config(file.read_bytes())
+        start = path.resolve(strict=True)
+        for folder in (start, *start.parents):
+            if (folder / CONFIG_FILE).is_file():
+                return folder, parse_config((folder / CONFIG_FILE).read_bytes())
+            if (folder / ".git").exists():
+                break
     except OSError as error:
-        raise UsageError(f"{file}: {error.strerror}") from None
+        raise UsageError(f"{path}: {error.strerror}") from None
+    return start if start.is_dir() else start.parent, Config()
 
 
 def _write(path: Path | None, mode: str, content: str) -> None:
