@@ -74,4 +74,4 @@ class ScriptedModel:
         self.on_question()
         if not self.ready.wait(20):
             raise NoAnswerError("the model did not answer in time")
-        return shape(explanation=text, bound="memory-bound", kernels=[], needs_changes=True)
+        return shape(explanation=text, bound="memory-bound", on_amd="needs changes")

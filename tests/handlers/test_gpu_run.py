@@ -149,6 +149,14 @@ def test_a_crash_that_loses_the_dispatch_finds_its_run(github, bot, repository, 
     assert [run.id for run in repository.runs] == [bot.jobs[job].run_id]
 
 
+def test_a_run_that_a_person_dispatched_under_the_jobs_id_is_not_taken(github, bot, repository, pr):
+    (job,), (theirs,) = bot.jobs, repository.runs
+    theirs.actor = "maintainer"
+    bot.jobs[job] = bot.jobs[job].but(run_id=None, accepted=False, dispatches=0, dispatched_at=0)
+    theirs.finish(artifacts=uploaded(theirs))
+    assert (pr.checks[MI300X].status, len(repository.runs)) == ("queued", 2)
+
+
 def test_a_dispatch_that_keeps_failing_ends_the_check(github, bot, repository):
     github.fail(DISPATCH, times=MAX_DISPATCHES)
     pr = repository.open_pull_request({"k.cu": CLEAN})

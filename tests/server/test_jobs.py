@@ -11,7 +11,7 @@ from tests.handlers.material import (
     redeliver,
 )
 from waveport.handlers import pull_request
-from waveport.server import jobs
+from waveport.server import jobs, queue, runtime
 
 
 def reviewed(github, pr):
@@ -97,7 +97,23 @@ def test_a_silent_model_does_not_hold_up_the_next_push(github, serving, monkeypa
         reviewed(github, pr)
         pr.push({"ptx.cu": INLINE_PTX})
         reviewed(github, pr)
-        assert (len(pr.threads), pr.comments[0].edits) == (2, 1)
+        assert (len(pr.threads), "2 new findings" in pr.summary) == (2, True)
 
         model.ready.set()
         github.wait_until(lambda: "take 2" in pr.summary)
+
+
+def test_a_silent_model_cannot_fill_the_queue(github, serving, monkeypatch):
+    monkeypatch.setattr(pull_request, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(queue, "CONCURRENT_JOBS", 2)
+    monkeypatch.setattr(runtime, "CONCURRENT_MODEL_WAITS", 1)
+    model = ScriptedModel()
+    model.ready.clear()
+    with serving(model):
+        pulls = [github.open_pull_request({f"k{index}.cu": NARROW_BALLOT}) for index in range(3)]
+        for pr in pulls:
+            reviewed(github, pr)
+        github.wait_until(lambda: sum("did not answer" in pr.summary for pr in pulls) == 2)
+
+        model.ready.set()
+        github.wait_until(lambda: sum("Half of the wavefront" in pr.summary for pr in pulls) == 1)

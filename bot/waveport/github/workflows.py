@@ -1,6 +1,7 @@
 """Starting, finding and stopping workflow runs, and reading what they upload."""
 
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -54,8 +55,9 @@ async def find_our_run(api: Api, workflow: str, job: str, since: datetime) -> in
         )
     except NotFoundError:
         return None
-    named = [run for run in runs if job in run.display_title.split()]
-    return min([run.id for run in named if await api.identity.is_ours(run.actor)], default=None)
+    named = [run for run in runs if re.search(rf"\b{re.escape(job)}\b", run.display_title)]
+    ours = [run.id for run in named if not run.actor or await api.identity.is_ours(run.actor)]
+    return min(ours, default=None)
 
 
 async def fetch_run(api: Api, run_id: int) -> WorkflowRun | None:

@@ -50,8 +50,8 @@ class Services:
     runs: GpuRuns
     model: Model | None = None
     blobs: BlobCache = field(default_factory=BlobCache)
-    # Returns once another event of this pull request is waiting behind this one.
-    later_event: Callable[[], Awaitable[None]] = _never
+    # Returns once waiting for the model would hold up another event.
+    others_waiting: Callable[[], Awaitable[None]] = _never
     # Where scanning and waiting for the model happen. None: asyncio's default threads.
     analysis_threads: Executor | None = None
     model_threads: Executor | None = None

@@ -58,19 +58,21 @@ class Summary:
             )
 
     async def wait_for_model(self, services: Services, seconds: float | None) -> None:
-        """Gives way to a later event, whose own summary would replace this one."""
+        """Gives way to other events. `seconds` is None for the last wait."""
         if self._answer is None:
             return
-        later = asyncio.ensure_future(services.later_event())
+        others = asyncio.ensure_future(services.others_waiting())
         try:
             waits: list[asyncio.Future[None] | asyncio.Future[Explanation | Unexplained]]
-            waits = [self._answer, later]
+            waits = [self._answer, others]
             await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            later.cancel()
+            others.cancel()
         if self._answer.done():
             self._text, self._answer = self._body(self._answer.result()), None
             self._mark_explained(self._facts)
+        elif seconds is None:
+            self._text = self._body(Unexplained("the model did not answer in time"))
 
     def stop_waiting(self) -> None:
         if self._answer is not None:

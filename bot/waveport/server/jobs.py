@@ -84,7 +84,7 @@ async def _handle(number: int, event: Event) -> None:
         runs=DurableRuns(event.installation, event.repository, number),
         model=runtime.model,
         blobs=runtime.blobs,
-        later_event=partial(_later_event, event),
+        others_waiting=partial(_others_waiting, event),
         analysis_threads=runtime.analysis_threads,
         model_threads=runtime.model_threads,
     )
@@ -107,12 +107,17 @@ async def _give_up(number: int, event: Event, reason: str) -> None:
         await give_up(api, number, event, reason)
 
 
-async def _later_event(event: Event) -> None:
-    while not await DBOS.list_workflows_async(
-        workflow_id_prefix=f"event:{_partition(event)}:",
-        status="ENQUEUED",
-        limit=1,
-        load_input=False,
-        load_output=False,
-    ):
-        await asyncio.sleep(0.25)
+async def _others_waiting(event: Event) -> None:
+    """Returns when this pull request has a later event, or a slow model is filling the queue."""
+    places = Runtime.current.model_waits
+    if places.locked():
+        return
+    async with places:
+        while not await DBOS.list_workflows_async(
+            workflow_id_prefix=f"event:{_partition(event)}:",
+            status="ENQUEUED",
+            limit=1,
+            load_input=False,
+            load_output=False,
+        ):
+            await asyncio.sleep(0.5)

@@ -11,7 +11,8 @@ from waveport.github.blobs import BlobCache
 from waveport.llm import Model
 from waveport.server.settings import Settings
 
-CONCURRENT_JOBS = 32
+CONCURRENT_JOBS = 64
+CONCURRENT_MODEL_WAITS = 48  # the other places stay free for line comments
 CONCURRENT_ANALYSES = 4
 
 T = TypeVar("T")
@@ -26,6 +27,7 @@ class Runtime:
         key = settings.private_key.get_secret_value()
         self.app = App(settings.app_id, key, str(settings.github_api_url))
         self.blobs = BlobCache()
+        self.model_waits = asyncio.Semaphore(CONCURRENT_MODEL_WAITS)
         # Not asyncio's default threads, which the webhook needs to store a delivery.
         self.analysis_threads = ThreadPoolExecutor(CONCURRENT_ANALYSES, "analysis")
         self.model_threads = ThreadPoolExecutor(CONCURRENT_JOBS, "model")
