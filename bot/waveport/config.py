@@ -111,8 +111,9 @@ def config_error(error: ValidationError, under: tuple[str | int, ...] = ()) -> C
         key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)
         reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if problem["type"] == "extra_forbidden":
-            siblings = {(): Config.model_fields, ("runner",): RunnerConfig.model_fields}
-            reason = "unknown key" + _nearest(str(place[-1]), siblings.get(place[:-1], ()))
+            siblings = {"": Config.model_fields, ".runner": RunnerConfig.model_fields}
+            table, _, name = key.rpartition(".")
+            reason = "unknown key" + _nearest(name, siblings.get(table, ()))
         elif problem["type"] in ("model_type", "dict_type"):
             reason = "should be a table"
         problems.append(f"{key.removeprefix('.')}: {reason}")

@@ -54,7 +54,8 @@ class Model:
                 api_key=self.api_key or "unused",  # local servers ask for none
                 timeout=self.timeout,
                 max_retries=0,
-                http_client=httpx.Client(event_hooks={"response": [bound]}),
+                # openai takes httpx as well as its own httpx2; the rest of waveport uses httpx.
+                http_client=httpx.Client(event_hooks={"response": [bound]}),  # type: ignore[arg-type]
             ) as client:
                 completion = client.chat.completions.parse(
                     model=self.name,

@@ -48,7 +48,7 @@ Also at `k.cu:20`.
 ```
 
 <sub>lane-mask-truncated · critical · why: `waveport rules lane-mask-truncated` · silence with `// waveport: ignore[lane-mask-truncated]`</sub>\
-""")
+""")  # noqa: E501
     assert review_body([comment()]) == "1 new finding for AMD GPUs: 1 critical."
 
 

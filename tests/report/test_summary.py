@@ -28,7 +28,7 @@ def test_a_summary_is_short():
 | --- | --- | --- |
 | critical | `k.cu:2` | This mask loses lanes |
 
-- **Change:** +4 −0 lines in 1 GPU file; complexity 2/10
+- **Change:** +4 -0 lines in 1 GPU file; complexity 2/10
 - **Kernels:** `count`
 - **CUDA APIs:** `__ballot`
 - **Wave width:** a problem at `k.cu:2`
@@ -37,7 +37,7 @@ def test_a_summary_is_short():
 > **From a language model:** `count` counts positive inputs. Estimate: memory-bound, so MI300X's bandwidth (5.3 TB/s against an H100's 3.35) may make it up to 1.6× as fast.
 
 <sub>Reviewed abcdef0.</sub>\
-""")
+""")  # noqa: E501
     assert is_summary(body)
 
 

@@ -1,6 +1,5 @@
 """What `waveport init` proposes to leave out of reviews."""
 
-import glob
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -55,7 +54,7 @@ def propose_exclusions(tree: Tree, folder: str) -> Proposal:
     reasons = {path: why for path in own if (why := _why_cuda_only(project, folder + path))}
     return Proposal(
         vendored=tuple(
-            Exclusion(f"{glob.escape(home)}/**", "vendored", len(paths))
+            Exclusion(f"{home}/**", "vendored", len(paths))
             for home, paths in sorted(vendored.items())
         ),
         cuda_only=tuple(_widest_patterns(reasons, own)),
@@ -94,5 +93,5 @@ def _widest_patterns(reasons: Mapping[str, str], paths: Sequence[str]) -> Iterat
     for path in sorted(reasons):
         groups[next((f for f in _folders(path) if f not in mixed), path)].append(path)
     for name, members in groups.items():
-        pattern = f"{glob.escape(name)}/**" if len(members) > 1 else glob.escape(members[0])
+        pattern = f"{name}/**" if len(members) > 1 else members[0]
         yield Exclusion(pattern, reasons[members[0]], len(members))

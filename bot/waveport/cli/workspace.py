@@ -1,6 +1,5 @@
 """From the paths on the command line to a tree, a policy and the files to look at."""
 
-import glob
 import os
 import posixpath
 import re
@@ -70,7 +69,7 @@ class Workspace:
         if self.config is None:
             return Policy()
         policy = self.config.policy
-        folder = glob.escape(self.config_path.removesuffix(CONFIG_FILE))
+        folder = self.config_path.removesuffix(CONFIG_FILE)
         return replace(policy, exclude=tuple(_under(folder, each) for each in policy.exclude))
 
     def repository(self, needed_by: str) -> Repository:

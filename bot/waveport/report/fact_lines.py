@@ -48,7 +48,7 @@ def fact_lines(
         return _some([f"{names([m.text])} at {located(m.path, m.line)}" for m in items], limit)
 
     if review.gpu_files:
-        size = f"+{facts.lines_added:,} \u2212{facts.lines_removed:,} lines"
+        size = f"+{facts.lines_added:,} -{facts.lines_removed:,} lines"
         files = counted(facts.files, "GPU file")
         yield "Change", f"{size} in {files}; complexity {facts.complexity}/10"
         if facts.kernels:

@@ -6,7 +6,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import groupby
 
-from unidiff import PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchSet
 
 CONTEXT_LINES = 3
 MAX_COMPARED_LINES = 5_000  # difflib is quadratic; a longer stretch counts as rewritten

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from waveport.findings import Severity
 from waveport.llm import Model, NoAnswerError
 from waveport.review.review import Review
 
@@ -69,7 +70,10 @@ def explain(review: Review, model: Model | None) -> Explanation | Unexplained:
     text = " ".join(answer.explanation.split())
     if not text or len(text) > MAX_EXPLANATION_CHARACTERS:
         return Unexplained("the model's answer was malformed")
-    if review.problems and (answer.on_amd != "needs changes" or _ALL_CLEAR.search(text)):
+    breaks = any(new.finding.severity.reaches(Severity.HIGH) for new in review.problems)
+    if (breaks and answer.on_amd != "needs changes") or (
+        review.problems and _ALL_CLEAR.search(text)
+    ):
         return Unexplained("the model's answer contradicted a finding")
     if _names_what_is_absent(text, material):
         return Unexplained("the model's answer named code that is not in the change")
