@@ -1,0 +1,157 @@
+"""The algebra of lanes: what an operator makes of thread indexes, widths and masks."""
+
+from collections.abc import Callable
+
+from waveport.source import integers
+from waveport.source.facts import Mix, Trace
+from waveport.source.syntax import Site
+from waveport.source.values import (
+    LOGICAL_WARP,
+    UNKNOWN,
+    WIDE_WAVE,
+    Role,
+    Split,
+    Trait,
+    Value,
+    Vote,
+)
+
+_COMMUTATIVE = frozenset("+*&|^")
+_INDEXES = (Role.THREAD, Role.LANE)
+_SMALLEST_BLOCK_WITH_WARPS = 64
+
+
+def combine(
+    symbol: str, left: Value, right: Value, site: Callable[[], Site], trace: Trace
+) -> Value:
+    """The value of `left symbol right`, for an arithmetic or bitwise operator."""
+    if left is UNKNOWN and right is UNKNOWN:
+        return UNKNOWN
+    marks = left.marks | right.marks
+    bits = left.bits if symbol in ("<<", ">>") else _wider(left.bits, right.bits)
+    plain = Value(integers.compute(symbol, left.number, right.number), bits, None, marks)
+    if left.role is None and right.role is None:
+        return _of_numbers(symbol, left, right, plain, site)
+    if symbol in _COMMUTATIVE and _leads(right, left):
+        left, right = right, left
+    if left.role is Role.MASK or right.role is Role.MASK:
+        return _of_mask(symbol, left, right, plain, trace)
+    if left.role is Role.CAPABILITY:
+        if symbol == "*" and right.number:
+            return plain._replace(role=Role.CAPABILITY, scale=(left.scale or 1) * right.number)
+        return plain._replace(role=Role.CAPABILITY, scale=left.scale) if symbol == "+" else plain
+    if left.role is Role.BLOCK_SIZE:
+        if symbol in "+-" or (symbol == "*" and right.role is Role.BLOCK_SIZE):
+            return plain._replace(role=Role.BLOCK_SIZE)
+        return _count(symbol, left, right, plain, site)
+    if left.role in _INDEXES:
+        return _of_index(symbol, left, right, plain, site, trace)
+    if left.role is Role.WARP and left.split and symbol in ("*", "<<") and right.number:
+        if symbol == "*" and left.split.width != right.number and right.is_hardware_width:
+            trace.mixes.append(Mix(site(), left.split, right))
+        scale = integers.compute(symbol, 1, right.number)
+        return plain._replace(role=Role.WARP_START, split=left.split, scale=scale)
+    if left.role in (Role.WARP, Role.WARP_START) and symbol == "+":
+        if left.role is Role.WARP and right.role is Role.COUNT and left.split:
+            trace.warp_offsets.append(Mix(site(), left.split, right))
+        return plain._replace(role=left.role, split=left.split, scale=left.scale)
+    if left.role is Role.COUNT and symbol == "*" and right.number is None:
+        return plain._replace(role=Role.COUNT, split=left.split)
+    return plain
+
+
+def _wider(left: int | None, right: int | None) -> int | None:
+    return max(left, right, 32) if left and right else 64 if 64 in (left, right) else None
+
+
+def _leads(value: Value, other: Value) -> bool:
+    """Which operand decides the result's role."""
+    order = (None, Role.BLOCK_SIZE, Role.COUNT, Role.WARP, Role.WARP_START, Role.LANE, Role.THREAD)
+    ranks = [order.index(v.role) if v.role in order else len(order) for v in (value, other)]
+    return ranks[0] > ranks[1]
+
+
+def _of_numbers(
+    symbol: str, left: Value, right: Value, plain: Value, site: Callable[[], Site]
+) -> Value:
+    if left.options or right.options:
+        results = [
+            integers.compute(symbol, first, second)
+            for first in left.options or (left.number,)
+            for second in right.options or (right.number,)
+        ]
+        known = tuple(result for result in results if result is not None)
+        single = not (left.options and right.options)
+        origin = (left if left.options else right).origin
+        return plain._replace(options=known, origin=origin) if single else plain
+    if left.number and left.number >= _SMALLEST_BLOCK_WITH_WARPS and not left.follows_hardware:
+        return _count(symbol, left, right, plain, site)
+    if plain.number is not None and (left.origin or right.origin):
+        return plain._replace(origin=left.origin or right.origin)
+    return plain
+
+
+def _width(symbol: str, operand: Value) -> int | None:
+    number = operand.number
+    if number is None or not 0 < number <= WIDE_WAVE:
+        return None
+    width = {"/": number, "%": number, "&": number + 1, ">>": 1 << number}.get(symbol)
+    return width if width in (LOGICAL_WARP, WIDE_WAVE) else None
+
+
+def _split(
+    role: Role, width: int, by: Value, plain: Value, site: Site, total: int | None = None
+) -> Value:
+    split = Split(role, width, by.follows_hardware, site, by.origin, total)
+    return plain._replace(role=role, split=split, marks=plain.marks | {split}, origin=by.origin)
+
+
+def _count(symbol: str, threads: Value, by: Value, plain: Value, site: Callable[[], Site]) -> Value:
+    width = _width(symbol, by) if symbol in ("/", ">>") else None
+    return _split(Role.COUNT, width, by, plain, site(), threads.number) if width else plain
+
+
+def _of_index(
+    symbol: str, index: Value, other: Value, plain: Value, site: Callable[[], Site], trace: Trace
+) -> Value:
+    if symbol in "+-":
+        if other.role in _INDEXES:
+            return plain
+        lane = index.split
+        if lane and other.role is Role.WARP_START and other.scale == LOGICAL_WARP:
+            widths = {lane.width, other.split.width if other.split else LOGICAL_WARP}
+            if WIDE_WAVE in widths:
+                trace.mixes.append(Mix(site(), lane, other))
+        whole_index = other.role is Role.WARP_START
+        offset = integers.compute(symbol, index.scale or 0, other.number)
+        return plain._replace(role=Role.THREAD, split=None if whole_index else lane, scale=offset)
+    width = _width(symbol, other)
+    selects_half = symbol in "&^" and other.number in (LOGICAL_WARP, ~31)
+    if selects_half or (width == LOGICAL_WARP and index.is_a(Role.LANE, WIDE_WAVE)):
+        trace.handles_halves = True
+    if width is None:
+        return plain
+    role = Role.LANE if symbol in "%&" else Role.WARP
+    value = _split(role, width, other, plain, site())
+    assert value.split
+    trace.splits[value.split] = None
+    # A warp's index is the same in all its lanes.
+    return value if role is Role.LANE else value._replace(marks=value.marks - {Trait.PER_THREAD})
+
+
+def _of_mask(symbol: str, left: Value, right: Value, plain: Value, trace: Trace) -> Value:
+    if left.role is not Role.MASK:
+        trace.masks_escape = True
+        return plain
+    if symbol == ">>" and left.bits == 64:
+        votes = left.marked(Vote)
+        trace.halved_masks.update(vote.site for vote in votes)
+        return plain._replace(marks=plain.marks.difference(votes))
+    bitwise = symbol in "&|^"
+    if (bitwise and right.role is Role.MASK) or (symbol == "-" and right.number == 1):
+        return plain._replace(role=Role.MASK)
+    trace.masks_escape = True
+    if symbol == "&" and Trait.PER_THREAD not in right.marks and not right.marked(Split):
+        return plain._replace(role=Role.MASK)
+    # A mask that differs from thread to thread selects the thread's own group.
+    return plain._replace(marks=plain.marks.difference(left.marked(Vote)))

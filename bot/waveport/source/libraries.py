@@ -1,0 +1,39 @@
+"""NVIDIA's libraries, known by their headers, and what stands in for each on AMD."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    counterpart: str
+    drop_in: bool  # renaming is enough
+    headers: str  # a pattern for the whole include name
+
+
+LIBRARIES = (
+    Library("CUTLASS", "Composable Kernel", False, r"cutlass/.+|cute/.+"),
+    Library("cuDNN", "MIOpen", False, r"cudnn(_(frontend|backend|graph|ops|cnn|adv|v\d)\w*)?\.h"),
+    Library("TensorRT", "MIGraphX", False, r"Nv(Infer|OnnxParser)\w*\.h"),
+    Library("NVML", "AMD SMI", False, r"nvml\.h"),
+    Library("CUPTI", "rocprofiler", False, r"cupti(_[a-z_]+)?\.h"),
+    Library("NPP", "RPP", False, r"npp([is](_\w+)?|core|defs)?\.h"),
+    Library("OptiX", "HIP RT", False, r"optix(_(stubs|device|host|types|function_table\w*))?\.h"),
+    Library("cuBLASLt", "hipBLASLt", True, r"cublasLt\.h"),
+    Library("cuBLAS", "hipBLAS", True, r"cublas(_v2|_api)?\.h"),
+    Library("cuFFT", "hipFFT", True, r"cufft(Xt|w)?\.h"),
+    Library("cuRAND", "hipRAND", True, r"curand(_kernel|_philox4x32_x|_normal|_uniform)?\.h"),
+    Library("cuSPARSE", "hipSPARSE", True, r"cusparse(_v2)?\.h"),
+    Library("cuSOLVER", "hipSOLVER", True, r"cusolver(Dn|Sp|Rf|_common)\.h"),
+    Library("CUB", "hipCUB", True, r"cub/.+"),
+    Library("Thrust", "rocThrust", True, r"thrust/.+"),
+    Library("NCCL", "RCCL", True, r"nccl\.h"),
+    Library("NVTX", "rocTX", True, r"(nvtx3/)?nvToolsExt\.h|nvtx3/nvtx3\.hpp"),
+)
+
+
+@lru_cache(maxsize=4096)
+def library_of_header(name: str) -> Library | None:
+    return next((library for library in LIBRARIES if re.fullmatch(library.headers, name)), None)

@@ -1,0 +1,150 @@
+"""Walks a file and its headers as one pass of an AMD build does, and records what it chose."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
+
+from waveport.source import conditions, guards
+from waveport.source.conditions import Absent, Definition
+from waveport.source.directives import (
+    Branch,
+    Conditional,
+    Directives,
+    ErrorDirective,
+    Include,
+    Node,
+    Undef,
+)
+from waveport.source.limits import MAX_HEADERS, Deadline, UnanalysableError
+from waveport.source.macros import Macro
+from waveport.source.text import Range
+
+
+class Headers(Protocol):
+    def header(self, include: Include) -> Directives | None:
+        """The project's file that `include` names, if there is one."""
+
+    def guards(self, directives: Directives) -> Mapping[str, Definition]:
+        """`guards_shown_by`, cached."""
+
+
+class Choice(NamedTuple):
+    conditional: Conditional
+    taken: Branch | None
+    certain: bool
+
+
+@dataclass(eq=False)
+class Reading:
+    """What one pass made of one file."""
+
+    directives: Directives
+    certain: bool  # False if the include that led here stands under an unknown condition
+    dead: list[Range] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    includes: list[Include] = field(default_factory=list)
+    errors: list[ErrorDirective] = field(default_factory=list)
+    definitions: list[Macro] = field(default_factory=list)
+
+    def choices_around(self, offset: int) -> list[Choice]:
+        return [
+            choice
+            for choice in self.choices
+            if choice.taken and choice.taken.span.end <= offset < choice.taken.end
+        ]
+
+
+class Preprocessor:
+    def __init__(
+        self, headers: Headers, predefined: Mapping[str, Definition], deadline: Deadline
+    ) -> None:
+        self._headers = headers
+        self._deadline = deadline
+        self._table = dict(predefined)
+        self._stack: list[Directives] = []
+        self.readings: dict[str, Reading] = {}
+        self.macros: dict[str, Macro] = {}  # the last definition of each, #undef or not
+        self.perhaps_defined: set[str] = set()  # in a branch that we could not rule out
+        self.tested: set[str] = set()
+
+    def read(self, directives: Directives, certain: bool = True) -> None:
+        path = directives.file.path
+        if path in self.readings:
+            self._refuse_cycle(directives)
+            return
+        if len(self.readings) > MAX_HEADERS:
+            raise UnanalysableError(f"includes more than the limit of {MAX_HEADERS:,} headers")
+        reading = self.readings[path] = Reading(directives, certain)
+        for name, definition in self._headers.guards(directives).items():
+            self._table.setdefault(name, definition)
+        self._stack.append(directives)
+        self._walk(directives.nodes, reading, certain)
+        self._stack.pop()
+
+    def _refuse_cycle(self, directives: Directives) -> None:
+        if directives not in self._stack:
+            return
+        cycle = self._stack[self._stack.index(directives) :]
+        if not any(
+            file.has_pragma_once or any(isinstance(node, Conditional) for node in file.nodes)
+            for file in cycle
+        ):
+            names = " includes ".join(file.file.path for file in [*cycle, directives])
+            raise UnanalysableError(f"an include cycle has no guard: {names}")
+
+    def lookup(self, name: str) -> Definition:
+        self.tested.add(name)
+        return self._table.get(name) or guards.assumed(name)
+
+    def _walk(self, nodes: list[Node], reading: Reading, certain: bool) -> None:
+        for node in nodes:
+            if isinstance(node, Macro):
+                macro = node if certain else replace(node, certain=False)
+                self._table[node.name] = self.macros[node.name] = macro
+                reading.definitions.append(macro)
+            elif isinstance(node, Conditional):
+                self._choose(node, reading, certain)
+            elif isinstance(node, Include):
+                reading.includes.append(node)
+                if header := self._headers.header(node):
+                    self.read(header, certain)
+            elif isinstance(node, Undef):
+                self._table[node.name] = Absent.UNDEFINED if certain else Absent.UNKNOWN
+            else:
+                reading.errors.append(node)
+
+    def _choose(self, conditional: Conditional, reading: Reading, certain: bool) -> None:
+        self._deadline.tick()
+        possible = self._possible_branches(conditional)
+        # Text can hold one branch only. The last is the one that a build without flags takes.
+        taken, holds = possible[-1] if possible else (None, True)
+        decided = len(possible) <= 1 and holds
+        reading.choices.append(Choice(conditional, taken, decided))
+        if taken:
+            self._walk(taken.nodes, reading, certain and decided)
+        for branch in conditional.branches:
+            if branch is not taken:
+                reading.dead.append((branch.span.end, branch.end))
+                still_possible = (branch, False) in possible
+                if still_possible:
+                    self.perhaps_defined.update(branch.defined_names)
+                for name in branch.defined_names:
+                    if name not in self._table:
+                        self._table[name] = Absent.UNKNOWN if still_possible else Absent.UNDEFINED
+
+    def _possible_branches(self, conditional: Conditional) -> list[tuple[Branch, bool]]:
+        """The branches that may be taken, each with whether its own test is known to hold."""
+        possible: list[tuple[Branch, bool]] = []
+        for branch in conditional.branches:
+            holds = conditions.evaluate(branch.tokens, self.lookup)
+            if holds is None and (
+                conditional.is_include_guard or guards.amd_branch(conditional) is branch
+            ):
+                return [(branch, True)]
+            if holds is None:
+                possible.append((branch, False))
+            elif holds:
+                # `#if USE_CUDA … #elif USE_HIP`: a chain that names AMD has settled the matter.
+                for_amd = any(map(guards.names_amd, branch.words))
+                return [(branch, True)] if for_amd else [*possible, (branch, True)]
+        return possible

@@ -1,0 +1,73 @@
+"""The state of reading one function body: its variables, its guards, the way we came in."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from waveport.source.facts import Guards
+from waveport.source.outline import Function, split_arguments
+from waveport.source.syntax import Fragment, Site
+from waveport.source.text import Range, Span
+from waveport.source.values import Value
+
+_PARAMETER = re.compile(r"(?P<type>.*?)(?<!\w)(?P<name>\w+)\s*(?P<array>\[.*)?", re.DOTALL)
+
+
+@dataclass(eq=False, slots=True)
+class Variable:
+    value: Value
+    type: str
+    branch_depth: int
+    bits: int | None = None
+    points: bool = False  # subscripting it reaches memory outside the thread
+    type_site: Site | None = None  # only where the type declares this variable alone
+
+
+@dataclass(eq=False)
+class Frame:
+    fragment: Fragment
+    function: Function | None
+    place: Span
+    class_scope: Range | None = None
+    calls: tuple[Span, ...] = ()
+    guards: Guards = ()
+    branch_depth: int = 0
+    blocks: list[dict[str, Variable]] = field(default_factory=lambda: [{}])
+    aliases: dict[str, str] = field(default_factory=dict)
+    returns: list[tuple[Value, Site]] = field(default_factory=list)
+
+    def variable(self, name: str) -> Variable | None:
+        for block in reversed(self.blocks):
+            if name in block:
+                return block[name]
+        return None
+
+    def text(self, node: Node) -> str:
+        return self.fragment.source[node.start_byte : node.end_byte]
+
+    def site(self, node: Node) -> Site:
+        return self.fragment.site(node, self.calls)
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: str
+    default: Span | None
+
+
+def parameters(function: Function, listed: Span | None) -> list[Parameter]:
+    """Of the function itself or of its template head."""
+    code = function.view.code
+    found = []
+    for start, end in split_arguments(code, listed.start, listed.end) if listed else ():
+        declared, equals, _ = code[start:end].partition("=")
+        default = Span(function.view.file, start + len(declared) + 1, end) if equals else None
+        match = _PARAMETER.fullmatch(declared.strip())
+        if match and match["type"]:
+            pointer = "*" if match["array"] else ""
+            found.append(Parameter(match["name"], match["type"] + pointer, default))
+        elif declared.strip() != "void":
+            found.append(Parameter("", declared, default))
+    return found

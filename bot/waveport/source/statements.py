@@ -1,0 +1,294 @@
+"""Reads statements in order: declarations, branches and loops."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tree_sitter import Node
+
+from waveport.source import loops, typesizes
+from waveport.source.calls import CallReader
+from waveport.source.expressions import child, last_name
+from waveport.source.facts import Call, Guards, Spin, Stride
+from waveport.source.scope import Variable
+from waveport.source.text import words_of
+from waveport.source.values import (
+    UNKNOWN,
+    Role,
+    RunTimeWidth,
+    SharedArray,
+    Trait,
+    Value,
+    derived_from,
+)
+
+_ACCUMULATES = re.compile(r"[-+*|^]=|\+\+|atomic|(?<![\w\]])(\w+)\s*=[^=;][^;]*\b\1\b")
+_EXITS = ("return_statement", "break_statement", "continue_statement", "throw_statement")
+_LOOPS = ("for_statement", "while_statement", "do_statement")
+_SKIPPED = ("gnu_asm_expression", "struct_specifier", "class_specifier", "using_declaration")
+
+
+class StatementReader(CallReader):
+    def other(self, node: Node) -> Value:
+        if node.type == "lambda_expression":
+            self._lambda(node)
+        elif node.type.endswith(("statement", "declaration", "definition")):
+            self.run(node)
+        elif node.type not in _SKIPPED:
+            return derived_from([self.value(part) for part in node.named_children])
+        return UNKNOWN
+
+    def run(self, node: Node) -> bool:
+        """Reads a statement. True if control never reaches the one after it."""
+        self.constants.deadline.tick()
+        kind = node.type
+        if kind == "expression_statement":
+            for part in node.named_children:
+                self.value(part)
+        elif kind == "declaration":
+            self._declaration(node)
+        elif kind in ("compound_statement", "else_clause", "attributed_statement"):
+            with self._block():
+                return any(self.run(part) for part in node.named_children)
+        elif kind == "if_statement":
+            return self._if(node)
+        elif kind in _LOOPS:
+            with self._block():
+                self._loop(node)
+        elif kind in _EXITS:
+            for part in node.named_children:
+                value = self.value(part)
+                self.trace.decisions += value.if_true
+                self.frame.returns.append((value, self.frame.site(node)))
+            return True
+        else:
+            self._rare_statement(node)
+        return False
+
+    def _rare_statement(self, node: Node) -> None:
+        frame, kind = self.frame, node.type
+        if kind in ("alias_declaration", "type_definition"):
+            name = child(node, "name" if kind == "alias_declaration" else "declarator")
+            frame.aliases[frame.text(name)] = frame.text(child(node, "type"))
+            self.template_arguments(child(node, "type"))
+        elif kind == "static_assert_declaration":
+            value = self.value(child(node, "condition"))
+            self.needs_constant("a `static_assert`", value, child(node, "condition"))
+            self.trace.assertions += value.if_true
+        elif kind.endswith(("statement", "declaration", "definition", "loop", "unit", "ERROR")):
+            with self._branch(()):
+                for part in node.named_children:
+                    self.run(part)
+        else:
+            self.value(node)
+
+    @contextmanager
+    def _block(self) -> Iterator[None]:
+        frame = self.frame
+        guards = frame.guards
+        frame.blocks.append({})
+        yield
+        frame.blocks.pop()
+        frame.guards = guards
+
+    @contextmanager
+    def _branch(self, guards: Guards) -> Iterator[None]:
+        with self._block():
+            self.frame.guards += guards
+            self.frame.branch_depth += 1
+            yield
+            self.frame.branch_depth -= 1
+
+    def _lambda(self, node: Node) -> None:
+        frame = self.frame
+        returns, frame.returns = frame.returns, []
+        head = node.child_by_field_name("declarator")
+        with self._branch(()):
+            for part in frame.text(head).split(",") if head else ():
+                frame.blocks[-1][last_name(part)] = Variable(UNKNOWN, part, frame.branch_depth)
+            self.run(child(node, "body"))
+        frame.returns = returns
+
+    def _if(self, node: Node) -> bool:
+        frame = self.frame
+        condition = child(node, "condition")
+        test = self.condition(condition)
+        if node.children[1].type == "constexpr":
+            self.needs_constant("an `if constexpr`", test, condition)
+        self.trace.decisions += test.if_true
+        then, otherwise = child(node, "consequence"), node.child_by_field_name("alternative")
+        if test.number is not None:
+            live, dead = (then, otherwise) if test.number else (otherwise, then)
+            if dead and not frame.calls:
+                self.trace.dead.append(frame.site(dead).span)
+            if test.number and test.follows_hardware and "32" in words_of(frame.text(condition)):
+                self._note_rejection(test, then)
+            exits = live is not None and self.run(live)
+            if exits and not frame.calls and node.parent:
+                rest = frame.site(node.parent).span
+                self.trace.dead.append(rest._replace(start=frame.site(node).span.end))
+            return exits
+        with self._branch(test.if_true):
+            then_exits = self.run(then)
+        with self._branch(test.if_false):
+            otherwise_exits = otherwise is not None and self.run(otherwise)
+        if then_exits != otherwise_exits:
+            frame.guards += test.if_false if then_exits else test.if_true
+        return then_exits and otherwise_exits
+
+    def _note_rejection(self, test: Value, body: Node) -> None:
+        """`if (warpSize != 32) abort();` asserts the opposite of its test."""
+        if re.search(r"\b(throw|abort|exit|__trap|assert)\b", self.frame.text(body)):
+            self.trace.assertions += test.if_false
+
+    def _declaration(self, node: Node) -> None:
+        frame = self.frame
+        type_node = child(node, "type")
+        declarators = node.children_by_field_name("declarator")
+        if not declarators:
+            return
+        type_text = frame.fragment.source[node.start_byte : declarators[0].start_byte].strip()
+        if "<" in type_text:
+            self.template_arguments(type_node)
+        for declarator in declarators:
+            name, variable = self._declare(declarator, type_text)
+            if len(declarators) == 1 and variable.bits:
+                variable.type_site = frame.site(type_node)
+            initial = self._initial(declarator, name, variable)
+            if initial is not None:
+                variable.value = initial
+            frame.blocks[-1][name] = variable
+
+    def _declare(self, declarator: Node, type_text: str) -> tuple[str, Variable]:
+        frame = self.frame
+        points, extents, last_extent = False, list[int | None](), None
+        inner = declarator
+        while inner.type != "identifier" and inner.named_child_count:
+            if inner.type == "array_declarator":
+                size_node = inner.child_by_field_name("size")
+                size = self.value(size_node) if size_node else UNKNOWN
+                if size_node:
+                    self.needs_constant("an array bound", size, size_node)
+                    last_extent = last_extent if extents else frame.site(size_node)
+                extents.insert(0, size.number)
+            points |= inner.type in ("pointer_declarator", "reference_declarator")
+            inner = inner.child_by_field_name("declarator") or inner.named_children[-1]
+        name = frame.text(inner)
+        variable = Variable(UNKNOWN, type_text, frame.branch_depth, points=points)
+        if "__shared__" in type_text:
+            size = None if points else typesizes.size_of(type_text, self.alias)
+            array = SharedArray(name, frame.site(declarator), size, tuple(extents), last_extent)
+            self.trace.arrays.append(array)
+            variable.value = Value(marks=frozenset({Trait.FROM_SHARED}), array=array)
+            variable.points = bool(extents)
+        elif not points and not extents:
+            variable.bits = typesizes.integer_bits(type_text, self.alias)
+            if variable.bits:
+                variable.value = Value(bits=variable.bits)
+        return name, variable
+
+    def _initial(self, declarator: Node, name: str, variable: Variable) -> Value | None:
+        frame = self.frame
+        source = declarator.child_by_field_name("value")
+        if declarator.type == "function_declarator":  # `dim3 block(N)` reads as a prototype
+            listed = child(declarator, "parameters").named_children
+            values = [self.named_value(last_name(frame.text(part)), part) for part in listed]
+        elif source is None:
+            return None
+        elif source.type in ("argument_list", "initializer_list"):
+            values = [self.value(part) for part in source.named_children]
+        else:
+            values = [self.value(source)]
+        if variable.type.endswith("dim3"):
+            return self.construct("dim3", values, declarator)
+        value = values[0] if len(values) == 1 else derived_from(values)
+        if "constexpr" in variable.type or (frame.function is None and "const" in variable.type):
+            self.needs_constant("a `constexpr` value", value, source or declarator)
+            value = value._replace(marks=value.marks.difference(value.marked(RunTimeWidth)))
+        if "auto" in variable.type:
+            variable.points |= value.array is not None or "*" in frame.text(declarator)
+            names_function = source is not None and frame.text(source).rstrip().endswith(">")
+            if source and (value.role is Role.KERNEL or names_function):
+                return Value(role=Role.KERNEL, origin=frame.site(source).spelled)
+        elif value.role is Role.KERNEL and variable.points:
+            return UNKNOWN
+        elif value.role is Role.MASK or value.bits != variable.bits:
+            site = frame.site(declarator)
+            value = self.narrow(value, variable.bits, name, site, variable.type_site)
+        self.remember_name(name, value)
+        if value.number is not None and value.origin is None:
+            return self.constants.named(name, value, frame.site(declarator).span)
+        return value
+
+    def _loop(self, node: Node) -> None:
+        frame, trace = self.frame, self.trace
+        field: Callable[[str], Node | None] = node.child_by_field_name
+        initializer, condition, update = field("initializer"), field("condition"), field("update")
+        body = child(node, "body")
+        if initializer:
+            self.run(initializer)
+        repeated = frame.fragment.source[(initializer or node).start_byte : node.end_byte]
+        changing = loops.assigned_in(repeated[len(frame.text(initializer)) if initializer else 0 :])
+        starts = {name: variable.value for name in changing if (variable := frame.variable(name))}
+        if update:
+            self._note_stride(update, body, starts)
+        for name, start in starts.items():
+            variable = frame.variable(name)
+            assert variable
+            variable.value = start.varying()._replace(origin=frame.site(node).span)
+        calls_before, barriers, guards = len(trace.calls), self.barriers, frame.guards
+        test = self.condition(condition) if condition else UNKNOWN
+        steps = loops.constant_steps(frame.text(update or body))
+        counters = [
+            t for t in test.if_true if t.subject in starts and (update or t.subject in steps)
+        ]
+        for limit in counters:
+            counter = frame.variable(limit.subject)
+            assert counter
+            step = steps.get(limit.subject)
+            options = loops.values_taken(starts[limit.subject].number, step, limit) if step else ()
+            counter.value = counter.value._replace(
+                options=options,
+                marks=counter.value.marks | limit.right.marks,
+                origin=frame.site(initializer or condition or node).span,
+            )
+            if step and step.halves:
+                trace.halvings.append(limit)
+        with self._branch(() if node.type == "do_statement" else test.if_true):
+            self.run(body)
+        if not update and not set(steps) & words_of(frame.text(condition) if condition else ""):
+            self._note_spin(node, test, trace.calls[calls_before:], changing, (guards, barriers))
+
+    def _note_stride(self, update: Node, body: Node, starts: dict[str, Value]) -> None:
+        frame = self.frame
+        if update.type == "assignment_expression" and child(update, "operator").type == "+=":
+            start = starts.get(frame.text(child(update, "left")), UNKNOWN)
+            if start.split:
+                step = self.value(child(update, "right"))
+                accumulates = bool(_ACCUMULATES.search(frame.text(body)))
+                self.trace.strides.append(Stride(frame.site(update), start, step, accumulates))
+
+    def _note_spin(
+        self, node: Node, test: Value, calls: list[Call], changing: set[str], at: tuple[Guards, int]
+    ) -> None:
+        frame = self.frame
+        guards, barriers = at
+        condition = node.child_by_field_name("condition")
+        site = frame.site(condition or node.children[0])
+        lock = next((call for call in calls if _acquires(call, changing)), None)
+        if lock:
+            self.trace.spins.append(Spin(site, lock.name, frozenset(), lock.guards, barriers))
+        elif condition and Trait.VOLATILE_READ in test.marks and self.barriers == barriers:
+            flags = words_of(frame.text(condition))
+            self.trace.spins.append(Spin(site, None, flags, guards, barriers))
+
+
+def _acquires(call: Call, changing: set[str]) -> bool:
+    """A lock swaps a fixed "free" for "taken" at one address; a lock-free retry varies either."""
+    address, *operands = call.arguments or (None,)
+    if address is None or changing & words_of(address.site.spelled.code):
+        return False
+    numbers = [operand.value.number for operand in operands]
+    if call.name == "atomicCAS" and len(numbers) == 2:
+        return numbers[0] is not None and numbers[0] != numbers[1]
+    return call.name == "atomicExch" and bool(numbers and numbers[0])

@@ -1,0 +1,169 @@
+"""Reads whole functions, and the helpers that they call, into traces."""
+
+from tree_sitter import Node
+
+from waveport.source import typesizes
+from waveport.source.constants import Constants
+from waveport.source.expressions import root_name
+from waveport.source.facts import Launch, Trace
+from waveport.source.outline import Function
+from waveport.source.scope import Frame, Parameter, Variable, parameters
+from waveport.source.statements import StatementReader
+from waveport.source.syntax import Site
+from waveport.source.text import Range, Span
+from waveport.source.values import (
+    LOGICAL_WARP,
+    UNKNOWN,
+    Role,
+    RunTimeWidth,
+    Split,
+    Trait,
+    Value,
+    derived_from,
+)
+
+_MOST_HELPERS_ENTERED = 200  # per function; beyond it a call's result is unknown
+
+
+class Tracer(StatementReader):
+    helpers_entered = 0
+
+    def enter(
+        self, function: Function, templates: list[Value], arguments: list[Node], node: Node
+    ) -> Value:
+        values = [self.value(argument) for argument in arguments]
+        self.helpers_entered += 1
+        if self.helpers_entered > _MOST_HELPERS_ENTERED:
+            return UNKNOWN
+        caller = self.frame
+        self.frame = callee = _frame_of(self.constants, function)
+        callee.calls, callee.guards = (caller.site(node).span, *caller.calls), caller.guards
+        listed = parameters(function, function.parameters)
+        self.bind(function, parameters(function, function.template), templates)
+        self.bind(function, listed, values, [caller.site(argument) for argument in arguments])
+        result = self.finish(function)
+        self.frame = caller
+        for parameter, argument in zip(listed, arguments, strict=False):
+            local = caller.variable(root_name(caller.text(argument)))
+            shares = ("&" in parameter.type or "*" in parameter.type) and parameter.name
+            if shares and local and not local.points and "const" not in parameter.type:
+                changed = callee.blocks[0][parameter.name].value
+                local.value = local.value.or_else(changed)
+        if result.number is None:
+            return derived_from(values) if result is UNKNOWN and not callee.returns else result
+        if arguments:
+            return result
+        result = self.constants.named(function.name, result, function.name_span)
+        return self.constants.compared_with_device(
+            function.name, result, lambda device: _result_on(device, function.name)
+        )
+
+    def bind(
+        self,
+        function: Function,
+        listed: list[Parameter],
+        values: list[Value],
+        sites: list[Site] | None = None,
+    ) -> None:
+        frame = self.frame
+        for index, (name, type_text, default) in enumerate(listed):
+            if type_text.strip() in ("typename", "class"):
+                frame.aliases[name] = "<any type>"
+                continue
+            if index < len(values):
+                value = values[index]
+            elif default and (frame.calls or sites is None):
+                value = self.constants.evaluate(function.view.code, default, function.scope)
+            else:
+                value = UNKNOWN
+            points = "*" in type_text
+            bits = None if points else typesizes.integer_bits(type_text, self.alias)
+            if bits:
+                site = sites[index] if sites and index < len(sites) else Site(function.name_span)
+                value = self.narrow(value, bits, name, site, None)
+            # A pointer to the caller's own variables is no memory that other threads see.
+            points &= not (frame.calls and sites and self._is_private(value, sites, index))
+            frame.blocks[0][name] = Variable(value, type_text, 0, bits, points)
+
+    @staticmethod
+    def _is_private(value: Value, sites: list[Site], index: int) -> bool:
+        return index < len(sites) and sites[index].span.code.startswith("&") and not value.marks
+
+    def finish(self, function: Function) -> Value:
+        """Runs the body and gives what it returns."""
+        frame = self.frame
+        self.trace.expanded_macros |= frame.fragment.expanded
+        self.run(frame.fragment.root)
+        bits = typesizes.integer_bits(function.specifiers.code, self.alias)
+        results = [
+            self.narrow(value, bits, function.name, site, None) if bits else value
+            for value, site in frame.returns
+        ]
+        result = results[0] if results else UNKNOWN
+        for other in results[1:]:
+            result = result.or_else(other)
+        self.trace.masks_escape |= result.role is Role.MASK and not frame.calls
+        if "warpSize" in function.words and "constexpr" not in function.specifier_words:
+            queried = RunTimeWidth(f"{function.name}()", function.name_span)
+            if self.constants.symbols.kind(function) == "host":
+                width = self.constants.hardware_width(function.name_span)
+                if result.follows_hardware:
+                    return width._replace(marks=width.marks | {queried})
+        return result
+
+    def assume_block_shape(self, launches: tuple[Launch, ...]) -> None:
+        """Where every launch makes rows of one warp, `threadIdx.x` is the lane and `y` the warp."""
+        rows = [launch.block_shape[0] for launch in launches]
+        widths = {row.number for row in rows}
+        if len(widths) != 1 or not (rows[0].is_hardware_width or widths == {LOGICAL_WARP}):
+            return
+        assert rows[0].number
+        shape = rows[0].number, rows[0].follows_hardware, launches[0].block.site, rows[0].origin
+        lane, warp = Split(Role.LANE, *shape), Split(Role.WARP, *shape)
+        self.thread_x = Value(None, 32, Role.LANE, frozenset({lane, Trait.PER_THREAD}), lane, 0)
+        if any(len(launch.block_shape) > 1 for launch in launches):
+            self.thread_y = Value(None, 32, Role.WARP, frozenset({warp}), warp)
+
+
+def _frame_of(constants: Constants, function: Function) -> Frame:
+    fragment = constants.fragment(function.view.code, function.body)
+    return Frame(fragment, function, function.span, function.scope)
+
+
+def _result_on(device: Constants, name: str) -> Value:
+    for function in device.symbols.functions(name):
+        if not parameters(function, function.parameters):
+            tracer = Tracer(device, Trace(function), _frame_of(device, function))
+            result = tracer.finish(function)
+            if "__device__" in device.symbols.places(function) or "constexpr" in function.words:
+                return result._replace(origin=function.name_span)
+    return UNKNOWN
+
+
+def trace_function(
+    constants: Constants, function: Function, launches: tuple[Launch, ...] = ()
+) -> Trace:
+    tracer = Tracer(constants, Trace(function, launches), _frame_of(constants, function))
+    tracer.assume_block_shape(launches)
+    tracer.bind(function, parameters(function, function.template), [])
+    tracer.bind(function, parameters(function, function.parameters), [], [])
+    tracer.finish(function)
+    return tracer.trace
+
+
+def trace_statement(
+    constants: Constants, code: str, span: Span, scope: Range | None, unknown: tuple[str, ...] = ()
+) -> Trace:
+    """For a file-level declaration, or a macro's body with its `unknown` parameters."""
+    frame = Frame(constants.fragment(code, span), None, span, scope)
+    frame.blocks[0].update({name: Variable(UNKNOWN, "", 0) for name in unknown})
+    tracer = Tracer(constants, Trace(None), frame)
+    tracer.run(frame.fragment.root)
+    return tracer.trace
+
+
+def evaluate(constants: Constants, code: str, span: Span, scope: Range | None) -> Value:
+    frame = Frame(constants.fragment(code, span, expression=True), None, span, scope)
+    if frame.fragment.root.has_error:
+        return UNKNOWN
+    return Tracer(constants, Trace(None), frame).value(frame.fragment.root)

@@ -1,0 +1,50 @@
+"""Sizes of C++ and CUDA scalar and vector types, through the project's aliases."""
+
+import re
+from collections.abc import Callable
+
+_QUALIFIERS = frozenset(
+    {"const", "constexpr", "static", "inline", "volatile", "extern", "register", "typename"}
+    | {"std", "cuda", "at", "c10", "__shared__", "__device__", "__host__", "__constant__"}
+    | {"__forceinline__", "__inline__", "__restrict__", "__restrict", "struct"}
+)
+_BYTES = {
+    **dict.fromkeys(("char", "uchar", "bool", "int8_t", "uint8_t"), 1),
+    **dict.fromkeys(("short", "ushort", "int16_t", "uint16_t", "half", "__half", "Half"), 2),
+    **dict.fromkeys(("__nv_bfloat16", "nv_bfloat16", "__hip_bfloat16", "BFloat16"), 2),
+    **dict.fromkeys(("int", "uint", "unsigned", "signed", "int32_t", "uint32_t", "float"), 4),
+    **dict.fromkeys(("long", "ulong", "longlong", "ulonglong", "int64_t", "uint64_t"), 8),
+    **dict.fromkeys(("size_t", "ssize_t", "ptrdiff_t", "uintptr_t", "double"), 8),
+}
+_NOT_INTEGERS = re.compile(r"bool|float|double|half", re.IGNORECASE)
+_LONGEST_ALIAS_CHAIN = 8
+
+Aliases = Callable[[str], str | None]
+
+
+def _base(type_text: str, aliases: Aliases) -> str | None:
+    for _ in range(_LONGEST_ALIAS_CHAIN):
+        if "*" in type_text or "<" in type_text:
+            return None
+        words = [word for word in re.findall(r"\w+", type_text) if word not in _QUALIFIERS]
+        for decisive in ("long", "short", "char"):
+            if decisive in words:
+                return decisive
+        if not words:
+            return None
+        if words[-1] in _BYTES or (meaning := aliases(words[-1])) is None:
+            return words[-1]
+        type_text = meaning
+    return None
+
+
+def size_of(type_text: str, aliases: Aliases) -> int | None:
+    base = _base(type_text, aliases)
+    if base and base[-1] in "1234" and base[:-1] in _BYTES:
+        return _BYTES[base[:-1]] * int(base[-1])
+    return _BYTES.get(base or "")
+
+
+def integer_bits(type_text: str, aliases: Aliases) -> int | None:
+    base = _base(type_text, aliases)
+    return 8 * _BYTES[base] if base in _BYTES and not _NOT_INTEGERS.search(base) else None

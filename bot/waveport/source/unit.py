@@ -1,0 +1,284 @@
+"""One file as an AMD build sees it. This is what every rule is given."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from waveport.policy import Policy
+from waveport.source import tracer
+from waveport.source.constants import Constants
+from waveport.source.directives import Include
+from waveport.source.facts import Launch, Trace
+from waveport.source.files import SOURCE_SUFFIXES, Files
+from waveport.source.guards import names_amd, vendor_by_name
+from waveport.source.limits import Deadline
+from waveport.source.macros import Macro
+from waveport.source.outline import Function, Kind, View, closing, split_arguments
+from waveport.source.preprocessor import Reading
+from waveport.source.symbols import Symbols
+from waveport.source.syntax import Site, occurrences
+from waveport.source.text import Span, words_of
+from waveport.source.values import Value
+from waveport.source.vocabulary import COLLECTIVES, Topic
+from waveport.targets import Target
+
+_SHARED_TABLE = re.compile(r"__shared__[^;=(]*\]\s*\[|__shared__[^;=(]*\[[^\]]*(?:\d{3}|\*)")
+_SHARED_ARRAY = re.compile(r"__shared__[^;=(]*\[\s*[^\s\]]")
+_HOST_QUERIES = frozenset({"major", "cudaDevAttrComputeCapabilityMajor"})
+_WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
+
+
+class Unit:
+    def __init__(
+        self,
+        files: Files,
+        policy: Policy,
+        target: Target,
+        deadline: Deadline,
+        device: Symbols,
+        host: Symbols | None,
+    ) -> None:
+        """`host` is None where the host pass sees exactly what the device pass does."""
+        self.policy = policy
+        self.target = target
+        self.deadline = deadline
+        self.symbols = device
+        self.view = device.main
+        self.file = self.view.file
+        self.reading: Reading = device.preprocessor.readings[self.file.path]
+        self._files = files
+        self._device = Constants(device, target, deadline, tracer.evaluate)
+        self._host = self._device
+        if host:
+            self._host = Constants(host, target, deadline, tracer.evaluate, self._device)
+        self._traces: dict[Function, Trace] = {}
+
+    # The file
+
+    @property
+    def is_hip(self) -> bool:
+        return self.file.path.lower().endswith(".hip")
+
+    @property
+    def is_header(self) -> bool:
+        return not self.file.path.lower().endswith(SOURCE_SUFFIXES)
+
+    @cached_property
+    def is_pytorch_extension(self) -> bool:
+        """PyTorch translates such sources as it builds them."""
+        return any(
+            include.name.startswith(("torch/", "ATen/", "c10/"))
+            for reading in self.symbols.preprocessor.readings.values()
+            for include in reading.includes
+        )
+
+    @cached_property
+    def knows_amd(self) -> bool:
+        """Whether the file or a header of it has any branch for AMD."""
+        return any(map(names_amd, self.symbols.preprocessor.tested))
+
+    @property
+    def includes(self) -> list[Include]:
+        return self.reading.includes
+
+    def ships(self, include: Include) -> bool:
+        return self._files.resolve(self.file.path, include.name) is not None
+
+    def is_certain(self, span: Span) -> bool:
+        """False where only a condition that we cannot decide leads to `span`."""
+        return self.reading.certain and self.symbols.is_certain(span)
+
+    def is_ruled_out(self, span: Span) -> bool:
+        """Whether `span` stands in an arm of a C++ `if` that an AMD build does not take."""
+        function = self.view.function_at(span.start)
+        if function is None or "if" not in function.words:
+            return False
+        tests_vendor = any(vendor_by_name(word) is not None for word in function.words)
+        if not tests_vendor and function not in self._traces:
+            return False
+        return any(dead.holds(span) for dead in self.trace_of(function).dead)
+
+    # Its words
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return self.view.words | self._host.symbols.main.words
+
+    def uses(self, names: Collection[str]) -> Iterator[tuple[str, Span]]:
+        """Where live code spells one of `names`, unless the project supplies that name itself."""
+        for name in sorted(self.words.intersection(names)):
+            if not self.symbols.supplies(name):
+                for span in self.spellings(name):
+                    yield name, span
+
+    def spellings(self, name: str) -> Iterator[Span]:
+        for view in self._views:
+            for start in occurrences(view.live, name):
+                self.deadline.tick()
+                if self._is_compiled(view, start):
+                    yield Span(self.file, start, start + len(name))
+
+    def matches(self, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], Span]]:
+        for view in self._views:
+            for match in pattern.finditer(view.live):
+                self.deadline.tick()
+                if self._is_compiled(view, match.start()):
+                    yield match, Span(self.file, *match.span())
+
+    def arguments_after(self, name: Span) -> list[Span]:
+        code = self.view.live
+        opening = code.find("(", name.end, name.end + 200)
+        if opening < 0:
+            return []
+        parts = split_arguments(code, opening + 1, closing(code, opening) - 1)
+        return [Span(self.file, *part) for part in parts]
+
+    def value_of(self, expression: Span) -> Value:
+        return self._device.evaluate(self.view.live, expression)
+
+    def constant(self, name: str, at: Span) -> Value:
+        return self._device.lookup(name, at, None, lambda: at)
+
+    @cached_property
+    def named_constants(self) -> list[tuple[str, Span, Span]]:
+        """The name, its place and its value's, of each that this file defines at file level."""
+        macros = [m for m in self.reading.definitions if m.parameters is None]
+        declared = [d for same in self.view.declarations.values() for d in same]
+        return [(macro.name, macro.name_span, macro.body) for macro in macros] + [
+            (d.name, d.name_span, d.value) for d in declared if d.value
+        ]
+
+    @cached_property
+    def _views(self) -> list[View]:
+        return list(dict.fromkeys((self.view, self._host.symbols.main)))
+
+    def _is_compiled(self, view: View, offset: int) -> bool:
+        if view is not self.view:  # of the host pass's own text, only host functions count
+            function = view.function_at(offset)
+            only_here = self.view.live[offset] == " " and view.code[offset] != " "
+            return only_here and function is not None and self.kind(function) == "host"
+        if view.code[offset] != " ":
+            return True
+        macro = self.macro_at(offset)
+        return macro is not None and self._is_needed(macro)
+
+    def macro_at(self, offset: int) -> Macro | None:
+        return next(
+            (m for m in self.reading.definitions if m.body.start <= offset < m.body.end), None
+        )
+
+    def _is_needed(self, macro: Macro) -> bool:
+        """An unused macro breaks nothing, but a header's may be there for other files."""
+        if macro.name in self._words_in_use:
+            return True
+        return self.is_header and len(list(occurrences(self.file.masked, macro.name))) == 1
+
+    @cached_property
+    def _words_in_use(self) -> set[str]:
+        return self.symbols.through_macros(words_of(self.view.code))
+
+    # Its functions
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        """Device code as the device pass sees it, host code as the host pass does."""
+        found = [f for f in self.view.functions if self.kind(f) != "host"]
+        found += [f for f in self._host.symbols.main.functions if self.kind(f) == "host"]
+        return sorted(found, key=lambda function: function.span.start)
+
+    def kind(self, function: Function) -> Kind:
+        return self.symbols.kind(function)
+
+    def owns(self, site: Site) -> bool:
+        """False inside a header's helper, whose own faults are reported with that header."""
+        return site.span.file is self.file
+
+    @cached_property
+    def host_traces(self) -> list[Trace]:
+        return [
+            self.trace_of(function)
+            for function in self.functions
+            if self.kind(function) == "host" and self._is_worth_reading_on_host(function)
+        ]
+
+    @cached_property
+    def device_traces(self) -> list[Trace]:
+        """Of device functions, and of macros and declarations that stand outside any."""
+        traces = [
+            self.trace_of(function)
+            for function in self.functions
+            if self.kind(function) != "host" and self._is_worth_reading_on_device(function)
+        ]
+        expanded = {name for trace in traces for name in trace.expanded_macros}
+        for macro in self.reading.definitions:
+            unread = macro.name not in expanded and self._is_needed(macro)
+            if unread and not COLLECTIVES.isdisjoint(macro.words):
+                unknown = macro.parameters or ()
+                code = self.file.masked
+                traces.append(tracer.trace_statement(self._device, code, macro.body, None, unknown))
+        for span, scope in self.view.statements:
+            text = self.view.code[span.start : span.end]
+            is_prototype = "=" not in text and "[" not in text and "static_assert" not in text
+            if not is_prototype and self.symbols.topics(words_of(text)) & _WAVE:
+                traces.append(tracer.trace_statement(self._device, self.view.code, span, scope))
+        return traces
+
+    @property
+    def traces(self) -> list[Trace]:
+        return self.host_traces + self.device_traces
+
+    @cached_property
+    def launches(self) -> list[Launch]:
+        return [launch for trace in self.host_traces for launch in trace.launches]
+
+    def kernels_of(self, launch: Launch) -> list[Function]:
+        return [f for f in self.symbols.functions(launch.kernel) if self.kind(f) == "kernel"]
+
+    def launch_bounds(self, kernel: Function) -> list[tuple[Value, Span]]:
+        code = kernel.view.code
+        start = code.find("__launch_bounds__", kernel.span.start, kernel.body.start)
+        opening = code.find("(", start) if start >= 0 else -1
+        if opening < 0 or self.symbols.supplies("__launch_bounds__"):
+            return []
+        templated = words_of(kernel.text(kernel.template)) if kernel.template else frozenset()
+        spans = [
+            Span(kernel.view.file, *part)
+            for part in split_arguments(code, opening + 1, closing(code, opening) - 1)
+        ]
+        return [
+            (
+                Value() if templated & words_of(span.code) else self._device.evaluate(code, span),
+                span,
+            )
+            for span in spans
+        ]
+
+    def trace_of(self, function: Function) -> Trace:
+        if function not in self._traces:
+            kind = self.kind(function)
+            launches = self.launches if kind == "kernel" else []
+            own = tuple(launch for launch in launches if launch.kernel == function.name)
+            constants = self._host if kind == "host" else self._device
+            self._traces[function] = tracer.trace_function(constants, function, own)
+        return self._traces[function]
+
+    def _is_worth_reading_on_host(self, function: Function) -> bool:
+        topics = self._host.symbols.topics(function.words, function.text(function.body))
+        return bool(topics & (_WAVE | _LAUNCH)) or not function.words.isdisjoint(_HOST_QUERIES)
+
+    def _is_worth_reading_on_device(self, function: Function) -> bool:
+        body = function.text(function.body)
+        topics = self.symbols.topics(function.words, body)
+        if topics & (_WAVE | _LAUNCH) or (topics & _WAIT and self._may_wait(function)):
+            return True
+        pattern = _SHARED_ARRAY if self.is_hip else _SHARED_TABLE
+        return "__shared__" in function.words and bool(pattern.search(body))
+
+    def _may_wait(self, function: Function) -> bool:
+        if self.kind(function) != "kernel":
+            return False  # who reaches a lock is decided in the kernel
+        helpers = [f for word in function.words for f in self.symbols.functions(word)]
+        return any(
+            "while" in f.words or re.search(r"for\s*\(\s*;\s*;", f.text(f.body))
+            for f in (function, *helpers)
+        )
