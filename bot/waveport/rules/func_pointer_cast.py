@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+
+from waveport.findings import Severity
+from waveport.rules.rule import Report, changed, quote, rule
+from waveport.source.unit import Unit
+from waveport.source.values import Role
+from waveport.source.vocabulary import TAKE_VOID_KERNEL
+
+ATTRIBUTE = changed(
+    """
+    #include <hip/hip_runtime.h>
+
+    __global__ void work(float* x) {}
+    hipError_t prepare() {
+      return hipFuncSetAttribute(work, hipFuncAttributeMaxDynamicSharedMemorySize, 1024);
+    }
+    """,
+    "(work,",
+    "((const void*)work,",
+    path="kernel.hip",
+)
+QUIET = (
+    """
+    #include <torch/extension.h>
+    __global__ void work(float* x) {}
+    void prepare(int* blocks) { cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, work, 64, 0); }
+    """,
+)
+
+
+@rule("func-pointer-cast", Severity.HIGH, ATTRIBUTE, quiet=QUIET)
+def func_pointer_cast(unit: Unit) -> Iterator[Report]:
+    """A kernel is passed without a cast where HIP takes only `const void*`.
+
+    CUDA has templates for `cudaFuncSetAttribute`, `cudaFuncGetAttributes`, `cudaFuncSetCacheConfig`
+    and `cudaLaunchKernel`; HIP has not. hipify-perl adds the cast, so in a plain `.cu` file this is
+    a note. PyTorch's translator and `#define` renames do not.
+    """
+    for trace in unit.host_traces:
+        for call in trace.calls:
+            if call.name not in TAKE_VOID_KERNEL or not call.arguments or not unit.owns(call.site):
+                continue
+            kernel = call.arguments[0]
+            if kernel.value.role is Role.KERNEL:
+                untranslated = unit.is_pytorch_extension or call.name.startswith("hip")
+                start = kernel.site.span._replace(end=kernel.site.span.start)
+                yield Report(
+                    kernel.site,
+                    f"Does not build for {unit.target.card}: this kernel needs a cast",
+                    f"HIP's form of `{call.name}` takes only `const void*`, and "
+                    f"{quote(kernel.site)} is a function.",
+                    "Cast it to `const void*`, which is right for both vendors.",
+                    fix=[start.replaced_by("(const void*)")] if kernel.site.is_plain else (),
+                    severity=None if untranslated else Severity.NOTE,
+                )

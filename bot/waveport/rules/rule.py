@@ -1,0 +1,97 @@
+"""What a rule is made of. Its text and examples feed the tests, `waveport rules` and the docs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from textwrap import dedent
+
+from waveport.findings import Edit, Severity
+from waveport.source.syntax import Site
+from waveport.source.text import Span
+from waveport.source.unit import Unit
+
+Place = Site | Span
+Cause = tuple[Place | None, str]
+
+
+@dataclass(frozen=True)
+class Report:
+    """A rule's finding, before the engine has placed it and applied the repository's policy."""
+
+    at: Place
+    title: str
+    message: str
+    hint: str
+    label: str = ""
+    key: str | None = None  # reports with one key have one cause; by default, the function's name
+    causes: Sequence[Cause] = ()
+    fix: Sequence[Edit] = ()
+    severity: Severity | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    fires: str
+    fixed: str
+    path: str = "kernel.cu"
+    target: str = "gfx942"
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    severity: Severity
+    summary: str
+    explanation: str
+    examples: tuple[Example, ...]
+    quiet: tuple[str, ...]
+    about_wave_width: bool
+    wide_waves_only: bool
+    check: Callable[[Unit], Iterable[Report]]
+
+
+def rule(
+    rule_id: str,
+    severity: Severity,
+    *examples: Example,
+    quiet: Sequence[str] = (),
+    about_wave_width: bool = False,
+    wide_waves_only: bool = False,
+) -> Callable[[Callable[[Unit], Iterable[Report]]], Rule]:
+    """The check's docstring is the rule's manual entry: one sentence, then the explanation."""
+
+    def define(check: Callable[[Unit], Iterable[Report]]) -> Rule:
+        summary, _, explanation = (check.__doc__ or "").partition("\n")
+        return Rule(
+            rule_id,
+            severity,
+            summary,
+            dedent(explanation).strip(),
+            tuple(Example(_tidy(e.fires), _tidy(e.fixed), e.path, e.target) for e in examples),
+            tuple(map(_tidy, quiet)),
+            about_wave_width or wide_waves_only,
+            wide_waves_only,
+            check,
+        )
+
+    return define
+
+
+def changed(
+    source: str, *replacements: str, path: str = "kernel.cu", target: str = "gfx942"
+) -> Example:
+    """An example whose fixed form is `source` with each old text replaced by the one after it."""
+    fixed = source = _tidy(source)
+    for old, new in zip(replacements[::2], replacements[1::2], strict=True):
+        fixed = fixed.replace(old, new)
+    return Example(source, fixed, path, target)
+
+
+def quote(place: Place | None, longest: int = 60) -> str:
+    """The user's own code, as a code span."""
+    span = place.spelled if isinstance(place, Site) else place
+    code = span.code.replace("`", "'") if span else ""
+    return f"`{code if len(code) <= longest else code[: longest - 1] + '…'}`"
+
+
+def _tidy(source: str) -> str:
+    return dedent(source).lstrip("\n").rstrip() + "\n"

@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+
+from waveport.findings import Severity
+from waveport.rules.rule import Report, changed, quote, rule
+from waveport.source.facts import Guards
+from waveport.source.unit import Unit
+from waveport.source.values import WIDE_WAVE, Role
+
+PARTIALS = changed(
+    """
+    __global__ void gather(const int* x, int* out) {
+      __shared__ int part[32];
+      const int lane = threadIdx.x % warpSize;
+      if (lane == 0) part[threadIdx.x / warpSize] = x[threadIdx.x];
+      __syncthreads();
+      out[threadIdx.x] = part[lane];
+    }
+    """,
+    "= part[lane]",
+    "= lane < blockDim.x / warpSize ? part[lane] : 0",
+)
+QUIET = (
+    """
+    __global__ void gather(const int* x, int* out) {
+      __shared__ int part[32];
+      if (threadIdx.x % 32 == 0) part[threadIdx.x / 32] = x[threadIdx.x];
+      __syncthreads();
+      out[threadIdx.x] = part[threadIdx.x % 32];
+    }
+    """,
+)
+
+
+@rule("warp-buffer-overrun", Severity.CRITICAL, PARTIALS, quiet=QUIET, wide_waves_only=True)
+def warp_buffer_overrun(unit: Unit) -> Iterator[Report]:
+    """A shared array with fewer than 64 slots is indexed by the hardware lane.
+
+    With 1,024 threads there are 32 warps of 32, so one slot for each warp is also one for each
+    lane. With 16 waves of 64, lanes read slots that nobody wrote, and past the end.
+    """
+    for trace in unit.device_traces:
+        for access in trace.accesses if not trace.fits_half_a_wave else ():
+            for index, slots in zip(access.indexes, access.array.extents, strict=False):
+                lane = index.split
+                by_lane = lane and lane.by_hardware and index.is_a(Role.LANE, WIDE_WAVE)
+                if not by_lane or slots is None or slots >= WIDE_WAVE or _limits(access.guards):
+                    continue
+                assert lane
+                if unit.owns(access.site) or unit.owns(access.array.site):
+                    yield Report(
+                        access.site,
+                        f"Out of bounds on {unit.target.card}: 64 lanes index {slots} slots",
+                        f"{quote(lane.site)} reaches 63 there, and `{access.array.name}` has "
+                        f"{slots} slots.",
+                        "Let only `lane < blockDim.x / warpSize` touch the array, and give the "
+                        "other lanes the reduction's identity.",
+                        causes=[(access.array.site, f"{slots} slots"), (lane.site, "0 to 63")],
+                    )
+
+
+def _limits(guards: Guards) -> bool:
+    """Whether some test holds the lane or the thread down."""
+    return any(
+        (test.symbol in ("<", "<=", "==") and test.left.role in (Role.LANE, Role.THREAD))
+        or (test.symbol in (">", ">=") and test.right.role in (Role.LANE, Role.THREAD))
+        for test in guards
+    )

@@ -1,0 +1,102 @@
+from collections.abc import Iterator
+
+from waveport.findings import Severity
+from waveport.rules.rule import Place, Report, changed, quote, rule
+from waveport.source.facts import Trace
+from waveport.source.unit import Unit
+from waveport.source.values import Role, Split, Trait, Value
+
+PARTIALS = changed(
+    """
+    __global__ void block_sum(const float* x, float* out) {
+      __shared__ float part[256 / 32];
+      if (threadIdx.x % warpSize == 0) part[threadIdx.x / warpSize] = x[threadIdx.x];
+      __syncthreads();
+      float sum = 0;
+      for (int w = 0; w < 256 / 32; ++w) sum += part[w];
+      *out = sum;
+    }
+    """,
+    "w < 256 / 32",
+    "w < 256 / warpSize",
+)
+QUIET = (
+    """
+    __global__ void block_sum(const float* x, float* out) {
+      __shared__ float part[1024 / 32];
+      if (threadIdx.x % warpSize == 0) part[threadIdx.x / warpSize] = x[threadIdx.x];
+      __syncthreads();
+      if (threadIdx.x < blockDim.x / warpSize) out[threadIdx.x] = part[threadIdx.x];
+    }
+    """,
+)
+
+
+@rule("warp-count-mismatch", Severity.CRITICAL, PARTIALS, quiet=QUIET, wide_waves_only=True)
+def warp_count_mismatch(unit: Unit) -> Iterator[Report]:
+    """Warps are numbered by one width and counted by another.
+
+    A block has half as many waves of 64 as it has warps of 32. Code that numbers them with
+    `warpSize` and counts them with 32 reads slots that no wave wrote, or leaves rows out. An array
+    that is merely large enough for either count is fine.
+    """
+    for trace in unit.device_traces:
+        for at, warp, count in _pairs(trace):
+            differ = warp.width != count.width and (warp.by_hardware or count.by_hardware)
+            if differ and not trace.handles_halves:
+                effect = "only half of them exist" if warp.by_hardware else "half are left out"
+                yield Report(
+                    at,
+                    f"Wrong result on {unit.target.card}: the number of warps is off by a factor of 2",
+                    f"{quote(warp.site)} numbers groups of {warp.width} there, but "
+                    f"{quote(count.site)} counts groups of {count.width}, so {effect}.",
+                    "Count the warps with the same width that numbers them.",
+                    causes=[
+                        (count.site, f"counts groups of {count.width}"),
+                        (warp.site, f"numbers groups of {warp.width}"),
+                    ],
+                )
+
+
+def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
+    """Each place where a warp's number meets a count of warps."""
+    writers = {
+        access.array: access.indexes[0].split
+        for access in trace.accesses
+        if access.writes and access.indexes[0].role is Role.WARP
+    }
+    for access in trace.accesses:
+        warp = writers.get(access.array)
+        if warp and not access.writes and access.indexes[0].role is not Role.WARP:
+            index = access.indexes[0]
+            limits = [t.right for t in access.guards if t.symbol == "<" and _same(t.left, index)]
+            if counts := _only_counts([index, *limits]):
+                yield access.site, warp, counts[0]
+    for stride in trace.strides:
+        start, step = stride.start, stride.step
+        if start.role is Role.WARP and start.split and step.role is Role.COUNT and step.split:
+            yield stride.site, start.split, step.split
+    for mix in trace.warp_offsets:
+        if mix.other.split:
+            yield mix.site, mix.split, mix.other.split
+    # A grid sized by `threads / 32` rows a block, for a kernel that gives each wave a row.
+    rows = [
+        split
+        for store in trace.stores
+        for split in store.address.marked(Split)
+        if split.role is Role.WARP and split.by_hardware and Trait.PER_BLOCK in store.address.marks
+    ]
+    for launch in trace.launched_as if rows else ():
+        counts = _only_counts([launch.grid.value])
+        if counts and not _only_counts([launch.block.value]) and counts[0].total == launch.threads:
+            yield launch.grid.site, rows[0], counts[0]
+
+
+def _same(tested: Value, index: Value) -> bool:
+    return tested.role in (Role.THREAD, Role.LANE) and index.role in (Role.THREAD, Role.LANE)
+
+
+def _only_counts(values: list[Value]) -> list[Split]:
+    """The counts of warps behind `values`, if they agree on a width."""
+    counts = [s for value in values for s in value.marked(Split) if s.role is Role.COUNT]
+    return counts if len({count.width for count in counts}) == 1 else []
