@@ -1,12 +1,14 @@
-from tests.review.changes import NARROW_BALLOT
 from waveport.cli.fixing import apply_fixes
 from waveport.findings import Edit, Finding, Location, Severity
+from waveport.rules.catalogue import RULES
+
+FIXABLE = RULES["lane-mask-truncated"].examples[0].fires
 
 
 def test_fix_mends_the_file_and_keeps_every_other_byte(waveport, tmp_path):
     top = b"\xef\xbb\xbf// caf\xe9\r\n"
     file = tmp_path / "k.cu"
-    file.write_bytes(top + NARROW_BALLOT.replace("\n", "\r\n").encode())
+    file.write_bytes(top + FIXABLE.replace("\n", "\r\n").encode())
     file.chmod(0o751)
     outcome = waveport("scan", "--fix", "--format", "json")
     fixed = file.read_bytes()
@@ -19,9 +21,9 @@ def test_fix_mends_the_file_and_keeps_every_other_byte(waveport, tmp_path):
 
 
 def test_with_a_base_old_findings_are_left(waveport, checkout):
-    checkout.commit({"old.cu": NARROW_BALLOT})
-    waveport("scan", "--fix", "--base", "main", files={"new.cu": NARROW_BALLOT})
-    assert waveport("scan", "--format", "json").places[0][0] == "old.cu"
+    checkout.commit({"old.cu": FIXABLE})
+    waveport("scan", "--fix", "--base", "main", files={"new.cu": FIXABLE})
+    assert {path for path, _ in waveport("scan", "--format", "json").places} == {"old.cu"}
     assert checkout.git("diff", "--name-only") == ""
 
 

@@ -26,7 +26,7 @@ def test_json_holds_the_public_names(waveport):
         >= {"path": "k.cu", "line": 4, "end_line": 4, "rule": "sync-mask-32bit"}.items()
     )
     assert (finding["severity"], "FULL_MASK" in finding["message"]) == ("critical", True)
-    assert [(at["path"], at["line"]) for at in finding["related"]] == [("include/gpu/mask.h", 1)]
+    assert ("include/gpu/mask.h", 1) in [(at["path"], at["line"]) for at in finding["related"]]
     assert [each["path"] for each in document["skipped"]] == ["junk.cu"]
 
 

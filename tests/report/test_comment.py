@@ -37,9 +37,7 @@ def test_a_comment_gives_the_consequence_the_reason_and_the_fix():
     assert comment_body(comment(suggestion=WIDENED)) == snapshot("""\
 <!-- waveport:finding v1 00000000.111111111111.222222222222 -->
 **Wrong result on MI300X: this mask loses lanes 32–63**
-`__ballot` returns 64 bits there, and `votes` keeps 32.
-
-Also at `k.cu:20`.
+`__ballot` returns 64 bits there, and `votes` keeps 32. Also at line 20.
 
 **Fix:** Keep it in 64 bits.
 

@@ -2,11 +2,11 @@ import json
 
 import pytest
 from jsonschema import Draft4Validator
-from waveport.rules.catalogue import RULES
 
 from tests.corpus import CACHE
 from waveport.findings import Edit, Finding, Location, Severity, Skipped
 from waveport.report.sarif import sarif
+from waveport.rules.catalogue import RULES
 
 SCHEMA = CACHE / "schemas" / "sarif-2.1.0-rtm.5.json"
 AT = Location("a b/é#.cu", 3, 1, 3, 5, "", "here")

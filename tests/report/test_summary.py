@@ -32,7 +32,7 @@ def test_a_summary_is_short():
 - **Kernels:** `count`
 - **CUDA APIs:** `__ballot`
 - **Wave width:** a problem at `k.cu:2`
-- **Porting difficulty:** low (every finding has a ready fix)
+- **Porting difficulty:** medium (1 finding has no ready fix)
 
 > **From a language model:** `count` counts positive inputs. Estimate: memory-bound, so MI300X's bandwidth (5.3 TB/s against an H100's 3.35) may make it up to 1.6× as fast.
 

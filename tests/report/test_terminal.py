@@ -32,7 +32,7 @@ critical[sync-mask-32bit]: No build
    |              --- 32 bits
    |
    = why: `MASK` is [b]narrow.
-   = also at: k.cu:30
+   = also at: line 30
    = fix: Widen it.
 10 -     v = shfl(MASK, v);
 10 +     v = shfl(ALL, v);

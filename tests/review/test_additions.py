@@ -95,10 +95,8 @@ def including(header, count):
 def test_a_header_that_breaks_untouched_files_gets_one_finding_on_its_own_line():
     review = reviewed(including(WIDE_MASK, 2), including(MASK, 2))
     assert anchors(review) == [("mask.h", 1)]
-    assert [(at.path, at.line) for at in review.problems[0].anchored.related] == [
-        ("0.cu", 4),
-        ("1.cu", 4),
-    ]
+    related = {(at.path, at.line) for at in review.problems[0].anchored.related}
+    assert related == {("0.cu", 4), ("1.cu", 4)}
 
 
 def test_a_header_edit_does_not_revive_its_includers_old_faults(added):

@@ -1,7 +1,6 @@
 import re
 
 import pytest
-from waveport.rules.engine import Scan
 
 from tests.review.changes import (
     MASKED_SHUFFLE,
@@ -14,6 +13,7 @@ from tests.review.changes import (
 from waveport.findings import Edit, Finding, Location, Severity
 from waveport.review import additions
 from waveport.review.comments import MAX_COMMENTS, MAX_SUGGESTION_LINES, Plan, plan_comments
+from waveport.rules.engine import Scan
 
 MASK = "#define FULL_MASK 0xffffffff\n"
 NOTHING_TO_DO = Plan((), frozenset())
@@ -47,6 +47,16 @@ def test_a_comment_stands_until_the_last_effect_of_its_cause_is_fixed():
     said = posted({}, head(MASKED_SHUFFLE, MASKED_SHUFFLE))
     assert plan_comments(reviewed({}, head(SAFE_SHUFFLE, MASKED_SHUFFLE)), said) == NOTHING_TO_DO
     assert plan_comments(reviewed({}, head(SAFE_SHUFFLE, SAFE_SHUFFLE)), said).fixed == set(said)
+
+
+def test_a_fixed_comment_returns_only_for_the_code_that_it_was_about():
+    first = MASK + kernel("first", MASKED_SHUFFLE)
+    said = posted({}, first)
+    assert plan_comments(reviewed({}, first), said, fixed=said) == NOTHING_TO_DO
+
+    other = reviewed({}, MASK + kernel("first") + kernel("second", "v *= 2;", MASKED_SHUFFLE))
+    (comment,) = plan_comments(other, said, fixed=said).comments
+    assert plan_comments(other, [*said, comment.fingerprint], fixed=said) == Plan((), set(said))
 
 
 def test_the_same_fault_in_another_file_gets_its_own_comment():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from waveport.findings import Location
 from waveport.report.markdown import capped, code, fenced, prose, shortened, verbatim
-from waveport.report.wording import counted, place, tally
+from waveport.report.wording import counted, place, some, tally
 from waveport.review.comments import Comment
 from waveport.review.fingerprint import PATTERN
 from waveport.review.suggestion import Rewrite
@@ -29,13 +29,13 @@ def comment_body(comment: Comment) -> str:
         prose(shortened(words, MAX_TEXT_CHARACTERS))
         for words in (finding.title, finding.message, finding.hint)
     )
+    message = f"{message} {_other_places(comment)}".rstrip()
     footer = (
         f"{finding.rule} · {finding.severity} · why: {code(f'waveport rules {finding.rule}')}"
         f" · silence with {code(f'// waveport: ignore[{finding.rule}]')}"
     )
     paragraphs = (
         f"<!-- waveport:finding v1 {comment.fingerprint} -->\n**{title}**\n{message}",
-        _other_places(comment),
         f"**Fix:** {hint}" if hint else "",
         _fix(comment),
         f"<sub>{footer}</sub>",
@@ -70,17 +70,17 @@ def _fix(comment: Comment) -> str:
 
 
 def _other_places(comment: Comment) -> str:
-    finding, anchor = comment.about.finding, comment.about.anchor
-    anchor = anchor or finding.at
+    finding = comment.about.finding
+    anchor = comment.about.anchor or finding.at
+
+    def named(at: Location) -> str:
+        return f"line {at.line}" if at.path == anchor.path else code(shortened(place(at), 300))
 
     def listed(lead: str, locations: Sequence[Location]) -> str:
-        names = list(dict.fromkeys(place(at) for at in locations if place(at) != place(anchor)))
-        shown = ", ".join(code(shortened(name, 300)) for name in names[:MAX_PLACES])
-        more = f" and {len(names) - MAX_PLACES:,} more" if len(names) > MAX_PLACES else ""
-        return f"{lead} {shown}{more}." if names else ""
+        names = dict.fromkeys(named(at) for at in locations if place(at) != place(anchor))
+        return f"{lead} {some(list(names), MAX_PLACES)}." if names else ""
 
-    if anchor == finding.at:
-        sentences = listed("See", finding.causes), listed("Also at", finding.repeats)
-    else:
-        sentences = listed("It shows at", (finding.at, *finding.repeats)), ""
+    if anchor != finding.at:
+        return listed("It shows at", (finding.at, *finding.repeats))
+    sentences = listed("See", finding.causes), listed("Also at", finding.repeats)
     return " ".join(filter(None, sentences))

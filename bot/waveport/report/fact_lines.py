@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from waveport.report.markdown import shortened
-from waveport.report.wording import counted, tally
+from waveport.report.wording import counted, some, tally
 from waveport.review.additions import MAX_INCLUDERS
 from waveport.review.explanation import Explanation
 from waveport.review.facts import Mention
@@ -42,10 +42,10 @@ def fact_lines(
     facts = review.facts
 
     def names(items: Sequence[str]) -> str:
-        return _some([quoted(shortened(item, 100)) for item in items], MAX_NAMES)
+        return some([quoted(shortened(item, 100)) for item in items], MAX_NAMES)
 
     def mentions(items: Sequence[Mention], limit: int) -> str:
-        return _some([f"{names([m.text])} at {located(m.path, m.line)}" for m in items], limit)
+        return some([f"{names([m.text])} at {located(m.path, m.line)}" for m in items], limit)
 
     if review.gpu_files:
         size = f"+{facts.lines_added:,} -{facts.lines_removed:,} lines"
@@ -57,9 +57,9 @@ def fact_lines(
             yield "CUDA APIs", names(facts.apis)
         if facts.libraries:
             pairs = [f"{each.name} ({each.counterpart} on AMD)" for each in facts.libraries]
-            yield "Libraries", _some(pairs, MAX_NAMES)
+            yield "Libraries", some(pairs, MAX_NAMES)
         at_fault = (new.anchored.at for new in review.problems if new.finding.about_wave_width)
-        places = _some([*dict.fromkeys(located(at.path, at.line) for at in at_fault)], MAX_PLACES)
+        places = some([*dict.fromkeys(located(at.path, at.line) for at in at_fault)], MAX_PLACES)
         all_clear = "nothing in the files analysed" if review.skipped else "no problem found"
         yield "Wave width", f"a problem at {places}" if places else all_clear
         if facts.sharding:
@@ -70,13 +70,8 @@ def fact_lines(
         yield "New ignore comments", mentions(facts.new_ignores, MAX_CHECKS)
     if facts.loosened:
         checks = [f"{names([each.name])} ({shortened(each.how, 300)})" for each in facts.loosened]
-        yield "Checks loosened or changed", _some(checks, MAX_CHECKS)
+        yield "Checks loosened or changed", some(checks, MAX_CHECKS)
     if review.includers_left_out:
         left_out = counted(review.includers_left_out, "file")
         limit = f"past the limit of {MAX_INCLUDERS}"
         yield "Not reviewed", f"{left_out} that a changed header reaches, {limit}"
-
-
-def _some(items: Sequence[str], limit: int) -> str:
-    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + more

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from difflib import unified_diff
 
 from waveport.report.markdown import fenced, table
-from waveport.rules.catalogue import Rule
+from waveport.rules.rule import Rule
+from waveport.targets import MI300X
 
 _INTRODUCTION = """\
 # Rules
@@ -27,7 +28,10 @@ def rule_section(rule: Rule) -> str:
     for example in rule.examples:
         fires, fixed = (code.strip("\n").split("\n") for code in (example.fires, example.fixed))
         lines = list(unified_diff(fires, fixed, n=len(fires), lineterm=""))[3:]
-        paragraphs += "Reported, and then fixed:", fenced("\n".join(map(str.rstrip, lines)), "diff")
+        where = f" in `{example.path}`" * (not example.path.endswith(".cu"))
+        target = f" for `{example.target}`" * (example.target != MI300X.name)
+        paragraphs.append(f"Reported{where}{target}, and then fixed:")
+        paragraphs.append(fenced("\n".join(map(str.rstrip, lines)), "diff"))
     if rule.quiet:
         paragraphs += "Not reported:", *(fenced(code.strip("\n"), "cpp") for code in rule.quiet)
     return "\n\n".join(filter(None, paragraphs))

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from waveport.findings import Finding, Location, Severity, Skipped
 from waveport.report.markdown import printable, shortened
-from waveport.report.wording import place
+from waveport.report.wording import place, some
 from waveport.review.suggestion import rewrites
 
 MAX_CAUSES = 3
@@ -55,11 +55,15 @@ def print_finding(console: Console, finding: Finding, content: bytes) -> None:
         lines += Text.assemble((margin + arrow, _FRAME), address), Text(f"{margin} |", _FRAME)
         lines += _excerpt([first, *rest], finding.at, style, gutter)
     lines.append(Text(f"{margin} |", _FRAME))
-    others = list(dict.fromkeys(place(at) for at in finding.repeats if at not in places))
-    more = f" and {len(others) - MAX_REPEATS:,} more" if len(others) > MAX_REPEATS else ""
+    shown = set(map(place, places))
+    others = [
+        f"line {at.line}" if at.path == finding.at.path else place(at)
+        for at in finding.repeats
+        if place(at) not in shown
+    ]
     remarks = {
         "why": finding.message,
-        "also at": ", ".join(others[:MAX_REPEATS]) + more,
+        "also at": some(list(dict.fromkeys(others)), MAX_REPEATS),
         "fix": finding.hint,
     }
     width = min(console.width, PROSE_WIDTH) if console.is_terminal else PROSE_WIDTH

@@ -38,17 +38,23 @@ class Plan:
     fixed: frozenset[str]  # posted, and no longer found
 
 
-def plan_comments(review: Review, posted: Iterable[str] = ()) -> Plan:
-    """The cap falls before what is posted is taken out, so a second pass adds nothing."""
+def plan_comments(review: Review, posted: Iterable[str] = (), fixed: Iterable[str] = ()) -> Plan:
+    """The cap falls before what is posted is taken out, so a second pass adds nothing.
+
+    A comment that was `fixed` on an earlier push stands again only for the same code. Another
+    effect of its cause gets a comment of its own, since the old one points at mended lines.
+    """
     known = set(filter(None, map(Fingerprint.parse, posted)))
-    said, standing = _recognise(review, known)
+    codes = {new.identity.code for new in review.problems}
+    closed = {old for old in map(Fingerprint.parse, fixed) if old and old.code not in codes}
+    said, standing = _recognise(review, known - closed)
     commentable = [
         (new, comment) for new in review.problems if (comment := _bare_comment(review.sides, new))
     ]
     fresh = [comment for new, comment in commentable[:MAX_COMMENTS] if new not in said]
     unread = {_file(review.sides, skipped.path) for skipped in review.skipped}
-    fixed = frozenset(str(old) for old in known - standing if old.file not in unread)
-    return Plan(_with_fixes(review.sides, fresh), fixed)
+    gone = frozenset(str(old) for old in known - standing if old.file not in unread)
+    return Plan(_with_fixes(review.sides, fresh), gone)
 
 
 def _file(sides: Sides, head_path: str) -> str:

@@ -102,6 +102,7 @@ def _same_fault(before: _Use, after: _Use) -> bool:
     same_cause = (
         before.finding.cause_key == after.finding.cause_key
         or before.cause_shapes == after.cause_shapes
+        or all(use.finding.cause_key == use.finding.function for use in (before, after))
     )
     return same_cause and before.finding.severity.reaches(after.finding.severity)
 
