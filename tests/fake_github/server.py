@@ -33,7 +33,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _respond(self):
         url = urlsplit(self.path)
-        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        sent = self.rfile.read(length)
+        if len(sent) < length:
+            raise ConnectionAbortedError
         query = dict(parse_qsl(url.query))
         response = self.server.serve(
             Request(self.server.github, self.command, url.path, query, self.headers, sent)

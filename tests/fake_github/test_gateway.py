@@ -1,3 +1,5 @@
+import socket
+
 import graphql
 import pytest
 
@@ -19,6 +21,14 @@ def test_a_push_can_land_just_before_a_call(github, pr, api):
     assert len(api.get("pulls/1/files").json()) == 2
     github.flush()
     assert github.deliveries[-1].action == "synchronize"
+
+
+def test_a_request_that_was_cut_off_is_dropped(github, api):
+    with socket.create_connection((api.base_url.host, api.base_url.port)) as client:
+        client.sendall(b"POST /graphql HTTP/1.1\r\nContent-Length: 9\r\n\r\n")
+        client.shutdown(socket.SHUT_WR)
+        assert client.recv(1) == b""
+    assert github.calls == []
 
 
 def test_an_unknown_route_is_a_violation(github, pr, api):

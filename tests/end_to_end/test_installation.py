@@ -1,0 +1,50 @@
+"""waveport works away from its checkout, however it was installed."""
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+from tests.corpus import CHECKOUT
+from tests.end_to_end.projects import GPU, example_pull_request
+from tests.fake_github.actions.runner import copy_checkout
+from tests.fake_github.git import git
+
+
+def test_a_wheel_and_a_git_url_review_the_example_as_the_checkout_does(tmp_path, offline_pip):
+    source = copy_checkout(tmp_path / "source")
+    for command in (["init"], ["add", "."], ["commit", "--message", "Release"]):
+        git(source, *command)
+    user = tmp_path / "user"
+    shutil.copytree(CHECKOUT / "deploy" / "example", user / "example")
+    venv.create(tmp_path / "venv", with_pip=True)
+    pip, installed = (tmp_path / "venv" / "bin" / name for name in ("pip", "waveport"))
+
+    def run(*command):
+        env = {"PATH": os.environ["PATH"], "HOME": str(user), "LANG": "C.UTF-8"} | offline_pip
+        done = subprocess.run(command, cwd=user, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    expected = run(Path(sys.executable).with_name("waveport"), "review", "example")
+    assert "shuffle-no-width" in expected
+
+    run(pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
+    (wheel,) = tmp_path.glob("*.whl")
+    for origin in (wheel, f"git+{source.as_uri()}"):
+        run(pip, "install", origin)
+        assert run(installed, "review", "example") == expected
+        run(pip, "uninstall", "--yes", "waveport")
+        assert not installed.exists()
+
+
+def test_the_action_installs_itself_on_a_bare_runner(github, server, gpu_tools, offline_pip):
+    pr = example_pull_request(github)
+    run = server.dispatched(pr)
+    run.execute(path=[gpu_tools], env=offline_pip, real_install=True)
+
+    assert "every second row is zero" in server.concluded(pr, GPU).summary, run.log
+    assert "every second row is zero" in run.step_summary
+    assert list(github.folder.glob("runner-*/temp/*/venv/bin/waveport"))
