@@ -2,12 +2,11 @@
 
 import re
 
-from waveport.rules.engine import scan
-from waveport.source.project import Project
-
 from tests.corpus import corpus
 from tests.end_to_end.projects import GPU, REVIEW, example_pull_request, repository_with_runner
 from waveport.policy import Policy
+from waveport.rules.engine import scan
+from waveport.source.project import Project
 from waveport.tree import MemoryTree
 
 KERNELS = "csrc/module_inject/fused_glu.cu"
