@@ -40,7 +40,7 @@ def test_a_broken_file_is_named_with_its_key_and_the_change_still_reviewed(githu
     pr = github.open_pull_request({"scan.cu": NARROW_BALLOT}, base_files={"waveport.toml": content})
     check = pr.checks[REVIEW]
     assert (check.title, check.conclusion) == ("waveport.toml has an error", "neutral")
-    assert f"waveport.toml: {named}" in check.summary
+    assert check.summary.startswith(f"On `main`, `waveport.toml: {named}")
     assert len(pr.threads) == 1
 
 

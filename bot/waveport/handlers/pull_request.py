@@ -30,6 +30,7 @@ from waveport.handlers.summary import PATIENCE_SECONDS, Summary
 from waveport.handlers.threads import publish_threads
 from waveport.report import checks as words
 from waveport.report.checks import REVIEW_CHECK, CheckState
+from waveport.report.markdown import capped
 from waveport.report.summary import is_summary, review_check
 from waveport.review.review import Review, review_change
 from waveport.source.project import may_be_gpu_file
@@ -171,10 +172,12 @@ class _Visit:
             await summary.write()
 
     def _verdict(self, review: Review, remarks: list[str], settings: PullSettings) -> CheckState:
-        output = review_check(review, blob_url=self.pull.blob_url, remarks=remarks)
+        others = [remark for remark in remarks if remark not in settings.problems]
+        output = review_check(review, blob_url=self.pull.blob_url, remarks=others)
+        summary = capped("\n\n".join([*settings.problems, output.summary]))
         stage = "neutral" if remarks and output.conclusion == "success" else output.conclusion
         title = words.BROKEN_CONFIG_TITLE if settings.problems else output.title
-        return CheckState("failure" if settings.gate_unreadable else stage, title, output.summary)
+        return CheckState("failure" if settings.gate_unreadable else stage, title, summary)
 
     async def _superseded(self) -> bool:
         """If so, the review check is closed. What moved the pull request sends its own event."""
