@@ -6,12 +6,8 @@ from tests.end_to_end.projects import GPU, REVIEW, example_pull_request
 from tests.end_to_end.served import PATIENCE_SECONDS
 
 # Each call stalls one job. GitHub serves it after the kill, so the server never hears of its write.
-STALLED_CALLS = [
-    "pulls/list-files",
-    "pulls/create-review",
-    "issues/create-comment",
-    "actions/create-workflow-dispatch",
-]
+DISPATCH = "actions/create-workflow-dispatch"
+STALLED_CALLS = [DISPATCH, "issues/create-comment", "pulls/create-review", "pulls/list-files"]
 
 
 def strand_jobs(github, server):
@@ -26,6 +22,8 @@ def strand_jobs(github, server):
         github.before(operation, stall)
         pull_requests.append(example_pull_request(github))
         server.wait_until(lambda: len(stalled) == len(pull_requests))
+        if operation == DISPATCH:  # its review goes on, and must not meet the next stall
+            server.concluded(pull_requests[-1], REVIEW)
     server.kill()
     killed.set()
     return pull_requests
@@ -38,7 +36,7 @@ def test_unfinished_jobs_finish_after_a_kill_and_nothing_is_doubled(github, serv
     run.start()
     server.wait_until(lambda: waiting_for_runner.checks[GPU].status == "in_progress")
     stranded = strand_jobs(github, server)
-    assert stranded[0].threads == []
+    assert stranded[-1].threads == []
 
     server.start()
     run.execute(path=[gpu_tools])

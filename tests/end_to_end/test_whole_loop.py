@@ -52,7 +52,7 @@ def test_a_bug_added_to_deepspeed_is_reported_run_and_resolved(github, server, g
     run.execute(path=[gpu_tools])
     failed = server.concluded(pr, GPU)
     assert failed.conclusion == "failure"
-    for words in ("MI300X", "sparse_rows", "every second row is zero", "41.5", run.html_url):
+    for words in ("gfx942", "sparse_rows", "every second row is zero", "41.5", run.html_url):
         assert words in failed.summary, run.log
 
     pr.push({KERNELS: after.replace(BUG, FIX)})

@@ -175,6 +175,8 @@ def workflow(workflow):
 
 
 def workflow_run(run):
+    brief = repository(run.repository)
+    del brief["default_branch"], brief["visibility"]
     return {
         "id": run.id,
         "name": run.title,
@@ -193,8 +195,8 @@ def workflow_run(run):
         "actor": user(run.actor),
         "triggering_actor": user(run.actor),
         "pull_requests": [],
-        "repository": repository(run.repository),
-        "head_repository": repository(run.repository),
+        "repository": brief,
+        "head_repository": brief,
     }
 
 
