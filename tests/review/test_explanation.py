@@ -78,7 +78,15 @@ def test_a_real_server_answers_in_the_shape_that_is_asked_for():
         os.environ["WAVEPORT_TEST_LLM_URL"],
     )
     review = reviewed({}, NARROW_BALLOT)
-    # A tiny model often rambles or invents names, so it gets a few tries.
-    answers = (explain(review, model) for _ in range(8))
-    explanation = next(answer for answer in answers if isinstance(answer, Explanation))
-    assert "From a language model" in summary_body(review, explanation)
+    # A tiny model writes nonsense. An answer that is refused for what it says still had the shape.
+    for _ in range(5):
+        answer = explain(review, model)
+        body = summary_body(review, answer)
+        print(answer)
+        if isinstance(answer, Explanation):
+            assert "From a language model" in body
+            return
+        assert f"The scanner's facts alone: {answer.reason}." in body
+        if "contradicted" in answer.reason or "named code" in answer.reason:
+            return
+    pytest.fail(f"no answer had the shape; the last: {answer.reason}")

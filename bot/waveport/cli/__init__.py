@@ -23,7 +23,7 @@ _COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     app = App(
         name="waveport",
         help="Keeps CUDA code working on AMD GPUs.",

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 from waveport.findings import Location
 from waveport.report.markdown import capped, code, fenced, prose, shortened, verbatim
-from waveport.report.wording import counted, place, some, tally
+from waveport.report.wording import counted, other_places, tally
 from waveport.review.comments import Comment
 from waveport.review.fingerprint import PATTERN
 from waveport.review.suggestion import Rewrite
 
-MAX_PLACES = 5
 MAX_TEXT_CHARACTERS = 1_500
 MAX_PATCH_CHARACTERS = 4_000
 
@@ -73,12 +72,9 @@ def _other_places(comment: Comment) -> str:
     finding = comment.about.finding
     anchor = comment.about.anchor or finding.at
 
-    def named(at: Location) -> str:
-        return f"line {at.line}" if at.path == anchor.path else code(shortened(place(at), 300))
-
     def listed(lead: str, locations: Sequence[Location]) -> str:
-        names = dict.fromkeys(named(at) for at in locations if place(at) != place(anchor))
-        return f"{lead} {some(list(names), MAX_PLACES)}." if names else ""
+        names = other_places(anchor, locations, lambda name: code(shortened(name, 300)))
+        return f"{lead} {names}." if names else ""
 
     if anchor != finding.at:
         return listed("It shows at", (finding.at, *finding.repeats))

@@ -63,7 +63,7 @@ def fact_lines(
         all_clear = "nothing in the files analysed" if review.skipped else "no problem found"
         yield "Wave width", f"a problem at {places}" if places else all_clear
         if facts.sharding:
-            advice = "If the work is split only to fit in memory, 192 GB on one MI300X may do"
+            advice = "One MI300X's 192 GB may make a split for memory alone needless"
             yield "Multi-GPU", f"{mentions(facts.sharding, MAX_PLACES)}. {advice}"
         yield "Porting difficulty", f"{facts.difficulty} ({facts.difficulty_reason})"
     if facts.new_ignores:

@@ -10,11 +10,10 @@ from rich.text import Text
 
 from waveport.findings import Finding, Location, Severity, Skipped
 from waveport.report.markdown import printable, shortened
-from waveport.report.wording import place, some
+from waveport.report.wording import other_places, place
 from waveport.review.suggestion import rewrites
 
 MAX_CAUSES = 3
-MAX_REPEATS = 5
 MAX_EXCERPT_LINES = 4
 MAX_FIX_LINES = 16
 MAX_COLUMNS = 160
@@ -55,15 +54,9 @@ def print_finding(console: Console, finding: Finding, content: bytes) -> None:
         lines += Text.assemble((margin + arrow, _FRAME), address), Text(f"{margin} |", _FRAME)
         lines += _excerpt([first, *rest], finding.at, style, gutter)
     lines.append(Text(f"{margin} |", _FRAME))
-    shown = set(map(place, places))
-    others = [
-        f"line {at.line}" if at.path == finding.at.path else place(at)
-        for at in finding.repeats
-        if place(at) not in shown
-    ]
     remarks = {
         "why": finding.message,
-        "also at": some(list(dict.fromkeys(others)), MAX_REPEATS),
+        "also at": other_places(finding.at, [at for at in finding.repeats if at not in places]),
         "fix": finding.hint,
     }
     width = min(console.width, PROSE_WIDTH) if console.is_terminal else PROSE_WIDTH
