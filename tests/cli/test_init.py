@@ -22,8 +22,9 @@ def test_vendored_code_is_excluded_and_cuda_only_code_proposed(waveport, tmp_pat
     files = {"src/k.cu": BUGGY, 'lib "[é]/third_party/x/k.cu': BUGGY, "src/one.cu": GEMM}
     waveport("init", files=files | {"src/gemm/a.cu": GEMM, "src/gemm/sm90/b.cu": GEMM})
     content = (tmp_path / "waveport.toml").read_text("utf-8")
-    assert '# "src/gemm/**",  # 2 files: ' in content
-    assert '# "src/one.cu",  # 1 file: ' in content
+    assert '# "src/gemm/**",  # 2 files' in content
+    assert '# "src/one.cu",' in content
+    assert "needs CUTLASS" in content
     paths = {path for path, _ in waveport("scan", "--format", "json").places}
     assert "src/k.cu" in paths
     assert not any("third_party" in path for path in paths)

@@ -99,6 +99,18 @@ def test_a_header_that_breaks_untouched_files_gets_one_finding_on_its_own_line()
     assert related == {("0.cu", 4), ("1.cu", 4)}
 
 
+def test_a_fault_is_traced_through_definitions_to_the_one_that_changed():
+    def tree(bits):
+        source = kernel("k", "mask_t m = __ballot(v > 0);", "v = m;")
+        return {
+            "a_namesake.h": f"using bits_t = {bits};\n",
+            "bits.h": f"#pragma once\nusing bits_t = {bits};\n",
+            "k.cu": f'#include "bits.h"\ntypedef bits_t mask_t;\n{source}',
+        }
+
+    assert anchors(reviewed(tree("unsigned long long"), tree("unsigned"))) == [("bits.h", 2)]
+
+
 def test_a_header_edit_does_not_revive_its_includers_old_faults(added):
     assert added(including(MASK, 2), including(f"#pragma once\n{MASK}", 2)) == []
     renamed = {p: code.replace("FULL_MASK", "ALL") for p, code in including(MASK, 2).items()}

@@ -49,6 +49,17 @@ def test_a_comment_stands_until_the_last_effect_of_its_cause_is_fixed():
     assert plan_comments(reviewed({}, head(SAFE_SHUFFLE, SAFE_SHUFFLE)), said).fixed == set(said)
 
 
+def test_a_line_that_breaks_several_functions_gets_one_comment_until_all_are_fixed():
+    def code(mask_type, *faulty):
+        ballots = (kernel(name, "mask_t m = __ballot(v > 0);", "v = m;") for name in faulty)
+        return f"using mask_t = {mask_type};\n" + "".join(ballots)
+
+    base = code("unsigned long long", "first", "second")
+    said = posted(base, code("unsigned", "first", "second"))
+    assert len(said) == 1
+    assert plan_comments(reviewed(base, code("unsigned", "second")), said) == NOTHING_TO_DO
+
+
 def test_a_fixed_comment_returns_only_for_the_code_that_it_was_about():
     first = MASK + kernel("first", MASKED_SHUFFLE)
     said = posted({}, first)

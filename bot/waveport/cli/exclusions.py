@@ -82,7 +82,7 @@ def _why_cuda_only(project: Project, path: str) -> str | None:
     outline = project.outline(path)
     for name, _ in outline.includes if isinstance(outline, Outline) else ():
         if (library := library_of_header(name)) and not library.drop_in:
-            return f"needs {library.name}"
+            return f"it needs {library.name}"
     return None
 
 

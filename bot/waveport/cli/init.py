@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
 
 from waveport.cli.exclusions import Exclusion, Proposal, propose_exclusions
@@ -77,13 +78,15 @@ def _create(file: Path, content: bytes) -> bool:
 
 
 def _configuration(proposal: Proposal) -> str:
-    lines = [_entry(exclusion) for exclusion in proposal.vendored]
+    lines = ["# Vendored code.", *map(_entry, proposal.vendored)] if proposal.vendored else []
     if proposal.cuda_only:
         lines.append("# These look CUDA-only. Uncomment those that will never be built for AMD.")
-        lines += [f"# {_entry(exclusion)}" for exclusion in proposal.cuda_only]
+    by_reason = sorted(proposal.cuda_only, key=lambda each: each.reason)
+    for reason, group in groupby(by_reason, key=lambda each: each.reason):
+        lines += "#", f"# Because {one_line(reason)}:", *(f"# {_entry(each)}" for each in group)
     return _CONFIGURATION.format(exclusions="".join(f"  {line}\n" for line in lines))
 
 
 def _entry(exclusion: Exclusion) -> str:
     pattern = json.dumps(one_line(exclusion.pattern), ensure_ascii=False)
-    return f"{pattern},  # {counted(exclusion.files, 'file')}: {one_line(exclusion.reason)}"
+    return f"{pattern},  # {exclusion.files:,} files" if exclusion.files > 1 else f"{pattern},"

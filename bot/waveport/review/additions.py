@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from waveport.findings import Finding, Location, Skipped, group_by_cause, worst_first
 from waveport.review.compare import added_findings
+from waveport.review.definitions import Definitions
 from waveport.review.fingerprint import Fingerprint, digest, file_digest
 from waveport.review.scope import EVERYTHING, Scope
 from waveport.review.sides import Sides
@@ -21,6 +22,7 @@ class NewFinding:
     finding: Finding
     anchor: Location | None  # the effect if the change wrote it, else the cause, else None
     identity: Fingerprint
+    absorbed: frozenset[str] = frozenset()  # the `cause` of others with the same anchor
 
     @property
     def fingerprint(self) -> str:
@@ -81,11 +83,16 @@ def find_additions(sides: Sides, scope: Scope = EVERYTHING) -> Additions:
         before = scan(base, base_paths)
         sides.base.load(base_paths)
         sides.head.load(faulty.union(changed))
+        definitions = Definitions(sides, headers)
+        traced = (
+            finding if _anchor(sides, finding) else definitions.with_written_cause(finding)
+            for finding in added_findings(sides, before.findings, new)
+        )
         # Of a file whose base cannot be analysed, only the written lines are known to be new.
         unknown = {skipped.path for skipped in before.skipped}
         new = [
             finding
-            for finding in added_findings(sides, before.findings, new)
+            for finding in traced
             if sides.base_path(finding.at.path) not in unknown or _anchor(sides, finding)
         ]
     return Additions(
@@ -117,16 +124,32 @@ def _grouped(sides: Sides, findings: Sequence[Finding]) -> tuple[NewFinding, ...
     members: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=worst_first):
         members[finding.rule, finding.at.path, finding.cause_key].append(finding)
-    # One changed line of a header can break many files, and is still one cause.
-    by_anchor: dict[tuple[str, str, Location], NewFinding] = {}
-    for group in group_by_cause(findings):
-        new = _lead(sides, group, members[group.rule, group.at.path, group.cause_key])
-        key = group.rule, group.cause_key, replace(new.anchor or group.at, label="")
-        if first := by_anchor.get(key):
-            repeats = (*first.finding.repeats, new.finding.at, *new.finding.repeats)
-            new = replace(first, finding=replace(first.finding, repeats=repeats, fix=()))
-        by_anchor[key] = new
-    return tuple(sorted(by_anchor.values(), key=lambda new: worst_first(new.anchored)))
+    led = [
+        _lead(sides, group, members[group.rule, group.at.path, group.cause_key])
+        for group in group_by_cause(findings)
+    ]
+    # One changed line can break many functions and files, and is still one cause.
+    result: list[NewFinding] = []
+    on_line: dict[tuple[str, str, int], int] = {}
+    for new in sorted(led, key=lambda new: new.anchor != new.finding.at):
+        at = new.anchor or new.finding.at
+        index = on_line.setdefault((new.finding.rule, at.path, at.line), len(result))
+        if index < len(result) and at != new.finding.at:
+            result[index] = _merged(result[index], new)
+        else:
+            result.append(new)
+    return tuple(sorted(result, key=lambda new: worst_first(new.anchored)))
+
+
+def _merged(first: NewFinding, other: NewFinding) -> NewFinding:
+    kept, added = first.finding, other.finding
+    finding = replace(
+        kept,
+        severity=min(kept.severity, added.severity, key=lambda severity: severity.rank),
+        repeats=(*kept.repeats, added.at, *added.repeats),
+        fix=kept.fix if kept.fix == added.fix else (),
+    )
+    return replace(first, finding=finding, absorbed=first.absorbed | {other.identity.cause})
 
 
 def _lead(sides: Sides, group: Finding, members: list[Finding]) -> NewFinding:
@@ -135,7 +158,7 @@ def _lead(sides: Sides, group: Finding, members: list[Finding]) -> NewFinding:
     anchor = _anchor(sides, lead)
     repeats = tuple(at for at in (group.at, *group.repeats) if at != lead.at)
     path = (anchor or lead.at).path
-    lines = sorted(sides.head.surroundings(lead.at).elements())
+    lines = sorted(sides.head.surroundings(anchor or lead.at).elements())
     identity = Fingerprint(
         file=file_digest(sides.base_path(path) or path),
         cause=digest(lead.rule, lead.cause_key),

@@ -72,7 +72,7 @@ def _recognise(review: Review, known: set[Fingerprint]) -> tuple[set[NewFinding]
         (new, old)
         for new, its_files in files.items()
         for old in known
-        if old.cause == new.identity.cause and old.file in its_files
+        if (old.cause == new.identity.cause or old.cause in new.absorbed) and old.file in its_files
     ]
     said, standing = {new for new, _ in pairs}, {old for _, old in pairs}
     # What remains may have been renamed since: its variable, or the file, or it moved to another.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -84,7 +84,12 @@ class Facts:
 def gather_facts(sides: Sides, additions: Additions, config_path: str) -> Facts:
     sides.head.load(additions.changed)
     outlines = {path: o for path in additions.changed if (o := sides.head.outline(path))}
-    written = [line for path in outlines for line in _written_code(sides, path)]
+    written = [
+        Mention(path, number, line)
+        for path in outlines
+        for number, line, _ in sides.head.live_lines(path)
+        if number in sides.diff_to(path).added
+    ]
     code = "\n".join(line.text for line in written)
     functions = tuple(
         (path, function)
@@ -119,15 +124,6 @@ def gather_facts(sides: Sides, additions: Additions, config_path: str) -> Facts:
         new_ignores=_new_ignores(sides, additions),
         loosened=_loosened(sides, config_path),
     )
-
-
-def _written_code(sides: Sides, path: str) -> Iterator[Mention]:
-    outline, added = sides.head.outline(path), sides.diff_to(path).added
-    start = 0
-    for number, line in enumerate(sides.head.content(path).split(b"\n"), 1):
-        if outline and number in added:
-            yield Mention(path, number, outline.code[start : start + len(line)])
-        start += len(line) + 1
 
 
 def _first_mentions(written: Iterable[Mention]) -> tuple[Mention, ...]:

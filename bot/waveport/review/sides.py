@@ -1,7 +1,7 @@
 """The base and the head of a change, opened for analysis."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from waveport.change import Change, ChangedFile
@@ -47,6 +47,14 @@ class Side:
             outline = self.project.outline(path)
             self._outlines[path] = None if isinstance(outline, Skipped) else outline
         return self._outlines[path]
+
+    def live_lines(self, path: str) -> Iterator[tuple[int, str, bytes]]:
+        """Each line's number, what an AMD build sees of it, and the line as written."""
+        outline = self.outline(path)
+        start = 0
+        for number, line in enumerate(self.content(path).split(b"\n"), 1):
+            yield number, outline.code[start : start + len(line)] if outline else "", line
+            start += len(line) + 1
 
     def function_at(self, path: str, line: int) -> FunctionSpan | None:
         if path not in self._functions:
