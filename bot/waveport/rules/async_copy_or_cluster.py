@@ -68,7 +68,7 @@ def async_copy_or_cluster(unit: Unit) -> Iterator[Report]:
         yield Report(
             span,
             f"Does not build for {unit.target.card}: HIP has no {feature}",
-            f"{name} exists only in NVIDIA's toolkit, and no vendor guard keeps an AMD build from it.",
+            f"{name} exists only in NVIDIA's toolkit, and an AMD build reaches it.",
             _HINTS[feature],
             key=feature,
         )

@@ -47,8 +47,8 @@ QUIET = (
 def cuda_arch_guard(unit: Unit) -> Iterator[Report]:
     """A test of `__CUDA_ARCH__` leaves AMD with an empty body, a stub or the host's branch.
 
-    HIP does not define `__CUDA_ARCH__`, so in `#if` it counts as 0, in device code too. A guard with
-    a working fallback is fine, and so is a project whose header defines the macro for HIP.
+    HIP does not define `__CUDA_ARCH__`, so in `#if` it counts as 0, in device code too. A guard
+    with a working fallback is fine, and so is a project whose header defines the macro for HIP.
     """
     for loss in losses(unit, frozenset({"__CUDA_ARCH__"})):
         test = loss.choice.conditional.branches[0]
@@ -72,7 +72,7 @@ def _let_amd_in(loss: Loss) -> list[Edit]:
     if loss.lost is not first or first.keyword != "if" or first.nodes or "?" in first.test.code:
         return []
     code = first.body.code
-    calls = {name for name in _CALL.findall(re.sub(r"\s<|<<", " ", code))}
+    calls = set(_CALL.findall(re.sub(r"\s<|<<", " ", code)))
     exotic = re.search(r"::|half|bfloat|fp8|warpSize|\b(?:16|31|32)\b", code)
     if exotic or not calls <= _PORTABLE:
         return []

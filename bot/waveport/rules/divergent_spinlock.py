@@ -4,7 +4,7 @@ from waveport.findings import Severity
 from waveport.rules.rule import Example, Report, rule
 from waveport.source.facts import Guards
 from waveport.source.unit import Unit
-from waveport.source.values import Role, Trait
+from waveport.source.values import LOGICAL_WARP, Role, Trait
 
 TALLY = Example(
     """
@@ -48,7 +48,8 @@ def divergent_spinlock(unit: Unit) -> Iterator[Report]:
         alone = bool(trace.launched_as) and all(launch.threads == 1 for launch in trace.launched_as)
         in_kernel = trace.function and unit.kind(trace.function) == "kernel"
         for spin in trace.spins if in_kernel and not alone else ():
-            if spin.acquires and not _one_per_wave(spin.guards, unit.target.wavefront):
+            lanes = LOGICAL_WARP if trace.fits_half_a_wave else unit.target.wavefront
+            if spin.acquires and not _one_per_wave(spin.guards, lanes):
                 yield Report(
                     spin.site,
                     f"Hangs on {unit.target.card}: lanes of one wave compete for this lock",

@@ -1,19 +1,21 @@
 """Runs the rules over files, places their reports and applies the repository's policy."""
 
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, product
 
-from waveport.findings import Finding, Severity, Skipped, worst_first
+from waveport.findings import Finding, Location, Severity, Skipped, worst_first
 from waveport.rules.catalogue import RULES
 from waveport.rules.rule import Place, Report, Rule
+from waveport.source.files import SOURCE_SUFFIXES
 from waveport.source.limits import Deadline, UnanalysableError
 from waveport.source.project import Project, skipped
 from waveport.source.syntax import Site
 from waveport.source.text import Span
 from waveport.source.unit import Unit
 from waveport.source.values import WIDE_WAVE
+from waveport.targets import Target
 
 _CONTEXTS_TRIED = 2
 _MOST_CAUSES = 8
@@ -26,57 +28,78 @@ class Scan:
     skipped: tuple[Skipped, ...]
 
 
-def scan(project: Project, paths: Collection[str]) -> Scan:
+def scan(project: Project, paths: Collection[str], named: Collection[str] = ()) -> Scan:
+    """Files in `named` were asked for by name, and are judged even if only NVIDIA builds them."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _NESTING))
     project.files.load_with_headers(paths)
     findings: list[Finding] = []
     left_out: list[Skipped] = []
     for path in paths:
         try:
-            findings += _scan_file(project, path)
+            findings += _FileScan(project, path, path in named).findings()
         except (UnanalysableError, RecursionError) as error:
             left_out.append(skipped(path, error))
         project.release(path)
     return Scan(tuple(sorted(findings, key=worst_first)), tuple(sorted(left_out)))
 
 
-def _scan_file(project: Project, path: str) -> list[Finding]:
-    deadline = Deadline()
-    findings = _findings(project, path, deadline)
-    if all(finding.severity is Severity.NOTE for finding in findings):
-        return findings
-    # What else the project says of a file costs more to learn, so only a claim pays for it.
-    if reason := project.nvidia_only(path):
-        return [
-            _as_note(finding, f"No AMD build compiles this file: {reason}.") for finding in findings
-        ]
-    # A header may rely on what its includer has defined before it.
-    includers = list(islice(project.amd_includers(path), _CONTEXTS_TRIED))
-    if not includers:
-        return findings
-    in_context: dict[tuple[str, object], Finding] = {}
-    for root in includers:
-        for finding in _findings(project, path, deadline, root):
-            known = in_context.get((finding.rule, finding.at), finding)
-            in_context[finding.rule, finding.at] = min(known, finding, key=worst_first)
-        project.release(root)
-    return list(in_context.values())
+class _FileScan:
+    def __init__(self, project: Project, path: str, named: bool) -> None:
+        self._project = project
+        self._path = path
+        self._named = named
+        self._deadline = Deadline()
+        self._units: dict[tuple[str | None, Target], Unit] = {}
 
+    def findings(self) -> list[Finding]:
+        project, path = self._project, self._path
+        is_source = path.lower().endswith(SOURCE_SUFFIXES)
+        # Who includes a header costs more to learn than the header itself, so only a claim asks.
+        if not is_source and not _claims(self._as_included_by([None], shallow=True)):
+            found = self._as_included_by([None])
+            if not _claims(found):
+                return found
+        if not self._named and (reason := project.nvidia_only(path)):
+            why = f"No AMD build compiles this file: {reason}."
+            return [
+                _as_note(finding, why) for finding in self._as_included_by([None], shallow=True)
+            ]
+        # A header may rely on what its includer has defined before it.
+        roots = list(islice(project.amd_includers(path), _CONTEXTS_TRIED))
+        return self._as_included_by(roots or [None])
 
-def _findings(
-    project: Project, path: str, deadline: Deadline, root: str | None = None
-) -> list[Finding]:
-    found: dict[tuple[str, object], Finding] = {}
-    for target in project.policy.targets:
-        unit = project.unit(path, target, deadline, root)
-        for rule in RULES.values():
-            if rule.wide_waves_only and target.wavefront != WIDE_WAVE:
-                continue
-            for finding in _run(rule, unit):
-                identity = (rule.id, replace(finding.at, label=""))
+    def _as_included_by(self, roots: Sequence[str | None], shallow: bool = False) -> list[Finding]:
+        """The worst finding of each rule at each place, over these roots and every target."""
+        found: dict[tuple[str, Location], Finding] = {}
+        for root, target in product(roots, self._project.policy.targets):
+            if (root, target) not in self._units:
+                unit = self._project.unit(self._path, target, self._deadline, root)
+                self._units[root, target] = unit
+            for finding in self._of_unit(self._units[root, target], shallow):
+                identity = (finding.rule, replace(finding.at, label=""))
                 known = found.get(identity, finding)
                 found[identity] = min(known, finding, key=lambda f: f.severity.rank)
-    return list(found.values())
+            if root:
+                self._project.release(root)
+        return list(found.values())
+
+    def _of_unit(self, unit: Unit, shallow: bool) -> Iterator[Finding]:
+        library = None if self._named else unit.inherited_library
+        unit.reads_functions = not (shallow or library)
+        wide = unit.target.wavefront == WIDE_WAVE
+        for rule in RULES.values():
+            for finding in _run(rule, unit) if wide or not rule.wide_waves_only else ():
+                if library:
+                    where = f"`{library.span.file.path}` includes `{library.name}`"
+                    yield _as_note(finding, f"The file is NVIDIA-only in any case: {where}.")
+                elif rule.wide_waves_only and unit.is_for_32_lanes:
+                    yield _as_note(finding, "The file seems to be written for Radeons alone.")
+                else:
+                    yield finding
+
+
+def _claims(findings: list[Finding]) -> bool:
+    return any(finding.severity is not Severity.NOTE for finding in findings)
 
 
 def _run(rule: Rule, unit: Unit) -> Iterator[Finding]:

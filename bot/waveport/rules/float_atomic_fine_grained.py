@@ -39,7 +39,7 @@ def float_atomic_fine_grained(unit: Unit) -> Iterator[Report]:
         for _, span in unit.uses({"unsafeAtomicAdd"}):
             yield Report(
                 span,
-                f"Sums can be wrong on {unit.target.card}: an unsafe atomic near fine-grained memory",
+                f"Sums can be wrong on {unit.target.card}: this atomic is unsafe there",
                 f"`unsafeAtomicAdd` is unreliable there on memory from `{allocator}`, which this "
                 "file allocates.",
                 "Use `atomicAdd`, or accumulate in memory from `hipMalloc`.",

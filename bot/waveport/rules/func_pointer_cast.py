@@ -23,7 +23,7 @@ QUIET = (
     """
     #include <torch/extension.h>
     __global__ void work(float* x) {}
-    void prepare(int* blocks) { cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, work, 64, 0); }
+    void prepare(int* n) { cudaOccupancyMaxActiveBlocksPerMultiprocessor(n, work, 64, 0); }
     """,
 )
 

@@ -36,7 +36,7 @@ QUIET = (
 
 @rule("host-device-warp-size", Severity.CRITICAL, LAUNCH, quiet=QUIET, wide_waves_only=True)
 def host_device_warp_size(unit: Unit) -> Iterator[Report]:
-    """A width chosen by a device-only macro is 64 in the kernel and 32 in the code that launches it.
+    """A width chosen by a device-only macro is 64 in the kernel and 32 where it is launched.
 
     HIP compiles each file twice. `__GFX9__`, `__gfx942__` and `__HIP_DEVICE_COMPILE__` exist only
     in the device pass, so the host pass takes the other branch.

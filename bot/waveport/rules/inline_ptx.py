@@ -14,7 +14,7 @@ _PTX = re.compile(
     r"(?<![\w.%$])([a-z][a-z0-9]*(?:\.[a-zA-Z0-9_:]+)+|exit|trap|brkpt)(?=[\s;\"\\.])"
 )
 _OTHER_ASSEMBLY = re.compile(
-    r"(?<![\w.])(?:v|s|ds|global|buffer|flat|scratch)_[a-z]|\bv\d+\.\d+[bhsd]"
+    r"llvm\.|(?<![\w.])(?:v|s|ds|global|buffer|flat|scratch)_[a-z]|\bv\d+\.\d+[bhsd]"
 )
 
 EXP = changed(
@@ -24,8 +24,10 @@ EXP = changed(
       return x;
     }
     """,
-    '  asm("ex2.approx.f32 %0, %0;" : "+f"(x));\n',
-    '#ifdef __HIPCC__\n  x = exp2f(x);\n#else\n  asm("ex2.approx.f32 %0, %0;" : "+f"(x));\n#endif\n',
+    "  asm(",
+    "#ifdef __HIPCC__\n  x = exp2f(x);\n#else\n  asm(",
+    "(x));\n  return",
+    "(x));\n#endif\n  return",
 )
 QUIET = (
     '__device__ void fence() { asm volatile("" ::: "memory"); }',

@@ -16,7 +16,8 @@ TIGHT = Example(
     #else
     #define MIN_BLOCKS(threads, blocks) (blocks)
     #endif
-    __global__ void __launch_bounds__(128, MIN_BLOCKS(128, 8)) scale(float* x) { x[threadIdx.x] *= 2; }
+    __global__ void __launch_bounds__(128, MIN_BLOCKS(128, 8))
+    scale(float* x) { x[threadIdx.x] *= 2; }
     """,
 )
 QUIET = ("__global__ void __launch_bounds__(256, 4) scale(float* x) { x[threadIdx.x] *= 2; }",)
@@ -26,8 +27,8 @@ QUIET = ("__global__ void __launch_bounds__(256, 4) scale(float* x) { x[threadId
 def launch_bounds_min_blocks(unit: Unit) -> Iterator[Report]:
     """The second argument of `__launch_bounds__` means something else on AMD, and costs registers.
 
-    NVIDIA reads it as blocks per SM, HIP as waves per SIMD. For blocks of fewer than 256 threads the
-    same number caps a thread's registers lower than was meant, and the rest spills.
+    NVIDIA reads it as blocks per SM, HIP as waves per SIMD. For blocks of fewer than 256 threads
+    the same number caps a thread's registers lower than was meant, and the rest spills.
     """
     applies = not unit.is_hip and unit.target.wavefront == 64 and "__launch_bounds__" in unit.words
     for kernel in unit.functions if applies else ():

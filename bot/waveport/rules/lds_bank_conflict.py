@@ -4,7 +4,7 @@ from waveport.findings import Edit, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.source.facts import Access, Trace
 from waveport.source.unit import Unit
-from waveport.source.values import Role, Trait
+from waveport.source.values import Role, Test, Trait
 
 _BANK_ROW_BYTES = 128
 _STATIC_LIMIT = 48 * 1024  # NVIDIA's, which is the lower one
@@ -60,11 +60,17 @@ def _walks_a_column(access: Access) -> bool:
     if len(access.indexes) != len(access.array.extents):
         return False
     row, column = access.indexes[-2:]
-    one_lane = any(
-        t.symbol == "==" and t.left.role in (Role.THREAD, Role.LANE) for t in access.guards
-    )
+    few_lanes = any(map(_lets_few_lanes_in, access.guards))
     by_lane = row.role in (Role.THREAD, Role.LANE)
-    return by_lane and Trait.PER_THREAD not in column.marks and not one_lane
+    return by_lane and Trait.PER_THREAD not in column.marks and not few_lanes
+
+
+def _lets_few_lanes_in(test: Test) -> bool:
+    if test.left.role not in (Role.THREAD, Role.LANE):
+        return False
+    # `lane < rows` picks some lanes; `i < n` is the usual bounds check.
+    few = test.left.role is Role.LANE if test.right.number is None else test.right.number < 16
+    return test.symbol == "==" or (test.symbol == "<" and few)
 
 
 def _pad(trace: Trace, access: Access) -> list[Edit]:

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from waveport.findings import Severity
 from waveport.rules.rule import Report, changed, rule
 from waveport.source.unit import Unit
+from waveport.source.vocabulary import COLLECTIVES, REDUCTIONS
 from waveport.source.wrappers import function_around
 
 _SIMD_OPERATIONS = (
@@ -35,6 +36,8 @@ HINTS = {
     },
     **dict.fromkeys(("__grid_constant__", "__maxnreg__"), _DROP),
 }
+FOR_HALF_ONLY = frozenset({"__ldca", "__ldcg", "__ldcs"})  # hip_fp16.h has these for its own types
+_HALF_TYPES = frozenset({"half", "half2", "__half", "__half2"})
 _NAMES = frozenset(HINTS)
 
 WITH_WRAPPER = changed(
@@ -70,14 +73,37 @@ def missing_intrinsic(unit: Unit) -> Iterator[Report]:
 
     Among them are `__dp4a`, the byte-wise SIMD family, cache-hinted loads and stores, block-scoped
     atomics and directed rounding. A definition in one of the project's headers silences the rule.
+    With `rocm` below 7.0, the warp intrinsics that those releases lack count too.
     """
+    yield from _too_new(unit)
     for name, span in unit.uses(_NAMES):
+        function = unit.view.function_at(span.start)
+        if name in FOR_HALF_ONLY and function and not _HALF_TYPES.isdisjoint(function.words):
+            continue
         wrapper = function_around(unit, name, span)
         yield Report(
             span,
             f"Does not build for {unit.target.card}: HIP has no `{name}`",
-            f"HIP does not declare `{name}`, and no header that this file includes supplies it.",
+            f"HIP does not declare `{name}`{' but for half types' * (name in FOR_HALF_ONLY)}, and "
+            "no header that this file includes supplies it.",
             f"Use the project's `{wrapper.name}`." if wrapper else HINTS[name],
             key=name,
             fix=[span.replaced_by(wrapper.name)] if wrapper else (),
         )
+
+
+def _too_new(unit: Unit) -> Iterator[Report]:
+    rocm, opt_in = unit.policy.rocm, "HIP_ENABLE_WARP_SYNC_BUILTINS"
+    opted_in = rocm >= (6, 2) and (unit.symbols.supplies(opt_in) or opt_in in unit.policy.defines)
+    for name, span in unit.uses(COLLECTIVES if rocm < (7, 0) else ()):
+        needs_7 = name == "__syncwarp" or name in REDUCTIONS
+        if needs_7 or (name.endswith("_sync") and not opted_in):
+            yield Report(
+                span,
+                f"Does not build with ROCm {rocm[0]}.{rocm[1]}: it has no `{name}`",
+                f"`{name}` came with ROCm 7.0."
+                if needs_7
+                else f"`{name}` came with ROCm 6.2, and until 7.0 it needs `{opt_in}`.",
+                "Supply it for older releases, or raise `rocm` in waveport.toml.",
+                key="ROCm 7",
+            )

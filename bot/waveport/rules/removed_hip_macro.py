@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 from waveport.findings import Severity
 from waveport.rules.rule import Report, changed, rule
-from waveport.source.conditions import Absent
 from waveport.source.guards import vendor_by_name
 from waveport.source.syntax import occurrences
 from waveport.source.text import Span
@@ -43,7 +42,7 @@ def removed_hip_macro(unit: Unit) -> Iterator[Report]:
             continue
         for branch in choice.conditional.branches:
             for name in sorted(branch.words & _SUCCESSORS.keys()):
-                if unit.symbols.preprocessor.lookup(name) is not Absent.UNDEFINED:
+                if unit.symbols.supplies(name) or name in unit.policy.defines:
                     continue
                 for start in occurrences(
                     unit.file.masked, name, branch.test.start, branch.test.end

@@ -109,7 +109,7 @@ def _hint(call: Call, wrapper: Wrapper | None) -> str:
 
 
 def _through(wrapper: Wrapper, call: Call) -> list[Edit]:
-    # An indexed shuffle or a vote changes its reach with the wave, so a rename is not the whole fix.
+    # An indexed shuffle or a vote changes its reach with the wave, so a rename is not enough.
     keeps_its_meaning = call.name != "__shfl_sync" or len(call.operands) == 3
     if not (call.site.is_plain and call.name.startswith("__shfl") and keeps_its_meaning):
         return []

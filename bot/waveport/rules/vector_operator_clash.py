@@ -3,7 +3,6 @@ from collections.abc import Iterator
 
 from waveport.findings import Severity
 from waveport.rules.rule import Report, changed, rule
-from waveport.source.scope import parameters
 from waveport.source.text import words_of
 from waveport.source.unit import Unit
 
@@ -37,15 +36,15 @@ def vector_operator_clash(unit: Unit) -> Iterator[Report]:
     for function in unit.functions:
         if function.name not in _OPERATORS or function.scope:
             continue
-        types = [words_of(p.type) - {"const"} for p in parameters(function, function.parameters)]
+        types = [words_of(p.type) - {"const"} for p in function.parameters]
         everywhere = unit.symbols.places(function) == {"__host__", "__device__"}
         if everywhere and len(types) == 2 and types[0] == types[1] and len(types[0]) == 1:
             (vector,) = types[0]
             if _VECTOR.fullmatch(vector) and not unit.symbols.supplies(vector):
                 yield Report(
                     function.name_span,
-                    f"Does not build for {unit.target.card} once used: `{function.name}` is ambiguous",
-                    f"HIP's `{vector}` has its own `{function.name}`, and neither is the better match.",
+                    f"Ambiguous on {unit.target.card}: HIP has this operator already",
+                    f"HIP's `{vector}` has its own `{function.name}`, so no use of it builds.",
                     "Put these operators under `#ifndef __HIPCC__`; HIP's own do the same.",
                     key="",
                 )

@@ -47,7 +47,7 @@ def warp_count_mismatch(unit: Unit) -> Iterator[Report]:
                 effect = "only half of them exist" if warp.by_hardware else "half are left out"
                 yield Report(
                     at,
-                    f"Wrong result on {unit.target.card}: the number of warps is off by a factor of 2",
+                    f"Wrong result on {unit.target.card}: warps are counted by another width",
                     f"{quote(warp.site)} numbers groups of {warp.width} there, but "
                     f"{quote(count.site)} counts groups of {count.width}, so {effect}.",
                     "Count the warps with the same width that numbers them.",

@@ -57,7 +57,7 @@ def warp_size_not_constant(unit: Unit) -> Iterator[Report]:
             yield Report(
                 span,
                 f"Does not build from ROCm 7.2: `{name}` is gone",
-                f"`{name}` was deprecated in ROCm 6.3, and from 7.2 the compiler does not define it.",
+                f"`{name}` was deprecated in ROCm 6.3, and 7.2 no longer defines it.",
                 _HINT,
                 key=name,
             )

@@ -11,7 +11,6 @@ from waveport.source.constants import vendor_test
 from waveport.source.expressions import ExpressionReader, child, last_name, root_name
 from waveport.source.facts import Argument, Call, ConstantUse, Launch, Narrowing
 from waveport.source.outline import Function
-from waveport.source.scope import parameters
 from waveport.source.values import (
     UNKNOWN,
     Exchange,
@@ -23,14 +22,12 @@ from waveport.source.values import (
     derived_from,
     only_low_lanes,
 )
-from waveport.source.vocabulary import Topic
 
 _CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast"})
 _WIDE_FORMS = {"__popc": "__popcll", "__ffs": "__ffsll", "__clz": None, "__brev": None}
 _ASSERTION = re.compile(r"assert|ASSERT|CHECK|ENFORCE")
 _ALLOCATION = re.compile(r"(cuda|hip)(Host)?Malloc\w*")
 _DEEPEST_CALL = 5
-_SHORT_HELPER = 600
 
 
 class CallReader(ExpressionReader):
@@ -59,6 +56,9 @@ class CallReader(ExpressionReader):
         if is_member or callee.type == "call_expression":
             owner = self.value(callee)
             return derived_from([owner, *map(self.value, nodes)])
+        if intrinsic := words.FRAMEWORK_WRAPPERS.get(name):
+            operands = nodes[: 3 if intrinsic in words.SHUFFLES else 1]
+            return self._collective(self._record(intrinsic, callee, operands, node))
         if name in words.COLLECTIVES:
             return self._collective(self._record(name, callee, nodes, node))
         if name in words.LAUNCH_CALLS or name in words.TAKE_VOID_KERNEL or _ALLOCATION.match(name):
@@ -103,31 +103,11 @@ class CallReader(ExpressionReader):
             self.trace.constant_uses.append(ConstantUse(context, self.frame.site(node), value))
 
     def _helper(self, name: str, count: int) -> Function | None:
-        """The project's function behind a call, if it bears on lanes or gives a constant."""
-        symbols, frame = self.constants.symbols, self.frame
-        if name not in symbols.names or len(frame.calls) >= _DEEPEST_CALL or frame.variable(name):
+        frame = self.frame
+        if name not in self.constants.symbols.names or len(frame.calls) >= _DEEPEST_CALL:
             return None
-        fitting = [
-            function
-            for function in symbols.functions(name)
-            if function is not frame.function
-            and symbols.kind(function) != "kernel"
-            and _takes(function, count)
-        ]
-        on_device = frame.function is None or symbols.kind(frame.function) != "host"
-        wanted = "__device__" if on_device else "__host__"
-        fitting = [f for f in fitting if wanted in (symbols.places(f) or {"__host__"})] or [
-            f for f in fitting if "constexpr" in f.specifier_words
-        ]
-        if not fitting:
-            return None
-        helper = fitting[0]
-        topics = symbols.topics(helper.words)
-        short = helper.body.end - helper.body.start < _SHORT_HELPER
-        if name in words.COLLECTIVES or (on_device and topics & (Topic.WAVE | Topic.WAIT)):
-            return helper
-        gives_index = topics or "constexpr" in helper.specifier_words
-        return helper if short and gives_index and len(fitting) == 1 else None
+        helper = None if frame.variable(name) else self.helpers.behind(name, count)
+        return None if helper is frame.function else helper
 
     def _arguments(self, nodes: list[Node]) -> list[Argument]:
         return [Argument(self.value(node), self.frame.site(node)) for node in nodes]
@@ -155,7 +135,7 @@ class CallReader(ExpressionReader):
     def _collective(self, call: Call) -> Value:
         operands = [argument.value for argument in call.operands]
         if call.name in words.SHUFFLES and len(operands) >= 2:
-            return self._shuffled(call, *operands[:2], operands[2] if operands[2:] else None)
+            return self._shuffled(call, operands[0], operands[1], (*operands, None)[2])
         if call.name not in words.VOTES:
             return UNKNOWN
         tests = call.guards + (operands[0].if_true if operands else ())
@@ -244,11 +224,6 @@ class CallReader(ExpressionReader):
             text = self.frame.text(node)
             if text[:1] == "&" and (variable := self.frame.variable(text[1:].strip())):
                 variable.value = variable.value.varying()
-
-
-def _takes(function: Function, count: int) -> bool:
-    listed = parameters(function, function.parameters)
-    return sum(parameter.default is None for parameter in listed) <= count <= len(listed)
 
 
 def _extreme(name: str, text: str, values: list[Value]) -> Value:

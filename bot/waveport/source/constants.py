@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from waveport.source import typesizes
+from waveport.source.callees import Callees
 from waveport.source.guards import name_parts, vendor_by_name
 from waveport.source.limits import Deadline
 from waveport.source.macros import Macro
@@ -46,6 +47,8 @@ class Constants:
         self.target = target
         self.deadline = deadline
         self.device = device
+        self.device_callees = Callees(symbols, on_device=True)
+        self.host_callees = Callees(symbols, on_device=False)
         self._evaluate = evaluate
         self._values: dict[Macro | Declaration, Value] = {}
         self._fragments: dict[Span, Fragment] = {}

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from waveport.source.lazy import lazy
 from waveport.source.macros import Macro, Token, tokenize
 from waveport.source.text import Range, SourceFile, Span, words_of
 
@@ -43,7 +43,7 @@ class Branch:
     def body(self) -> Span:
         return Span(self.span.file, self.span.end, self.end)
 
-    @cached_property
+    @lazy
     def tokens(self) -> list[Token]:
         """The test as `#if` would spell it."""
         file, start, end = self.test
@@ -55,11 +55,11 @@ class Branch:
         prefix = ["!", "defined"] if self.keyword.endswith("ndef") else ["defined"]
         return [*(Token(text, file, start) for text in prefix), *tokens[:1]]
 
-    @cached_property
+    @lazy
     def words(self) -> frozenset[str]:
         return words_of(self.test.code) - {"defined"}
 
-    @cached_property
+    @lazy
     def defined_names(self) -> tuple[str, ...]:
         return tuple(node.name for node in walk(self.nodes) if isinstance(node, Macro))
 
@@ -73,11 +73,11 @@ class Conditional:
         first = self.branches[0].span
         return Span(first.file, first.start, self.branches[-1].end)
 
-    @cached_property
+    @lazy
     def words(self) -> frozenset[str]:
         return frozenset().union(*(branch.words for branch in self.branches))
 
-    @cached_property
+    @lazy
     def is_include_guard(self) -> bool:
         """Also true of an `#ifndef X` that gives X its default."""
         first = self.branches[0]

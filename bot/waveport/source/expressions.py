@@ -47,6 +47,9 @@ class ExpressionReader(ABC):
         self.trace = trace
         self.frame = frame
         self.barriers = 0
+        function = trace.function
+        on_host = constants.symbols.kind(function) == "host" if function else constants.device
+        self.helpers = constants.host_callees if on_host else constants.device_callees
         self.thread_x, self.thread_y = _THREAD, UNKNOWN
         self._readers: dict[str, Callable[[Node], Value]] = {
             "identifier": self._name,

@@ -3,12 +3,12 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
 
 from waveport.findings import Skipped
 from waveport.source import guards
 from waveport.source.conditions import Definition
 from waveport.source.directives import Directives, Include
+from waveport.source.lazy import lazy
 from waveport.source.libraries import library_of_header
 from waveport.source.limits import MAX_HEADERS, UnanalysableError
 from waveport.source.text import SourceFile
@@ -37,7 +37,7 @@ class Files:
         self._resolved: dict[tuple[str, str, bool], str | None] = {}
         self._included: dict[str, list[str]] = {}
 
-    @cached_property
+    @lazy
     def by_name(self) -> dict[str, list[str]]:
         named: dict[str, list[str]] = {}
         for path in self._tree.paths():
@@ -119,7 +119,7 @@ class Files:
             self._included[path] = [header for header in found if header]
         return self._included[path]
 
-    @cached_property
+    @lazy
     def _includers(self) -> dict[str, list[str]]:
         candidates = [path for path in self._tree.paths() if may_be_gpu_file(path)]
         candidates.sort(key=lambda path: (not path.lower().endswith(GPU_SUFFIXES), path))

@@ -12,7 +12,8 @@ from waveport.targets import Target
 CUDA_VERSION_MACROS = frozenset(
     {"CUDA_VERSION", "CUDART_VERSION", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__"}
 )
-REMOVED_MACROS = frozenset({"__HIP_PLATFORM_HCC__", "__HIP_PLATFORM_NVCC__", "__HCC__"})
+# Gone since ROCm 6. One rule says so; the others read the code as its author meant it.
+REMOVED_MACROS = frozenset({"__HIP_PLATFORM_HCC__", "__HCC__"})
 
 _ALWAYS = ("__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__", "USE_ROCM", "__clang__", "__linux__")
 _NEVER = re.compile(
@@ -51,16 +52,16 @@ def vendor_by_name(name: str) -> bool | None:
 @lru_cache(maxsize=8192)
 def names_amd(name: str) -> bool:
     """Whoever tests this name has thought about AMD."""
-    return not {*_AMD_WORDS, "GFX", "CDNA", "RDNA", "GCN"}.isdisjoint(name_parts(name))
+    return not {*_AMD_WORDS, "HCC", "GFX", "CDNA", "RDNA", "GCN"}.isdisjoint(name_parts(name))
 
 
 @lru_cache(maxsize=8192)
 def assumed(name: str) -> Definition:
     """What to take a macro for when no file in reach defines it."""
-    if name in CUDA_VERSION_MACROS or name in REMOVED_MACROS or _NEVER.fullmatch(name):
+    if name in CUDA_VERSION_MACROS or _NEVER.fullmatch(name):
         return Absent.UNDEFINED
     vendor = vendor_by_name(name)
-    if vendor:
+    if vendor or name in REMOVED_MACROS:
         return predefined(name, "1")
     parts = name_parts(name)
     if vendor is False or "MUSA" in parts or _OPT_OUTS.intersection(parts):
@@ -113,3 +114,18 @@ def amd_branch(conditional: Conditional) -> Branch | None:
         if any(isinstance(n, Include) and "hip/hip_runtime" in n.name for n in branch.nodes):
             return branch
     return None
+
+
+def is_taken_by_amd(branch: Branch, conditional: Conditional) -> bool:
+    """Whether the code itself shows that AMD builds take a branch whose test we cannot decide."""
+    if conditional.is_include_guard or amd_branch(conditional) is branch:
+        return True
+    if len(conditional.branches) > 1:
+        return False
+    inner = [node for node in walk(branch.nodes) if isinstance(node, Conditional)]
+    if any(vendor_by_name(word) for node in inner for word in node.words):
+        return True  # it tells the vendors apart
+    # `#ifdef WITH_CUDA` around a whole file only says that the file is built for a GPU.
+    file, start, end = conditional.span
+    is_gpu_switch = any(name_parts(word)[-1:] in (["CUDA"], ["GPU"]) for word in branch.words)
+    return is_gpu_switch and file.masked.find(";", 0, start) == file.masked.find(";", end) == -1

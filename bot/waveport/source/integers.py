@@ -3,11 +3,13 @@
 import operator
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 _LITERAL = re.compile(r"(-?)(0x[0-9a-f]{1,32}|0b[01]{1,64}|0[0-7]{0,32}|[1-9]\d{0,32})([ulz]*)")
 _LIMIT = 1 << 64
 
 
+@lru_cache(maxsize=4096)
 def literal(text: str) -> tuple[int, int] | None:
     """The value of an integer literal and the bits of its type."""
     match = _LITERAL.fullmatch(text.lower().replace("'", ""))

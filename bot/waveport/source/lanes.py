@@ -18,6 +18,8 @@ from waveport.source.values import (
 
 _COMMUTATIVE = frozenset("+*&|^")
 _INDEXES = (Role.THREAD, Role.LANE)
+_ORDER = (None, Role.BLOCK_SIZE, Role.COUNT, Role.WARP, Role.WARP_START, Role.LANE, Role.THREAD)
+_RANKS = {role: rank for rank, role in enumerate(_ORDER)}
 _SMALLEST_BLOCK_WITH_WARPS = 64
 
 
@@ -66,9 +68,7 @@ def _wider(left: int | None, right: int | None) -> int | None:
 
 def _leads(value: Value, other: Value) -> bool:
     """Which operand decides the result's role."""
-    order = (None, Role.BLOCK_SIZE, Role.COUNT, Role.WARP, Role.WARP_START, Role.LANE, Role.THREAD)
-    ranks = [order.index(v.role) if v.role in order else len(order) for v in (value, other)]
-    return ranks[0] > ranks[1]
+    return _RANKS.get(value.role, len(_RANKS)) > _RANKS.get(other.role, len(_RANKS))
 
 
 def _of_numbers(

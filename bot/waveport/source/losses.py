@@ -18,7 +18,7 @@ _FAILS = re.compile(
 _IDLE = re.compile(
     r"[\s{}]*(?:\(\s*void\s*\)\s*\w+|\w*UNUSED\w*\s*\(.*|printf\s*\(.*|return\s*(?:[\d.]+f?|\{\s*\})?"
     r"|if\s*\([^{}]*\)[\s{]*return"
-    r"|(?:(?:const|constexpr|static|unsigned|extern|__shared__)\s+)*[\w:]+(?:<[^;]*>)?[\s*&]+\w+"
+    r"|(?!return\b|.*atomic)(?:(?:const|constexpr|static|unsigned|extern|__shared__)\s+)*[\w:]+(?:<[^;]*>)?[\s*&]+\w+"
     r"\s*(?:\[[^;]*|=[^;]*)?|using\s[^;]*|)[\s{}]*",
     re.DOTALL,
 )
@@ -60,7 +60,7 @@ def losses(unit: Unit, macros: frozenset[str]) -> Iterator[Loss]:
             yield Loss(choice, tested[0], lost, "an `#error`", errors[0].span, function)
         elif function and (left := _left_with(unit, choice, lost, function)):
             yield Loss(choice, tested[0], lost, *left, function)
-        elif not function and lost and not taken and unit.is_header is False:
+        elif not function and lost and not taken and not unit.is_header:
             kernel = re.search(r"__global__[^;{]*\{", lost.body.code)
             if kernel and "<<<" in unit.view.code and "__CUDA_ARCH__" in tested:
                 yield Loss(choice, tested[0], lost, "no kernel at all", None, None)
@@ -77,9 +77,9 @@ def _left_with(
         return "a stub that fails", Span(unit.file, start, start + len(failure[0]))
     if lost is None or _only_hints(lost):
         return None
-    if _ATOMIC.search(lost.body.code) and "__host__" in unit.symbols.places(function):
-        if not _ATOMIC.search(kept) and not words_of(kept) & {"std", "atomic_ref"}:
-            return "the host's branch, which is not atomic", None
+    loses_atomic = _ATOMIC.search(lost.body.code) and "atomic" not in kept
+    if loses_atomic and unit.symbols.places(function) == {"__host__", "__device__"}:
+        return "the host's branch, which is not atomic", None
     body = function.text(function.body)
     returns_nothing = "return" in words_of(lost.body.code) and "return" not in function.words
     if returns_nothing and "void" not in function.specifier_words:

@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from waveport.source.directives import Directives
+from waveport.source.lazy import lazy
 from waveport.source.text import Range, Span, blank_ranges, words_of
 
 Kind = Literal["kernel", "device", "host"]
@@ -23,6 +23,8 @@ _NOT_A_NAME = re.compile(
     r"__(?:launch_bounds|attribute|align|cluster_dims|maxnreg)__|__declspec|alignas|decltype"
     r"|noexcept|requires|_Pragma"
 )
+_PARAMETER = re.compile(r"(?P<type>.*?)(?<!\w)(?P<name>\w+)\s*(?P<array>\[.*)?", re.DOTALL)
+_ASM_VOLATILE = re.compile(r"asm\s+volatile")  # says nothing about memory that others write
 _ENUM = re.compile(r"\benum\b")
 _ALIAS = re.compile(r"\busing\s+(\w+)\s*=|\btypedef\b[^(){}]*\W(\w+)\s*$")
 _CONSTANT = re.compile(r"(?<!\w)(\w+)\s*(?:=(?!=)|\{)")
@@ -47,6 +49,12 @@ class Outline:
     ignores: tuple[tuple[int, str], ...]
 
 
+class Parameter(NamedTuple):
+    name: str
+    type: str
+    default: Span | None
+
+
 @dataclass(eq=False)
 class Function:
     view: "View"
@@ -55,18 +63,48 @@ class Function:
     span: Span
     template: Span | None  # what stands between `template <` and `>`
     specifiers: Span  # qualifiers and return type
-    parameters: Span  # without the brackets
+    parameter_list: Span  # without the brackets
     body: Span  # with the braces
     scope: Range | None  # the class around it, template head included
 
     def text(self, span: Span) -> str:
         return self.view.code[span.start : span.end]
 
-    @cached_property
+    @lazy
     def words(self) -> frozenset[str]:
-        return words_of(self.text(self.span))
+        return words_of(_ASM_VOLATILE.sub("asm", self.text(self.span)))
 
-    @cached_property
+    @lazy
+    def parameters(self) -> list["Parameter"]:
+        return self._listed(self.parameter_list)
+
+    @lazy
+    def template_parameters(self) -> list["Parameter"]:
+        return self._listed(self.template) if self.template else []
+
+    @lazy
+    def size(self) -> int:
+        """In statements and calls, so that layout, names and comments do not count."""
+        return len(re.findall(r"[;(]", self.text(self.body)))
+
+    def takes(self, count: int) -> bool:
+        return sum(p.default is None for p in self.parameters) <= count <= len(self.parameters)
+
+    def _listed(self, span: Span) -> list["Parameter"]:
+        code = self.view.code
+        found = []
+        for start, end in split_arguments(code, span.start, span.end):
+            declared, equals, _ = code[start:end].partition("=")
+            default = Span(span.file, start + len(declared) + 1, end) if equals else None
+            match = _PARAMETER.fullmatch(declared.strip()[-300:])
+            if match and match["type"]:
+                pointer = "*" if match["array"] else ""
+                found.append(Parameter(match["name"], match["type"] + pointer, default))
+            elif declared.strip() != "void":
+                found.append(Parameter("", declared, default))
+        return found
+
+    @lazy
     def specifier_words(self) -> frozenset[str]:
         return words_of(self.text(self.specifiers))
 
@@ -94,18 +132,18 @@ class View:
         self.statements: list[tuple[Span, Range | None]] = []
         self._outline()
 
-    @cached_property
+    @lazy
     def words(self) -> frozenset[str]:
         return words_of(self.live)
 
-    @cached_property
+    @lazy
     def functions_by_name(self) -> dict[str, list[Function]]:
         named: dict[str, list[Function]] = {}
         for function in self.functions:
             named.setdefault(function.name, []).append(function)
         return named
 
-    @cached_property
+    @lazy
     def declarations(self) -> dict[str, list[Declaration]]:
         named: dict[str, list[Declaration]] = {}
         for statement, scope in self.statements:

@@ -15,6 +15,7 @@ from waveport.source.directives import (
     Node,
     Undef,
 )
+from waveport.source.libraries import library_of_header
 from waveport.source.limits import MAX_HEADERS, Deadline, UnanalysableError
 from waveport.source.macros import Macro
 from waveport.source.text import Range
@@ -66,6 +67,7 @@ class Preprocessor:
         self.macros: dict[str, Macro] = {}  # the last definition of each, #undef or not
         self.perhaps_defined: set[str] = set()  # in a branch that we could not rule out
         self.tested: set[str] = set()
+        self.unportable_include: Include | None = None  # the first of a library such as CUTLASS
 
     def read(self, directives: Directives, certain: bool = True) -> None:
         path = directives.file.path
@@ -106,6 +108,9 @@ class Preprocessor:
                 self._choose(node, reading, certain)
             elif isinstance(node, Include):
                 reading.includes.append(node)
+                library = library_of_header(node.name)
+                if library and not library.drop_in and certain and not self.unportable_include:
+                    self.unportable_include = node
                 if header := self._headers.header(node):
                     self.read(header, certain)
             elif isinstance(node, Undef):
@@ -137,9 +142,7 @@ class Preprocessor:
         possible: list[tuple[Branch, bool]] = []
         for branch in conditional.branches:
             holds = conditions.evaluate(branch.tokens, self.lookup)
-            if holds is None and (
-                conditional.is_include_guard or guards.amd_branch(conditional) is branch
-            ):
+            if holds is None and guards.is_taken_by_amd(branch, conditional):
                 return [(branch, True)]
             if holds is None:
                 possible.append((branch, False))

@@ -3,13 +3,14 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from waveport.findings import Skipped
 from waveport.policy import Policy
 from waveport.source import cmake, guards
 from waveport.source.conditions import Definition
 from waveport.source.files import GPU_SUFFIXES, SOURCE_SUFFIXES, Files, may_be_gpu_file
+from waveport.source.lazy import lazy
 from waveport.source.limits import Deadline, UnanalysableError
 from waveport.source.outline import FunctionSpan, Outline, View
 from waveport.source.preprocessor import Preprocessor, Reading
@@ -115,9 +116,24 @@ class Project:
         """Why no AMD build compiles `path`, where the project itself says so."""
         if reason := self._listed_for_cuda_only(path):
             return reason
-        if self._top_includers(path) and next(self.amd_includers(path), None) is None:
+        if path.lower().endswith(SOURCE_SUFFIXES):
+            return None
+        includers = self._top_includers(path)
+        if includers and next(self.amd_includers(path), None) is None:
             return "only code that is built for NVIDIA includes it"
+        if not any(p.lower().endswith(SOURCE_SUFFIXES) for p in includers):  # or generated ones do
+            beside = self._sources_by_folder.get(posixpath.dirname(path), ())
+            if beside and all(map(self._listed_for_cuda_only, beside)):
+                return "every source beside it is built for CUDA only"
         return None
+
+    @lazy
+    def _sources_by_folder(self) -> dict[str, list[str]]:
+        folders: dict[str, list[str]] = {}
+        for name, paths in self.files.by_name.items():
+            for path in paths if name.lower().endswith(SOURCE_SUFFIXES) else ():
+                folders.setdefault(posixpath.dirname(path), []).append(path)
+        return folders
 
     def amd_includers(self, path: str) -> Iterator[str]:
         """The files through which an AMD build reaches the header `path`."""
@@ -155,7 +171,7 @@ class Project:
             return f"{listings[0][0]} builds it for CUDA only"
         return None
 
-    @cached_property
+    @lazy
     def _listings(self) -> dict[str, list[tuple[str, str, bool]]]:
         """By file name: the path as listed, the CMake file, and whether an AMD build may see it."""
         by_name = self.files.by_name

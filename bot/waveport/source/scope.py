@@ -1,18 +1,14 @@
 """The state of reading one function body: its variables, its guards, the way we came in."""
 
-import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from tree_sitter import Node
 
 from waveport.source.facts import Guards
-from waveport.source.outline import Function, split_arguments
+from waveport.source.outline import Function
 from waveport.source.syntax import Fragment, Site
 from waveport.source.text import Range, Span
 from waveport.source.values import Value
-
-_PARAMETER = re.compile(r"(?P<type>.*?)(?<!\w)(?P<name>\w+)\s*(?P<array>\[.*)?", re.DOTALL)
 
 
 @dataclass(eq=False, slots=True)
@@ -49,25 +45,3 @@ class Frame:
 
     def site(self, node: Node) -> Site:
         return self.fragment.site(node, self.calls)
-
-
-class Parameter(NamedTuple):
-    name: str
-    type: str
-    default: Span | None
-
-
-def parameters(function: Function, listed: Span | None) -> list[Parameter]:
-    """Of the function itself or of its template head."""
-    code = function.view.code
-    found = []
-    for start, end in split_arguments(code, listed.start, listed.end) if listed else ():
-        declared, equals, _ = code[start:end].partition("=")
-        default = Span(function.view.file, start + len(declared) + 1, end) if equals else None
-        match = _PARAMETER.fullmatch(declared.strip())
-        if match and match["type"]:
-            pointer = "*" if match["array"] else ""
-            found.append(Parameter(match["name"], match["type"] + pointer, default))
-        elif declared.strip() != "void":
-            found.append(Parameter("", declared, default))
-    return found

@@ -176,8 +176,8 @@ class StatementReader(CallReader):
         name = frame.text(inner)
         variable = Variable(UNKNOWN, type_text, frame.branch_depth, points=points)
         if "__shared__" in type_text:
-            size = None if points else typesizes.size_of(type_text, self.alias)
-            array = SharedArray(name, frame.site(declarator), size, tuple(extents), last_extent)
+            element = None if points else typesizes.size_of(type_text, self.alias)
+            array = SharedArray(name, frame.site(declarator), element, tuple(extents), last_extent)
             self.trace.arrays.append(array)
             variable.value = Value(marks=frozenset({Trait.FROM_SHARED}), array=array)
             variable.points = bool(extents)

@@ -1,9 +1,9 @@
 """What each name means in one pass over a file and its headers."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 
 from waveport.source.guards import names_amd
+from waveport.source.lazy import lazy
 from waveport.source.macros import Macro
 from waveport.source.outline import Declaration, Function, Kind, View
 from waveport.source.preprocessor import Preprocessor
@@ -33,7 +33,7 @@ class Symbols:
         self._topics: dict[str, int] = {}
         self._history: dict[str, dict[str, list[Macro]]] = {}
 
-    @cached_property
+    @lazy
     def names(self) -> set[str]:
         """Everything that the project defines at file level."""
         names = set(self.macros)

@@ -76,6 +76,9 @@ class Fragment:
         return self.source[node.start_byte : node.end_byte]
 
     def site(self, node: Node, calls: tuple[Span, ...] = ()) -> Site:
+        if len(self._pieces) == 1:
+            file, shift = self._span.file, self._span.start - self._starts[0]
+            return Site(Span(file, node.start_byte + shift, node.end_byte + shift), None, calls)
         first, start = self._locate(node.start_byte)
         last, end = self._locate(max(node.start_byte, node.end_byte - 1))
         if first.use is None:

@@ -3,11 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from waveport.findings import Edit, Location
+from waveport.source.lazy import lazy
 from waveport.source.limits import MAX_LINE_BYTES, UnanalysableError
 
 _BOM = "\xef\xbb\xbf"
@@ -89,7 +89,7 @@ class SourceFile:
     def line_start(self, line: int) -> int:
         return self._line_starts[line - 1]
 
-    @cached_property
+    @lazy
     def ignores(self) -> tuple[Ignore, ...]:
         """A comment that stands alone on its line applies to the next one."""
         found = []

@@ -1,13 +1,16 @@
 """Reads whole functions, and the helpers that they call, into traces."""
 
+from collections import Counter
+
 from tree_sitter import Node
 
 from waveport.source import typesizes
 from waveport.source.constants import Constants
 from waveport.source.expressions import root_name
 from waveport.source.facts import Launch, Trace
-from waveport.source.outline import Function
-from waveport.source.scope import Frame, Parameter, Variable, parameters
+from waveport.source.lazy import lazy
+from waveport.source.outline import Function, Parameter
+from waveport.source.scope import Frame, Variable
 from waveport.source.statements import StatementReader
 from waveport.source.syntax import Site
 from waveport.source.text import Range, Span
@@ -21,25 +24,42 @@ from waveport.source.values import (
     Value,
     derived_from,
 )
+from waveport.source.vocabulary import Topic
 
 _MOST_HELPERS_ENTERED = 200  # per function; beyond it a call's result is unknown
+_ENTRIES_OF_ONE_HELPER = 8
+_LONG_HELPER = 50
 
 
 class Tracer(StatementReader):
-    helpers_entered = 0
+    @lazy
+    def _entries(self) -> Counter[Function]:
+        return Counter()
+
+    def _is_worth_entering(self, function: Function, arguments: list[Value]) -> bool:
+        """A long helper is read on its own. Here it matters only for what the caller hands it."""
+        self._entries[function] += 1
+        if self._entries.total() > _MOST_HELPERS_ENTERED:
+            return False
+        if function.size < _LONG_HELPER:
+            return self._entries[function] <= _ENTRIES_OF_ONE_HELPER
+        told_of_lanes = any(value.role not in (None, Role.THREAD) for value in arguments)
+        waits = (
+            "while" in function.words and self.constants.symbols.topics(function.words) & Topic.WAIT
+        )
+        return self._entries[function] == 1 and bool(told_of_lanes or waits)
 
     def enter(
         self, function: Function, templates: list[Value], arguments: list[Node], node: Node
     ) -> Value:
         values = [self.value(argument) for argument in arguments]
-        self.helpers_entered += 1
-        if self.helpers_entered > _MOST_HELPERS_ENTERED:
-            return UNKNOWN
+        if not self._is_worth_entering(function, values):
+            return Value(marks=derived_from(values).marks | {Trait.UNSEEN_SHUFFLES})
         caller = self.frame
         self.frame = callee = _frame_of(self.constants, function)
         callee.calls, callee.guards = (caller.site(node).span, *caller.calls), caller.guards
-        listed = parameters(function, function.parameters)
-        self.bind(function, parameters(function, function.template), templates)
+        listed = function.parameters
+        self.bind(function, function.template_parameters, templates)
         self.bind(function, listed, values, [caller.site(argument) for argument in arguments])
         result = self.finish(function)
         self.frame = caller
@@ -132,7 +152,7 @@ def _frame_of(constants: Constants, function: Function) -> Frame:
 
 def _result_on(device: Constants, name: str) -> Value:
     for function in device.symbols.functions(name):
-        if not parameters(function, function.parameters):
+        if not function.parameters:
             tracer = Tracer(device, Trace(function), _frame_of(device, function))
             result = tracer.finish(function)
             if "__device__" in device.symbols.places(function) or "constexpr" in function.words:
@@ -145,8 +165,8 @@ def trace_function(
 ) -> Trace:
     tracer = Tracer(constants, Trace(function, launches), _frame_of(constants, function))
     tracer.assume_block_shape(launches)
-    tracer.bind(function, parameters(function, function.template), [])
-    tracer.bind(function, parameters(function, function.parameters), [], [])
+    tracer.bind(function, function.template_parameters, [])
+    tracer.bind(function, function.parameters, [], [])
     tracer.finish(function)
     return tracer.trace
 

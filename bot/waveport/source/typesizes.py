@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 _QUALIFIERS = frozenset(
     {"const", "constexpr", "static", "inline", "volatile", "extern", "register", "typename"}
@@ -16,24 +17,29 @@ _BYTES = {
     **dict.fromkeys(("long", "ulong", "longlong", "ulonglong", "int64_t", "uint64_t"), 8),
     **dict.fromkeys(("size_t", "ssize_t", "ptrdiff_t", "uintptr_t", "double"), 8),
 }
-_NOT_INTEGERS = re.compile(r"bool|float|double|half", re.IGNORECASE)
+_INTEGER_BITS = {
+    name: 8 * size
+    for name, size in _BYTES.items()
+    if not re.search("bool|float|double|half", name.lower())
+}
 _LONGEST_ALIAS_CHAIN = 8
 
 Aliases = Callable[[str], str | None]
 
 
+@lru_cache(maxsize=4096)
+def _deciding_word(type_text: str) -> str | None:
+    if "*" in type_text or "<" in type_text:
+        return None
+    words: list[str] = [word for word in re.findall(r"\w+", type_text) if word not in _QUALIFIERS]
+    return next((word for word in ("long", "short", "char", *words[-1:]) if word in words), None)
+
+
 def _base(type_text: str, aliases: Aliases) -> str | None:
     for _ in range(_LONGEST_ALIAS_CHAIN):
-        if "*" in type_text or "<" in type_text:
-            return None
-        words = [word for word in re.findall(r"\w+", type_text) if word not in _QUALIFIERS]
-        for decisive in ("long", "short", "char"):
-            if decisive in words:
-                return decisive
-        if not words:
-            return None
-        if words[-1] in _BYTES or (meaning := aliases(words[-1])) is None:
-            return words[-1]
+        word = _deciding_word(type_text)
+        if word is None or word in _BYTES or (meaning := aliases(word)) is None:
+            return word
         type_text = meaning
     return None
 
@@ -46,5 +52,4 @@ def size_of(type_text: str, aliases: Aliases) -> int | None:
 
 
 def integer_bits(type_text: str, aliases: Aliases) -> int | None:
-    base = _base(type_text, aliases)
-    return 8 * _BYTES[base] if base in _BYTES and not _NOT_INTEGERS.search(base) else None
+    return _INTEGER_BITS.get(_base(type_text, aliases) or "")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cached_property
 
 from waveport.policy import Policy
 from waveport.source import tracer
@@ -11,6 +10,7 @@ from waveport.source.directives import Include
 from waveport.source.facts import Launch, Trace
 from waveport.source.files import SOURCE_SUFFIXES, Files
 from waveport.source.guards import names_amd, vendor_by_name
+from waveport.source.lazy import lazy
 from waveport.source.limits import Deadline
 from waveport.source.macros import Macro
 from waveport.source.outline import Function, Kind, View, closing, split_arguments
@@ -24,6 +24,7 @@ from waveport.targets import Target
 
 _SHARED_TABLE = re.compile(r"__shared__[^;=(]*\]\s*\[|__shared__[^;=(]*\[[^\]]*(?:\d{3}|\*)")
 _SHARED_ARRAY = re.compile(r"__shared__[^;=(]*\[\s*[^\s\]]")
+_RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
 _HOST_QUERIES = frozenset({"major", "cudaDevAttrComputeCapabilityMajor"})
 _WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
 
@@ -52,6 +53,7 @@ class Unit:
         if host:
             self._host = Constants(host, target, deadline, tracer.evaluate, self._device)
         self._traces: dict[Function, Trace] = {}
+        self.reads_functions = True  # off where only the cheap, word-level findings are wanted
 
     # The file
 
@@ -63,7 +65,13 @@ class Unit:
     def is_header(self) -> bool:
         return not self.file.path.lower().endswith(SOURCE_SUFFIXES)
 
-    @cached_property
+    @lazy
+    def is_for_32_lanes(self) -> bool:
+        """Written for Radeons alone, as its path or a wave32 builtin shows."""
+        builtins = (word for word in self.words if word.startswith("__builtin_amdgcn_"))
+        return bool(_RADEON.search(self.file.path)) or any("_w32" in name for name in builtins)
+
+    @lazy
     def is_pytorch_extension(self) -> bool:
         """PyTorch translates such sources as it builds them."""
         return any(
@@ -72,7 +80,7 @@ class Unit:
             for include in reading.includes
         )
 
-    @cached_property
+    @lazy
     def knows_amd(self) -> bool:
         """Whether the file or a header of it has any branch for AMD."""
         return any(map(names_amd, self.symbols.preprocessor.tested))
@@ -80,6 +88,12 @@ class Unit:
     @property
     def includes(self) -> list[Include]:
         return self.reading.includes
+
+    @property
+    def inherited_library(self) -> Include | None:
+        """Where another file has already tied this one to an NVIDIA-only library."""
+        include = self.symbols.preprocessor.unportable_include
+        return include if include and include.span.file is not self.file else None
 
     def ships(self, include: Include) -> bool:
         return self._files.resolve(self.file.path, include.name) is not None
@@ -89,18 +103,27 @@ class Unit:
         return self.reading.certain and self.symbols.is_certain(span)
 
     def is_ruled_out(self, span: Span) -> bool:
-        """Whether `span` stands in an arm of a C++ `if` that an AMD build does not take."""
+        """Whether `span` is in an `if` arm that AMD does not take, or a template it never uses."""
         function = self.view.function_at(span.start)
-        if function is None or "if" not in function.words:
+        if function is None:
             return False
-        tests_vendor = any(vendor_by_name(word) is not None for word in function.words)
+        if function.template and not self.is_header and self._only_nvidia_uses(function):
+            return True
+        tests_vendor = "if" in function.words and any(
+            vendor_by_name(word) is not None for word in function.words
+        )
         if not tests_vendor and function not in self._traces:
             return False
         return any(dead.holds(span) for dead in self.trace_of(function).dead)
 
+    def _only_nvidia_uses(self, function: Function) -> bool:
+        definitions = len(self.view.functions_by_name[function.name])
+        live = max(len(list(occurrences(view.live, function.name))) for view in self._views)
+        return live == definitions < len(list(occurrences(self.file.masked, function.name)))
+
     # Its words
 
-    @cached_property
+    @lazy
     def words(self) -> frozenset[str]:
         return self.view.words | self._host.symbols.main.words
 
@@ -139,16 +162,16 @@ class Unit:
     def constant(self, name: str, at: Span) -> Value:
         return self._device.lookup(name, at, None, lambda: at)
 
-    @cached_property
+    @lazy
     def named_constants(self) -> list[tuple[str, Span, Span]]:
-        """The name, its place and its value's, of each that this file defines at file level."""
+        """The name, its place and its value's, of each that this file defines outside a class."""
         macros = [m for m in self.reading.definitions if m.parameters is None]
         declared = [d for same in self.view.declarations.values() for d in same]
         return [(macro.name, macro.name_span, macro.body) for macro in macros] + [
-            (d.name, d.name_span, d.value) for d in declared if d.value
+            (d.name, d.name_span, d.value) for d in declared if d.value and not d.scope
         ]
 
-    @cached_property
+    @lazy
     def _views(self) -> list[View]:
         return list(dict.fromkeys((self.view, self._host.symbols.main)))
 
@@ -173,13 +196,13 @@ class Unit:
             return True
         return self.is_header and len(list(occurrences(self.file.masked, macro.name))) == 1
 
-    @cached_property
+    @lazy
     def _words_in_use(self) -> set[str]:
         return self.symbols.through_macros(words_of(self.view.code))
 
     # Its functions
 
-    @cached_property
+    @lazy
     def functions(self) -> list[Function]:
         """Device code as the device pass sees it, host code as the host pass does."""
         found = [f for f in self.view.functions if self.kind(f) != "host"]
@@ -193,17 +216,25 @@ class Unit:
         """False inside a header's helper, whose own faults are reported with that header."""
         return site.span.file is self.file
 
-    @cached_property
+    @property
     def host_traces(self) -> list[Trace]:
+        return self._host_traces if self.reads_functions else []
+
+    @property
+    def device_traces(self) -> list[Trace]:
+        """Of device functions, and of macros and declarations that stand outside any."""
+        return self._device_traces if self.reads_functions else []
+
+    @lazy
+    def _host_traces(self) -> list[Trace]:
         return [
             self.trace_of(function)
             for function in self.functions
             if self.kind(function) == "host" and self._is_worth_reading_on_host(function)
         ]
 
-    @cached_property
-    def device_traces(self) -> list[Trace]:
-        """Of device functions, and of macros and declarations that stand outside any."""
+    @lazy
+    def _device_traces(self) -> list[Trace]:
         traces = [
             self.trace_of(function)
             for function in self.functions
@@ -227,7 +258,7 @@ class Unit:
     def traces(self) -> list[Trace]:
         return self.host_traces + self.device_traces
 
-    @cached_property
+    @property
     def launches(self) -> list[Launch]:
         return [launch for trace in self.host_traces for launch in trace.launches]
 

@@ -12,6 +12,8 @@ WIDE_WAVE = 64
 
 
 class Role(Enum):
+    __hash__ = object.__hash__  # Enum's own is written in Python, and slow
+
     THREAD = auto()  # rises by one from each lane to the next
     LANE = auto()  # thread % width
     WARP = auto()  # thread / width
@@ -24,10 +26,13 @@ class Role(Enum):
 
 
 class Trait(Enum):
+    __hash__ = object.__hash__
+
     PER_THREAD = auto()
     PER_BLOCK = auto()
     FROM_SHARED = auto()
     VOLATILE_READ = auto()
+    UNSEEN_SHUFFLES = auto()  # it went through a helper that we did not read
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +194,7 @@ def reach(value: Value) -> int | None:
         if exchange.distances is None or exchange.of_shared:
             return None
         distances |= exchange.distances
-    if not distances >= {1, 2, 4, 8, 16}:
+    if not distances >= {1, 2, 4, 8, 16} or Trait.UNSEEN_SHUFFLES in value.marks:
         return None
     return WIDE_WAVE if LOGICAL_WARP in distances else LOGICAL_WARP
 

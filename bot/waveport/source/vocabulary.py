@@ -10,12 +10,17 @@ _MOVES = ("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor")
 SHUFFLES = frozenset({*_MOVES, *(f"{name}_sync" for name in _MOVES)})
 BALLOTS = frozenset(
     {"__ballot", "__ballot64", "__ballot_sync", "__activemask", "__match_any", "__match_all"}
-    | {"__match_any_sync", "__match_all_sync", "WARP_BALLOT"}
+    | {"__match_any_sync", "__match_all_sync"}
 )
 POLLS = frozenset({"__any", "__all", "__any_sync", "__all_sync"})
 REDUCTIONS = frozenset(f"__reduce_{how}_sync" for how in ("add", "min", "max", "and", "or", "xor"))
 VOTES = BALLOTS | POLLS | REDUCTIONS
 COLLECTIVES = SHUFFLES | VOTES | {"__syncwarp"}
+# PyTorch's wrappers, which take their mask last and drop it on HIP.
+FRAMEWORK_WRAPPERS = {
+    **{f"WARP{name.upper()[1:]}": name for name in _MOVES},
+    "WARP_BALLOT": "__ballot",
+}
 WARP_PRIMITIVES = frozenset({"WarpReduce", "WarpScan"})
 LANE_ID = frozenset({"__lane_id", "LaneId"})
 
@@ -48,6 +53,7 @@ class Topic(IntFlag):
 
 
 _WAVE_WORDS = COLLECTIVES | WARP_PRIMITIVES | LANE_ID | RUN_TIME_WIDTHS | BUILD_WIDTHS
+_WAVE_WORDS |= frozenset(FRAMEWORK_WRAPPERS)
 TOPIC_OF_WORD: dict[str, int] = {
     **dict.fromkeys(_WAVE_WORDS, Topic.WAVE.value),
     **dict.fromkeys(("atomicCAS", "atomicExch", "volatile"), Topic.WAIT.value),

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from waveport.source.facts import Call
 from waveport.source.macros import Macro
-from waveport.source.scope import parameters
 from waveport.source.text import Span, words_of
 from waveport.source.unit import Unit
 
@@ -32,7 +31,7 @@ def function_around(unit: Unit, intrinsic: str, at: Span) -> Wrapper | None:
     for name in sorted(name for name in unit.symbols.names if name.endswith(stem)):
         for function in unit.symbols.functions(name):
             guarded = intrinsic in words_of(function.body.code) - function.words
-            operands = len(parameters(function, function.parameters))
+            operands = len(function.parameters)
             fits = operands == len(unit.arguments_after(at)) and function.scope is None
             if guarded and fits and _precedes(function.body, at) and not function.span.holds(at):
                 return Wrapper(name)

@@ -1,0 +1,37 @@
+"""Which of the project's functions a call means, and whether it is worth entering."""
+
+from waveport.source.outline import Function
+from waveport.source.symbols import Symbols
+from waveport.source.vocabulary import COLLECTIVES, Topic
+
+_SHORT = 24
+
+
+class Callees:
+    def __init__(self, symbols: Symbols, *, on_device: bool) -> None:
+        self._symbols = symbols
+        self._on_device = on_device
+        self._found: dict[tuple[str, int], Function | None] = {}
+
+    def behind(self, name: str, arguments: int) -> Function | None:
+        """The helper, if it bears on lanes or locks, or gives an index or a constant."""
+        if (name, arguments) not in self._found:
+            self._found[name, arguments] = self._choose(name, arguments)
+        return self._found[name, arguments]
+
+    def _choose(self, name: str, arguments: int) -> Function | None:
+        symbols = self._symbols
+        named = [f for f in symbols.functions(name) if f.takes(arguments)]
+        side = "__device__" if self._on_device else "__host__"
+        fitting = [f for f in named if side in (symbols.places(f) or {"__host__"})]
+        fitting = fitting or [f for f in named if "constexpr" in f.specifier_words]
+        if not fitting:
+            return None
+        helper = fitting[0]
+        topics = symbols.topics(helper.words)
+        if name in COLLECTIVES or (self._on_device and topics & (Topic.WAVE | Topic.WAIT)):
+            return helper
+        # Overloads differ by type, which we do not follow, so none of them gives a sure value.
+        gives_value = len(fitting) == 1 and "void" not in helper.specifier_words
+        bears = topics & (Topic.WAVE | Topic.THREAD) or "constexpr" in helper.specifier_words
+        return helper if gives_value and bears and helper.size < _SHORT else None
