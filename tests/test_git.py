@@ -83,3 +83,10 @@ def test_history_leaves_out_the_cut_end_of_a_shallow_clone(checkout, tmp_path_fa
     clone = tmp_path_factory.mktemp("clone")
     checkout.git("clone", "-q", "--depth=2", checkout.root.as_uri(), clone)
     assert [commit.subject for commit in Repository(clone).history(9)] == ["c"]
+
+
+def test_the_files_of_a_nested_repository_are_working_files(checkout):
+    checkout.commit({"own.cu": "o\n"})
+    (checkout.root / "vendor").mkdir()
+    Checkout(checkout.root / "vendor").commit({"theirs.cu": "t\n"})
+    assert sorted(Repository(checkout.root).working_files()) == ["own.cu", "vendor/theirs.cu"]

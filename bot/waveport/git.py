@@ -12,7 +12,7 @@ from pathlib import Path
 
 from waveport.change import Change, ChangedFile
 from waveport.findings import Skipped
-from waveport.folder import FolderTree
+from waveport.folder import FolderTree, walk
 from waveport.tree import MAX_FILE_BYTES, TOO_LARGE, MemoryTree, Tree
 
 # Each of these pins something that a user's git configuration could change.
@@ -87,8 +87,14 @@ class Repository:
         return _CommitTree(self, sha)
 
     def working_files(self) -> list[str]:
-        """Tracked or not, unless git ignores them."""
-        return self._regular_files("--cached", "--others")
+        """Tracked or not, unless git ignores them; those of checked-out submodules too."""
+        files = []
+        for path in self._listed("--cached", "--others"):
+            if _is_regular(f"{self.root}/{path}"):
+                files.append(path)
+            elif (self.root / path).is_dir() and not (self.root / path).is_symlink():
+                files += walk(self.root, path.rstrip("/"))
+        return files
 
     def change(self, base: str | None, head: str) -> Change:
         """A commit with no base adds all its files."""
@@ -102,7 +108,7 @@ class Repository:
         sha = self.merge_base(ref)
         base = self.tree(sha)
         head = working or FolderTree(self.root, self.working_files())
-        untracked = set(self._regular_files("--others"))
+        untracked = {p for p in self._listed("--others") if _is_regular(f"{self.root}/{p}")}
         files = [
             *(
                 file
@@ -113,10 +119,9 @@ class Repository:
         ]
         return Change(base, head, tuple(files), comments_need_patch=False)
 
-    def _regular_files(self, *kinds: str) -> list[str]:
+    def _listed(self, *kinds: str) -> list[str]:
         listing = self.run("ls-files", "-z", "--exclude-standard", *kinds)
-        paths = dict.fromkeys(map(os.fsdecode, listing.split(b"\0")[:-1]))
-        return [path for path in paths if _is_regular(f"{self.root}/{path}")]
+        return list(dict.fromkeys(map(os.fsdecode, listing.split(b"\0")[:-1])))
 
     def _diff(self, *commits: str) -> tuple[ChangedFile, ...]:
         """Names come from the raw part of the output: in the patches they are ambiguous."""

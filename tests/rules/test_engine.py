@@ -131,3 +131,11 @@ def test_a_template_that_only_nvidia_code_uses_is_quiet():
     """
     assert rules_in(source) == []
     assert rules_in(source.replace("#ifndef", "#ifdef")) == ["sync-mask-32bit"]
+
+
+@pytest.mark.parametrize(
+    ("path", "quiet"),
+    [("gemm_sm90.cu", True), ("hopper/k.cu", True), ("chopper.cu", False), ("sm4.cu", False)],
+)
+def test_a_path_may_name_an_nvidia_architecture(path, quiet):
+    assert rules_in({path: PTX}) == ([] if quiet else ["inline-ptx"])

@@ -1,9 +1,11 @@
 """Scanning many files: on every core that pays, with a progress bar."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import repeat
 
 from waveport.folder import FolderTree
 from waveport.policy import Policy
@@ -13,19 +15,21 @@ from waveport.source.project import Project
 BATCH_FILES = 16  # neighbours share headers, so a batch is a run of sorted paths
 BYTES_PER_PROCESS = 1_000_000  # each process reads the headers again, so it needs this much work
 PROGRESS_FILES = 100
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # at the default of 700, collecting is a tenth of a scan
 
 _project: Project | None = None  # a worker's own
 
 
 def scan_files(
-    project: Project, tree: FolderTree, policy: Policy, paths: Sequence[str], jobs: int | None
+    project: Project, tree: FolderTree, paths: Sequence[str], named: Sequence[str], jobs: int | None
 ) -> Scan:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     batches = [paths[start : start + BATCH_FILES] for start in range(0, len(paths), BATCH_FILES)]
     jobs = min(jobs or _worthwhile_processes(tree, paths), len(batches))
     if jobs > 1:
-        scans = _in_processes(project, tree, policy, batches, jobs)
+        scans = _in_processes(project, tree, batches, named, jobs)
     else:
-        scans = (scan(project, batch) for batch in batches)
+        scans = (scan(project, batch, named) for batch in batches)
     done = list(_with_progress(scans, len(batches), len(paths) >= PROGRESS_FILES))
     return Scan(
         findings=tuple(finding for each in done for finding in each.findings),
@@ -54,7 +58,11 @@ def _worthwhile_processes(tree: FolderTree, paths: Sequence[str]) -> int:
 
 
 def _in_processes(
-    project: Project, tree: FolderTree, policy: Policy, batches: list[Sequence[str]], jobs: int
+    project: Project,
+    tree: FolderTree,
+    batches: list[Sequence[str]],
+    named: Sequence[str],
+    jobs: int,
 ) -> Iterator[Scan]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
@@ -64,10 +72,10 @@ def _in_processes(
         jobs,
         get_context("fork" if forks else "spawn"),
         _start_worker,
-        (project if forks else None, tree, policy),
+        (project if forks else None, tree, project.policy),
     )
     try:
-        yield from pool.map(_scan_batch, batches)
+        yield from pool.map(_scan_batch, batches, repeat(named))
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -77,6 +85,6 @@ def _start_worker(project: Project | None, tree: FolderTree, policy: Policy) -> 
     _project = project or Project(tree, policy)
 
 
-def _scan_batch(paths: Sequence[str]) -> Scan:
+def _scan_batch(paths: Sequence[str], named: Sequence[str]) -> Scan:
     assert _project is not None
-    return scan(_project, paths)
+    return scan(_project, paths, named)

@@ -90,7 +90,7 @@ def _whole(workspace: Workspace, jobs: int | None) -> _Result:
     project = Project(tree, policy)
     gpu_files = project.gpu_files(list(filter(scope.covers, tree.paths())))
     paths = sorted({*gpu_files, *scope.named})
-    found = scan_files(project, tree, policy, paths, jobs)
+    found = scan_files(project, tree, paths, scope.named, jobs)
     return _Result(group_by_cause(found.findings), list(found.skipped), len(paths))
 
 

@@ -74,13 +74,13 @@ def find_additions(sides: Sides, scope: Scope = EVERYTHING) -> Additions:
     includers, left_out = _untouched_includers(sides, headers, changed)
 
     paths = [*changed, *includers]
-    after = scan(head, paths)
+    after = scan(head, paths, scope.named)
     new = list(after.findings)
     if new:
         faulty = {finding.at.path for finding in new}
         counterparts = filter(None, map(sides.base_path, sorted(faulty)))
         base_paths = list(dict.fromkeys([*were_gpu, *counterparts]))
-        before = scan(base, base_paths)
+        before = scan(base, base_paths, [sides.base_path(path) or path for path in scope.named])
         sides.base.load(base_paths)
         sides.head.load(faulty.union(changed))
         definitions = Definitions(sides, headers)

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from waveport.findings import Severity
@@ -5,6 +6,8 @@ from waveport.rules.rule import Report, changed, rule
 from waveport.source.outline import Function
 from waveport.source.unit import Unit
 from waveport.source.vocabulary import Topic, names_wave_width
+
+_FLAT_INDEX = re.compile(r"blockIdx\.x\s*\*\s*\w+\s*\+\s*threadIdx\.x")
 
 SMALL = changed(
     """
@@ -53,7 +56,8 @@ def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
 
 
 def _fits_any_block(unit: Unit, kernel: Function) -> bool:
-    if "blockDim" not in kernel.words or "__shared__" in kernel.words:
+    is_flat = "blockDim" in kernel.words or _FLAT_INDEX.search(kernel.text(kernel.body))
+    if not is_flat or "__shared__" in kernel.words:
         return False
     about_warps = unit.symbols.topics(kernel.words) & Topic.WAVE
     return not about_warps and not any(map(names_wave_width, kernel.words))

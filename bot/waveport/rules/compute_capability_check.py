@@ -4,6 +4,7 @@ from waveport.findings import Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.source import integers
 from waveport.source.guards import names_amd
+from waveport.source.text import Span
 from waveport.source.unit import Unit
 from waveport.source.values import Role
 
@@ -36,11 +37,12 @@ def compute_capability_check(unit: Unit) -> Iterator[Report]:
         function = trace.function
         if function is None or any(map(names_amd, function.words - {"hipDeviceProp_t"})):
             continue
-        for test in trace.decisions:
+        # An assertion is a minimum, which AMD passes.
+        for test in (test for test in trace.comparisons if test.site not in trace.assertions):
             scale, wanted = test.left.scale or 1, test.right.number
             if test.left.role is not Role.CAPABILITY or wanted is None:
                 continue
-            symbol = test.symbol.removeprefix("?")
+            symbol = test.symbol
             reported = major * scale + (minor * scale // 10)
             lowest = wanted + (symbol in (">", "<="))
             passes = integers.compute("==" if symbol in ("==", "!=") else ">=", reported, lowest)
@@ -55,4 +57,10 @@ def compute_capability_check(unit: Unit) -> Iterator[Report]:
                     f"HIP reports its compute capability as {major}.{minor}, so {quote(test.site)} "
                     "picks the path that is meant for NVIDIA's hardware.",
                     "On HIP, decide by the prefix of `prop.gcnArchName`.",
+                    severity=Severity.NOTE if _enables_tf32(unit, test.site.span) else None,
                 )
+
+
+def _enables_tf32(unit: Unit, test: Span) -> bool:
+    """gfx942 has TF32, so passing that test does no harm."""
+    return "tf32" in test.location().text.lower() and unit.target.name == "gfx942"

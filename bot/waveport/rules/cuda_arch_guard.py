@@ -53,11 +53,12 @@ def cuda_arch_guard(unit: Unit) -> Iterator[Report]:
     for loss in losses(unit, frozenset({"__CUDA_ARCH__"})):
         test = loss.choice.conditional.branches[0]
         where = f" in `{loss.function.name}`" if loss.function else ""
+        own = unit.symbols.supplies(loss.macro)
+        why = "The project's value is too low" if own else "HIP does not define `__CUDA_ARCH__`"
         yield Report(
             test.span,
             f"{unit.target.card} gets {loss.outcome} here",
-            f"HIP does not define `__CUDA_ARCH__`, so {quote(test.span)} leaves an AMD build with "
-            f"{loss.outcome}{where}.",
+            f"{why}, so {quote(test.span)} leaves an AMD build with {loss.outcome}{where}.",
             "Add `|| defined(__HIP_DEVICE_COMPILE__)` if the guarded code is portable; otherwise "
             "give AMD a branch of its own.",
             key=test.test.code,

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from waveport.findings import Severity
 from waveport.rules.rule import Example, Report, rule
-from waveport.source.facts import Guards
+from waveport.source.facts import Guards, Trace
 from waveport.source.unit import Unit
 from waveport.source.values import LOGICAL_WARP, Role, Trait
 
@@ -46,8 +46,7 @@ def divergent_spinlock(unit: Unit) -> Iterator[Report]:
     """
     for trace in unit.device_traces:
         alone = bool(trace.launched_as) and all(launch.threads == 1 for launch in trace.launched_as)
-        in_kernel = trace.function and unit.kind(trace.function) == "kernel"
-        for spin in trace.spins if in_kernel and not alone else ():
+        for spin in trace.spins if trace.spins and not alone and _knows_who(unit, trace) else ():
             lanes = LOGICAL_WARP if trace.fits_half_a_wave else unit.target.wavefront
             if spin.acquires and not _one_per_wave(spin.guards, lanes):
                 yield Report(
@@ -57,6 +56,14 @@ def divergent_spinlock(unit: Unit) -> Iterator[Report]:
                     "other lanes of its wave still spin.",
                     "Let one thread of each block take the lock, or use plain atomics.",
                 )
+
+
+def _knows_who(unit: Unit, trace: Trace) -> bool:
+    """A bare `lock()` helper leaves it to its callers which threads take the lock."""
+    function = trace.function
+    if function is None or not unit.stands_alone(trace):
+        return False
+    return unit.kind(function) == "kernel" or "threadIdx" in function.words
 
 
 def _one_per_wave(guards: Guards, wavefront: int) -> bool:

@@ -60,7 +60,7 @@ class _FileScan:
             if not _claims(found):
                 return found
         if not self._named and (reason := project.nvidia_only(path)):
-            why = f"No AMD build compiles this file: {reason}."
+            why = f"The file is taken for NVIDIA-only: {reason}."
             return [
                 _as_note(finding, why) for finding in self._as_included_by([None], shallow=True)
             ]

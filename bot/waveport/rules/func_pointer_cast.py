@@ -38,10 +38,8 @@ def func_pointer_cast(unit: Unit) -> Iterator[Report]:
     """
     for trace in unit.host_traces:
         for call in trace.calls:
-            if call.name not in TAKE_VOID_KERNEL or not call.arguments or not unit.owns(call.site):
-                continue
-            kernel = call.arguments[0]
-            if kernel.value.role is Role.KERNEL:
+            kernel = call.kernel if call.name in TAKE_VOID_KERNEL and unit.owns(call.site) else None
+            if kernel and kernel.value.role is Role.KERNEL:
                 untranslated = unit.is_pytorch_extension or call.name.startswith("hip")
                 start = kernel.site.span._replace(end=kernel.site.span.start)
                 yield Report(

@@ -12,7 +12,9 @@ _SM_COUNTS = {108: "an A100", 114: "an H100 PCIe", 132: "an H100", 148: "a B200"
 _MEMORY_GB = (40, 80, 94, 141)
 _NUMBERS = re.compile(r"(?:108|114|132|148|40|80|94|141)[uUlL]*")
 _SM_NAME = re.compile(r"(^|_)(SMS|(NUM|N)_SM|SM_(COUNT|NUM)|MULTI_?PROCESSORS?(_COUNT)?)$")
-_MEMORY_NAME = re.compile(r"(GPU|DEVICE|CARD)_(MEM|MEMORY|RAM|BYTES|CAPACITY)|VRAM|HBM")
+_MEMORY_NAME = re.compile(
+    r"(GPU|DEVICE|CARD|TOTAL)_(MEM|RAM|BYTES|CAPACITY)|MEM(ORY)?_(GB|GIB|PER_GPU)|VRAM|HBM"
+)
 
 SMS = Example(
     """
@@ -67,7 +69,7 @@ def _definitions(unit: Unit, name: str) -> Iterator[tuple[Span, Span]]:
     for found, place, value in unit.named_constants:
         if found == name and not unit.symbols.chosen_per_vendor(place):
             yield place, value
-    local = re.compile(rf"const(?:expr)?\s[\w: ]+\s({name})\s*=([^;]{{1,100}});")
+    local = re.compile(rf"(?:int|_t|auto|unsigned|long|double)\s+({name})\s*=([^;]{{1,100}});")
     for match in local.finditer(unit.view.code):
         place = Span(unit.file, *match.span(1))
         if unit.view.function_at(place.start) and not unit.symbols.chosen_per_vendor(place):

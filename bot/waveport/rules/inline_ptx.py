@@ -9,9 +9,9 @@ from waveport.source.unit import Unit
 
 _ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
 _STRING = re.compile(r'"[ ]*"')
-# PTX names an operation and its dotted qualifiers; AMD's and x86's assembly have no such dots.
+# PTX gives an operation dotted qualifiers. ARM's `b.ne` and `add.w` have shorter parts.
 _PTX = re.compile(
-    r"(?<![\w.%$])([a-z][a-z0-9]*(?:\.[a-zA-Z0-9_:]+)+|exit|trap|brkpt)(?=[\s;\"\\.])"
+    r"(?<![\w.%$])([a-z][a-z0-9]+(?:\.[a-zA-Z0-9_:]{2,})+|exit|trap|brkpt)(?=[\s;\"\\.])"
 )
 _OTHER_ASSEMBLY = re.compile(
     r"llvm\.|(?<![\w.])(?:v|s|ds|global|buffer|flat|scratch)_[a-z]|\bv\d+\.\d+[bhsd]"

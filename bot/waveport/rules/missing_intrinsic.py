@@ -78,8 +78,7 @@ def missing_intrinsic(unit: Unit) -> Iterator[Report]:
     yield from _too_new(unit)
     for name, span in unit.uses(_NAMES):
         function = unit.view.function_at(span.start)
-        if name in FOR_HALF_ONLY and function and not _HALF_TYPES.isdisjoint(function.words):
-            continue
+        may_be_half = function and (function.template or function.words & _HALF_TYPES)
         wrapper = function_around(unit, name, span)
         yield Report(
             span,
@@ -87,9 +86,17 @@ def missing_intrinsic(unit: Unit) -> Iterator[Report]:
             f"HIP does not declare `{name}`{' but for half types' * (name in FOR_HALF_ONLY)}, and "
             "no header that this file includes supplies it.",
             f"Use the project's `{wrapper.name}`." if wrapper else HINTS[name],
-            key=name,
+            key=_family(name),
             fix=[span.replaced_by(wrapper.name)] if wrapper else (),
+            severity=Severity.NOTE if name in FOR_HALF_ONLY and may_be_half else None,
         )
+
+
+def _family(name: str) -> str:
+    """One comment serves all that one small header would supply."""
+    if name.startswith(("__ld", "__st")):
+        return "cache hints"
+    return "SIMD" if name.startswith("__v") else name
 
 
 def _too_new(unit: Unit) -> Iterator[Report]:

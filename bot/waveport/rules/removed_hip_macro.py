@@ -7,7 +7,11 @@ from waveport.source.syntax import occurrences
 from waveport.source.text import Span
 from waveport.source.unit import Unit
 
-_SUCCESSORS = {"__HIP_PLATFORM_HCC__": "__HIP_PLATFORM_AMD__", "__HCC__": "__HIP_PLATFORM_AMD__"}
+_SUCCESSORS = {
+    "__HIP_PLATFORM_HCC__": "__HIP_PLATFORM_AMD__",
+    "__HCC__": "__HIP_PLATFORM_AMD__",
+    "__HIP_PLATFORM_NVCC__": "__HIP_PLATFORM_NVIDIA__",
+}
 
 HCC = changed(
     """
@@ -38,7 +42,7 @@ def removed_hip_macro(unit: Unit) -> Iterator[Report]:
     """
     for choice in unit.reading.choices:
         words = choice.conditional.words
-        if words.isdisjoint(_SUCCESSORS) or any(vendor_by_name(word) for word in words):
+        if words.isdisjoint(_SUCCESSORS) or any(map(_is_current, words)):
             continue
         for branch in choice.conditional.branches:
             for name in sorted(branch.words & _SUCCESSORS.keys()):
@@ -50,8 +54,8 @@ def removed_hip_macro(unit: Unit) -> Iterator[Report]:
                     span = Span(unit.file, start, start + len(name))
                     yield Report(
                         span,
-                        f"The AMD branch is never taken: ROCm 6 removed `{name}`",
-                        f"`{name}` is no longer defined, so an AMD build takes the other branch.",
+                        f"This vendor test no longer works: ROCm 6 removed `{name}`",
+                        f"`{name}` is no longer defined, so its vendor takes the other branch.",
                         f"Test `{_SUCCESSORS[name]}`.",
                         key=name,
                         fix=[span.replaced_by(_SUCCESSORS[name])] if name != "__HCC__" else (),
@@ -65,3 +69,7 @@ def removed_hip_macro(unit: Unit) -> Iterator[Report]:
                 "Use `gcnArchName`, a string such as `gfx942:sramecc+:xnack-`.",
                 key="gcnArch",
             )
+
+
+def _is_current(macro: str) -> bool:
+    return macro not in _SUCCESSORS and vendor_by_name(macro) is not None

@@ -6,7 +6,7 @@ from waveport.rules.rule import Place, Report, changed, rule
 from waveport.source.facts import Argument, Trace
 from waveport.source.unit import Unit
 
-_ASKS_THE_DEVICE = re.compile(r"[sS]haredMem(ory)?Per|cudaSuccess|hipSuccess|major")
+_ASKS_THE_DEVICE = re.compile(r"[sS]haredMem(ory)?Per|major")
 
 DYNAMIC = changed(
     """
@@ -33,6 +33,9 @@ def shared_memory_limit(unit: Unit) -> Iterator[Report]:
     gfx950 has 160 KiB for a block, and the other targets 64 KiB. Static arrays beyond that do not
     compile; a dynamic request fails when it is made.
     """
+    tested = {word for choice in unit.reading.choices for word in choice.conditional.words}
+    if "__gfx950__" in tested and f"__{unit.target.name}__" not in tested:
+        return  # written for the GPU that has more
     for trace in unit.host_traces:
         assert trace.function
         if not _ASKS_THE_DEVICE.search(trace.function.text(trace.function.body)):

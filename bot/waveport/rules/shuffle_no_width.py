@@ -51,7 +51,9 @@ def shuffle_no_width(unit: Unit) -> Iterator[Report]:
     """
     for trace in unit.device_traces:
         for call in trace.calls:
-            if call.name in ("__shfl", "__shfl_sync") and (groups := _crossed_groups(trace, call)):
+            if call.name in ("__shfl", "__shfl_sync") and (
+                groups := _crossed_groups(unit, trace, call)
+            ):
                 plain = call.site.is_plain and len(call.operands) == 2
                 yield Report(
                     call.site,
@@ -65,7 +67,7 @@ def shuffle_no_width(unit: Unit) -> Iterator[Report]:
                 )
 
 
-def _crossed_groups(trace: Trace, call: Call) -> Place | None:
+def _crossed_groups(unit: Unit, trace: Trace, call: Call) -> Place | None:
     """The evidence for groups of 32, if this shuffle reads across them."""
     if len(call.operands) < 2 or only_low_lanes(call.guards):
         return None
@@ -84,7 +86,7 @@ def _crossed_groups(trace: Trace, call: Call) -> Place | None:
     if groups := trace.logical_warps:
         return (data.marked(Split) or groups)[0].site
     narrow_ladder = reach(data) == LOGICAL_WARP and not trace.splits and not trace.fits_half_a_wave
-    if narrow_ladder and trace.launched_as:
+    if narrow_ladder and unit.stands_alone(trace):
         step = data.marked(Exchange)[0]
         return step.start or step.site
     return None

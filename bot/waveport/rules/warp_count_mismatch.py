@@ -79,7 +79,8 @@ def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
     for mix in trace.warp_offsets:
         if mix.other.split:
             yield mix.site, mix.split, mix.other.split
-    # A grid sized by `threads / 32` rows a block, for a kernel that gives each wave a row.
+    # A grid sized by `threads / 32` rows a block or by `rows * 32` threads,
+    # for a kernel that gives each wave a row.
     rows = [
         split
         for store in trace.stores
@@ -90,6 +91,8 @@ def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
         counts = _only_counts([launch.grid.value])
         if counts and not _only_counts([launch.block.value]) and counts[0].total == launch.threads:
             yield launch.grid.site, rows[0], counts[0]
+        elif Trait.TIMES_32 in launch.grid.value.marks and not launch.grid.value.follows_hardware:
+            yield launch.grid.site, rows[0], Split(Role.COUNT, 32, False, launch.grid.site)
 
 
 def _same(tested: Value, index: Value) -> bool:

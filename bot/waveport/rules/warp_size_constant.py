@@ -58,9 +58,11 @@ def warp_size_constant(unit: Unit) -> Iterator[Report]:
                 severity=None if unit.is_header and not unit.knows_amd else Severity.NOTE,
             )
     for trace in unit.traces:
-        for test in trace.assertions:
+        for test, always in trace.assertions.values():
             sides = (test.left, test.right)
-            demands_32 = test.symbol == "==" and {side.number for side in sides} == {32, 64}
+            demands_32 = (
+                always and test.symbol == "==" and {side.number for side in sides} == {32, 64}
+            )
             if demands_32 and any(s.is_hardware_width for s in sides) and unit.owns(test.site):
                 yield Report(
                     test.site,

@@ -1,7 +1,10 @@
+import re
 from collections.abc import Iterator
 
 from waveport.findings import Severity
 from waveport.rules.rule import Place, Report, changed, rule
+from waveport.source.guards import WAVEFRONT_MACROS
+from waveport.source.text import Span
 from waveport.source.unit import Unit
 from waveport.source.values import RunTimeWidth, Value
 
@@ -23,7 +26,8 @@ QUIET = (
     """,
     "__device__ void tile() { constexpr int warpSize = 32; float row[warpSize]; }",
 )
-_REMOVED = ("__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__")
+_ASKS_IF_DEFINED = re.compile(r"(?:defined|ifn?def)[\s(]*__AMDGCN_WAVEFRONT_SIZE")
+_OWN_MEANING = re.compile(r"(?:int|_t|auto|unsigned)[\s&]+warpSize|__device__|LAMBDA")
 _HINT = (
     "Size arrays for either width, or make the width a template parameter that the host picks "
     "from `prop.warpSize`."
@@ -46,32 +50,50 @@ def warp_size_not_constant(unit: Unit) -> Iterator[Report]:
                 yield from _reports(unit, at, use.value, f"cannot be used in {use.context}")
     for launch in unit.launches:
         for part in (launch.grid, launch.block, launch.shared_bytes):
-            if part and any(mark.name == "warpSize" for mark in part.value.marked(RunTimeWidth)):
+            widths = part.value.marked(RunTimeWidth) if part else []
+            if part and any(
+                w.name == "warpSize" and not _is_in_a_function(unit, w) for w in widths
+            ):
                 yield from _reports(unit, part.site, part.value, "does not exist in host code")
+    for span in _bare_on_the_host(unit):
+        width = Value(marks=frozenset({RunTimeWidth("warpSize", span)}))
+        yield from _reports(unit, span, width, "does not exist in host code")
     for kernel in unit.functions:
         if "__launch_bounds__" in kernel.words and unit.symbols.topics(kernel.specifier_words):
             for value, span in unit.launch_bounds(kernel):
                 yield from _reports(unit, span, value, "cannot be used in `__launch_bounds__`")
-    for name, span in unit.uses(_REMOVED):
-        if not any(name in choice.conditional.words for choice in unit.reading.choices):
-            yield Report(
-                span,
-                f"Does not build from ROCm 7.2: `{name}` is gone",
-                f"`{name}` was deprecated in ROCm 6.3, and 7.2 no longer defines it.",
-                _HINT,
-                key=name,
-            )
+    for name, span in _removed_macros(unit):
+        yield Report(
+            span,
+            f"Breaks with ROCm 7.2: `{name}` is gone",
+            f"`{name}` was deprecated in ROCm 6.3, and 7.2 no longer defines it.",
+            _HINT,
+            key=name,
+        )
+
+
+def _removed_macros(unit: Unit) -> Iterator[tuple[str, Span]]:
+    """Their uses in code and in `#if`, unless the file allows for their absence."""
+    names = unit.words & WAVEFRONT_MACROS
+    if names and not _ASKS_IF_DEFINED.search(unit.file.masked):
+        tests = [
+            branch for choice in unit.reading.choices for branch in choice.conditional.branches
+        ]
+        in_tests = [(name, b.test) for b in tests for name in sorted(b.words & names)]
+        for name, span in (*unit.uses(names), *in_tests):
+            if not _depends_on_release(unit, span):
+                yield name, span
+
+
+def _depends_on_release(unit: Unit, span: Span) -> bool:
+    around = unit.reading.choices_around(span.start) if span.file is unit.file else []
+    return any("VERSION" in word for choice in around for word in choice.conditional.words)
 
 
 def _reports(unit: Unit, at: Place, value: Value, problem: str) -> Iterator[Report]:
     for width in value.marked(RunTimeWidth)[:1]:
         # With `rocm` below 7, a branch for old releases is live, and right for them.
-        for_old_releases = any(
-            "VERSION" in word
-            for choice in unit.reading.choices_around(width.span.start)
-            for word in choice.conditional.words
-        )
-        if unit.policy.rocm >= (7, 0) or not for_old_releases:
+        if unit.policy.rocm >= (7, 0) or not _depends_on_release(unit, width.span):
             yield Report(
                 at,
                 f"Does not build with ROCm 7: `{width.name}` is not a constant",
@@ -80,3 +102,21 @@ def _reports(unit: Unit, at: Place, value: Value, problem: str) -> Iterator[Repo
                 key=width.name,
                 causes=[(width.span, "a run-time value"), (value.origin, "defined here")],
             )
+
+
+def _is_in_a_function(unit: Unit, width: RunTimeWidth) -> bool:
+    return width.span.file is unit.file and unit.view.function_at(width.span.start) is not None
+
+
+def _bare_on_the_host(unit: Unit) -> Iterator[Span]:
+    for _, span in unit.uses({"warpSize"}):
+        function = unit.view.function_at(span.start)
+        if function is None or unit.kind(function) != "host" or function.scope:
+            continue
+        # A macro that we cannot see may make it a device function, and a method may mean a member.
+        unseen = {word for word in function.specifier_words if word.isupper() and len(word) > 2}
+        doubtful = unseen - unit.symbols.names or function.specifiers.code.endswith("::")
+        if doubtful or _OWN_MEANING.search(function.text(function.span)):
+            continue
+        if not unit.view.live[max(0, span.start - 20) : span.start].rstrip().endswith((".", "->")):
+            yield span

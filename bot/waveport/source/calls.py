@@ -16,6 +16,7 @@ from waveport.source.values import (
     Exchange,
     Role,
     Split,
+    Test,
     Trait,
     Value,
     Vote,
@@ -27,6 +28,7 @@ _CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast"})
 _WIDE_FORMS = {"__popc": "__popcll", "__ffs": "__ffsll", "__clz": None, "__brev": None}
 _ASSERTION = re.compile(r"assert|ASSERT|CHECK|ENFORCE")
 _ALLOCATION = re.compile(r"(cuda|hip)(Host)?Malloc\w*")
+_TILE_METHODS = frozenset(name[2:] for name in words.COLLECTIVES) | {"sync", "size", "thread_rank"}
 _DEEPEST_CALL = 5
 
 
@@ -51,7 +53,8 @@ class CallReader(ExpressionReader):
             return self.value(nodes[0])
         is_member = callee.type == "field_expression"
         templates = self.template_arguments(callee) if "<" in text else []
-        if not is_member and (helper := self._helper(name, len(nodes))):
+        helper = self._helper(name, len(nodes))
+        if helper and (not is_member or self._is_only_method(helper)):
             return self.enter(helper, templates, nodes, node)
         if is_member or callee.type == "call_expression":
             owner = self.value(callee)
@@ -98,6 +101,10 @@ class CallReader(ExpressionReader):
             self.needs_constant("a template argument", value, node)
         return value
 
+    def asserts(self, tests: tuple[Test, ...]) -> None:
+        always = not self.frame.branch_depth and not self.frame.calls
+        self.trace.assertions.update({test.site: (test, always) for test in tests})
+
     def needs_constant(self, context: str, value: Value, node: Node) -> None:
         if value.marks:
             self.trace.constant_uses.append(ConstantUse(context, self.frame.site(node), value))
@@ -108,6 +115,11 @@ class CallReader(ExpressionReader):
             return None
         helper = None if frame.variable(name) else self.helpers.behind(name, count)
         return None if helper is frame.function else helper
+
+    def _is_only_method(self, helper: Function) -> bool:
+        """We do not follow an object's type, so a method's name must leave no doubt."""
+        namesakes = self.constants.symbols.functions(helper.name)
+        return helper.scope is not None and len(namesakes) == 1 and helper.name not in _TILE_METHODS
 
     def _arguments(self, nodes: list[Node]) -> list[Argument]:
         return [Argument(self.value(node), self.frame.site(node)) for node in nodes]
@@ -184,7 +196,7 @@ class CallReader(ExpressionReader):
         elif name.endswith("DeviceGetAttribute") and len(nodes) >= 2:
             self._query(frame.text(nodes[1]), nodes[0], node)
         elif _ASSERTION.search(name) and values:
-            trace.assertions += values[0].if_true
+            self.asserts(values[0].if_true)
         elif name == "dim3" or (len(values) == 1 and typesizes.integer_bits(text, self.alias)):
             return self.construct(text, values, node)
         self._forget_outputs(nodes, name)

@@ -74,9 +74,7 @@ class Constants:
                 return self.compared_with_device(
                     name, self._value(definition), lambda c: c.lookup(name, at, scope, use)
                 )
-            if any(self.symbols.kind(f) == "kernel" for f in self.symbols.functions(name)):
-                return Value(role=Role.KERNEL)
-            return UNKNOWN
+            return Value(role=Role.KERNEL) if self.symbols.is_kernel(name) else UNKNOWN
         if name in RUN_TIME_WIDTHS:
             width = self.hardware_width(use())
             return width._replace(marks=width.marks | {RunTimeWidth(name, use())})
@@ -149,7 +147,7 @@ class Constants:
         value = self.evaluate(declaration.view.code, declaration.value, declaration.scope)
         at = declaration.name_span
         bits = typesizes.integer_bits(declaration.type.code, lambda name: self.alias(name, at))
-        if "auto" in declaration.type.code:
+        if "auto" in declaration.type.code or not declaration.type.code:
             bits = value.bits
         # The declaration itself is where a run-time width is reported, not each use of it.
         return value._replace(bits=bits, marks=value.marks.difference(value.marked(RunTimeWidth)))

@@ -242,7 +242,6 @@ class ExpressionReader(ABC):
 
     def _choice(self, node: Node) -> Value:
         test = self.condition(child(node, "condition"))
-        self.trace.decisions += test.if_true
         outer, arms = self.frame.guards, []
         for field, taken, guards in (
             ("consequence", True, test.if_true),
@@ -371,7 +370,7 @@ class ExpressionReader(ABC):
                 address = self._address(target, writes=True)
             else:
                 address = self.value(target)
-            if variable and value.role is Role.MASK and "." not in text and "->" not in text:
+            if variable and value.role is Role.MASK and target.type != "field_expression":
                 element = typesizes.integer_bits(variable.type.replace("*", " "), self.alias)
                 self.narrow(value, element, name, frame.site(node), None)
             self.store(name, address, value, node)
@@ -384,6 +383,12 @@ class ExpressionReader(ABC):
         self.remember_name(name, value)
         same_path = variable.branch_depth == self.frame.branch_depth
         variable.value = value if same_path else variable.value.or_else(value)
+        # `if (n > cap) n = cap;`
+        if value.number and any(
+            test.subject == name and test.symbol[0] == ">" and test.right.number == value.number
+            for test in self.frame.guards[-1:]
+        ):
+            variable.value = variable.value._replace(most=value.number)
 
     def remember_name(self, name: str, value: Value) -> None:
         if isinstance(value.split, Split) and value.role is value.split.role:

@@ -33,6 +33,12 @@ class Call:
         return self.arguments[0] if takes_mask and self.arguments else None
 
     @property
+    def kernel(self) -> Argument | None:
+        """Of a runtime call that is given one."""
+        position = 1 if self.name.endswith("FuncGetAttributes") else 0
+        return self.arguments[position] if position < len(self.arguments) else None
+
+    @property
     def operands(self) -> tuple[Argument, ...]:
         return self.arguments[1:] if self.mask else self.arguments
 
@@ -149,8 +155,7 @@ class Trace:
     warp_offsets: list[Mix] = field(default_factory=list)  # `block * warps + warp`
     spins: list[Spin] = field(default_factory=list)
     comparisons: list[Test] = field(default_factory=list)
-    decisions: list[Test] = field(default_factory=list)  # comparisons that pick a code path
-    assertions: list[Test] = field(default_factory=list)
+    assertions: dict[Site, tuple[Test, bool]] = field(default_factory=dict)  # True: on every path
     halvings: list[Test] = field(default_factory=list)  # the conditions of loops that halve
     constant_uses: list[ConstantUse] = field(default_factory=list)
     launches: list[Launch] = field(default_factory=list)

@@ -15,6 +15,9 @@ CUDA_VERSION_MACROS = frozenset(
 # Gone since ROCm 6. One rule says so; the others read the code as its author meant it.
 REMOVED_MACROS = frozenset({"__HIP_PLATFORM_HCC__", "__HCC__"})
 
+WAVEFRONT_MACROS = frozenset({"__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__"})
+PYTORCH_HEADERS = ("torch/", "ATen/", "c10/")
+
 _ALWAYS = ("__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__", "USE_ROCM", "__clang__", "__linux__")
 _NEVER = re.compile(
     r"__CUDA.*|__NV.*|__gfx\w+|__GFX\d+__|__AMDGCN__|__AMDGPU__|__HIP_DEVICE_COMPILE__"
@@ -72,7 +75,8 @@ def assumed(name: str) -> Definition:
 def device_pass_macros(target: Target) -> dict[str, Definition]:
     names = [f"__{target.name}__", target.family_macro, "__HIP_DEVICE_COMPILE__", "__AMDGCN__"]
     names += ["__AMDGPU__", *([] if target.has_textures else ["__HIP_NO_IMAGE_SUPPORT"])]
-    return {name: predefined(name, "1") for name in names}
+    values = dict.fromkeys(names, "1") | dict.fromkeys(WAVEFRONT_MACROS, str(target.wavefront))
+    return {name: predefined(name, value) for name, value in values.items()}
 
 
 def build_macros(policy: Policy) -> dict[str, Definition]:
@@ -84,6 +88,8 @@ def build_macros(policy: Policy) -> dict[str, Definition]:
         "HIP_VERSION_MINOR": str(minor),
         "HIP_VERSION": str(major * 10_000_000 + minor * 100_000),
         "ROCM_VERSION": str(major * 10_000 + minor * 100),
+        "ROCM_VERSION_MAJOR": str(major),
+        "ROCM_VERSION_MINOR": str(minor),
         "TORCH_HIP_VERSION": str(major * 100 + minor),
         **policy.defines,
     }

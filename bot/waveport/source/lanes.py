@@ -86,6 +86,9 @@ def _of_numbers(
         return plain._replace(options=known, origin=origin) if single else plain
     if left.number and left.number >= _SMALLEST_BLOCK_WITH_WARPS and not left.follows_hardware:
         return _count(symbol, left, right, plain, site)
+    factor = left if right.number is None else right
+    if symbol == "*" and plain.number is None and factor.number == LOGICAL_WARP:
+        return plain._replace(marks=plain.marks | {Trait.TIMES_32})
     if plain.number is not None and (left.origin or right.origin):
         return plain._replace(origin=left.origin or right.origin)
     return plain

@@ -42,10 +42,13 @@ class Loss(NamedTuple):
 
 def losses(unit: Unit, macros: frozenset[str]) -> Iterator[Loss]:
     """For each conditional on one of `macros` that leaves AMD without working code."""
+    derived = _derived_from(unit, macros)
     for choice in unit.reading.choices:
         conditional, taken = choice.conditional, choice.taken
-        tested = sorted(conditional.words & macros)
-        if not tested or not choice.certain or unit.symbols.supplies(tested[0]):
+        tested = sorted(conditional.words & macros) or [
+            derived[word] for word in sorted(conditional.words & derived.keys())
+        ]
+        if not tested or not choice.certain or _is_defined_for_hip(unit, tested[0], choice):
             continue
         if any(map(names_amd, unit.symbols.through_macros(conditional.words))):
             continue
@@ -66,13 +69,34 @@ def losses(unit: Unit, macros: frozenset[str]) -> Iterator[Loss]:
                 yield Loss(choice, tested[0], lost, "no kernel at all", None, None)
 
 
+def _derived_from(unit: Unit, macros: frozenset[str]) -> dict[str, str]:
+    """Feature macros that only a test of one of `macros` would have defined, and which that is."""
+    return {
+        name: min(choice.conditional.words & macros)
+        for reading in unit.symbols.preprocessor.readings.values()
+        for choice in reading.choices
+        if not macros.isdisjoint(choice.conditional.words)
+        if not any(map(names_amd, choice.conditional.words))
+        for branch in choice.conditional.branches
+        for name in branch.defined_names
+        if not unit.symbols.supplies(name)
+    }
+
+
+def _is_defined_for_hip(unit: Unit, macro: str, choice: Choice) -> bool:
+    """The project's own value counts, unless it is too low for a `>=` test."""
+    first = choice.conditional.branches[0]
+    too_low = choice.taken is not first and ">" in first.test.code and "<" not in first.test.code
+    return unit.symbols.supplies(macro) and not too_low
+
+
 def _left_with(
     unit: Unit, choice: Choice, lost: Branch | None, function: Function
 ) -> tuple[str, Span | None] | None:
     code, taken = unit.view.code, choice.taken
     kept = code[taken.body.start : taken.end] if taken else ""
     failure = _FAILS.search(kept)
-    if taken and failure and _is_stub(kept) and _is_unconditional(unit, choice, function):
+    if lost and taken and failure and _is_stub(kept) and _is_unconditional(unit, choice, function):
         start = taken.body.start + failure.start()
         return "a stub that fails", Span(unit.file, start, start + len(failure[0]))
     if lost is None or _only_hints(lost):

@@ -151,6 +151,17 @@ class View:
                 named.setdefault(declaration.name, []).append(declaration)
         return named
 
+    @lazy
+    def prototypes(self) -> dict[str, bool]:
+        """Each function that is declared without a body, and whether it is a kernel."""
+        found = {}
+        for statement, _ in self.statements:
+            if head := self._function_head(statement.start, statement.end):
+                specifiers = self.code[statement.start : head[0]]
+                if specifiers.strip():
+                    found[self.code[head[0] : head[1]]] = "__global__" in specifiers
+        return found
+
     def function_at(self, offset: int) -> Function | None:
         index = bisect_right(self.functions, offset, key=lambda function: function.span.start)
         function = self.functions[index - 1] if index else None

@@ -108,6 +108,8 @@ class Preprocessor:
                 self._choose(node, reading, certain)
             elif isinstance(node, Include):
                 reading.includes.append(node)
+                if node.name.startswith(guards.PYTORCH_HEADERS):  # its translator renames this
+                    self._table.setdefault("CUDA_VERSION", self._table["TORCH_HIP_VERSION"])
                 library = library_of_header(node.name)
                 if library and not library.drop_in and certain and not self.unportable_include:
                     self.unportable_include = node

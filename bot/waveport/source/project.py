@@ -26,6 +26,10 @@ _GPU_CODE = re.compile(
     rb"__device__|__global__|threadIdx|<<<.*>>>"
     rb'|#[ \t]*include[ \t]*["<](?:cuda|hip/|mma\.h|cub/|cutlass/|cute/|cublas|cudnn|nvml|cooperat)'
 )
+_NVIDIA_PATH = re.compile(
+    r"(?<![a-z0-9])(?:sm_?(?:[7-9]\d|1[0-2]\d)a?|ampere|hopper|blackwell|cutlass|cudnn)(?![a-z0-9])",
+    re.IGNORECASE,
+)
 _MOST_BUILD_FILES = 200
 _MOST_INCLUDERS_TRIED = 40
 _NESTED_TOO_DEEPLY = "nested too deeply"
@@ -67,7 +71,7 @@ class Project:
             content = self.files.content(path)
         except UnanalysableError:
             return False
-        return bool(_GPU_CODE.search(content)) or any(
+        return bool(_GPU_CODE.search(content.replace(b"\0", b""))) or any(
             header.lower().endswith(GPU_SUFFIXES) for header in self.files.included_by(path)
         )
 
@@ -116,6 +120,8 @@ class Project:
         """Why no AMD build compiles `path`, where the project itself says so."""
         if reason := self._listed_for_cuda_only(path):
             return reason
+        if named_for := _NVIDIA_PATH.search(path):
+            return f"its path names {named_for[0]}"
         if path.lower().endswith(SOURCE_SUFFIXES):
             return None
         includers = self._top_includers(path)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from waveport.source.facts import Guards, Store, Trace
-from waveport.source.values import Exchange, Role, Split, Trait, reach
+from waveport.source.values import WIDE_WAVE, Exchange, Role, Split, Trait, reach
 
 
 class Reduction(NamedTuple):
@@ -34,11 +34,14 @@ def reductions(trace: Trace) -> Iterator[Reduction]:
             split for split in store.address.marked(Split) if split.role is Role.WARP
         ]
         if not groups and Trait.PER_THREAD not in store.address.marks:
-            groups = _first_thread_of_one_wave(store)
+            groups = _first_thread_of_one_wave(trace, store)
         yield Reduction(lanes, ladder, store, groups)
 
 
-def _first_thread_of_one_wave(store: Store) -> list[Split]:
+def _first_thread_of_one_wave(trace: Trace, store: Store) -> list[Split]:
     """`threadIdx.x == 0` leads a whole wave where the data was spread over the wave's lanes."""
     first = any(t.symbol == "==" and t.left.role is Role.THREAD for t in store.guards)
+    launches = trace.launched_as
+    if first and launches and all(launch.threads == WIDE_WAVE for launch in launches):
+        return [Split(Role.LANE, WIDE_WAVE, False, launches[0].block.site)]
     return [s for s in store.value.marked(Split) if s.role is Role.LANE] if first else []

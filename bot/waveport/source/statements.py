@@ -10,19 +10,25 @@ from waveport.source import loops, typesizes
 from waveport.source.calls import CallReader
 from waveport.source.expressions import child, last_name
 from waveport.source.facts import Call, Guards, Spin, Stride
+from waveport.source.guards import names_amd
 from waveport.source.scope import Variable
 from waveport.source.text import words_of
 from waveport.source.values import (
+    LOGICAL_WARP,
     UNKNOWN,
     Role,
     RunTimeWidth,
     SharedArray,
+    Split,
     Trait,
     Value,
     derived_from,
 )
 
 _ACCUMULATES = re.compile(r"[-+*|^]=|\+\+|atomic|(?<![\w\]])(\w+)\s*=[^=;][^;]*\b\1\b")
+_GIVES_UP = re.compile(
+    r"\b(throw|abort|exit|__trap|assert)\b|return\s+(false|-1|\w*(Err|ERR|FAIL))"
+)
 _EXITS = ("return_statement", "break_statement", "continue_statement", "throw_statement")
 _LOOPS = ("for_statement", "while_statement", "do_statement")
 _SKIPPED = ("gnu_asm_expression", "struct_specifier", "class_specifier", "using_declaration")
@@ -58,7 +64,6 @@ class StatementReader(CallReader):
         elif kind in _EXITS:
             for part in node.named_children:
                 value = self.value(part)
-                self.trace.decisions += value.if_true
                 self.frame.returns.append((value, self.frame.site(node)))
             return True
         else:
@@ -74,7 +79,7 @@ class StatementReader(CallReader):
         elif kind == "static_assert_declaration":
             value = self.value(child(node, "condition"))
             self.needs_constant("a `static_assert`", value, child(node, "condition"))
-            self.trace.assertions += value.if_true
+            self.asserts(value.if_true)
         elif kind.endswith(("statement", "declaration", "definition", "loop", "unit", "ERROR")):
             with self._branch(()):
                 for part in node.named_children:
@@ -113,9 +118,8 @@ class StatementReader(CallReader):
         frame = self.frame
         condition = child(node, "condition")
         test = self.condition(condition)
-        if node.children[1].type == "constexpr":
+        if is_constexpr := node.children[1].type == "constexpr":
             self.needs_constant("an `if constexpr`", test, condition)
-        self.trace.decisions += test.if_true
         then, otherwise = child(node, "consequence"), node.child_by_field_name("alternative")
         if test.number is not None:
             live, dead = (then, otherwise) if test.number else (otherwise, then)
@@ -128,6 +132,8 @@ class StatementReader(CallReader):
                 rest = frame.site(node.parent).span
                 self.trace.dead.append(rest._replace(start=frame.site(node).span.end))
             return exits
+        if is_constexpr and any(map(names_amd, words_of(frame.text(condition)))):
+            self.trace.dead.append(frame.site(node).span)  # a vendor's choice that we cannot follow
         with self._branch(test.if_true):
             then_exits = self.run(then)
         with self._branch(test.if_false):
@@ -138,8 +144,8 @@ class StatementReader(CallReader):
 
     def _note_rejection(self, test: Value, body: Node) -> None:
         """`if (warpSize != 32) abort();` asserts the opposite of its test."""
-        if re.search(r"\b(throw|abort|exit|__trap|assert)\b", self.frame.text(body)):
-            self.trace.assertions += test.if_false
+        if _GIVES_UP.search(self.frame.text(body)):
+            self.asserts(test.if_false)
 
     def _declaration(self, node: Node) -> None:
         frame = self.frame
@@ -206,6 +212,8 @@ class StatementReader(CallReader):
             self.needs_constant("a `constexpr` value", value, source or declarator)
             value = value._replace(marks=value.marks.difference(value.marked(RunTimeWidth)))
         if "auto" in variable.type:
+            if source and "DeviceProp" in frame.text(source) and value is UNKNOWN:
+                variable.type = "cudaDeviceProp"
             variable.points |= value.array is not None or "*" in frame.text(declarator)
             names_function = source is not None and frame.text(source).rstrip().endswith(">")
             if source and (value.role is Role.KERNEL or names_function):
@@ -262,11 +270,24 @@ class StatementReader(CallReader):
     def _note_stride(self, update: Node, body: Node, starts: dict[str, Value]) -> None:
         frame = self.frame
         if update.type == "assignment_expression" and child(update, "operator").type == "+=":
-            start = starts.get(frame.text(child(update, "left")), UNKNOWN)
-            if start.split:
+            name = frame.text(child(update, "left"))
+            start = starts.get(name, UNKNOWN)
+            if start is self.thread_x and not start.split:
+                starts[name] = self._as_lane(start, self.value(child(update, "right")), update)
+            elif start.split:
                 step = self.value(child(update, "right"))
                 accumulates = bool(_ACCUMULATES.search(frame.text(body)))
                 self.trace.strides.append(Stride(frame.site(update), start, step, accumulates))
+
+    def _as_lane(self, thread: Value, step: Value, update: Node) -> Value:
+        """`for (i = threadIdx.x; …; i += width)` shows that rows are one warp wide."""
+        if not step.is_hardware_width and step.number != LOGICAL_WARP:
+            return thread
+        assert step.number
+        site = self.frame.site(update)
+        lane = Split(Role.LANE, step.number, step.follows_hardware, site, step.origin)
+        self.trace.splits[lane] = None
+        return thread._replace(marks=thread.marks | {lane})
 
     def _note_spin(
         self, node: Node, test: Value, calls: list[Call], changing: set[str], at: tuple[Guards, int]

@@ -38,11 +38,15 @@ class Symbols:
         """Everything that the project defines at file level."""
         names = set(self.macros)
         for view in self._views:
-            names.update(view.functions_by_name, view.declarations)
+            names.update(view.functions_by_name, view.declarations, view.prototypes)
         return names
 
     def supplies(self, name: str) -> bool:
         return name in self.names or name in self.preprocessor.perhaps_defined
+
+    def is_kernel(self, name: str) -> bool:
+        defined = any(self.kind(function) == "kernel" for function in self.functions(name))
+        return defined or any(view.prototypes.get(name) for view in self._views)
 
     def macro(self, name: str, at: Span) -> Macro | None:
         """A file may redefine a macro, so the definition just above `at` wins."""

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from waveport.source import typesizes
 from waveport.source.constants import Constants
 from waveport.source.expressions import root_name
-from waveport.source.facts import Launch, Trace
+from waveport.source.facts import ConstantUse, Launch, Trace
 from waveport.source.lazy import lazy
 from waveport.source.outline import Function, Parameter
 from waveport.source.scope import Frame, Variable
@@ -94,6 +94,9 @@ class Tracer(StatementReader):
                 value = values[index]
             elif default and (frame.calls or sites is None):
                 value = self.constants.evaluate(function.view.code, default, function.scope)
+                if sites is None and not frame.calls:
+                    use = ConstantUse("a template argument", Site(default), value)
+                    self.trace.constant_uses.append(use)
             else:
                 value = UNKNOWN
             points = "*" in type_text

@@ -9,7 +9,7 @@ from waveport.source.constants import Constants
 from waveport.source.directives import Include
 from waveport.source.facts import Launch, Trace
 from waveport.source.files import SOURCE_SUFFIXES, Files
-from waveport.source.guards import names_amd, vendor_by_name
+from waveport.source.guards import PYTORCH_HEADERS, names_amd, vendor_by_name
 from waveport.source.lazy import lazy
 from waveport.source.limits import Deadline
 from waveport.source.macros import Macro
@@ -75,7 +75,7 @@ class Unit:
     def is_pytorch_extension(self) -> bool:
         """PyTorch translates such sources as it builds them."""
         return any(
-            include.name.startswith(("torch/", "ATen/", "c10/"))
+            include.name.startswith(PYTORCH_HEADERS)
             for reading in self.symbols.preprocessor.readings.values()
             for include in reading.includes
         )
@@ -212,6 +212,13 @@ class Unit:
     def kind(self, function: Function) -> Kind:
         return self.symbols.kind(function)
 
+    def stands_alone(self, trace: Trace) -> bool:
+        """A kernel, or a helper that nothing here calls: no other trace knows more about it."""
+        function = trace.function
+        if function is None or self.kind(function) == "kernel":
+            return function is not None
+        return not any(function.name in f.words for f in self.functions if f.name != function.name)
+
     def owns(self, site: Site) -> bool:
         """False inside a header's helper, whose own faults are reported with that header."""
         return site.span.file is self.file
@@ -295,6 +302,7 @@ class Unit:
 
     def _is_worth_reading_on_host(self, function: Function) -> bool:
         topics = self._host.symbols.topics(function.words, function.text(function.body))
+        topics |= self.symbols.topics(function.words)  # a width may be 64 in this pass alone
         return bool(topics & (_WAVE | _LAUNCH)) or not function.words.isdisjoint(_HOST_QUERIES)
 
     def _is_worth_reading_on_device(self, function: Function) -> bool:
@@ -306,8 +314,8 @@ class Unit:
         return "__shared__" in function.words and bool(pattern.search(body))
 
     def _may_wait(self, function: Function) -> bool:
-        if self.kind(function) != "kernel":
-            return False  # who reaches a lock is decided in the kernel
+        if self.kind(function) != "kernel" and "atomicExch" not in function.words:
+            return False  # who reaches a lock is decided by the code that also releases it
         helpers = [f for word in function.words for f in self.symbols.functions(word)]
         return any(
             "while" in f.words or re.search(r"for\s*\(\s*;\s*;", f.text(f.body))

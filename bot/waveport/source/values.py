@@ -32,6 +32,7 @@ class Trait(Enum):
     PER_BLOCK = auto()
     FROM_SHARED = auto()
     VOLATILE_READ = auto()
+    TIMES_32 = auto()  # a count of something, multiplied by 32
     UNSEEN_SHUFFLES = auto()  # it went through a helper that we did not read
 
 

@@ -4,7 +4,7 @@ import re
 from enum import IntFlag
 from functools import lru_cache
 
-from waveport.source.guards import name_parts
+from waveport.source.guards import WAVEFRONT_MACROS, name_parts
 
 _MOVES = ("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor")
 SHUFFLES = frozenset({*_MOVES, *(f"{name}_sync" for name in _MOVES)})
@@ -26,9 +26,7 @@ LANE_ID = frozenset({"__lane_id", "LaneId"})
 
 # Spellings of the hardware width that ROCm 7 cannot use as a constant, and those that it can.
 RUN_TIME_WIDTHS = frozenset({"warpSize", "HIPCUB_WARP_THREADS"})
-BUILD_WIDTHS = frozenset(
-    {"__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__", "C10_WARP_SIZE", "ROCM_WAVEFRONT_SIZE"}
-)
+BUILD_WIDTHS = WAVEFRONT_MACROS | {"C10_WARP_SIZE", "ROCM_WAVEFRONT_SIZE"}
 WIDTH_QUERIES = frozenset({"warp_size", "__builtin_amdgcn_wavefrontsize"})
 
 LAUNCH_CALLS = frozenset(

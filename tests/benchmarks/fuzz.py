@@ -1,0 +1,40 @@
+"""Fuzzes the preprocessor, the constant evaluator and the rules. Needs `pip install atheris`.
+
+    python -m tests.benchmarks.fuzz -max_total_time=300
+
+Any input must give findings or a named skip, so every exception is a fault.
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["waveport"]):
+    from waveport.policy import Policy
+    from waveport.rules.engine import scan
+    from waveport.source.project import Project
+    from waveport.tree import MemoryTree
+
+RULE_TESTS = Path(__file__).parents[1] / "rules"
+WRAPPERS = (
+    b"%s",
+    b"#define A(x, ...) x ## __VA_ARGS__\n#if %s\nint a;\n#endif\n",
+    b"constexpr int N = %s;\n__global__ void k() { __shared__ int a[N][N]; __shfl_sync(N, 0, N); }",
+)
+
+
+def scan_one(data):
+    for wrapper in WRAPPERS:
+        scan(Project(MemoryTree({"k.hip": wrapper % data}), Policy()), ["k.hip"])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as seeds:
+        shutil.copytree(RULE_TESTS / "cases", seeds, dirs_exist_ok=True)
+        for number, form in enumerate((RULE_TESTS / "forms.txt").read_text().split("\n== ")):
+            Path(seeds, str(number)).write_text(form.partition("\n")[2])
+        atheris.Setup([*sys.argv, "-timeout=30", "-max_len=1200", seeds], scan_one)
+        atheris.Fuzz()
