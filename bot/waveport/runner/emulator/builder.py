@@ -1,0 +1,46 @@
+"""From a source with a main function to a program that runs its kernels on the CPU."""
+
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+
+from waveport.runner.emulator.compiler import Compiler, find_gxx
+from waveport.runner.emulator.dialect import dialects
+from waveport.runner.emulator.installation import install
+from waveport.runner.emulator.outcome import BuildFailed, BuildStoppedError, Built, NotEmulated
+from waveport.runner.emulator.program import make_program
+
+
+def build(
+    source: Path,
+    output: Path,
+    *,
+    wave: int,
+    cache: Path,
+    includes: Sequence[Path] = (),
+    defines: Mapping[str, str] = MappingProxyType({}),
+    hip: bool = False,
+    timeout: float = 300,
+    portable_switch: bool = False,
+) -> Built | BuildFailed | NotEmulated:
+    """`hip` says that the code is HIP. `portable_switch` is the only kind away from x86-64."""
+    if not (gxx := find_gxx()):
+        return NotEmulated("the emulator needs g++, and there is none on PATH")
+    compiler = Compiler(gxx, time.monotonic() + timeout)
+    try:
+        installation = install(compiler, cache, wave, portable_switch=portable_switch)
+        with tempfile.TemporaryDirectory(prefix="waveport-emulator-") as scratch:
+            return make_program(
+                installation.workshop(compiler, Path(scratch)),
+                source,
+                output,
+                options=[
+                    *(f"-I{folder.absolute()}" for folder in includes),
+                    *(f"-D{name}={value}" for name, value in defines.items()),
+                ],
+                dialects=dialects(wave, hip=hip),
+            )
+    except BuildStoppedError as stopped:
+        return stopped.outcome

@@ -1,0 +1,54 @@
+"""How an emulated build or run can end."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+_REPORT = re.compile(r"^waveport-emulator: (fault|not emulated): (.+)$", re.MULTILINE)
+_NOT_EMULATED_STATUS = 97
+
+
+@dataclass(frozen=True)
+class Built:
+    program: Path
+    depends_on: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class BuildFailed:
+    """The code does not compile."""
+
+    output: str
+
+
+@dataclass(frozen=True)
+class NotEmulated:
+    """Nothing is known about the code, for or against."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The code did what a GPU would refuse, trap on or hang on."""
+
+    reason: str
+
+    @property
+    def refused(self) -> bool:
+        """A launch broke one of the device's limits."""
+        return self.reason.startswith("the launch was refused")
+
+
+class BuildStoppedError(Exception):
+    def __init__(self, outcome: BuildFailed | NotEmulated) -> None:
+        self.outcome = outcome
+
+
+def why_stopped(returncode: int, output: str) -> NotEmulated | Fault | None:
+    """What the emulator said in a program's output. A refused launch leaves the status at 0."""
+    if report := _REPORT.search(output):
+        return Fault(report[2]) if report[1] == "fault" else NotEmulated(report[2])
+    if returncode == _NOT_EMULATED_STATUS:
+        return NotEmulated("the program reached something that the emulator cannot model")
+    return None

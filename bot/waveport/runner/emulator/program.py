@@ -1,0 +1,143 @@
+"""The steps of one build: preprocess, rewrite, compile, place the pauses, link."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from waveport.runner.emulator import passes, unmodelled
+from waveport.runner.emulator.assembly import place_pauses
+from waveport.runner.emulator.compiler import KERNEL_FLAGS, Compiler
+from waveport.runner.emulator.dialect import Dialect
+from waveport.runner.emulator.outcome import BuildFailed, BuildStoppedError, Built, NotEmulated
+from waveport.runner.emulator.rewrite import rewrite
+from waveport.runner.emulator.text import Text
+
+_MISSING_HEADER = re.compile(r"fatal error: (.+): No such file or directory")
+_UNDEFINED = re.compile(r"undefined reference to `([^']+)'")
+_REFUSAL = re.compile(rb":\d+: [ -~]*(?:cannot be emulated|is not in the emulator)")
+_MOST_CUTS = 8
+
+
+@dataclass(frozen=True)
+class Workshop:
+    compiler: Compiler
+    flags: Sequence[str]
+    runtime: Path
+    scratch: Path
+
+
+def make_program(
+    workshop: Workshop,
+    source: Path,
+    output: Path,
+    options: Sequence[str] = (),
+    dialects: Sequence[Dialect] = (Dialect({}, {}),),
+) -> Built:
+    """Raises `BuildStoppedError`."""
+    job = _Job(workshop, source.absolute(), options)
+    preferred, *older = dialects
+    job.make(preferred, output)
+    for dialect in older:
+        if _REFUSAL.search(output.read_bytes()) and job.mentions(dialect.device_pass):
+            _replace_if_whole(job, dialect, output)
+    return Built(output, tuple(job.files))
+
+
+def _replace_if_whole(job: "_Job", dialect: Dialect, output: Path) -> None:
+    """Code for an older GPU often does in C++ what the newer one does in PTX."""
+    candidate = job.workshop.scratch / "older"
+    try:
+        job.make(dialect, candidate)
+    except BuildStoppedError:
+        return
+    if not _REFUSAL.search(program := candidate.read_bytes()):
+        output.write_bytes(program)
+
+
+class _Job:
+    def __init__(self, workshop: Workshop, source: Path, options: Sequence[str]) -> None:
+        self.workshop = workshop
+        self.source = source
+        self.options = options
+        self.files: dict[Path, None] = {}
+        self.absent_headers: list[str] = []
+        self.assembled: dict[str, str] = {}
+
+    def make(self, dialect: Dialect, output: Path) -> None:
+        device = self._preprocess({**dialect.both_passes, **dialect.device_pass})
+        assembly = self._compile(device)
+        if self.mentions(dialect.device_pass):
+            host = self._preprocess(dialect.both_passes)
+            if host.content != device.content:
+                assembly = passes.join(self._compile(host), assembly)
+        self._link(assembly, output)
+
+    def mentions(self, macros: Mapping[str, str]) -> bool:
+        sources = [path.read_bytes() for path in self.files if path.is_file()]
+        return any(name.encode() in source for name in macros for source in sources)
+
+    def _preprocess(self, macros: Mapping[str, str]) -> Text:
+        """A vendor's header that is not here is taken as empty."""
+        stand_ins, result = self.workshop.scratch / "absent", self.workshop.scratch / "source.ii"
+        stand_ins.mkdir(exist_ok=True)
+        defines = [f"-D{name}={value}" for name, value in macros.items()]
+        flags = [*self.workshop.flags, *defines, *self.options, f"-idirafter{stand_ins}"]
+        while (
+            run := self.workshop.compiler.attempt(*flags, "-E", "-xc++", self.source, "-o", result)
+        ).returncode:
+            missing = _MISSING_HEADER.search(run.output)
+            name = missing[1] if missing else ""
+            if not unmodelled.is_vendor_header(name) or ".." in name or name in self.absent_headers:
+                raise self._failure(run.output)
+            self.absent_headers.append(name)
+            (stand_ins / name).parent.mkdir(parents=True, exist_ok=True)
+            (stand_ins / name).touch()
+        text = Text.read(result)
+        own = self.workshop.runtime.parent
+        self.files |= dict.fromkeys(path for path in text.files if not path.is_relative_to(own))
+        return text
+
+    def _compile(self, preprocessed: Text) -> str:
+        if preprocessed.content not in self.assembled:
+            self.assembled[preprocessed.content] = self._compile_anew(rewrite(preprocessed))
+        return self.assembled[preprocessed.content]
+
+    def _compile_anew(self, text: Text) -> str:
+        source, result = self.workshop.scratch / "plain.ii", self.workshop.scratch / "plain.s"
+
+        def errors_in(text: Text) -> str:
+            text.write(source)
+            run = self.workshop.compiler.attempt(*KERNEL_FLAGS, "-S", source, "-o", result)
+            return (run.output or "g++ failed") if run.returncode else ""
+
+        if first_errors := errors_in(text):
+            if not (lacking := self._lacking(first_errors)):
+                raise self._failure(first_errors)
+            cuts = 0
+            while errors := errors_in(text.without_markers()):
+                cut = unmodelled.cut_out(text, errors, str(source), lacking)
+                if not cut or (cuts := cuts + 1) > _MOST_CUTS:
+                    raise self._failure(first_errors)
+                text = cut
+        return place_pauses(result.read_text(encoding="latin-1"))
+
+    def _link(self, assembly: str, output: Path) -> None:
+        source = self.workshop.scratch / "program.s"
+        source.write_text(assembly, encoding="latin-1")
+        flags = ["-pthread", "-Wl,--gc-sections", "-o", output]
+        run = self.workshop.compiler.attempt(source, self.workshop.runtime, *flags)
+        if run.returncode:
+            names = dict.fromkeys(_UNDEFINED.findall(run.output))
+            errors = "\n".join(f"error: {name} is declared but never defined" for name in names)
+            raise self._failure(errors or run.output)
+
+    def _lacking(self, errors: str) -> str | None:
+        if self.absent_headers:
+            return f"the library of <{'>, <'.join(self.absent_headers[:3])}> cannot be emulated"
+        name = unmodelled.lacking_name(errors)
+        return unmodelled.describe(name) if name else None
+
+    def _failure(self, errors: str) -> BuildStoppedError:
+        lacking = None if _MISSING_HEADER.search(errors) else self._lacking(errors)
+        return BuildStoppedError(NotEmulated(lacking) if lacking else BuildFailed(errors))

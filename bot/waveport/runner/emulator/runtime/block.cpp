@@ -1,0 +1,214 @@
+// Runs one block: its waves take turns, and meet at barriers.
+
+uint3 threadIdx, blockIdx;
+dim3 blockDim, gridDim;
+
+namespace waveport {
+
+unsigned lane, thread_rank;
+
+class Block {
+ public:
+  static constexpr int max_threads = 1024;
+
+  Thread* thread;
+  Wave* wave;
+  Tally tally;  // of the last barrier
+
+  void prepare(dim3 size, void (*body)(void*), void* closure) {
+    body_ = body;
+    closure_ = closure;
+    count_ = 0;
+    for (unsigned z = 0; z < size.z; ++z)
+      for (unsigned y = 0; y < size.y; ++y)
+        for (unsigned x = 0; x < size.x; ++x, ++count_) {
+          threads_[count_].index = {x, y, z};
+          threads_[count_].rank = count_;
+        }
+    waves_end_ = waves_ + (count_ + target.wave - 1) / target.wave;
+  }
+
+  // False if a thread abandoned it.
+  bool run() {
+    int rank = 0;
+    for (wave = waves_; wave != waves_end_; ++wave, rank += target.wave)
+      wave->begin(threads_ + rank, count_ - rank < target.wave ? count_ - rank : target.wave);
+    wave = waves_;
+    arrived_ = {};
+    idle_rounds_ = 0;
+    abandoned_ = false;
+    in_kernel = true;
+    host_.switch_to(fiber_of(*next()));
+    in_kernel = false;
+    return !abandoned_;
+  }
+
+  [[noreturn]] void abandon() {
+    Fiber& own = *thread->fiber;
+    for (Thread& each : threads_) each.fiber = nullptr;
+    started_fibers_ = idle_count_ = 0;
+    abandoned_ = true;
+    own.switch_to(host_);
+    __builtin_unreachable();
+  }
+
+  void park(const Frame* frame, Stop stop, Lanes partners, uint64_t offer) {
+    uint64_t position = 0;
+    for (auto* call = frame; call != thread->fiber->outermost; call = call->caller)
+      position = mix(position, call->return_address);
+    thread->frame = frame;
+    thread->position = position;
+    thread->stop = stop;
+    thread->partners = partners;
+    thread->offer = offer;
+    wave->parked |= only(lane);
+    yield();
+  }
+
+  void barrier(bool aye) {
+    ++arrived_.present;
+    arrived_.ayes += aye;
+    wave->at_barrier |= only(lane);
+    yield();
+  }
+
+  void note_progress() {
+    wave->note_progress();
+    idle_rounds_ = 0;
+  }
+
+  void note_poll(const volatile void* address, bool locks) {
+    wave->polled = true;
+    polled_address_ = address;
+    polled_lock_ = locks;
+  }
+
+ private:
+  void yield() {
+    Thread* const self = thread;
+    if (Thread* following = next(); following != self) self->fiber->switch_to(fiber_of(*following));
+  }
+
+  // A thread takes a fiber only when the one before it parks, so plain kernels never switch.
+  Fiber& fiber_of(Thread& owner) {
+    if (owner.fiber) return *owner.fiber;
+    if (idle_count_) return *(owner.fiber = idle_[--idle_count_]);
+    owner.fiber = &fibers_[started_fibers_++];
+    owner.fiber->restart(work);
+    return *owner.fiber;
+  }
+
+  static void work();
+
+  // Makes the next thread current. Null when all have ended.
+  Thread* next() {
+    if (!wave->ready && !find_ready_wave()) return nullptr;
+    lane = first(wave->ready);
+    wave->ready &= wave->ready - 1;
+    thread = wave->threads + lane;
+    threadIdx = thread->index;
+    thread_rank = thread->rank;
+    return thread;
+  }
+
+  bool find_ready_wave() {
+    while (!wave->ready && !wave->advance())
+      if (++wave == waves_end_ && !begin_round()) return false;
+    return true;
+  }
+
+  bool begin_round() {
+    wave = waves_;
+    bool spinning = false;
+    for (Wave* each = waves_; each != waves_end_; ++each) spinning |= each->parked != 0;
+    if (spinning) {
+      detect_endless_wait();
+      for (Wave* each = waves_; each != waves_end_; ++each) each->spinning = 0;
+      return true;
+    }
+    // As on the hardware, a barrier does not wait for threads that have ended.
+    for (Wave* each = waves_; each != waves_end_; ++each) {
+      each->ready = each->at_barrier;
+      each->at_barrier = 0;
+    }
+    tally = arrived_;
+    arrived_ = {};
+    idle_rounds_ = 0;
+    return tally.present;
+  }
+
+  // The schedule is deterministic, so a state that comes round again will do so for ever.
+  void detect_endless_wait() {
+    const uint64_t grace = 64;
+    if (++idle_rounds_ < grace) return;
+    const uint64_t state = hash_state();
+    if (idle_rounds_ > grace && state == remembered_state_) report_endless_wait();
+    if (!(idle_rounds_ & (idle_rounds_ - 1))) remembered_state_ = state;
+  }
+
+  uint64_t hash_state() const {
+    uint64_t hash = 0;
+    auto add = [&](const void* start, const void* end) {
+      for (auto* word = static_cast<const uint32_t*>(start); word < end; ++word)
+        hash = mix(hash, *word);
+    };
+    each_parked([&](const Thread& parked) { add(parked.frame, parked.fiber->outermost); });
+    shared_memory.each([&](SharedVariable& each) { add(each.data(), each.data() + each.bytes); });
+    return hash;
+  }
+
+  [[noreturn]] void report_endless_wait() const {
+    bool writer_held_back = false;
+    each_parked([&](const Thread& parked) {
+      writer_held_back |= parked.stop == Stop::write && parked.offer == uintptr_t(polled_address_);
+    });
+    if (writer_held_back)
+      fault("the kernel hangs: a loop waits for a lane of its own wave, which cannot run until "
+            "that loop ends");
+    const bool last_block = blockIdx.x + 1 == gridDim.x && blockIdx.y + 1 == gridDim.y &&
+                            blockIdx.z + 1 == gridDim.z;
+    if (last_block || polled_lock_ || is_shared(polled_address_))
+      fault("the kernel hangs: a loop waits for memory that no running thread will change");
+    not_emulated("a block waits for a later one, and the emulator runs one block at a time");
+  }
+
+  template <class Visit> void each_parked(Visit visit) const {
+    for (const Wave* each = waves_; each != waves_end_; ++each)
+      for (Lanes rest = each->parked; rest; rest &= rest - 1) visit(each->threads[first(rest)]);
+  }
+
+  void (*body_)(void*);
+  void* closure_;
+  int count_;
+  Thread threads_[max_threads];
+  Wave waves_[max_threads / 32], *waves_end_;
+  Tally arrived_;
+  bool abandoned_;
+
+  Fiber host_, fibers_[max_threads], *idle_[max_threads];
+  int started_fibers_, idle_count_;
+
+  uint64_t idle_rounds_, remembered_state_;
+  const volatile void* polled_address_;
+  bool polled_lock_;
+};
+
+static Block block;
+
+void Block::work() {
+  Fiber& own = *block.thread->fiber;
+  own.outermost = WAVEPORT_THIS_FRAME;
+  for (;;) {
+    block.body_(block.closure_);
+    block.thread->fiber = nullptr;
+    Thread* following = block.next();
+    if (following && !following->fiber) {
+      following->fiber = &own;
+      continue;
+    }
+    block.idle_[block.idle_count_++] = &own;
+    own.switch_to(following ? *following->fiber : block.host_);
+  }
+}
+
+}  // namespace waveport

@@ -1,0 +1,118 @@
+// Memory, errors and the properties of the one device.
+
+static hipError_t fail(hipError_t error) { return waveport::last_error = error; }
+
+hipError_t hipPeekAtLastError() { return waveport::last_error; }
+
+hipError_t hipGetLastError() {
+  const hipError_t error = waveport::last_error;
+  waveport::last_error = hipSuccess;
+  return error;
+}
+
+const char* hipGetErrorName(hipError_t error) {
+#define WAVEPORT_NAME(name, number) \
+  if (error == name) return #name;
+  WAVEPORT_ERRORS(WAVEPORT_NAME)
+  return "hipErrorUnknown";
+}
+
+const char* hipGetErrorString(hipError_t error) {
+  if (error == hipErrorInvalidConfiguration && *waveport::refusal) return waveport::refusal;
+  return error == hipSuccess ? "no error" : hipGetErrorName(error);
+}
+
+hipError_t hipSetDevice(int device) { return device ? fail(hipErrorInvalidDevice) : hipSuccess; }
+
+// An MI300X at wave 64, an A100 at wave 32.
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
+  const bool amd = waveport::target.wave == 64;
+  hipDeviceProp_t& own = *properties = {};
+  strcpy(own.name, "waveport CPU emulator");
+  strcpy(own.gcnArchName, amd ? "gfx942:sramecc+:xnack-" : "");
+  own.warpSize = waveport::target.wave;
+  own.major = amd ? 9 : 8;
+  own.minor = amd ? 4 : 0;
+  own.multiProcessorCount = amd ? 304 : 108;
+  own.totalGlobalMem = size_t(amd ? 192 : 80) << 30;
+  own.totalConstMem = 64 << 10;
+  own.l2CacheSize = (amd ? 4 : 40) << 20;
+  own.sharedMemPerBlock = (amd ? 64 : 48) << 10;
+  own.sharedMemPerBlockOptin = (amd ? 64 : 163) << 10;
+  own.sharedMemPerMultiprocessor = own.maxSharedMemoryPerMultiProcessor = (amd ? 64 : 164) << 10;
+  own.regsPerBlock = own.regsPerMultiprocessor = 65536;
+  own.maxThreadsPerBlock = own.maxThreadsDim[0] = own.maxThreadsDim[1] = 1024;
+  own.maxThreadsDim[2] = amd ? 1024 : 64;
+  own.maxGridSize[0] = INT32_MAX;
+  own.maxGridSize[1] = own.maxGridSize[2] = 65535;
+  own.maxThreadsPerMultiProcessor = 2048;
+  own.maxBlocksPerMultiProcessor = 32;
+  own.managedMemory = 1;
+  return hipSetDevice(device);
+}
+
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
+  hipDeviceProp_t own;
+  if (const hipError_t error = hipGetDeviceProperties(&own, device)) return error;
+#define WAVEPORT_FIELD(name, field) \
+  if (attribute == hipDeviceAttribute##name) return waveport::answer(value, own.field);
+  WAVEPORT_ATTRIBUTES(WAVEPORT_FIELD)
+  return fail(hipErrorInvalidValue);
+}
+
+hipError_t hipMemGetInfo(size_t* free, size_t* total) {
+  hipDeviceProp_t own;
+  hipGetDeviceProperties(&own, 0);
+  *free = *total = own.totalGlobalMem;
+  return hipSuccess;
+}
+
+hipError_t hipMalloc(void** memory, size_t bytes) {
+  *memory = nullptr;
+  if (!bytes) return hipSuccess;
+  size_t free, total;
+  hipMemGetInfo(&free, &total);
+  if (bytes > free) return fail(hipErrorOutOfMemory);
+  const size_t padded = (bytes / 256 + 1) * 256;
+  if (!(*memory = aligned_alloc(256, padded)))
+    waveport::not_emulated("its buffers exceed the memory that the emulator may use");
+  waveport::poison(*memory, padded);
+  return hipSuccess;
+}
+
+hipError_t hipFree(void* memory) {
+  free(memory);
+  return hipSuccess;
+}
+
+hipError_t hipMemset(void* memory, int byte, size_t bytes) {
+  if (bytes && !memory) return fail(hipErrorInvalidValue);
+  if (bytes) memset(memory, byte, bytes);
+  return hipSuccess;
+}
+
+hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind) {
+  if (bytes && !(to && from)) return fail(hipErrorInvalidValue);
+  if (bytes) memmove(to, from, bytes);
+  return hipSuccess;
+}
+
+hipError_t hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                       size_t height, hipMemcpyKind) {
+  if (width > to_pitch || width > from_pitch) return fail(hipErrorInvalidValue);
+  for (size_t row = 0; row < height; ++row)
+    memmove((char*)to + row * to_pitch, (const char*)from + row * from_pitch, width);
+  return hipSuccess;
+}
+
+hipError_t waveport::set_function_attribute(hipFuncAttribute attribute, int value) {
+  const bool too_large =
+      attribute == hipFuncAttributeMaxDynamicSharedMemorySize && size_t(value) > shared_limit();
+  return too_large ? fail(hipErrorInvalidValue) : hipSuccess;
+}
+
+int waveport::resident_blocks(int threads, size_t shared_bytes) {
+  const int by_threads = 2048 / (threads > 64 ? threads : 64);
+  const int by_memory = shared_limit() / (shared_bytes ? shared_bytes : 1);
+  return by_threads < by_memory ? by_threads : by_memory;
+}

@@ -1,0 +1,85 @@
+// Checks a launch against the device's limits, then runs its blocks one after another.
+#include <waveport/host_api.h>
+
+namespace waveport {
+
+static hipError_t last_error;
+static char refusal[256];
+
+// An MI300X at wave 64. At wave 32, the most that an NVIDIA GPU grants a kernel that asks for it.
+static size_t shared_limit() { return target.wave == 64 ? 64 << 10 : 227 << 10; }
+
+// Reported at once, because many launchers never ask for the error.
+__attribute__((format(printf, 1, 2))) static bool refuse(const char* format, ...) {
+  const int prefix = snprintf(refusal, sizeof refusal, "the launch was refused: ");
+  va_list values;
+  va_start(values, format);
+  vsnprintf(refusal + prefix, sizeof refusal - prefix, format, values);
+  va_end(values);
+  last_error = hipErrorInvalidConfiguration;
+  report("fault", refusal, false);
+  return false;
+}
+
+static bool fits_shared(size_t bytes) {
+  return bytes <= shared_limit() ||
+         refuse("%zu bytes of shared memory exceed the limit of %zu", bytes, shared_limit());
+}
+
+static bool fits_grid(unsigned blocks, unsigned threads, char axis) {
+  if (target.wave == 64)
+    return uint64_t(blocks) * threads <= UINT32_MAX ||
+           refuse("%u blocks of %u threads along %c reach 2^32 threads", blocks, threads, axis);
+  const unsigned limit = axis == 'x' ? INT32_MAX : 65535;
+  return blocks <= limit || refuse("%u blocks along %c exceed the limit of %u", blocks, axis, limit);
+}
+
+static bool fits(dim3 grid, dim3 size, size_t shared_bytes) {
+  const double threads = double(size.x) * size.y * size.z;
+  if (!threads || !grid.x || !grid.y || !grid.z) return refuse("its grid or block is empty");
+  if (threads > Block::max_threads)
+    return refuse("a block of %.0f threads exceeds the limit of %d", threads, Block::max_threads);
+  if (target.wave == 32 && size.z > 64)
+    return refuse("%u threads along z exceed the limit of 64", size.z);
+  return fits_shared(shared_bytes) && fits_grid(grid.x, size.x, 'x') &&
+         fits_grid(grid.y, size.y, 'y') && fits_grid(grid.z, size.z, 'z');
+}
+
+void Launch::run(void (*thread)(void*), void* closure) const {
+  if (in_kernel) not_emulated("a kernel launches another kernel");
+  if (!fits(grid, block, shared_bytes)) return;
+  [[maybe_unused]] static const bool catching = (catch_signals(), true);
+  gridDim = grid;
+  blockDim = block;
+  waveport::block.prepare(block, thread, closure);
+  for (blockIdx.z = 0; blockIdx.z < grid.z; ++blockIdx.z)
+    for (blockIdx.y = 0; blockIdx.y < grid.y; ++blockIdx.y)
+      for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x) {
+        shared_memory.begin_block(shared_bytes);
+        const bool finished = waveport::block.run();
+        shared_memory.end_block();
+        if (!finished) return;
+      }
+}
+
+void require_bounds(long long threads, long long, long long) {
+  const unsigned launched = blockDim.x * blockDim.y * blockDim.z;
+  if (!in_kernel || threads <= 0 || launched <= threads) return;
+  refuse("a block of %u threads exceeds the kernel's __launch_bounds__ of %lld", launched, threads);
+  block.abandon();
+}
+
+void claim_shared(const volatile void* data) {
+  auto* variable = reinterpret_cast<SharedVariable*>(uintptr_t(data) - SharedVariable::offset);
+  if (variable->claimed) return;
+  require_kernel();
+  shared_memory.claim(variable);
+  if (!fits_shared(shared_memory.used())) block.abandon();
+}
+
+long long ticks() {
+  static long long count;
+  return count += 1000;
+}
+
+}  // namespace waveport

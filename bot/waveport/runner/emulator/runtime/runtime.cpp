@@ -1,0 +1,11 @@
+// The whole runtime as one unit: it builds in a second, and the scheduler's hot path inlines.
+#include "stop.cpp"
+#include "fiber.cpp"
+#include "shared_memory.cpp"
+#include "wave.cpp"
+#include "block.cpp"
+#include "meetings.cpp"
+#include "hooks.cpp"
+#include "launch.cpp"
+#include "host_api.cpp"
+#include "formats.cpp"

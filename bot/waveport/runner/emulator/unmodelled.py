@@ -1,0 +1,76 @@
+"""Tells what the emulator lacks from what is wrong in the user's code, and cuts the former out.
+
+A function that does not compile because it uses a vendor library, a matrix core or a texture gets
+a body that ends the run as not emulated. So only a check that reaches it is skipped.
+"""
+
+import re
+from itertools import accumulate
+
+from waveport.hipnames import hip_header, hip_name
+from waveport.runner.emulator.text import Edit, Text
+
+_VENDOR_HEADER = re.compile(
+    r"""(?: ATen | c10 | torch | pybind11 | Python\.h | cub/ | thrust/ | cutlass/ | cute/ | ck/
+        | ck_tile/ | cooperative_groups/ | crt/ | cuda | nv | mma\.h | sm_\d | texture_ | surface_
+        | cu(?:blas|dnn|fft|rand|solver|sparse|tensor|pti) | [nr]ccl | npp | optix
+        | hip | roc | hsa/ | miopen/ | amd_ | mpi\.h )""",
+    re.VERBOSE,
+)
+_VENDOR_NAME = re.compile(
+    r"""__\w+ | (?:hip|cuda|make_hip|make_cu)[A-Z_]\w* | (?:HIP|CU|CUDA|CUDART)_\w+ | CU[a-z]\w+
+        | (?:tex|surf)(?:[123]D|Cubemap)\w* | texture | surface | nvcuda | wmma | cuda
+        | cooperative_groups | (?:erfc?inv|erfcx|normcdfinv|cyl_bessel_i[01]|r?norm[34]?d?)f?""",
+    re.VERBOSE,
+)
+_UNKNOWN_NAME = re.compile(
+    r"""'(\w+)'\ (?:was\ not\ declared | does\ not\ name | has\ not\ been\ declared
+                  | is\ not\ a\ namespace-name | in\ namespace )
+        | is\ not\ a\ member\ of\ '(cooperative_groups)'
+        | '(?:struct\ )?(hip[A-Z]\w+)'.*has\ no\ member
+        | no\ arguments\ to\ '(\w+)'""",
+    re.VERBOSE,
+)
+_ERROR = re.compile(r"^(.+?):(\d+):(\d+): +(?:error: (.*)|required from here)$", re.MULTILINE)
+
+
+def is_vendor_header(name: str) -> bool:
+    return bool(hip_header(name) or _VENDOR_HEADER.match(name))
+
+
+def lacking_name(errors: str) -> str | None:
+    """The first undeclared name that a GPU toolchain might have supplied."""
+    for error in _ERROR.finditer(errors):
+        if unknown := _UNKNOWN_NAME.search(error[4] or ""):
+            name = unknown[unknown.lastindex or 0]
+            if hip_name(name) or _VENDOR_NAME.fullmatch(name):
+                return name
+    return None
+
+
+def cut_out(text: Text, errors: str, file_name: str, lacking: str) -> Text | None:
+    """`errors` are those of the text without its markers. None if nothing more can be cut."""
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.content.split("\n"))]
+    edits = {}
+    for error in _ERROR.finditer(errors):
+        if error[1] != file_name or not error[4]:
+            continue
+        offset = line_starts[int(error[2]) - 1] + int(error[3]) - 1
+        if not (declaration := text.declaration_at(offset)):
+            continue
+        if declaration.body is None or offset <= declaration.body:
+            edits[declaration] = Edit(declaration.start, declaration.end, "")
+        elif declaration not in edits:
+            name = lacking_name(error[0])
+            refusal = text.refusal(offset, describe(name) if name else lacking)
+            edits[declaration] = Edit(declaration.body + 1, declaration.end - 1, f"{refusal};")
+    cut = text.edited(edits.values())
+    return cut if cut.content != text.content else None
+
+
+def describe(name: str) -> str:
+    if re.search("mma|mfma|nvcuda", name):
+        return f"matrix cores ({name}) cannot be emulated"
+    if name.startswith(("tex", "surf")) or "Texture" in name:
+        return f"textures ({name}) cannot be emulated"
+    return f"{name} is not in the emulator"
