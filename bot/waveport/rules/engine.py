@@ -164,14 +164,8 @@ def _is_ignored(finding: Finding, unit: Unit) -> bool:
     if not unit.file.ignores:
         return False
     places = [place for place in (finding.at, *finding.causes) if place.path == unit.file.path]
-    return any(
-        finding.rule in ignore.rules
-        and (
-            ignore.applies_to is None
-            or any(place.line <= ignore.applies_to <= place.end_line for place in places)
-        )
-        for ignore in unit.file.ignores
-    )
+    lines = [line for place in places for line in range(place.line, place.end_line + 1)]
+    return any((finding.rule, line) in unit.file.ignored for line in (None, *lines))
 
 
 def _as_note(finding: Finding, reason: str) -> Finding:

@@ -3,11 +3,11 @@ from collections.abc import Iterator
 
 from waveport.findings import Severity
 from waveport.rules.rule import Report, changed, rule
-from waveport.source.outline import closing
 from waveport.source.text import Span
 from waveport.source.unit import Unit
 
 _ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
+_TEMPLATE = re.compile(r"(?:[^:;()]++|\([^()]*+\))*+")  # up to the operands
 _STRING = re.compile(r'"[ ]*"')
 # PTX gives an operation dotted qualifiers. ARM's `b.ne` and `add.w` have shorter parts.
 _PTX = re.compile(
@@ -61,9 +61,8 @@ def _instruction(unit: Unit, keyword: Span) -> Span | None:
     opening = file.masked.find("(", keyword.end, keyword.end + 40)
     if opening < 0:
         return None
-    end = closing(file.masked, opening)
-    operands = file.masked.find(":", opening, end)
-    for string in _STRING.finditer(file.masked, opening, end if operands < 0 else operands):
+    template = _TEMPLATE.match(file.masked, opening + 1)
+    for string in _STRING.finditer(file.masked, opening, template.end() if template else opening):
         if _OTHER_ASSEMBLY.search(file.text, *string.span()):
             return None
         text = re.sub(r"\\[nt]", "  ", file.text[string.start() : string.end()])

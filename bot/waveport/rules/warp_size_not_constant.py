@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from waveport.findings import Severity
 from waveport.rules.rule import Place, Report, changed, rule
 from waveport.source.guards import WAVEFRONT_MACROS
+from waveport.source.syntax import occurrences
 from waveport.source.text import Span
 from waveport.source.unit import Unit
 from waveport.source.values import RunTimeWidth, Value
@@ -109,14 +110,15 @@ def _is_in_a_function(unit: Unit, width: RunTimeWidth) -> bool:
 
 
 def _bare_on_the_host(unit: Unit) -> Iterator[Span]:
-    for _, span in unit.uses({"warpSize"}):
-        function = unit.view.function_at(span.start)
-        if function is None or unit.kind(function) != "host" or function.scope:
+    for function in () if unit.symbols.supplies("warpSize") else unit.functions:
+        if "warpSize" not in function.words or unit.kind(function) != "host" or function.scope:
             continue
         # A macro that we cannot see may make it a device function, and a method may mean a member.
         unseen = {word for word in function.specifier_words if word.isupper() and len(word) > 2}
         doubtful = unseen - unit.symbols.names or function.specifiers.code.endswith("::")
         if doubtful or _OWN_MEANING.search(function.text(function.span)):
             continue
-        if not unit.view.live[max(0, span.start - 20) : span.start].rstrip().endswith((".", "->")):
-            yield span
+        code = function.view.code
+        for start in occurrences(code, "warpSize", function.body.start, function.body.end):
+            if not code[max(0, start - 80) : start].rstrip().endswith((".", "->")):
+                yield Span(unit.file, start, start + len("warpSize"))

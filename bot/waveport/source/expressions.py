@@ -402,8 +402,7 @@ class ExpressionReader(ABC):
 
 
 _FIRST_NAME = re.compile(r"[\s*&(]*(\w*)")
-_TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
-_LAST_NAME = re.compile(r"(?<!\w)\w+(?=\W*$)")
+_NAME_OR_ANGLE = re.compile(r"\w+|->|[<>]")
 
 
 def root_name(text: str) -> str:
@@ -416,8 +415,8 @@ def last_name(text: str) -> str:
     """The `f` of `ns::f<T>` and `x.f`."""
     if text.isidentifier():
         return text
-    shorter = text
-    while (shorter := _TEMPLATE_ARGUMENTS.sub("", text)) != text:
-        text = shorter
-    match = _LAST_NAME.search(text)
-    return match[0] if match else ""
+    name, depth = "", 0
+    for part in _NAME_OR_ANGLE.findall(text):
+        depth = max(0, depth + (part == "<") - (part == ">"))
+        name = name if depth or part in ("->", ">") else part
+    return name

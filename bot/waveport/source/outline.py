@@ -7,10 +7,12 @@ from typing import Literal, NamedTuple
 
 from waveport.source.directives import Directives
 from waveport.source.lazy import lazy
+from waveport.source.limits import Deadline, UnanalysableError
 from waveport.source.text import Range, Span, blank_ranges, words_of
 
 Kind = Literal["kernel", "device", "host"]
 
+_MOST_GROUPS_IN_A_STATEMENT = 1_000  # of braces, side by side and outside any other
 _BOUNDARY = re.compile(r"[{};]")
 _BRACE = re.compile(r"[{}]")
 _ROUND = re.compile(r"[()]")
@@ -124,13 +126,13 @@ class Declaration:
 class View:
     """A file without the branches that one pass leaves out."""
 
-    def __init__(self, directives: Directives, dead: tuple[Range, ...]) -> None:
+    def __init__(self, directives: Directives, dead: tuple[Range, ...], deadline: Deadline) -> None:
         self.file = directives.file
         self.live = blank_ranges(self.file.masked, dead)
         self.code = blank_ranges(self.live, directives.ranges)
         self.functions: list[Function] = []
         self.statements: list[tuple[Span, Range | None]] = []
-        self._outline()
+        self._outline(deadline)
 
     @lazy
     def words(self) -> frozenset[str]:
@@ -167,16 +169,19 @@ class View:
         function = self.functions[index - 1] if index else None
         return function if function and offset < function.span.end else None
 
-    def _outline(self) -> None:
+    def _outline(self, deadline: Deadline) -> None:
         code = self.code
         scopes: list[Range | None] = [None]
-        start = position = 0
+        start = position = groups = 0
         while boundary := _BOUNDARY.search(code, position):
+            deadline.tick()
             at, position = boundary.span()
             if boundary[0] == ";":
                 self.statements.append((Span(self.file, start, at), scopes[-1]))
             elif boundary[0] == "}":
                 del scopes[max(1, len(scopes) - 1) :]
+            elif (groups := groups + 1) > _MOST_GROUPS_IN_A_STATEMENT:
+                raise UnanalysableError("a statement never ends: is a `;` or `)` missing?")
             elif code.count("(", start, at) > code.count(")", start, at):
                 position = closing(code, at, _BRACE)  # braces in an argument list
                 continue
@@ -194,7 +199,7 @@ class View:
             else:
                 position = closing(code, at, _BRACE)  # an initialiser or an enum's list
                 continue
-            start = position
+            start, groups = position, 0
 
     def _after_templates(self, start: int, end: int) -> tuple[int, Range | None]:
         template = None

@@ -1,8 +1,9 @@
 """Walks a file and its headers as one pass of an AMD build does, and records what it chose."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from waveport.source import conditions, guards
 from waveport.source.conditions import Absent, Definition
@@ -29,10 +30,16 @@ class Headers(Protocol):
         """`guards_shown_by`, cached."""
 
 
-class Choice(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Choice:
     conditional: Conditional
     taken: Branch | None
     certain: bool
+    outer: "Choice | None"
+
+    @property
+    def start(self) -> int:
+        return self.conditional.branches[0].span.start
 
 
 @dataclass(eq=False)
@@ -48,11 +55,13 @@ class Reading:
     definitions: list[Macro] = field(default_factory=list)
 
     def choices_around(self, offset: int) -> list[Choice]:
-        return [
-            choice
-            for choice in self.choices
-            if choice.taken and choice.taken.span.end <= offset < choice.taken.end
-        ]
+        before = bisect_right(self.choices, offset, key=lambda choice: choice.start)
+        choice, around = self.choices[before - 1] if before else None, []
+        while choice:
+            if choice.taken and choice.taken.span.end <= offset < choice.taken.end:
+                around.append(choice)
+            choice = choice.outer
+        return around
 
 
 class Preprocessor:
@@ -80,7 +89,7 @@ class Preprocessor:
         for name, definition in self._headers.guards(directives).items():
             self._table.setdefault(name, definition)
         self._stack.append(directives)
-        self._walk(directives.nodes, reading, certain)
+        self._walk(directives.nodes, reading, certain, None)
         self._stack.pop()
 
     def _refuse_cycle(self, directives: Directives) -> None:
@@ -98,14 +107,16 @@ class Preprocessor:
         self.tested.add(name)
         return self._table.get(name) or guards.assumed(name)
 
-    def _walk(self, nodes: list[Node], reading: Reading, certain: bool) -> None:
+    def _walk(
+        self, nodes: list[Node], reading: Reading, certain: bool, outer: Choice | None
+    ) -> None:
         for node in nodes:
             if isinstance(node, Macro):
                 macro = node if certain else replace(node, certain=False)
                 self._table[node.name] = self.macros[node.name] = macro
                 reading.definitions.append(macro)
             elif isinstance(node, Conditional):
-                self._choose(node, reading, certain)
+                self._choose(node, reading, certain, outer)
             elif isinstance(node, Include):
                 reading.includes.append(node)
                 if node.name.startswith(guards.PYTORCH_HEADERS):  # its translator renames this
@@ -120,15 +131,17 @@ class Preprocessor:
             else:
                 reading.errors.append(node)
 
-    def _choose(self, conditional: Conditional, reading: Reading, certain: bool) -> None:
+    def _choose(
+        self, conditional: Conditional, reading: Reading, certain: bool, outer: Choice | None
+    ) -> None:
         self._deadline.tick()
         possible = self._possible_branches(conditional)
         # Text can hold one branch only. The last is the one that a build without flags takes.
         taken, holds = possible[-1] if possible else (None, True)
         decided = len(possible) <= 1 and holds
-        reading.choices.append(Choice(conditional, taken, decided))
+        reading.choices.append(choice := Choice(conditional, taken, decided, outer))
         if taken:
-            self._walk(taken.nodes, reading, certain and decided)
+            self._walk(taken.nodes, reading, certain and decided, choice)
         for branch in conditional.branches:
             if branch is not taken:
                 reading.dead.append((branch.span.end, branch.end))

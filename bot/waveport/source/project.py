@@ -92,8 +92,8 @@ class Project:
             self.policy,
             target,
             deadline,
-            self._symbols(device, path),
-            self._symbols(host, path) if host and path in host.readings else None,
+            self._symbols(device, path, deadline),
+            self._symbols(host, path, deadline) if host and path in host.readings else None,
         )
 
     def release(self, path: str) -> None:
@@ -205,17 +205,19 @@ class Project:
         preprocessor.read(self.files.directives(path))
         return preprocessor
 
-    def _symbols(self, preprocessor: Preprocessor, path: str) -> Symbols:
+    def _symbols(self, preprocessor: Preprocessor, path: str, deadline: Deadline) -> Symbols:
         if path not in preprocessor.readings:  # the includer leaves it out for this target
             preprocessor.read(self.files.directives(path), certain=False)
-        views = {name: self._view(reading) for name, reading in preprocessor.readings.items()}
+        views = {
+            name: self._view(reading, deadline) for name, reading in preprocessor.readings.items()
+        }
         return Symbols(preprocessor, views, views[path])
 
-    def _view(self, reading: Reading) -> View:
+    def _view(self, reading: Reading, deadline: Deadline) -> View:
         views = self._views.setdefault(reading.directives.file.path, {})
         dead = tuple(reading.dead)
         if dead not in views:
-            views[dead] = View(reading.directives, dead)
+            views[dead] = View(reading.directives, dead, deadline)
         return views[dead]
 
 

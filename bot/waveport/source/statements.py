@@ -30,6 +30,7 @@ _GIVES_UP = re.compile(
     r"\b(throw|abort|exit|__trap|assert)\b|return\s+(false|-1|\w*(Err|ERR|FAIL))"
 )
 _EXITS = ("return_statement", "break_statement", "continue_statement", "throw_statement")
+_BLOCKS = ("compound_statement", "else_clause", "attributed_statement", "translation_unit")
 _LOOPS = ("for_statement", "while_statement", "do_statement")
 _SKIPPED = ("gnu_asm_expression", "struct_specifier", "class_specifier", "using_declaration")
 
@@ -53,7 +54,7 @@ class StatementReader(CallReader):
                 self.value(part)
         elif kind == "declaration":
             self._declaration(node)
-        elif kind in ("compound_statement", "else_clause", "attributed_statement"):
+        elif kind in _BLOCKS:
             with self._block():
                 return any(self.run(part) for part in node.named_children)
         elif kind == "if_statement":
@@ -80,7 +81,7 @@ class StatementReader(CallReader):
             value = self.value(child(node, "condition"))
             self.needs_constant("a `static_assert`", value, child(node, "condition"))
             self.asserts(value.if_true)
-        elif kind.endswith(("statement", "declaration", "definition", "loop", "unit", "ERROR")):
+        elif kind.endswith(("statement", "declaration", "definition", "loop", "ERROR")):
             with self._branch(()):
                 for part in node.named_children:
                     self.run(part)

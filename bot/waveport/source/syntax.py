@@ -117,11 +117,10 @@ class Fragment:
 
         expander = Expander(lookup)
         for start, stop in _macro_uses(symbols, code, self._span):
-            if start >= position:
-                self._append(code[position:start], Span(file, position, start), None)
-                tokens = expander.expand(tokenize(file, code, start, stop))
-                self._append_tokens(tokens, Span(file, start, stop))
-                position = stop
+            self._append(code[position:start], Span(file, position, start), None)
+            tokens = expander.expand(tokenize(file, code, start, stop))
+            self._append_tokens(tokens, Span(file, start, stop))
+            position = stop
         self._append(code[position:end], Span(file, position, end), None)
 
     def _append_tokens(self, tokens: list[Token], use: Span) -> None:
@@ -137,16 +136,17 @@ class Fragment:
         self._length += 1
 
 
-def _macro_uses(symbols: Symbols, code: str, span: Span) -> list[tuple[int, int]]:
-    uses = []
-    for name in words_of(code[span.start : span.end]) & symbols.macros.keys():
-        macro = symbols.macro(name, span)
-        for start in occurrences(code, name, span.start, span.end):
-            end = start + len(name)
-            opening = _OPENING.match(code, end, span.end)
-            if macro and _worth_expanding(symbols, macro, bool(opening)):
-                uses.append((start, min(span.end, closing(code, end)) if opening else end))
-    return sorted(uses)
+def _macro_uses(symbols: Symbols, code: str, span: Span) -> Iterator[tuple[int, int]]:
+    """The outermost ones, with their arguments."""
+    names = words_of(code[span.start : span.end]) & symbols.macros.keys()
+    mentions = [(at, name) for name in names for at in occurrences(code, name, *span[1:])]
+    end = span.start
+    for start, name in sorted(mentions):
+        macro = symbols.macro(name, span) if start >= end else None
+        opening = _OPENING.match(code, start + len(name), span.end)
+        if macro and _worth_expanding(symbols, macro, bool(opening)):
+            end = min(span.end, closing(code, start)) if opening else start + len(name)
+            yield start, end
 
 
 def _worth_expanding(symbols: Symbols, macro: Macro, called: bool) -> bool:

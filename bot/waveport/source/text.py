@@ -102,6 +102,10 @@ class SourceFile:
                 found.append(Ignore(line, None if match["file"] else applies_to, rules, match[0]))
         return tuple(found)
 
+    @lazy
+    def ignored(self) -> set[tuple[str, int | None]]:
+        return {(rule, ignore.applies_to) for ignore in self.ignores for rule in ignore.rules}
+
     def readable(self, start: int, end: int) -> str:
         return self.text[start:end].encode("latin-1").decode("utf-8-sig", errors="replace")
 

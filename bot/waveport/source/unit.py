@@ -1,6 +1,8 @@
 """One file as an AMD build sees it. This is what every rule is given."""
 
 import re
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterator
 
 from waveport.policy import Policy
@@ -22,8 +24,8 @@ from waveport.source.values import Value
 from waveport.source.vocabulary import COLLECTIVES, Topic
 from waveport.targets import Target
 
-_SHARED_TABLE = re.compile(r"__shared__[^;=(]*\]\s*\[|__shared__[^;=(]*\[[^\]]*(?:\d{3}|\*)")
-_SHARED_ARRAY = re.compile(r"__shared__[^;=(]*\[\s*[^\s\]]")
+_SHARED_TABLE = re.compile(r"__shared__[^;=(\[]{0,300}+\[[^\]]{0,200}(?:\]\s*\[|\d{3}|\*)")
+_SHARED_ARRAY = re.compile(r"__shared__[^;=(\[]{0,300}+\[\s*[^\s\]]")
 _RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
 _HOST_QUERIES = frozenset({"major", "cudaDevAttrComputeCapabilityMajor"})
 _WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
@@ -186,15 +188,24 @@ class Unit:
         return macro is not None and self._is_needed(macro)
 
     def macro_at(self, offset: int) -> Macro | None:
-        return next(
-            (m for m in self.reading.definitions if m.body.start <= offset < m.body.end), None
+        definitions = self.reading.definitions
+        before = bisect_right(definitions, offset, key=lambda macro: macro.body.start)
+        return (
+            definitions[before - 1]
+            if before and offset < definitions[before - 1].body.end
+            else None
         )
 
     def _is_needed(self, macro: Macro) -> bool:
         """An unused macro breaks nothing, but a header's may be there for other files."""
         if macro.name in self._words_in_use:
             return True
-        return self.is_header and len(list(occurrences(self.file.masked, macro.name))) == 1
+        return self.is_header and self._mentions[macro.name] == 1
+
+    @lazy
+    def _mentions(self) -> Counter[str]:
+        """In every branch."""
+        return Counter(re.findall(r"\w+", self.file.masked))
 
     @lazy
     def _words_in_use(self) -> set[str]:
@@ -217,7 +228,11 @@ class Unit:
         function = trace.function
         if function is None or self.kind(function) == "kernel":
             return function is not None
-        return not any(function.name in f.words for f in self.functions if f.name != function.name)
+        return function.name not in self._called
+
+    @lazy
+    def _called(self) -> set[str]:
+        return {word for function in self.functions for word in function.words - {function.name}}
 
     def owns(self, site: Site) -> bool:
         """False inside a header's helper, whose own faults are reported with that header."""
