@@ -139,3 +139,16 @@ def test_a_template_that_only_nvidia_code_uses_is_quiet():
 )
 def test_a_path_may_name_an_nvidia_architecture(path, quiet):
     assert rules_in({path: PTX}) == ([] if quiet else ["inline-ptx"])
+
+
+def test_a_fault_inside_a_header_s_helper_is_not_repeated_at_its_callers():
+    files = {
+        "sum.cuh": """
+        __device__ void add_up(float v, float* sums) {
+          for (int d = warpSize / 2; d; d /= 2) v += __shfl_down(v, d);
+          if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = v;
+        }
+        """,
+        "k.cu": '#include "sum.cuh"\n__global__ void k(float* x) { add_up(x[threadIdx.x], x); }',
+    }
+    assert [(f.at.path, f.rule) for f in claims(files)] == [("sum.cuh", "lane-index-mismatch")]

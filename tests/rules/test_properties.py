@@ -11,7 +11,7 @@ from waveport.findings import apply_edits
 
 cases = st.sampled_from(CASES).map(sources)
 many = settings(max_examples=150)
-LOCAL = re.compile(r"\b(?:int|float|unsigned|bool|auto)\s+([a-z]\w*)\s*=")
+LOCAL = re.compile(r"^ .*?\b(?:int|float|unsigned|bool|auto)\s+([a-z]\w*)\s*=", re.MULTILINE)
 TOKEN = re.compile(r'"[^"\n]*"|\w+|<<<|>>>|\S')
 
 

@@ -107,7 +107,7 @@ def _run(rule: Rule, unit: Unit) -> Iterator[Finding]:
     for report in rule.check(unit) if configured else ():
         unit.deadline.tick()
         anchor = next((span for span in _spans(report.at) if span.file is unit.file), None)
-        if anchor is None or unit.is_ruled_out(anchor):
+        if anchor is None or _lies_in_a_header(report, unit) or unit.is_ruled_out(anchor):
             continue
         assert configured
         finding = _placed(rule, report, anchor, unit, report.severity or configured)
@@ -119,6 +119,13 @@ def _run(rule: Rule, unit: Unit) -> Iterator[Finding]:
             )
             finding = _as_note(finding, doubt)
         yield finding
+
+
+def _lies_in_a_header(report: Report, unit: Unit) -> bool:
+    """A fault that is whole inside a header's helper is reported there, not at each caller."""
+    evidence = [place for place, _ in report.causes if isinstance(place, Site)]
+    at_home = isinstance(report.at, Span) or unit.owns(report.at)
+    return bool(evidence) and not at_home and not any(map(unit.owns, evidence))
 
 
 def _spans(place: Place) -> tuple[Span, ...]:

@@ -46,7 +46,7 @@ QUIET = (
     }
     """,
 )
-_HINT = "Derive the lane, the warp, the stride and the shuffle distances from one width."
+_HINT = "Use one width for all of them: either `warpSize`, or 32 with 32 as each shuffle's width."
 
 
 @rule("lane-index-mismatch", Severity.CRITICAL, LADDER, STRIDE, quiet=QUIET, wide_waves_only=True)
@@ -86,9 +86,9 @@ def _ladders(unit: Unit, trace: Trace) -> Iterator[Report]:
             yield _report(
                 unit,
                 trace,
-                groups[0].site
-                if not unit.owns(ladder[0].site)
-                else ladder[0].start or ladder[0].site,
+                (ladder[0].start or ladder[0].site)
+                if unit.owns(ladder[0].site)
+                else groups[0].site,
                 f"The shuffles combine all 64 lanes of a wave there, but {quote(groups[0].site)} "
                 "forms groups of 32, so each group's result takes in its neighbour's data.",
                 (ladder[0].site, "spans 64 lanes"),

@@ -56,7 +56,7 @@ def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
                 narrowing.site,
                 f"Wrong result on {unit.target.card}: this mask loses lanes 32–63",
                 _message(narrowing),
-                _hint(trace),
+                _hint(trace, narrowing),
                 label="only 32 bits",
                 causes=[(vote.site, "gives 64 bits") for vote in votes[:1]],
                 fix=fix,
@@ -83,11 +83,12 @@ def _message(narrowing: Narrowing) -> str:
     )
 
 
-def _hint(trace: Trace) -> str:
-    if trace.logical_warps:
+def _hint(trace: Trace, narrowing: Narrowing) -> str:
+    votes = narrowing.mask.marked(Vote)
+    if trace.logical_warps and votes:
         return (
             "The code works in groups of 32, so on AMD take the group's own half first: "
-            "`(unsigned)(mask >> (__lane_id() & 32))`."
+            f"`{votes[0].name}(…) >> (__lane_id() & 32)`."
         )
     return "Keep the mask in `unsigned long long`, with `__popcll`, `__ffsll` and `1ull << lane`."
 

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from waveport.findings import Severity
@@ -15,6 +16,8 @@ from waveport.source.values import (
     only_low_lanes,
     reach,
 )
+
+_DIVISOR = re.compile(r"[%/] ?([A-Za-z_]\w*)$")
 
 BROADCAST = changed(
     """
@@ -55,16 +58,28 @@ def shuffle_no_width(unit: Unit) -> Iterator[Report]:
                 groups := _crossed_groups(unit, trace, call)
             ):
                 plain = call.site.is_plain and len(call.operands) == 2
+                width = _name_of_32(trace, call)
                 yield Report(
                     call.site,
                     f"Wrong result on {unit.target.card}: lanes 32–63 read from the wrong group",
                     f"The code works in groups of 32 ({quote(groups)}), but `{call.name}` spans 64 "
                     "lanes there, so the second group of each wave gets the first group's value.",
-                    "Pass 32 as the shuffle's width.",
+                    f"Pass `{width}` as the shuffle's width.",
                     label="spans the whole wave",
                     causes=[(groups, "groups of 32")],
-                    fix=[call.operands[1].site.span.followed_by(", 32")] if plain else (),
+                    fix=[call.operands[1].site.span.followed_by(f", {width}")] if plain else (),
                 )
+
+
+def _name_of_32(trace: Trace, call: Call) -> str:
+    """The author's own constant, if it is a file-level one by which this function divides."""
+    for split in trace.logical_warps:
+        divisor = _DIVISOR.search(split.site.span.code) if split.site.is_plain else None
+        if divisor and split.constant and trace.function:
+            file_level = not trace.function.span.holds(split.constant)
+            if file_level and split.site.span.start < call.site.span.start:
+                return divisor[1]
+    return "32"
 
 
 def _crossed_groups(unit: Unit, trace: Trace, call: Call) -> Place | None:

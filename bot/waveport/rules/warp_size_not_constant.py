@@ -30,9 +30,10 @@ QUIET = (
 _ASKS_IF_DEFINED = re.compile(r"(?:defined|ifn?def)[\s(]*__AMDGCN_WAVEFRONT_SIZE")
 _OWN_MEANING = re.compile(r"(?:int|_t|auto|unsigned)[\s&]+warpSize|__device__|LAMBDA")
 _HINT = (
-    "Size arrays for either width, or make the width a template parameter that the host picks "
-    "from `prop.warpSize`."
+    "Use a constant that is right for 32 and for 64 lanes, or a template parameter that the host "
+    "picks from `prop.warpSize`."
 )
+_ON_THE_HOST = "exists only in device code"
 
 
 @rule("warp-size-not-constant", Severity.CRITICAL, BOUND, quiet=QUIET, about_wave_width=True)
@@ -48,21 +49,25 @@ def warp_size_not_constant(unit: Unit) -> Iterator[Report]:
             if unit.owns(use.site):
                 macro = use.site.macro_body
                 at = macro if macro and macro.file is unit.file else use.site
-                yield from _reports(unit, at, use.value, f"cannot be used in {use.context}")
+                yield from _reports(
+                    unit, at, use.value, f"is a run-time value, and {use.context} needs a constant"
+                )
     for launch in unit.launches:
         for part in (launch.grid, launch.block, launch.shared_bytes):
             widths = part.value.marked(RunTimeWidth) if part else []
             if part and any(
                 w.name == "warpSize" and not _is_in_a_function(unit, w) for w in widths
             ):
-                yield from _reports(unit, part.site, part.value, "does not exist in host code")
+                yield from _reports(unit, part.site, part.value, _ON_THE_HOST)
     for span in _bare_on_the_host(unit):
         width = Value(marks=frozenset({RunTimeWidth("warpSize", span)}))
-        yield from _reports(unit, span, width, "does not exist in host code")
+        yield from _reports(unit, span, width, _ON_THE_HOST)
     for kernel in unit.functions:
         if "__launch_bounds__" in kernel.words and unit.symbols.topics(kernel.specifier_words):
             for value, span in unit.launch_bounds(kernel):
-                yield from _reports(unit, span, value, "cannot be used in `__launch_bounds__`")
+                yield from _reports(
+                    unit, span, value, "is a run-time value, and a launch bound needs a constant"
+                )
     for name, span in _removed_macros(unit):
         yield Report(
             span,
@@ -98,8 +103,8 @@ def _reports(unit: Unit, at: Place, value: Value, problem: str) -> Iterator[Repo
             yield Report(
                 at,
                 f"Does not build with ROCm 7: `{width.name}` is not a constant",
-                f"`{width.name}` is only known at run time there, so it {problem}.",
-                _HINT,
+                f"From ROCm 7.0, `{width.name}` {problem}.",
+                "Use `prop.warpSize`." if problem == _ON_THE_HOST else _HINT,
                 key=width.name,
                 causes=[(width.span, "a run-time value"), (value.origin, "defined here")],
             )

@@ -8,8 +8,9 @@ from tree_sitter import Node
 from waveport.source import typesizes
 from waveport.source import vocabulary as words
 from waveport.source.constants import vendor_test
-from waveport.source.expressions import ExpressionReader, child, last_name, root_name
 from waveport.source.facts import Argument, Call, ConstantUse, Launch, Narrowing
+from waveport.source.memory import MemoryReader
+from waveport.source.nodes import child, last_name, root_name
 from waveport.source.outline import Function
 from waveport.source.values import (
     UNKNOWN,
@@ -32,7 +33,7 @@ _TILE_METHODS = frozenset(name[2:] for name in words.COLLECTIVES) | {"sync", "si
 _DEEPEST_CALL = 5
 
 
-class CallReader(ExpressionReader):
+class CallReader(MemoryReader):
     @abstractmethod
     def enter(
         self, function: Function, templates: list[Value], arguments: list[Node], node: Node

@@ -1,4 +1,8 @@
-"""Reads expressions: what each is worth, and what it does to lanes and memory."""
+"""Reads expressions: what each is worth, and what it does to lanes.
+
+The readers are layers of one class. `memory`, `calls`, `declarations`, `statements` and `tracer`
+each add their kind of syntax to the one before.
+"""
 
 import re
 from abc import ABC, abstractmethod
@@ -9,8 +13,9 @@ from tree_sitter import Node
 from waveport.findings import Edit
 from waveport.source import integers, lanes, typesizes
 from waveport.source.constants import Constants, vendor_test
-from waveport.source.facts import Access, Narrowing, Store, Trace
-from waveport.source.scope import Frame, Variable
+from waveport.source.facts import Narrowing, Trace
+from waveport.source.nodes import child, last_name
+from waveport.source.scope import Frame
 from waveport.source.syntax import Site
 from waveport.source.values import (
     LOGICAL_WARP,
@@ -18,7 +23,6 @@ from waveport.source.values import (
     WIDE_WAVE,
     ZERO,
     Role,
-    Split,
     Test,
     Trait,
     Value,
@@ -34,11 +38,6 @@ _BUILT_IN = re.compile(r"(?:hip)?(?i:(threadIdx|blockIdx|blockDim))\s*[._]\s*([x
 _DEVICE_PROPERTIES = re.compile(r"prop|DeviceProp", re.IGNORECASE)
 _WIDE_MASK_TYPE = "unsigned long long"
 _LOOKS_AT_NO_VALUE = ("string_literal", "char_literal", "concatenated_string", "type_descriptor")
-
-
-def child(node: Node, field: str) -> Node:
-    """A part that the grammar requires. After a syntax error any other part stands in for it."""
-    return node.child_by_field_name(field) or node.children[-1]
 
 
 class ExpressionReader(ABC):
@@ -57,10 +56,10 @@ class ExpressionReader(ABC):
             "binary_expression": self._binary,
             "call_expression": self.call,
             "field_expression": self._field,
-            "subscript_expression": self._load,
-            "pointer_expression": self._pointer,
-            "assignment_expression": self._assignment,
-            "update_expression": self._update,
+            "subscript_expression": self.load,
+            "pointer_expression": self.pointer,
+            "assignment_expression": self.assignment,
+            "update_expression": self.update,
             "unary_expression": self._unary,
             "conditional_expression": self._choice,
             "cast_expression": self._cast,
@@ -68,13 +67,25 @@ class ExpressionReader(ABC):
             "sizeof_expression": self._sizeof,
             "qualified_identifier": self._qualified,
             "template_function": self._qualified,
-            "parenthesized_expression": self._last,
-            "condition_clause": self._last,
-            "comma_expression": self._last,
+            "parenthesized_expression": self.last,
+            "condition_clause": self.last,
+            "comma_expression": self.last,
             "true": lambda _: Value(1),
             "false": lambda _: ZERO,
             **dict.fromkeys(_LOOKS_AT_NO_VALUE, lambda _: UNKNOWN),
         }
+
+    @abstractmethod
+    def load(self, node: Node) -> Value: ...
+
+    @abstractmethod
+    def pointer(self, node: Node) -> Value: ...
+
+    @abstractmethod
+    def assignment(self, node: Node) -> Value: ...
+
+    @abstractmethod
+    def update(self, node: Node) -> Value: ...
 
     @abstractmethod
     def call(self, node: Node) -> Value: ...
@@ -133,7 +144,7 @@ class ExpressionReader(ABC):
         number = integers.literal(self.frame.text(node))
         return Value(*number) if number else UNKNOWN
 
-    def _last(self, node: Node) -> Value:
+    def last(self, node: Node) -> Value:
         value = UNKNOWN
         for part in node.named_children:
             value = self.value(part)
@@ -301,122 +312,3 @@ class ExpressionReader(ABC):
         variable = self.frame.variable(text)
         size = None if variable else typesizes.size_of(text, self.alias)
         return Value(size, 64) if size else UNKNOWN
-
-    def _pointer(self, node: Node) -> Value:
-        operand = child(node, "argument")
-        if node.children[0].type == "*":
-            return self._loaded(self.value(operand), root_name(self.frame.text(operand)))
-        if operand.type == "subscript_expression":
-            return derived_from([self._address(operand, writes=False, taken=True)])
-        value = self.value(operand)
-        return value if value.role is Role.KERNEL else derived_from([value])
-
-    def _load(self, node: Node) -> Value:
-        text = self.frame.text(node)
-        if text.replace(" ", "").endswith("maxGridSize[0]"):
-            return Value(2**31 - 1, 32)
-        return self._loaded(self._address(node, writes=False), root_name(text))
-
-    def _loaded(self, address: Value, name: str) -> Value:
-        variable = self.frame.variable(name)
-        if variable and "volatile" in variable.type:
-            return Value(marks=address.marks | {Trait.VOLATILE_READ})
-        return Value(marks=address.marks) if address.marks else UNKNOWN
-
-    def _address(self, node: Node, *, writes: bool, taken: bool = False) -> Value:
-        """Reads `a[i][j]` as a whole and records the access to a shared array."""
-        base, indexes = node, list[Value]()
-        while base.type == "subscript_expression":
-            indexes.insert(0, self._last(child(base, "indices")))
-            base = child(base, "argument")
-        pointer = self.value(base)
-        if pointer.array:
-            site, guards = self.frame.site(node), self.frame.guards
-            self.trace.accesses.append(
-                Access(pointer.array, site, tuple(indexes), guards, writes, taken)
-            )
-        return derived_from([pointer, *indexes])._replace(array=pointer.array)
-
-    def _update(self, node: Node) -> Value:
-        target = child(node, "argument")
-        value = self.value(target).varying()
-        self.assign(target, value, node)
-        return value
-
-    def _assignment(self, node: Node) -> Value:
-        target, symbol = child(node, "left"), child(node, "operator").type
-        value = self.value(child(node, "right"))
-        if symbol != "=":
-            old = self.value(target)
-            value = lanes.combine(
-                symbol[:-1], old, value, lambda: self.frame.site(node), self.trace
-            )
-        self.assign(target, value, node)
-        return value
-
-    def assign(self, target: Node, value: Value, node: Node) -> None:
-        frame = self.frame
-        text = frame.text(target)
-        name = root_name(text)
-        variable = frame.variable(name)
-        shared = bool(variable and "__shared__" in variable.type)
-        if variable and text == name and not shared:
-            self._set(variable, name, value, node)
-        elif variable and not (variable.points or shared):  # part of a local array or struct
-            self.trace.masks_escape |= value.role is Role.MASK
-            variable.value = derived_from([variable.value, value])
-        else:
-            if target.type == "subscript_expression":
-                address = self._address(target, writes=True)
-            else:
-                address = self.value(target)
-            if variable and value.role is Role.MASK and target.type != "field_expression":
-                element = typesizes.integer_bits(variable.type.replace("*", " "), self.alias)
-                self.narrow(value, element, name, frame.site(node), None)
-            self.store(name, address, value, node)
-
-    def _set(self, variable: Variable, name: str, value: Value, node: Node) -> None:
-        if value.role is Role.MASK or variable.bits:
-            value = self.narrow(
-                value, variable.bits, name, self.frame.site(node), variable.type_site
-            )
-        self.remember_name(name, value)
-        same_path = variable.branch_depth == self.frame.branch_depth
-        variable.value = value if same_path else variable.value.or_else(value)
-        # `if (n > cap) n = cap;`
-        if value.number and any(
-            test.subject == name and test.symbol[0] == ">" and test.right.number == value.number
-            for test in self.frame.guards[-1:]
-        ):
-            variable.value = variable.value._replace(most=value.number)
-
-    def remember_name(self, name: str, value: Value) -> None:
-        if isinstance(value.split, Split) and value.role is value.split.role:
-            self.trace.split_names.setdefault(value.split, name)
-
-    def store(self, name: str, address: Value, value: Value, node: Node) -> None:
-        self.trace.masks_escape |= value.role is Role.MASK
-        self.trace.stores.append(
-            Store(name, self.frame.site(node), address, value, self.frame.guards, self.barriers)
-        )
-
-
-_FIRST_NAME = re.compile(r"[\s*&(]*(\w*)")
-_NAME_OR_ANGLE = re.compile(r"\w+|->|[<>]")
-
-
-def root_name(text: str) -> str:
-    """The `a` of `*a`, `a[i].x` and `&a->b`."""
-    match = _FIRST_NAME.match(text)
-    return match[1] if match else ""
-
-
-def last_name(text: str) -> str:
-    """The `f` of `ns::f<T>` and `x.f`."""
-    if text.isidentifier():
-        return text
-    name, depth = "", 0
-    for part in _NAME_OR_ANGLE.findall(text):
-        depth = max(0, depth + (part == "<") - (part == ">"))
-        name = name if depth or part in ("->", ">") else part
-    return name

@@ -6,9 +6,9 @@ from tree_sitter import Node
 
 from waveport.source import typesizes
 from waveport.source.constants import Constants
-from waveport.source.expressions import root_name
 from waveport.source.facts import ConstantUse, Launch, Trace
 from waveport.source.lazy import lazy
+from waveport.source.nodes import root_name
 from waveport.source.outline import Function, Parameter
 from waveport.source.scope import Frame, Variable
 from waveport.source.statements import StatementReader

@@ -282,7 +282,7 @@ class Unit:
 
     @property
     def launches(self) -> list[Launch]:
-        return [launch for trace in self.host_traces for launch in trace.launches]
+        return [each for t in self.host_traces for each in t.launches if self.owns(each.site)]
 
     def kernels_of(self, launch: Launch) -> list[Function]:
         return [f for f in self.symbols.functions(launch.kernel) if self.kind(f) == "kernel"]
