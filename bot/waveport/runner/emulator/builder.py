@@ -36,10 +36,8 @@ def build(
                 installation.workshop(compiler, Path(scratch)),
                 source,
                 output,
-                options=[
-                    *(f"-I{folder.absolute()}" for folder in includes),
-                    *(f"-D{name}={value}" for name, value in defines.items()),
-                ],
+                includes=includes,
+                defines=defines,
                 dialects=dialects(wave, hip=hip),
             )
     except BuildStoppedError as stopped:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 
 from waveport.runner.emulator import passes, unmodelled
 from waveport.runner.emulator.assembly import place_pauses
@@ -16,7 +17,8 @@ from waveport.runner.emulator.text import Text
 _MISSING_HEADER = re.compile(r"fatal error: (.+): No such file or directory")
 _UNDEFINED = re.compile(r"undefined reference to `([^']+)'")
 _REFUSAL = re.compile(rb":\d+: [ -~]*(?:cannot be emulated|is not in the emulator)")
-_MOST_CUTS = 8
+_MOST_CUTS = 12
+_EPILOGUE = Path(__file__).parent / "include/waveport/epilogue.h"
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,19 @@ def make_program(
     workshop: Workshop,
     source: Path,
     output: Path,
-    options: Sequence[str] = (),
+    *,
+    includes: Sequence[Path] = (),
+    defines: Mapping[str, str] = MappingProxyType({}),
     dialects: Sequence[Dialect] = (Dialect({}, {}),),
 ) -> Built:
     """Raises `BuildStoppedError`."""
-    job = _Job(workshop, source.absolute(), options)
+    # With -D, a macro named T or N would reach into the prelude.
+    defined = workshop.scratch / "defines.h"
+    lines = [f"#define {name} {value}\n" for name, value in defines.items()]
+    defined.write_text("".join(lines) + "#include <assert.h>\n", encoding="utf-8")
+    options = [f"-I{folder.absolute()}" for folder in includes]
+    options += ["-include", str(defined), "-include", str(source.absolute())]
+    job = _Job(workshop, options)
     preferred, *older = dialects
     job.make(preferred, output)
     for dialect in older:
@@ -56,9 +66,8 @@ def _replace_if_whole(job: "_Job", dialect: Dialect, output: Path) -> None:
 
 
 class _Job:
-    def __init__(self, workshop: Workshop, source: Path, options: Sequence[str]) -> None:
+    def __init__(self, workshop: Workshop, options: Sequence[str]) -> None:
         self.workshop = workshop
-        self.source = source
         self.options = options
         self.files: dict[Path, None] = {}
         self.absent_headers: list[str] = []
@@ -84,7 +93,7 @@ class _Job:
         defines = [f"-D{name}={value}" for name, value in macros.items()]
         flags = [*self.workshop.flags, *defines, *self.options, f"-idirafter{stand_ins}"]
         while (
-            run := self.workshop.compiler.attempt(*flags, "-E", "-xc++", self.source, "-o", result)
+            run := self.workshop.compiler.attempt(*flags, "-E", "-xc++", _EPILOGUE, "-o", result)
         ).returncode:
             missing = _MISSING_HEADER.search(run.output)
             name = missing[1] if missing else ""
@@ -94,8 +103,8 @@ class _Job:
             (stand_ins / name).parent.mkdir(parents=True, exist_ok=True)
             (stand_ins / name).touch()
         text = Text.read(result)
-        own = self.workshop.runtime.parent
-        self.files |= dict.fromkeys(path for path in text.files if not path.is_relative_to(own))
+        own = (self.workshop.runtime.parent, self.workshop.scratch)
+        self.files |= {path: None for path in text.files if not any(map(path.is_relative_to, own))}
         return text
 
     def _compile(self, preprocessed: Text) -> str:

@@ -20,6 +20,10 @@ _SYMBOL_NAME = re.compile(r'\s*"[\w.$]+"\s*')
 _NO_INSTRUCTION = re.compile(r'\s*(?:""\s*)+(?::|$)')
 _STORAGE = re.compile(r"\b(?:static|extern|__waveport_shared)\b")
 _ALIGNMENT = re.compile(r"\b(?:alignas|__attribute__)\s*\(")
+_CLANG_VECTOR = re.compile(r"__attribute__\s*\(\(\s*_*ext_vector_type_*\s*\(([^()]*)\)\s*\)\)")
+_ALIAS = re.compile(
+    r"typedef\s(?P<before>.+)\s(?P<typedef>\w+)\s*|using\s+(?P<using>\w+)\s*=(?P<after>.+)"
+)
 
 
 def rewrite(text: Text) -> Text:
@@ -209,6 +213,14 @@ def _assembly(text: Text) -> Iterator[Edit]:
 def _clang_extensions(text: Text) -> Iterator[Edit]:
     for repeated in re.finditer(r"\binline(?=\s+(?:(?:static|constexpr)\s+)*inline\b)", text.code):
         yield Edit(*repeated.span(), "")
-    # g++ would ignore the attribute and take the vector for one number. An error is safer.
-    for vector in re.finditer(r"\b(?:__)?ext_vector_type(?:__)?(?=\s*\()", text.code):
-        yield Edit(*vector.span(), "aligned(__ext_vector_type), ignored")
+    for vector in _CLANG_VECTOR.finditer(text.code):
+        start, end = _statement_around(text, vector.start())
+        alias = _ALIAS.fullmatch(text.flat(start, vector.start()) + text.flat(vector.end(), end))
+        # g++ would ignore the attribute and take the vector for one number. An error is safer.
+        element = (alias["before"] or alias["after"]) if alias else "__ext_vector_type"
+        size = f"sizeof({element}) * ({vector[1]})"
+        if alias:
+            name = alias["typedef"] or alias["using"]
+            yield Edit(start, end, f"typedef {element} {name} __attribute__((vector_size({size})))")
+        else:
+            yield Edit(*vector.span(), f"__attribute__((vector_size({size})))")

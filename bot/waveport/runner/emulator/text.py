@@ -68,7 +68,7 @@ class Text:
     @property
     def files(self) -> list[Path]:
         """The project's own files that were read."""
-        entered = [self._markers[0], *(m for m in self._markers if m[3].strip() == "1")]
+        entered = (marker for marker in self._markers if marker[3].strip() == "1")
         return list(dict.fromkeys(_path(marker) for marker in entered))
 
     def place(self, offset: int) -> tuple[Path, int]:

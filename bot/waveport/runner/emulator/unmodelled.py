@@ -18,7 +18,7 @@ _VENDOR_HEADER = re.compile(
     re.VERBOSE,
 )
 _VENDOR_NAME = re.compile(
-    r"""__\w+ | (?:hip|cuda|make_hip|make_cu)[A-Z_]\w* | (?:HIP|CU|CUDA|CUDART)_\w+ | CU[a-z]\w+
+    r"""__\w+ | _Float16\w* | (?:hip|cuda|make_hip|make_cu)[A-Z_]\w* | (?:HIP|CU|CUDA|CUDART)_\w+ | CU[a-z]\w+
         | (?:tex|surf)(?:[123]D|Cubemap)\w* | texture | surface | nvcuda | wmma | cuda
         | cooperative_groups | (?:erfc?inv|erfcx|normcdfinv|cyl_bessel_i[01]|r?norm[34]?d?)f?""",
     re.VERBOSE,
@@ -28,7 +28,8 @@ _UNKNOWN_NAME = re.compile(
                   | is\ not\ a\ namespace-name | in\ namespace )
         | is\ not\ a\ member\ of\ '(cooperative_groups)'
         | '(?:struct\ )?(hip[A-Z]\w+)'.*has\ no\ member
-        | no\ arguments\ to\ '(\w+)'""",
+        | no\ arguments\ to\ '(\w+)'
+        | \b(__vector)\(\d""",
     re.VERBOSE,
 )
 _ERROR = re.compile(r"^(.+?):(\d+):(\d+): +(?:error: (.*)|required from here)$", re.MULTILINE)
@@ -62,7 +63,9 @@ def cut_out(text: Text, errors: str, file_name: str, lacking: str) -> Text | Non
             edits[declaration] = Edit(declaration.start, declaration.end, "")
         elif declaration not in edits:
             name = lacking_name(error[0])
-            refusal = text.refusal(offset, describe(name) if name else lacking)
+            refusal = text.refusal(
+                offset, describe(name) if name else f"{lacking} ({error[4][:120]})"
+            )
             edits[declaration] = Edit(declaration.body + 1, declaration.end - 1, f"{refusal};")
     cut = text.edited(edits.values())
     return cut if cut.content != text.content else None
@@ -73,4 +76,6 @@ def describe(name: str) -> str:
         return f"matrix cores ({name}) cannot be emulated"
     if name.startswith(("tex", "surf")) or "Texture" in name:
         return f"textures ({name}) cannot be emulated"
+    if "vector" in name:
+        return "this use of Clang's vector types cannot be emulated"
     return f"{name} is not in the emulator"

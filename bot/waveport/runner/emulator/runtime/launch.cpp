@@ -77,6 +77,12 @@ void claim_shared(const volatile void* data) {
   if (!fits_shared(shared_memory.used())) block.abandon();
 }
 
+// Stands for a kernel that the host pass has and the device pass lacks.
+extern "C" void waveport_no_kernel() {
+  fault("the host launched a kernel that the device pass did not build, as happens when a macro of "
+        "the device pass chooses a template argument");
+}
+
 long long ticks() {
   static long long count;
   return count += 1000;

@@ -48,7 +48,7 @@ void meet_shuffle(Mask mask, void* value, size_t bytes, Shuffle kind, int operan
     uint64_t bits = 0;
     // A copy of constant size, for the usual case, is one instruction.
     size == 4 ? memcpy(&bits, part, 4) : memcpy(&bits, part, size);
-    meet(WAVEPORT_THIS_FRAME, Stop::shuffle, mask, bits);
+    meet(WAVEPORT_THIS_FRAME, Stop(int(Stop::shuffle) + int(kind)), mask, bits);
     bits = block.wave->active & only(source) ? block.wave->values[source] : 0;
     size == 4 ? memcpy(part, &bits, 4) : memcpy(part, &bits, size);
   }

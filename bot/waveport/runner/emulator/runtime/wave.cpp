@@ -7,7 +7,8 @@
 
 namespace waveport {
 
-enum class Stop : unsigned char { loop_end, read, write, shuffle, vote, gather };
+// The last is followed by one for each other kind of Shuffle.
+enum class Stop : unsigned char { loop_end, read, write, vote, gather, shuffle };
 
 struct Thread {
   Fiber* fiber;  // null until it starts
@@ -139,7 +140,7 @@ struct Wave {
   bool release(Lanes group) {
     parked &= ~group;
     ready = active = group;
-    if (threads[first(group)].stop < Stop::shuffle) return true;
+    if (threads[first(group)].stop < Stop::vote) return true;
     ayes = 0;
     for (; group; group &= group - 1) {
       const int lane = first(group);

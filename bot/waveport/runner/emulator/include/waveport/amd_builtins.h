@@ -38,6 +38,20 @@ WAVEPORT_BUILTIN float __builtin_amdgcn_rsqf(float x) { return rsqrtf(x); }
 WAVEPORT_BUILTIN float __builtin_amdgcn_sqrtf(float x) { return sqrtf(x); }
 WAVEPORT_BUILTIN float __builtin_amdgcn_exp2f(float x) { return exp2f(x); }
 
+// Selectors 8 to 11 spread the sign of an odd byte, 12 gives 0x00 and the rest give 0xff.
+WAVEPORT_BUILTIN unsigned __builtin_amdgcn_perm(unsigned high, unsigned low, unsigned selectors) {
+  const uint64_t bytes = uint64_t(high) << 32 | low;
+  unsigned result = 0;
+  for (int shift = 0; shift < 32; shift += 8) {
+    const uint8_t pick = selectors >> shift;
+    const uint8_t byte = pick < 8    ? bytes >> 8 * pick
+                         : pick < 12 ? -(bytes >> (16 * (pick - 8) + 15) & 1)
+                                     : -(pick > 12);
+    result |= unsigned(byte) << shift;
+  }
+  return result;
+}
+
 WAVEPORT_BUILTIN int __builtin_amdgcn_sdot4(int a, int b, int sum, bool clamp) {
   const long long exact = (long long)sum + __dp4a(a, b, 0);
   return clamp ? min(max(exact, INT_MIN), INT_MAX) : exact;

@@ -18,7 +18,7 @@ struct One {
 
   One() = default;
   WAVEPORT_STEP constexpr One(OneRaw raw) : __x(raw.x) {}
-  template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
+  template <class T, class = std::enable_if_t<!std::is_class_v<T> && std::is_convertible_v<T, double>>>
   WAVEPORT_STEP One(T value) : __x(waveport::narrow(value, WAVEPORT_FORMAT)) {}
   template <class T, std::enable_if_t<std::is_class_v<T> && std::is_convertible_v<T, float>, int> = 0>
   explicit One(const T& value) : One(float(value)) {}

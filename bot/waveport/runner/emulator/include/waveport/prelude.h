@@ -7,7 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -29,9 +31,3 @@
 
 // CUDA's names for all of the above.
 #include <cuda_runtime.h>
-
-#ifdef NDEBUG
-const waveport::Target waveport::target{WAVEPORT_EMULATOR, false};
-#else
-const waveport::Target waveport::target{WAVEPORT_EMULATOR, true};
-#endif
