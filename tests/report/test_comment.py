@@ -45,15 +45,33 @@ def test_a_comment_gives_the_consequence_the_reason_and_the_fix():
   auto votes = __ballot(p);
 ```
 
-<sub>lane-mask-truncated · critical · why: `waveport rules lane-mask-truncated` · silence with `// waveport: ignore[lane-mask-truncated]`</sub>\
+<details><summary>Why</summary>
+
+Ballots, `__activemask` and `__match_*` return 64 bits on AMD. A 32-bit variable, `__popc` or `__clz` silently drops the upper half, even with `-Wall -Wextra`, and `1u << lane` overflows from lane 32 on. Code that works in groups of 32 must first shift its own half down.
+
+</details>
+
+<sub>lane-mask-truncated · critical · silence with `// waveport: ignore[lane-mask-truncated]`</sub>\
 """)  # noqa: E501
-    assert review_body([comment()]) == "1 new finding for AMD GPUs: 1 critical."
+    assert review_body([comment()]) == "1 new finding (critical)."
 
 
 def test_a_comment_on_the_cause_says_where_it_shows():
     cause = replace(STORE, path="mask.h", line=1)
     body = comment_body(comment(replace(FINDING, causes=(cause,)), cause))
-    assert "It shows at `k.cu:7`, `k.cu:20`." in body
+    assert "It shows at `k.cu:7` and `k.cu:20`." in body
+
+
+def test_other_places_are_in_order_and_say_what_stands_there():
+    def at(line, label="", path="k.cu"):
+        return replace(STORE, path=path, line=line, label=label)
+
+    causes = at(28, "groups of 32"), at(22, "defined here", "a.h"), at(39, "used"), at(36, "used")
+    finding = replace(FINDING, causes=causes, repeats=(at(336), at(285), at(335)))
+    assert (
+        "See line 28 (groups of 32); lines 36 and 39 (used); `a.h:22` (defined here). "
+        "Also at lines 285, 335 and 336."
+    ) in comment_body(comment(finding))
 
 
 def test_a_fix_that_is_no_suggestion_is_a_diff():

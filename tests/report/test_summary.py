@@ -4,11 +4,10 @@ from inline_snapshot import snapshot
 from markdown_it import MarkdownIt
 
 from tests.review.changes import NARROW_BALLOT, SHUFFLE, kernel, reviewed
-from waveport.config import ConfigError
 from waveport.findings import Severity
 from waveport.policy import Policy
 from waveport.report.markdown import MAX_BODY_BYTES
-from waveport.report.summary import broken_config_check, is_summary, review_check, summary_body
+from waveport.report.summary import is_summary, review_check, summary_body
 from waveport.review.explanation import Explanation, Unexplained
 
 BLOBS = "https://github.com/acme/kernels/blob/abc"
@@ -22,7 +21,7 @@ def test_a_summary_is_short():
     body = summary_body(replace(review, findings=(plain,)), explanation, commit="abcdef0123")
     assert body == snapshot("""\
 <!-- waveport:summary v1 -->
-### waveport: 1 new finding for MI300X (1 critical)
+### waveport: 1 new finding for MI300X (critical)
 
 | Severity | Where | Finding |
 | --- | --- | --- |
@@ -31,7 +30,7 @@ def test_a_summary_is_short():
 - **Change:** +4 -0 lines in 1 GPU file; complexity 2/10
 - **Kernels:** `count`
 - **CUDA APIs:** `__ballot`
-- **Wave width:** a problem at `k.cu:2`
+- **Wave width:** goes wrong at run time at `k.cu:2`
 - **Porting difficulty:** medium (1 finding has no ready fix)
 
 > **From a language model:** `count` counts positive inputs. Estimate: memory-bound, so MI300X's bandwidth (5.3 TB/s against an H100's 3.35) may make it up to 1.6× as fast.
@@ -39,6 +38,27 @@ def test_a_summary_is_short():
 <sub>Reviewed abcdef0.</sub>\
 """)  # noqa: E501
     assert is_summary(body)
+
+
+def test_notes_are_counted_apart_from_findings():
+    review = reviewed({}, NARROW_BALLOT)
+    (new,) = review.findings
+    high, note = (
+        replace(new, finding=replace(new.finding, severity=severity))
+        for severity in (Severity.HIGH, Severity.NOTE)
+    )
+    mixes = (new, note, note), (new, high), (note,)
+    assert [review_check(replace(review, findings=mix)).title for mix in mixes] == [
+        "1 new finding for MI300X (critical), and 2 notes",
+        "2 new findings for MI300X (1 critical, 1 high)",
+        "No new finding for MI300X, only 1 note",
+    ]
+
+
+def test_a_build_error_is_not_called_a_fault_at_run_time():
+    assert "**Wave width:** causes 1 build error\n" in summary_body(
+        reviewed({}, kernel("k", SHUFFLE))
+    )
 
 
 def test_a_failed_model_is_admitted_and_no_estimate_invented():
@@ -61,12 +81,6 @@ def test_the_check_names_what_it_skipped():
     assert check.title == "No new finding for MI300X; 1 file skipped"
     assert "- `junk.cu`: holds NUL bytes" in check.summary
     assert "no problem found" not in check.summary
-
-
-def test_a_broken_configuration_is_named_with_its_key():
-    check = broken_config_check(ConfigError("waveport.toml: failon: unknown key"))
-    assert check.conclusion == "failure"
-    assert "failon: unknown key" in check.summary
 
 
 def test_paths_and_the_models_words_stay_text():

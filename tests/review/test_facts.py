@@ -47,6 +47,13 @@ def test_difficulty_gives_its_reason():
     assert reviewed({}, kernel("k")).facts.difficulty == "none"
 
 
+def test_an_all_reduce_is_no_sharding_and_cuda_calls_are_some_work():
+    facts = reviewed(
+        {}, "void sum(float* x) { cudaIpcOpenMemHandle(x); ncclAllReduce(x); }\n"
+    ).facts
+    assert (facts.sharding, facts.difficulty) == ((), "low")
+
+
 def test_a_new_ignore_comment_is_listed_and_a_moved_one_is_not():
     silenced = kernel("k", f"{SHUFFLE} // {IGNORE}")
     review = reviewed({}, silenced)

@@ -1,17 +1,19 @@
 """A line comment, and the review that carries it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from waveport.findings import Location
 from waveport.report.markdown import capped, code, fenced, prose, shortened, verbatim
-from waveport.report.wording import counted, other_places, tally
+from waveport.report.wording import new_findings, other_places
 from waveport.review.comments import Comment
 from waveport.review.fingerprint import PATTERN
 from waveport.review.suggestion import Rewrite
+from waveport.rules.catalogue import RULES, Rule
 
 MAX_TEXT_CHARACTERS = 1_500
 MAX_PATCH_CHARACTERS = 4_000
+MAX_CAUSES = 4
 
 _MARKER = re.compile(rf"<!-- waveport:finding v1 ({PATTERN}) -->")
 
@@ -22,6 +24,12 @@ def fingerprint_in(body: str) -> str | None:
     return match[1] if match else None
 
 
+def rule_in(body: str) -> str | None:
+    """The rule that a line comment is about. The footer comes after any quoted code."""
+    rules: list[str] = re.findall(r"waveport: ignore\[([a-z0-9-]+)\]", body)
+    return rules[-1] if rules else None
+
+
 def comment_body(comment: Comment) -> str:
     finding = comment.about.finding
     title, message, hint = (
@@ -30,21 +38,21 @@ def comment_body(comment: Comment) -> str:
     )
     message = f"{message} {_other_places(comment)}".rstrip()
     footer = (
-        f"{finding.rule} · {finding.severity} · why: {code(f'waveport rules {finding.rule}')}"
+        f"{finding.rule} · {finding.severity}"
         f" · silence with {code(f'// waveport: ignore[{finding.rule}]')}"
     )
     paragraphs = (
         f"<!-- waveport:finding v1 {comment.fingerprint} -->\n**{title}**\n{message}",
         f"**Fix:** {hint}" if hint else "",
         _fix(comment),
+        _why(RULES[finding.rule]),
         f"<sub>{footer}</sub>",
     )
     return capped("\n\n".join(filter(None, paragraphs)))
 
 
 def review_body(comments: Sequence[Comment]) -> str:
-    findings = [comment.about.finding for comment in comments]
-    return f"{counted(len(findings), 'new finding')} for AMD GPUs: {tally(findings)}."
+    return f"{new_findings(comment.about.finding for comment in comments)}."
 
 
 def patch_text(rewrites: Sequence[Rewrite]) -> str:
@@ -68,15 +76,25 @@ def _fix(comment: Comment) -> str:
     return fenced(patch, "diff") if 0 < len(patch) <= MAX_PATCH_CHARACTERS else ""
 
 
+def _why(rule: Rule) -> str:
+    return f"<details><summary>Why</summary>\n\n{prose(rule.explanation)}\n\n</details>"
+
+
 def _other_places(comment: Comment) -> str:
     finding = comment.about.finding
     anchor = comment.about.anchor or finding.at
 
-    def listed(lead: str, locations: Sequence[Location]) -> str:
-        names = other_places(anchor, locations, lambda name: code(shortened(name, 300)))
-        return f"{lead} {names}." if names else ""
+    def named(locations: Iterable[Location]) -> str:
+        return other_places(anchor, [*locations], lambda name: code(shortened(name, 300)))
 
     if anchor != finding.at:
-        return listed("It shows at", (finding.at, *finding.repeats))
-    sentences = listed("See", finding.causes), listed("Also at", finding.repeats)
-    return " ".join(filter(None, sentences))
+        effects = named((finding.at, *finding.repeats))
+        return effects and f"It shows at {effects}."
+    causes = sorted(finding.causes, key=lambda at: (at.path != anchor.path, at))
+    labelled = [
+        places + (label and f" ({prose(shortened(label, 100))})")
+        for label in dict.fromkeys(at.label for at in causes)
+        if (places := named(at for at in causes if at.label == label))
+    ]
+    sentences = {"See": "; ".join(labelled[:MAX_CAUSES]), "Also at": named(finding.repeats)}
+    return " ".join(f"{lead} {places}." for lead, places in sentences.items() if places)

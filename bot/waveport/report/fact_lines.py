@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from waveport.report.markdown import shortened
-from waveport.report.wording import counted, some, tally
+from waveport.report.wording import counted, in_words, new_findings, some
 from waveport.review.additions import MAX_INCLUDERS
 from waveport.review.explanation import Explanation
 from waveport.review.facts import Mention
@@ -25,10 +25,8 @@ def headline(review: Review) -> str:
     if not review.gpu_files:
         return "no GPU file changed"
     cards = ", ".join(target.card for target in review.policy.targets)
-    found = counted(len(review.problems), "new finding") if review.problems else "no new finding"
-    severities = tally(new.finding for new in review.findings)
     skipped = f"; {counted(len(review.skipped), 'file')} skipped" if review.skipped else ""
-    return f"{found} for {cards}{severities and f' ({severities})'}{skipped}"
+    return new_findings((new.finding for new in review.findings), cards) + skipped
 
 
 def estimate(explanation: Explanation) -> str:
@@ -58,10 +56,7 @@ def fact_lines(
         if facts.libraries:
             pairs = [f"{each.name} ({each.counterpart} on AMD)" for each in facts.libraries]
             yield "Libraries", some(pairs, MAX_NAMES)
-        at_fault = (new.anchored.at for new in review.problems if new.finding.about_wave_width)
-        places = some([*dict.fromkeys(located(at.path, at.line) for at in at_fault)], MAX_PLACES)
-        all_clear = "nothing in the files analysed" if review.skipped else "no problem found"
-        yield "Wave width", f"a problem at {places}" if places else all_clear
+        yield "Wave width", _wave_width(review, located)
         if facts.sharding:
             advice = "One MI300X's 192 GB may make a split for memory alone needless"
             yield "Multi-GPU", f"{mentions(facts.sharding, MAX_PLACES)}. {advice}"
@@ -75,3 +70,15 @@ def fact_lines(
         left_out = counted(review.includers_left_out, "file")
         limit = f"past the limit of {MAX_INCLUDERS}"
         yield "Not reviewed", f"{left_out} that a changed header reaches, {limit}"
+
+
+def _wave_width(review: Review, located: Callable[[str, int], str]) -> str:
+    """Tells apart what the compiler will report and what it will let through."""
+    findings = [new.anchored for new in review.problems if new.finding.about_wave_width]
+    unnoticed = [each.at for each in findings if not each.title.startswith("Does not build")]
+    places = [*dict.fromkeys(located(at.path, at.line) for at in sorted(unnoticed))]
+    clauses = [f"goes wrong at run time at {in_words(places, MAX_PLACES)}"] if places else []
+    if build_errors := len(findings) - len(unnoticed):
+        clauses.append(f"causes {counted(build_errors, 'build error')}")
+    all_clear = "nothing in the files analysed" if review.skipped else "no problem found"
+    return "; ".join(clauses) or all_clear

@@ -17,6 +17,26 @@ def some(items: Sequence[str], limit: int) -> str:
     return ", ".join(items[:limit]) + more
 
 
+def in_words(items: Sequence[str], limit: int) -> str:
+    """As in "a, b and c", or "a, b and 3 more"."""
+    if len(items) < 2 or len(items) > limit:
+        return some(items, limit)
+    return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def new_findings(findings: Iterable[Finding], cards: str = "") -> str:
+    """As in "3 new findings for MI300X (2 critical, 1 high), and 4 notes"."""
+    every = list(findings)
+    problems = [finding for finding in every if finding.severity is not Severity.NOTE]
+    words = counted(len(problems), "new finding") if problems else "no new finding"
+    words += cards and f" for {cards}"
+    if problems:
+        words += f" ({tally(problems) if problems[1:] else problems[0].severity})"
+    if notes := len(every) - len(problems):
+        words += f", {'and' if problems else 'only'} {counted(notes, 'note')}"
+    return words
+
+
 def tally(findings: Iterable[Finding]) -> str:
     """As in "2 critical, 1 high, 3 notes"."""
     counts = Counter(finding.severity for finding in findings)
@@ -34,8 +54,8 @@ def place(location: Location) -> str:
 def other_places(
     here: Location, others: Sequence[Location], quoted: Callable[[str], str] = str
 ) -> str:
-    """As in "lines 9, 12, mask.h:3". Each path passes through `quoted`."""
+    """As in "lines 9, 12 and mask.h:3". Each path passes through `quoted`."""
     lines = sorted({at.line for at in others if at.path == here.path} - {here.line})
-    elsewhere = dict.fromkeys(quoted(place(at)) for at in others if at.path != here.path)
+    elsewhere = dict.fromkeys(quoted(place(at)) for at in sorted(others) if at.path != here.path)
     lead = "lines " if len(lines) > 1 else "line " if lines else ""
-    return lead + some([*map(str, lines), *elsewhere], MAX_OTHER_PLACES)
+    return lead + in_words([*map(str, lines), *elsewhere], MAX_OTHER_PLACES)

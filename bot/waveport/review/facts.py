@@ -13,6 +13,8 @@ from waveport.review.sides import Sides
 from waveport.source.libraries import Library, library_of_header
 from waveport.source.outline import FunctionSpan
 
+Difficulty = Literal["none", "low", "medium", "high"]
+
 _API = re.compile(
     r"\b(cuda[A-Z]\w+|cu[A-Z][a-z]\w+|(?:cublas|cudnn|cufft|curand|cusparse|cusolver|nccl)[A-Z]\w+"
     r"|atomic[A-Z]\w+|__(?:shfl|ballot|any|all|activemask|match|reduce|syncwarp)(?:_\w+)?)\s*\(",
@@ -33,9 +35,9 @@ _LIBRARY_USES = {
     "mma.h": r"wmma::",
 }
 _LIBRARY_USE = re.compile(rf"\b(?:{'|'.join(f'({use})' for use in _LIBRARY_USES.values())})")
+# Signs that data is split. An all-reduce or a shared handle also serves whole copies of it.
 _SHARDING = re.compile(
-    r"\b(?:nccl(?:AllGather|ReduceScatter|AllReduce|Send|Recv)|nvshmem_\w+"
-    r"|(?:cuda|hip)(?:Memcpy(?:3D)?Peer(?:Async)?|DeviceEnablePeerAccess|IpcOpenMemHandle)"
+    r"\b(?:nccl(?:AllGather|ReduceScatter)|(?:cuda|hip)Memcpy(?:3D)?Peer(?:Async)?"
     r"|(?:tensor|model|pipeline)_(?:parallel|split)\w*|tp_(?:size|rank)|num_shards|shard_(?:id|size))\b",
     re.ASCII,
 )
@@ -71,7 +73,7 @@ class Facts:
     libraries: tuple[Library, ...]
     sharding: tuple[Mention, ...]
     complexity: int  # 1 to 10
-    difficulty: Literal["none", "low", "medium", "high"]
+    difficulty: Difficulty
     difficulty_reason: str
     new_ignores: tuple[Mention, ...]
     loosened: tuple[Loosened, ...]
@@ -108,14 +110,16 @@ def gather_facts(sides: Sides, additions: Additions, config_path: str) -> Facts:
     diffs = [*map(sides.diff_to, additions.changed), *map(sides.diff_from, additions.deleted)]
     added, removed = sum(len(d.added) for d in diffs), sum(len(d.removed) for d in diffs)
     on_device = sum(function.kind != "host" for _, function in functions)
-    difficulty, reason = _difficulty(additions)
+    apis = tuple(dict.fromkeys(_API.findall(code)))
+    renames = bool(libraries) or any(name.startswith(("cu", "nccl")) for name in apis)
+    difficulty, reason = _difficulty(additions, renames)
     return Facts(
         severities=dict(Counter(new.finding.severity for new in additions.findings)),
         files=len(diffs),
         lines_added=added,
         lines_removed=removed,
         functions=functions,
-        apis=tuple(dict.fromkeys(_API.findall(code))),
+        apis=apis,
         libraries=tuple(libraries.values()),
         sharding=_first_mentions(written),
         complexity=_complexity(added + removed, on_device, code),
@@ -140,7 +144,7 @@ def _complexity(lines: int, device_functions: int, code: str) -> int:
     return 1 + size + breadth + len({match.lastindex for match in _INTRICACIES.finditer(code)})
 
 
-def _difficulty(additions: Additions) -> tuple[Literal["none", "low", "medium", "high"], str]:
+def _difficulty(additions: Additions, renames: bool) -> tuple[Difficulty, str]:
     problems = [n.finding for n in additions.findings if n.finding.severity is not Severity.NOTE]
     by_hand = [finding for finding in problems if not finding.fix]
     if rewrites := [_NEEDS_A_REWRITE[f.rule] for f in by_hand if f.rule in _NEEDS_A_REWRITE]:
@@ -148,12 +152,13 @@ def _difficulty(additions: Additions) -> tuple[Literal["none", "low", "medium", 
     if len(by_hand) == 1:
         return "medium", "1 finding has no ready fix"
     if by_hand:
-        return "high" if len(
-            by_hand
-        ) > 5 else "medium", f"{len(by_hand)} findings have no ready fix"
+        reason = f"{len(by_hand)} findings have no ready fix"
+        return "high" if len(by_hand) > 5 else "medium", reason
     if problems:
         return "low", "every finding has a ready fix"
-    return "none", "the scanner found nothing to port"
+    if renames:
+        return "low", "no finding, but CUDA's names need translating"
+    return "none", "no finding, and no CUDA runtime or library call"
 
 
 def _new_ignores(sides: Sides, additions: Additions) -> tuple[Mention, ...]:
