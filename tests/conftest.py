@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -8,7 +9,7 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def scrubbed_environment(monkeypatch):
+def scrubbed_environment(monkeypatch, tmp_path_factory):
     """The developer's keys, git settings and terminal never reach a test."""
     for name in list(os.environ):
         ours = name.startswith(("WAVEPORT_", "OPENAI_", "GITHUB_", "GIT_", "FORCE_COLOR"))
@@ -16,3 +17,6 @@ def scrubbed_environment(monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    cache = Path(os.environ.get("WAVEPORT_TEST_CACHE") or Path(__file__).parents[1] / ".cache")
+    monkeypatch.setenv("WAVEPORT_CACHE_DIR", str(cache.absolute() / "builds"))
+    monkeypatch.setenv("WAVEPORT_GPU_LOCK", str(tmp_path_factory.getbasetemp() / "gpu.lock"))

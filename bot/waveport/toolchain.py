@@ -47,6 +47,10 @@ class CudaCompiler:
         flags = [f"-arch={target}", "-std=c++17", "-x", "cu"]
         return [str(self.program), *flags, str(source.absolute())]
 
+    def link_flags(self) -> list[str]:
+        """nvcc looks in lib64, and NVIDIA's wheels keep the runtime in lib."""
+        return [f"-L{self.program.resolve().parents[1] / 'lib'}"]
+
 
 def rocm_root() -> Path:
     return Path(os.environ.get("ROCM_PATH") or "/opt/rocm")

@@ -1,6 +1,5 @@
 """waveport review"""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,7 +28,7 @@ def review(
         Review what the working tree adds since its merge base with this branch or commit.
         Without it, everything under PATH counts as new.
     fail_on
-        Exit with 1 on a finding of this severity or worse, or on a check that does not pass.
+        Exit with 1 on a finding of this severity or worse, or on a check that fails.
     """
     (workspace,) = workspaces([path])
     policy = replace(workspace.policy, fail_on=fail_on)
@@ -37,7 +36,7 @@ def review(
     console = open_console()
     print_comments(console, workspace, reviewed)
     print_summary(console, reviewed, explain(reviewed, Model.from_environment()), workspace.shown)
-    checks_pass = _run_checks(console, workspace)
+    checks_pass = _run_checks(console, workspace, base)
     return int(fail_on is not None and (reviewed.fails or not checks_pass))
 
 
@@ -50,21 +49,19 @@ def print_comments(console: Console, workspace: Workspace, reviewed: Review) -> 
     print_skipped(console, [replace(s, path=workspace.shown(s.path)) for s in reviewed.skipped])
 
 
-def _run_checks(console: Console, workspace: Workspace) -> bool:
+def _run_checks(console: Console, workspace: Workspace, base: str | None) -> bool:
+    """False if one failed or gave no result. One that was skipped is reported, and is no fault."""
     config, file = workspace.config, workspace.config_file
     if config is None or file is None or not (config.command or config.check):
         return True
-    from waveport.report.markdown import printable
+    from waveport.cli.run import command_prefix, show_progress
     from waveport.report.run_terminal import print_run
+    from waveport.runner.options import Options
     from waveport.runner.session import run_project
     from waveport.runner.verdict import Verdict, judge
 
-    result = run_project(
-        file.parent,
-        config.command,
-        config.check,
-        on_start=lambda name: print(f"Running {printable(name)}", file=sys.stderr),
-    )
+    options = Options(base=base, prefix=command_prefix())
+    result = run_project(file.parent, config, options=options, progress=show_progress)
     console.print()
     print_run(result, console)
-    return judge(result, result.backend) is Verdict.PASSED
+    return judge(result, result.claimed) not in (Verdict.FAILED, Verdict.ERROR)

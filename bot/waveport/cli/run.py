@@ -1,17 +1,22 @@
 """`waveport run`"""
 
+import os
+import shlex
 import signal
 import sys
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
+from cyclopts import Parameter
 from rich.console import Console
 
 from waveport.cli.usage import UsageError
 from waveport.config import CONFIG_FILE, Config, ConfigError, parse_config
-from waveport.git import GitError, Repository
+from waveport.git import GitError
+from waveport.report.markdown import printable
 from waveport.report.run import run_markdown
 from waveport.report.run_terminal import print_run
+from waveport.runner.options import DEFAULT_BUDGET_SECONDS, OptionError, Options
 from waveport.runner.result import Backend, RunResult
 from waveport.runner.session import BackendChoice, run_project
 from waveport.runner.verdict import Verdict, judge
@@ -24,12 +29,24 @@ def run(
     backend: BackendChoice = "auto",
     base: str | None = None,
     format: Literal["text", "json"] = "text",
+    everything: Annotated[bool, Parameter(name="--all")] = False,
+    check: list[str] | None = None,
+    case: str | None = None,
+    timing: str | None = None,
+    no_bench: bool = False,
+    no_reference: bool = False,
+    overrides: Annotated[list[str] | None, Parameter(name="--set")] = None,
+    tune: bool = False,
+    budget: float = DEFAULT_BUDGET_SECONDS,
+    prefix: str | None = None,
+    simulated: bool = False,
+    dump: Path = Options.dump,
     output: Path | None = None,
     summary: Path | None = None,
     job: str | None = None,
     sha: str | None = None,
 ) -> int:
-    """Run the tests and benchmarks that waveport.toml declares.
+    """Run the kernel checks, tests and benchmarks that waveport.toml declares.
 
     Parameters
     ----------
@@ -39,9 +56,35 @@ def run(
         `auto` is `hip` where there is an AMD GPU, else `emulator`. `hip` and `cuda` fail
         without their GPU, or if no test ran.
     base
-        The git revision that the change starts from. Commands run whatever has changed.
+        The git revision that the change starts from. Only the kernel checks that the change can
+        affect run, and benchmarks are compared with it. Commands always run.
     format
         What goes to standard output.
+    everything
+        With --base, also run the checks that the change cannot affect.
+    check
+        Run only this check or command. May be repeated.
+    case
+        Run only the cases that have these values, as in rows=33,cols=1000.
+    timing
+        Report only the time of this named launch.
+    no_bench
+        Correctness only.
+    no_reference
+        Launch each case once and compare nothing, as for a profiler.
+    overrides
+        Give a knob a value, as in BLOCK=512. May be repeated.
+    tune
+        Look for the fastest correct setting of the knobs.
+    budget
+        Seconds after which --tune starts no further setting of a check.
+    prefix
+        Start kernels, references and commands through this: a sandbox, a profiler or a
+        simulator. By default, WAVEPORT_PREFIX.
+    simulated
+        The prefix is a GPU simulator: no device is needed, and nothing is timed.
+    dump
+        The folder for outputs that have compare = "dump".
     output
         Also write the result here, as JSON, whatever happens.
     summary
@@ -60,7 +103,7 @@ def run(
         if format == "json":
             sys.stdout.buffer.write(result.to_json().encode())  # JSON is UTF-8 in any locale
         _write(output, "w", result.to_json())
-        _write(summary, "a", run_markdown(result, result.backend) + "\n")
+        _write(summary, "a", run_markdown(result, result.claimed) + "\n")
 
     # Written first, so that even a killed run leaves a true result.
     _write(output, "w", without_entries("It was stopped before it finished.").to_json())
@@ -68,29 +111,57 @@ def run(
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         root, config = _nearest_config(path)
-        if base is not None:
-            Repository(root).merge_base(base)
-        result = run_project(
-            root,
-            config.command,
-            config.check,
-            backend=backend,
-            job=job,
-            sha=sha,
-            on_start=lambda name: print(f"Running {name}", file=sys.stderr),
+        if not budget > 0:
+            raise UsageError("--budget should be above 0")
+        options = Options(
+            base=base,
+            everything=everything,
+            names=tuple(check or ()),
+            case=case,
+            timing=timing,
+            bench=not no_bench,
+            reference=not no_reference,
+            overrides=dict(map(_assignment, overrides or ())),
+            tune=tune,
+            budget=budget,
+            prefix=command_prefix(prefix),
+            simulated=simulated,
+            dump=dump,
         )
-    except (ConfigError, GitError, UsageError) as error:
+        result = run_project(root, config, backend=backend, options=options, progress=show_progress)
+    except (ConfigError, GitError, OptionError, UsageError) as error:
         publish(without_entries(str(error)))
-        raise
+        raise UsageError(str(error)) from None
     finally:
         signal.signal(signal.SIGTERM, before)
 
+    result = result.model_copy(update={"job": job, "sha": sha})
     if format == "text":
         print_run(result, Console())
     publish(result)
-    verdict = judge(result, result.backend)
-    nothing_to_fail = verdict is Verdict.NO_TESTS and backend in ("auto", "emulator")
-    return 0 if verdict is Verdict.PASSED or nothing_to_fail else 1
+    verdict = judge(result, result.claimed)
+    if verdict is Verdict.NO_TESTS:
+        return int(backend in ("hip", "cuda") and not no_reference)
+    return int(verdict not in (Verdict.PASSED, Verdict.UNAFFECTED))
+
+
+def show_progress(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+def command_prefix(given: str | None = None) -> tuple[str, ...]:
+    """It is the machine owner's to set, so no key of waveport.toml can change it."""
+    try:
+        return tuple(shlex.split(os.environ.get("WAVEPORT_PREFIX", "") if given is None else given))
+    except ValueError as error:
+        raise UsageError(f"the command prefix cannot be read: {error}") from None
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise UsageError(f"--set {text}: should be NAME=VALUE")
+    return name, value
 
 
 def _nearest_config(path: Path) -> tuple[Path, Config]:

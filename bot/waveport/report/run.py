@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from waveport.report import run_speed as speed
 from waveport.report import run_words as words
-from waveport.report.markdown import capped, code, fenced, table, text
+from waveport.report.markdown import MAX_BODY_BYTES, capped, code, fenced, prose, table, text
 from waveport.runner.result import Backend, Entry, RunResult, Status
 
 SHOWN_FAILURES = 10
+SHOWN_CASES = 40
 SHOWN_BENCHMARKS = 100
 _DETAIL_BYTES = 25_000  # of failures, so that many of them leave room for the benchmarks
 
@@ -19,16 +21,19 @@ def run_title(result: RunResult, wanted: Backend) -> str:
 
 
 def run_markdown(result: RunResult, wanted: Backend, run_url: str | None = None) -> str:
-    # The origin goes first: if the text is cut, what produced it must still be said.
-    origin = text(words.provenance(result)) + (f" [Full log]({run_url})" if run_url else "")
-    blocks = [f"**{text(run_title(result, wanted))}**", origin]
+    blocks = [f"**{text(run_title(result, wanted))}**"]
     if result.error:
         blocks.append(fenced(result.error) if "\n" in result.error else text(result.error))
     if result.checks:
         blocks.append(_overview(result))
     blocks += _details_that_fit(result)
     blocks += _benchmarks(result)
-    return capped("\n\n".join(blocks))
+    origin = text(words.provenance(result)) + (f" [Full log]({run_url})" if run_url else "")
+    if result.reproduce:
+        origin += f"\n\nTo reproduce it:\n{fenced(result.reproduce, 'sh')}"
+    # However much is cut, what produced the result is still said.
+    room = MAX_BODY_BYTES - len(origin.encode()) - 2
+    return capped("\n\n".join(blocks), room) + f"\n\n{origin}"
 
 
 def _overview(result: RunResult) -> str:
@@ -57,8 +62,31 @@ def _details_that_fit(result: RunResult) -> Iterator[str]:
 
 
 def _details(entry: Entry) -> Iterator[str]:
-    if entry.failures or entry.output:
+    cases, remarks = words.unexplained_cases(entry), words.remarks(entry)
+    if entry.failures or entry.output or cases or remarks or entry.reproduced:
         yield f"### {code(entry.name)}"
+    for found in entry.reproduced[:SHOWN_FAILURES]:
+        place = code(f"{found.path}:{found.line}")
+        yield (
+            f"**{prose(found.title)}**\n{place} · {text(found.rule)} ·"
+            f" **reproduced in CPU emulation**\n{text(words.reproduction(found))}"
+        )
+    if cases:
+        rows = [
+            [
+                code(case.name),
+                str(case.wave or ""),
+                f"{_MARKS[case.status]} {case.status}",
+                text(case.reason),
+            ]
+            for case in entry.cases[:SHOWN_CASES]
+        ]
+        yield _table(["Case", "Wave", "Result", "Reason"], rows)
+        if more := len(entry.cases[SHOWN_CASES:]):
+            yield f"And {words.counted(more, 'more row')}."
+    for case in [case for case in cases if case.mismatches][:SHOWN_FAILURES]:
+        yield fenced("\n".join([words.case_label(case), *words.wrong_values(case)]))
+    yield from map(text, remarks)
     shown = entry.failures[:SHOWN_FAILURES]
     for failure in shown:
         yield code(failure.name) + (f"\n{fenced(failure.message)}" if failure.message else "")
@@ -77,20 +105,17 @@ def _benchmarks(result: RunResult) -> Iterator[str]:
     if not entries:
         return
     figures = [(entry, benchmark) for entry in entries for benchmark in entry.benchmarks]
-    rows = [
-        [
-            code(entry.name) if len(entries) > 1 else "",
-            code(benchmark.name),
-            words.duration(benchmark.seconds),
-            words.throughput(benchmark),
-            str(benchmark.samples),
-        ]
-        for entry, benchmark in figures[:SHOWN_BENCHMARKS]
-    ]
+    rows = []
+    for entry, benchmark in figures[:SHOWN_BENCHMARKS]:
+        name, *cells = speed.cells(benchmark)
+        rows.append([code(entry.name) if len(entries) > 1 else "", code(name), *cells])
     yield "### Benchmarks"
-    yield _table(["Check", "Benchmark", "Time", "Throughput", "Samples"], rows)
+    yield _table(["Check", *speed.COLUMNS], rows)
     if more := len(figures) - len(rows) + sum(entry.benchmarks_left_out for entry in entries):
         yield f"And {words.counted(more, 'more benchmark')}."
+    for entry in entries:
+        for line in speed.conclusions(entry):
+            yield f"{code(entry.name)}: {text(line)}"
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

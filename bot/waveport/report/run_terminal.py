@@ -3,36 +3,54 @@
 from rich.console import Console
 from rich.text import Text
 
+from waveport.report import run_speed as speed
 from waveport.report import run_words as words
 from waveport.report.markdown import printable
 from waveport.runner.result import Entry, RunResult, Status
 from waveport.runner.verdict import Verdict, judge
 
 _STYLES = {Status.PASSED: "green", Status.FAILED: "red", Status.ERROR: "red", Status.SKIPPED: "dim"}
-_VERDICT_STYLES = {Verdict.PASSED: "bold green", Verdict.NO_TESTS: "bold yellow"}
+_VERDICT_STYLES = {
+    Verdict.PASSED: "bold green",
+    Verdict.NO_TESTS: "bold yellow",
+    Verdict.UNAFFECTED: "bold",
+}
 
 
 def print_run(result: RunResult, console: Console) -> None:
-    timed = result.gpu is not None
-    lines = [line for entry in result.checks for line in _entry_lines(entry, timed)]
+    style = _VERDICT_STYLES.get(judge(result, result.claimed), "bold red")
+    lines = [Text(printable(words.headline(result, result.claimed)), style)]
+    lines += _quoted(result.error or "")
+    if result.checks:
+        lines.append(Text())
+    for entry in result.checks:
+        lines += _entry_lines(entry, timed=result.gpu is not None)
     for entry in words.timed_entries(result):
         lines += Text(), Text(f"Benchmarks of {printable(entry.name)}", "bold")
-        width = max(len(benchmark.name) for benchmark in entry.benchmarks)
-        for benchmark in entry.benchmarks:
-            figures = f"{words.duration(benchmark.seconds):>9}  {words.throughput(benchmark)}"
-            lines += _quoted(f"{benchmark.name:<{width}}  {figures}")
-        if entry.benchmarks_left_out:
-            lines += _quoted(f"and {entry.benchmarks_left_out:,} more")
-    if lines:
-        lines.append(Text())
-    style = _VERDICT_STYLES.get(judge(result, result.backend), "bold red")
-    lines.append(Text(printable(words.headline(result, result.backend)), style))
-    if result.error:
-        lines += _quoted(result.error)
-    elif result.checks:
-        lines.append(Text(printable(words.provenance(result)), "dim"))
+        lines += _quoted("\n".join(_benchmark_lines(entry)))
+    if result.checks:
+        lines += Text(), Text(printable(words.provenance(result)), "dim")
+        if result.reproduce:
+            lines.append(
+                Text(
+                    f"To reproduce it: {' '.join(printable(result.reproduce).splitlines())}", "dim"
+                )
+            )
     for line in lines:
         console.print(line, soft_wrap=True)
+
+
+def _benchmark_lines(entry: Entry) -> list[str]:
+    rows = [list(speed.COLUMNS), *map(speed.cells, entry.benchmarks)]
+    widths = {
+        column: max(len(row[column]) for row in rows)
+        for column in range(len(speed.COLUMNS))
+        if any(row[column] for row in rows[1:])
+    }
+    lines = ["  ".join(row[c].ljust(width) for c, width in widths.items()).rstrip() for row in rows]
+    if entry.benchmarks_left_out:
+        lines.append(f"and {entry.benchmarks_left_out:,} more")
+    return lines + speed.conclusions(entry)
 
 
 def _entry_lines(entry: Entry, timed: bool) -> list[Text]:
@@ -48,6 +66,14 @@ def _entry_lines(entry: Entry, timed: bool) -> list[Text]:
         ),
         *_quoted(entry.reason),
     ]
+    for found in entry.reproduced:
+        place = f"{found.path}:{found.line} [{found.rule}]"
+        lines += _quoted(f"{place} reproduced in CPU emulation", "bold red")
+        lines += _quoted(f"{found.title}\n{words.reproduction(found)}", indent="  ")
+    for case in words.unexplained_cases(entry):
+        lines += _quoted(f"{words.case_label(case)}: {case.status}", _STYLES[case.status])
+        lines += _quoted("\n".join([case.reason, *words.wrong_values(case)]), indent="  ")
+    lines += _quoted("\n".join(words.remarks(entry)), "dim")
     for failure in entry.failures:
         lines += _quoted(failure.name, "red") + _quoted(failure.message, indent="  ")
     return lines if entry.failures else lines + _quoted(entry.output, "dim", indent="  ")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from waveport.runner.result import Backend, Benchmark, Entry, RunResult, Status
+from waveport.runner.result import Backend, CaseResult, Entry, Reproduced, RunResult, Status
 from waveport.runner.verdict import Verdict, judge
 
 
@@ -12,7 +12,9 @@ def headline(result: RunResult, wanted: Backend) -> str:
         return "The run gave no result"
     if verdict is Verdict.NO_GPU:
         return f"No {'NVIDIA' if wanted == 'cuda' else 'AMD'} GPU ran this"
-    place = f"on {result.gpu.name[:80]}" if result.gpu else "(not a GPU result)"
+    if verdict is Verdict.UNAFFECTED:
+        return "Nothing ran: the change affects no check"
+    place = _place(result)
     statuses = Counter(entry.status for entry in result.checks)
     total = counted(len(result.checks), "check")
     if verdict is Verdict.FAILED:
@@ -27,7 +29,30 @@ def headline(result: RunResult, wanted: Backend) -> str:
         cause = "only benchmarks did" if statuses[Status.PASSED] else "every check was skipped"
         return f"No test ran: {cause}"
     skipped = f"; {statuses[Status.SKIPPED]} skipped" if statuses[Status.SKIPPED] else ""
-    return f"{counted(statuses[Status.PASSED], 'check')} passed {place}{skipped}"
+    changes = Counter(
+        figure.against_base.change
+        for entry in timed_entries(result)
+        for figure in entry.benchmarks
+        if figure.against_base and figure.part is None
+    )
+    speed = "".join(
+        f"; {counted(changes[change], 'benchmark')} {change}"
+        for change in ("slower", "faster")
+        if changes[change]
+    )
+    return f"{counted(statuses[Status.PASSED], 'check')} passed {place}{skipped}{speed}"
+
+
+def _place(result: RunResult) -> str:
+    if result.gpu:
+        return f"on {result.gpu.name[:80]}"
+    if result.simulated:
+        return "in a simulator (not a GPU result)"
+    return "in CPU emulation (not a GPU result)" if _emulated(result) else "(not a GPU result)"
+
+
+def _emulated(result: RunResult) -> bool:
+    return any(case.wave for entry in result.checks for case in entry.cases)
 
 
 def provenance(result: RunResult) -> str:
@@ -37,10 +62,14 @@ def provenance(result: RunResult) -> str:
         return "No GPU result was recorded."
     if gpu is None:
         caveat = "This says nothing of speed or of real hardware."
-        return f"Back end: {result.backend}, with no GPU. {caveat}"
+        if result.simulated:
+            return f"Back end: {result.backend}, on a simulated {result.simulated}. {caveat}"
+        how = " Kernels ran in CPU emulation, at wave 32 and wave 64." * _emulated(result)
+        return f"Back end: {result.backend}, with no GPU.{how} {caveat}"
     cards = f"{gpu.count} × {gpu.name}" if gpu.count > 1 else gpu.name
     facts = [gpu.architecture, gpu.rocm and f"ROCm {gpu.rocm}", f"found by {gpu.detected_by}"]
-    return f"Device: {cards} ({', '.join(filter(None, facts))})."
+    through = f" Programs were started through: {result.prefix}" if result.prefix else ""
+    return f"Device: {cards} ({', '.join(filter(None, facts))}).{through}"
 
 
 def tests_of(entry: Entry) -> str:
@@ -53,9 +82,34 @@ def timed_entries(result: RunResult) -> list[Entry]:
     return [entry for entry in result.checks if entry.benchmarks] if result.gpu else []
 
 
-def throughput(benchmark: Benchmark) -> str:
-    rates = ((benchmark.bytes_per_second, "B/s"), (benchmark.items_per_second, " items/s"))
-    return ", ".join(_rate(rate, unit) for rate, unit in rates if rate is not None)
+def case_label(case: CaseResult) -> str:
+    return f"{case.name} at wave {case.wave}" if case.wave else case.name
+
+
+def unexplained_cases(entry: Entry) -> list[CaseResult]:
+    """Those of which there is more to say than the entry's own reason does."""
+    return [case for case in entry.cases if case.reason not in ("", entry.reason)]
+
+
+def wrong_values(case: CaseResult) -> list[str]:
+    return [
+        f"{mismatch.output}[{', '.join(map(str, each.index))}]:"
+        f" got {each.got}, expected {each.expected}"
+        for mismatch in case.mismatches
+        for each in mismatch.examples
+    ]
+
+
+def reproduction(found: Reproduced) -> str:
+    return f"For {found.case} it is right at wave 32. At wave 64: {found.evidence}"
+
+
+def remarks(entry: Entry) -> list[str]:
+    knobs = entry.knobs
+    if knobs is None:
+        return list(entry.warnings)
+    setting = f" ({knobs.setting})" if knobs.setting else ""
+    return [f"Knobs: {knobs.loaded} loaded, {knobs.skipped} skipped{setting}.", *entry.warnings]
 
 
 def duration(seconds: float) -> str:
@@ -70,11 +124,3 @@ def duration(seconds: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _rate(rate: float, unit: str) -> str:
-    rate = float(f"{rate:.3g}")
-    for prefix, size in (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
-        if rate >= size:
-            return f"{rate / size:g} {prefix}{unit}"
-    return f"{rate:g} {unit.strip()}"

@@ -3,7 +3,7 @@
 import os
 import re
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -27,7 +27,9 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _Report = TypeVar("_Report")
 
 
-def run_command(command: Command, root: Path, backend: Backend) -> Entry:
+def run_command(
+    command: Command, root: Path, backend: Backend, prefix: Sequence[str] = ()
+) -> Entry:
     def cannot_run(reason: str) -> Entry:
         return Entry(name=command.name, status=Status.ERROR, reason=reason)
 
@@ -37,15 +39,16 @@ def run_command(command: Command, root: Path, backend: Backend) -> Entry:
         except (OSError, ValueError) as error:
             return cannot_run(f"The old {name} cannot be removed: {_cause(error)}.")
     environment = scrubbed_environment(command.pass_env) | command.env
+    arguments = [*prefix, *command.run]
     try:
         finished = run_limited(
-            command.run,
+            arguments,
             timeout=command.timeout,
             environment=environment | {"WAVEPORT_BACKEND": backend},
             folder=root,
         )
     except OSError as error:
-        return cannot_run(f"{command.run[0]} cannot start: {_cause(error)}.")
+        return cannot_run(f"{arguments[0]} cannot start: {_cause(error)}.")
 
     faults: list[str] = []
     junit = _read_report(root, command.junit, read_junit, faults)

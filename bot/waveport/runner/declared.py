@@ -1,29 +1,26 @@
 """The `[[command]]` and `[[check]]` tables of waveport.toml."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator
 
 from waveport.config import CONFIG_FILE, ConfigError, config_error
+from waveport.runner.fields import (
+    DEFAULT_NOISE,
+    EntryName,
+    Identifier,
+    Noise,
+    Rounds,
+    Seconds,
+    Table,
+    Word,
+)
+from waveport.runner.kernels.table import Check
 from waveport.runner.result import MAX_ENTRIES
 
 DEFAULT_TIMEOUT_SECONDS = 1800
-MAX_TIMEOUT_SECONDS = 24 * 3600
-
-
-def _without_nul(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("should not hold a NUL character")
-    return text
-
-
-def _one_line(name: str) -> str:
-    if any(unicodedata.category(letter) == "Cc" for letter in name):
-        raise ValueError("should be one line, with no control character")
-    return name
 
 
 def _inside_project(path: str) -> str:
@@ -33,25 +30,22 @@ def _inside_project(path: str) -> str:
     return path
 
 
-Word = Annotated[str, AfterValidator(_without_nul)]
-EntryName = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_one_line)]
 ReportPath = Annotated[Word, AfterValidator(_inside_project)]
-VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
-class Command(BaseModel):
+class Command(Table):
     """One of the project's own test or benchmark programs."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
 
     name: EntryName
     run: Annotated[list[Word], Field(min_length=1)]
     junit: ReportPath | None = None
     benchmark_json: ReportPath | None = None
-    timeout: Annotated[float, Field(gt=0, le=MAX_TIMEOUT_SECONDS)] = DEFAULT_TIMEOUT_SECONDS
+    timeout: Seconds = DEFAULT_TIMEOUT_SECONDS
     needs_gpu: bool = False
-    env: dict[VariableName, Word] = {}
-    pass_env: list[VariableName] = []
+    env: dict[Identifier, Word] = {}
+    pass_env: list[Identifier] = []
+    noise: Noise = DEFAULT_NOISE
+    rounds: Rounds = 8
 
     @field_validator("run", mode="before")
     @classmethod
@@ -59,14 +53,6 @@ class Command(BaseModel):
         if isinstance(value, str):
             raise ValueError('should be a list, such as ["sh", "-c", "make && ./test"]')
         return value
-
-
-class Check(BaseModel):
-    """One kernel, compared with a reference."""
-
-    model_config = ConfigDict(frozen=True, extra="ignore", strict=True)
-
-    name: EntryName
 
 
 def declare(

@@ -10,9 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 KEPT_OUTPUT_BYTES = 256 * 1024
 _POLL_SECONDS = 0.05
 _DRAIN_SECONDS = 0.5
+_WEIGH_SECONDS = 0.1
 
 # What builds and GPU programs need. An allow-list, because a secret can have any name.
 _KEPT_NAMES = frozenset(
@@ -32,6 +35,7 @@ class Finished:
     timed_out: bool
     seconds: float
     output: str  # the last KEPT_OUTPUT_BYTES
+    out_of_memory: bool = False
 
 
 def scrubbed_environment(also: Iterable[str] = ()) -> dict[str, str]:
@@ -50,9 +54,15 @@ def run_limited(
     timeout: float,
     environment: Mapping[str, str],
     folder: Path | None = None,
+    memory: int | None = None,
 ) -> Finished:
-    """Raises `OSError` if the program cannot start. Its whole process group ends with it."""
-    started = time.monotonic()
+    """Raises `OSError` if the program cannot start. Its whole process group ends with it.
+
+    `memory` bounds the resident bytes of it and its children. A limit on address space would not
+    do: GPU runtimes reserve far more than they use.
+    """
+    started = weighed = time.monotonic()
+    out_of_memory = False
     tail = bytearray()
     with subprocess.Popen(
         arguments,
@@ -74,8 +84,12 @@ def run_limited(
                     open_pipe = _read_some(pipe, tail, min(left, _POLL_SECONDS))
                 else:
                     with suppress(subprocess.TimeoutExpired):
-                        process.wait(left)
-            timed_out = process.returncode is None
+                        process.wait(min(left, _POLL_SECONDS))
+                if memory is not None and time.monotonic() - weighed > _WEIGH_SECONDS:
+                    weighed = time.monotonic()
+                    if out_of_memory := _resident_bytes(process.pid) > memory:
+                        break
+            timed_out = process.returncode is None and not out_of_memory
             seconds = time.monotonic() - started
         finally:
             with suppress(ProcessLookupError, PermissionError):
@@ -83,7 +97,18 @@ def run_limited(
         give_up = time.monotonic() + _DRAIN_SECONDS
         while _read_some(pipe, tail, _POLL_SECONDS) and time.monotonic() < give_up:
             pass
-    return Finished(process.returncode, timed_out, seconds, tail.decode(errors="replace"))
+    output = tail.decode(errors="replace")
+    return Finished(process.returncode, timed_out, seconds, output, out_of_memory)
+
+
+def _resident_bytes(pid: int) -> int:
+    total = 0
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for member in (parent, *parent.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += member.memory_info().rss
+    return total
 
 
 def _read_some(pipe: int, tail: bytearray, wait: float) -> bool:

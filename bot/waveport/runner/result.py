@@ -18,6 +18,8 @@ MAX_RESULT_BYTES = 8 * 2**20
 MAX_ENTRIES = 200
 MAX_FAILURES = 50
 MAX_BENCHMARKS = 500
+MAX_CASES = 500
+MAX_EXAMPLES = 5
 NAME_CHARACTERS = 300
 TEXT_CHARACTERS = 2000
 OUTPUT_CHARACTERS = 4000
@@ -70,12 +72,82 @@ class Failure(_Record):
     message: Text = ""
 
 
+class Example(_Record):
+    """One wrong element. Values are text, as JSON has no NaN and no 64-bit integer."""
+
+    index: Annotated[tuple[Count, ...], Field(max_length=64)]
+    got: Name
+    expected: Name
+
+
+class Mismatch(_Record):
+    """How one output differs from what was expected."""
+
+    output: Name
+    count: Count
+    total: Count
+    largest_error: Amount | None = None  # among the pairs in which both values are finite
+    examples: Annotated[tuple[Example, ...], Field(max_length=MAX_EXAMPLES)] = ()
+
+
+class CaseResult(_Record):
+    name: Name
+    wave: Count | None = None  # the emulated width; None on any other back end
+    status: Status
+    reason: Text = ""
+    mismatches: Annotated[tuple[Mismatch, ...], Field(max_length=MAX_FAILURES)] = ()
+
+
+class Reproduced(_Record):
+    """A finding about wave width, in a kernel that is right at wave 32 and wrong at wave 64."""
+
+    rule: Name
+    path: Name
+    line: Count
+    title: Text
+    case: Name
+    evidence: Text
+
+
+class Comparison(_Record):
+    """A time against another: `ratio` is above 1 where it takes longer."""
+
+    other_seconds: Amount
+    ratio: Amount
+    low: Amount  # the 99% confidence interval of `ratio`
+    high: Amount
+    change: Literal["slower", "faster", "none"]
+
+
 class Benchmark(_Record):
     name: Name
-    seconds: Amount  # wall time of one iteration; the median, where it was repeated
+    part: Name | None = None  # one launch of several
+    seconds: Amount  # the time of one iteration; the median, where it was repeated
+    best_seconds: Amount | None = None
+    slowest_seconds: Amount | None = None
     samples: Count = 1
     bytes_per_second: Amount | None = None
     items_per_second: Amount | None = None
+    flops_per_second: Amount | None = None
+    peak_bytes_per_second: Amount | None = None
+    peak_flops_per_second: Amount | None = None
+    against_base: Comparison | None = None
+
+
+class Tuning(_Record):
+    settings: Count  # that the knobs allow
+    tried: Count
+    rejected: Count  # wrong, or did not build
+    best: Text  # "BLOCK=512"
+    default: Text
+    seconds: Amount  # the geometric mean over the benchmarks, with `best`
+    against_default: Comparison | None = None  # None: the default is the fastest
+
+
+class Knobs(_Record):
+    loaded: Count
+    skipped: Count
+    setting: Text = ""
 
 
 class Entry(_Record):
@@ -91,6 +163,12 @@ class Entry(_Record):
     benchmarks: Annotated[tuple[Benchmark, ...], Field(max_length=MAX_BENCHMARKS)] = ()
     benchmarks_left_out: Count = 0
     output: Annotated[str, _clipped_to(OUTPUT_CHARACTERS)] = ""  # its end, unless it passed
+    unaffected: bool = False  # skipped because the change cannot affect it
+    cases: Annotated[tuple[CaseResult, ...], Field(max_length=MAX_CASES)] = ()
+    reproduced: Annotated[tuple[Reproduced, ...], Field(max_length=MAX_FAILURES)] = ()
+    knobs: Knobs | None = None
+    tuning: Tuning | None = None
+    warnings: Annotated[tuple[Text, ...], Field(max_length=MAX_FAILURES)] = ()
 
 
 class RunResult(_Record):
@@ -99,7 +177,11 @@ class RunResult(_Record):
     sha: Name | None = None
     backend: Backend
     device: Device | None = None  # None: no GPU took part
+    simulated: Name | None = None  # the architecture that a simulator stood in for
     error: Text | None = None  # why nothing could run
+    base: Name | None = None  # the merge base
+    prefix: Text | None = None  # what each program was started through
+    reproduce: Text | None = None  # a command line
     checks: Annotated[tuple[Entry, ...], Field(max_length=MAX_ENTRIES)] = ()
 
     @property
@@ -107,6 +189,11 @@ class RunResult(_Record):
         """The GPU behind this result. A device that its back end cannot drive is none."""
         vendor = {"hip": "amd", "cuda": "nvidia"}.get(self.backend)
         return self.device if self.device and self.device.vendor == vendor else None
+
+    @property
+    def claimed(self) -> Backend:
+        """What to judge it as, where nobody asked for a GPU. A simulator is none."""
+        return "emulator" if self.simulated else self.backend
 
     def to_json(self) -> str:
         """Within `MAX_RESULT_BYTES`: details go before a status or a count does."""
@@ -123,6 +210,9 @@ def _abridged(entry: Entry, keep: int) -> Entry:
     return entry.model_copy(
         update={
             "failures": entry.failures[:keep],
+            "cases": entry.cases[:keep],
+            "reproduced": entry.reproduced[:keep],
+            "warnings": entry.warnings[:keep],
             "benchmarks": entry.benchmarks[:keep],
             "benchmarks_left_out": left_out,
         }

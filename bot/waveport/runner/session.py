@@ -1,59 +1,148 @@
 """One run: choose the back end, then go through the declared entries in order."""
 
-from collections.abc import Callable, Mapping, Sequence
+import shlex
+import tempfile
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
+from waveport.config import Config
+from waveport.git import GitError
+from waveport.runner.baseline import Baseline
 from waveport.runner.command import run_command
-from waveport.runner.declared import Check, Command, declare
+from waveport.runner.context import Context
+from waveport.runner.declared import Command, declare
 from waveport.runner.device import NoDeviceError, find_amd_device, find_nvidia_device
+from waveport.runner.kernels.table import Check
+from waveport.runner.options import OptionError, Options
 from waveport.runner.result import Backend, Device, Entry, RunResult, Status
+from waveport.runner.selection import select
+from waveport.runner.speed.commands import against_base
+from waveport.runner.speed.lock import LockError, gpu_lock
 
 BackendChoice = Literal["auto", "hip", "cuda", "emulator"]
 
 
 def run_project(
     root: Path,
-    commands: Sequence[Mapping[str, Any]],
-    checks: Sequence[Mapping[str, Any]],
+    config: Config,
     *,
     backend: BackendChoice = "auto",
-    job: str | None = None,
-    sha: str | None = None,
-    on_start: Callable[[str], None] | None = None,
+    options: Options | None = None,
+    progress: Callable[[str], None] = lambda _: None,
 ) -> RunResult:
-    """Runs in `root`, the folder of waveport.toml. A wrong table raises before anything runs."""
-    declared = declare(commands, checks)
-    chosen, device, error = _choose(backend)
-    entries = []
-    for entry in declared:
-        if error:
-            entries.append(_not_run(entry, Status.ERROR, "It was not run, as there is no GPU."))
-        elif isinstance(entry, Check):
-            reason = "This release of waveport does not run kernel checks."
-            entries.append(_not_run(entry, Status.SKIPPED, reason))
-        elif entry.needs_gpu and device is None:
-            entries.append(_not_run(entry, Status.SKIPPED, "It needs a GPU."))
-        else:
-            if on_start:
-                on_start(entry.name)
-            entries.append(run_command(entry, root, chosen))
+    """Runs in `root`, the folder of waveport.toml.
+
+    A wrong table, flag or base raises `ConfigError`, `OptionError` or `GitError` before anything
+    runs.
+    """
+    options = options or Options()
+    selected = select(declare(config.command, config.check), options)
+    with tempfile.TemporaryDirectory(prefix="waveport-", ignore_cleanup_errors=True) as folder:
+        work = Path(folder)
+        baseline = None if options.base is None else Baseline.of(root, options.base, work)
+        context = Context(root, work, config, options, baseline, *_choose(backend, options))
+        error, entries = context.no_device, []
+        waiting = partial(progress, "Waiting for another run to release the GPU")
+        try:
+            with gpu_lock(waiting) if context.device else nullcontext():
+                entries = [_run(entry, context, progress) for entry in selected]
+        except LockError as refusal:
+            error = str(refusal)
     return RunResult(
-        job=job, sha=sha, backend=chosen, device=device, error=error, checks=tuple(entries)
+        backend=context.backend,
+        device=context.device,
+        simulated=context.architecture if options.simulated else None,
+        error=error,
+        base=baseline.sha if baseline else None,
+        prefix=shlex.join(options.prefix) or None,
+        reproduce=_command_line(context),
+        checks=tuple(entries),
     )
 
 
-def _choose(choice: BackendChoice) -> tuple[Backend, Device | None, str | None]:
+def _run(entry: Command | Check, context: Context, progress: Callable[[str], None]) -> Entry:
+    options, baseline = context.options, context.baseline
+    if isinstance(entry, Check):
+        asked_for = options.everything or options.names or options.overrides or options.tune
+        if baseline and not asked_for and not baseline.affects(entry, context.config.defines):
+            reason = "The change does not affect it."
+            return Entry(
+                name=entry.name, kind="check", status=Status.SKIPPED, reason=reason, unaffected=True
+            )
+        from waveport.runner.check import run_check  # loads NumPy
+
+        progress(f"Running {entry.name}")
+        return run_check(entry, context)
+
+    def not_run(status: Status, reason: str) -> Entry:
+        return Entry(name=entry.name, status=status, reason=reason)
+
+    if context.no_device:
+        return not_run(Status.ERROR, "It was not run, as there is no GPU.")
+    if entry.needs_gpu and context.backend == "emulator":
+        return not_run(Status.SKIPPED, "It needs a GPU.")
+    if entry.benchmark_json and not entry.junit and not options.bench:
+        return not_run(Status.SKIPPED, "It is a benchmark, and none was asked for.")
+    progress(f"Running {entry.name}")
+    return _run_command(entry, context)
+
+
+def _run_command(command: Command, context: Context) -> Entry:
+    backend, prefix, baseline = context.backend, context.options.prefix, context.baseline
+    head = partial(run_command, command, context.root, backend, prefix)
+    first = head()
+    if context.device is None:
+        return first.model_copy(update={"seconds": None, "benchmarks": ()})
+    if not context.options.bench or first.status is not Status.PASSED:
+        return first.model_copy(update={"benchmarks": (), "benchmarks_left_out": 0})
+    if baseline is None or not first.benchmarks:
+        return first
+    theirs = baseline.entries.get(command.name)
+    theirs = theirs if isinstance(theirs, Command) else command
+    try:
+        base = partial(run_command, theirs, baseline.checkout, backend, prefix)
+    except GitError as error:
+        return first.model_copy(update={"warnings": (f"The base cannot be read: {error}.",)})
+    return against_base(command, first, head, base)
+
+
+def _choose(choice: BackendChoice, options: Options) -> tuple[Backend, Device | None, str | None]:
     """The back end, its device, and why it cannot run."""
+    backend: Backend = "cuda" if choice == "cuda" else "hip"
+    if options.simulated:
+        if not options.prefix or choice == "emulator":
+            raise OptionError("--simulated needs a simulator in --prefix, and a GPU back end")
+        return backend, None, None
     if choice == "emulator":
         return "emulator", None, None
-    backend: Backend = "cuda" if choice == "cuda" else "hip"
     try:
         return backend, find_nvidia_device() if backend == "cuda" else find_amd_device(), None
     except NoDeviceError as error:
         return ("emulator", None, None) if choice == "auto" else (backend, None, str(error))
 
 
-def _not_run(entry: Command | Check, status: Status, reason: str) -> Entry:
-    kind = "check" if isinstance(entry, Check) else "command"
-    return Entry(name=entry.name, kind=kind, status=status, reason=reason)
+def _command_line(context: Context) -> str:
+    options, root = context.options, context.root.resolve()
+    place = root.relative_to(Path.cwd()) if root.is_relative_to(Path.cwd()) else root
+    words = ["waveport", "run", *[str(place)] * (place != Path()), "--backend", context.backend]
+    valued = [
+        ("--base", context.baseline and context.baseline.sha),
+        *(("--check", name) for name in options.names),
+        ("--case", options.case),
+        ("--timing", options.timing),
+        *(("--set", f"{name}={value}") for name, value in options.overrides.items()),
+        ("--budget", options.tune and f"{options.budget:g}"),
+        ("--prefix", shlex.join(options.prefix)),
+    ]
+    switches = {
+        "--all": options.everything,
+        "--no-bench": not options.bench,
+        "--no-reference": not options.reference,
+        "--tune": options.tune,
+        "--simulated": options.simulated,
+    }
+    words += [word for flag, value in valued if value for word in (flag, str(value))]
+    return shlex.join([*words, *(flag for flag, given in switches.items() if given)])

@@ -11,6 +11,7 @@ class Verdict(StrEnum):
     ERROR = "error"
     NO_GPU = "no-gpu"
     NO_TESTS = "no-tests"
+    UNAFFECTED = "unaffected"  # nothing ran, because the change can affect no check
 
 
 def judge(result: RunResult, wanted: Backend) -> Verdict:
@@ -24,6 +25,10 @@ def judge(result: RunResult, wanted: Backend) -> Verdict:
         return Verdict.FAILED
     if result.error is not None or any(entry.status is Status.ERROR for entry in result.checks):
         return Verdict.ERROR
+    if result.checks and all(
+        entry.unaffected and entry.status is Status.SKIPPED for entry in result.checks
+    ):
+        return Verdict.UNAFFECTED
     if not any(
         entry.status is Status.PASSED and entry.tests and entry.tests.ran for entry in result.checks
     ):

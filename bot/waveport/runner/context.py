@@ -1,0 +1,30 @@
+"""What every entry of one run shares."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from waveport.config import Config
+from waveport.runner.baseline import Baseline
+from waveport.runner.options import Options
+from waveport.runner.result import Backend, Device
+
+_WITHOUT_AN_NVIDIA_GPU = "sm_80"
+
+
+@dataclass(frozen=True)
+class Context:
+    root: Path  # the folder of waveport.toml
+    work: Path  # deleted when the run ends
+    config: Config
+    options: Options
+    baseline: Baseline | None
+    backend: Backend
+    device: Device | None
+    no_device: str | None  # why the back end cannot run
+
+    @property
+    def architecture(self) -> str:
+        """What to build for."""
+        if self.device and self.device.architecture:
+            return self.device.architecture
+        return _WITHOUT_AN_NVIDIA_GPU if self.backend == "cuda" else self.config.targets[0]

@@ -1,0 +1,158 @@
+"""The three back ends. They differ in how they build, and in nothing else."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Protocol
+
+from waveport import hipnames
+from waveport.runner import emulator
+from waveport.runner.kernels.stopped import StoppedError, ending
+from waveport.runner.process import Finished, run_limited, scrubbed_environment
+from waveport.runner.result import OUTPUT_CHARACTERS, Backend, Status
+from waveport.toolchain import (
+    CudaCompiler,
+    HipCompiler,
+    ToolchainError,
+    find_cuda_compiler,
+    find_hip_compiler,
+)
+
+BUILD_SECONDS = 900
+BUILD_BYTES = 16 * 2**30
+_SEARCH_PATHS = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
+
+
+class Builder(Protocol):
+    @property
+    def backend(self) -> Backend: ...
+
+    @property
+    def wave(self) -> int | None:
+        """The emulated width."""
+
+    @property
+    def for_amd(self) -> bool: ...
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the same files could build into another program."""
+
+    def build(
+        self, source: Path, output: Path, includes: Sequence[Path], flags: Sequence[str]
+    ) -> Sequence[Path]:
+        """Returns the files that were read. Raises `StoppedError`."""
+
+    def inspect(self, finished: Finished) -> None:
+        """Raises `StoppedError` where the back end knows better than the exit status."""
+
+
+@dataclass(frozen=True)
+class Emulated:
+    wave: int
+    cache: Path
+    backend: Backend = "emulator"
+
+    @property
+    def for_amd(self) -> bool:
+        return self.wave == 64
+
+    @property
+    def identity(self) -> str:
+        return repr((emulator.identity(), self.wave, *map(os.environ.get, _SEARCH_PATHS)))
+
+    def build(
+        self, source: Path, output: Path, includes: Sequence[Path], flags: Sequence[str]
+    ) -> Sequence[Path]:
+        built = emulator.build(
+            source,
+            output,
+            wave=self.wave,
+            cache=self.cache,
+            includes=includes,
+            hip=source.suffix == ".hip",
+        )
+        if isinstance(built, emulator.NotEmulated):
+            raise StoppedError(Status.SKIPPED, built.reason)
+        if isinstance(built, emulator.BuildFailed):
+            reason = f"It does not build in the emulator at wave {self.wave}."
+            raise StoppedError(Status.ERROR, reason, _first_errors(built.output))
+        return built.depends_on
+
+    def inspect(self, finished: Finished) -> None:
+        stop = emulator.why_stopped(finished.returncode, finished.output)
+        if isinstance(stop, emulator.NotEmulated):
+            raise StoppedError(Status.SKIPPED, stop.reason)
+        if stop:
+            raise StoppedError(Status.FAILED, stop.reason, misbehaved=not stop.refused)
+
+
+@dataclass(frozen=True)
+class Compiled:
+    backend: Literal["hip", "cuda"]
+    architecture: str
+    wave: None = None
+
+    @property
+    def for_amd(self) -> bool:
+        return self.backend == "hip"
+
+    @cached_property
+    def _compiler(self) -> HipCompiler | CudaCompiler:
+        try:
+            return find_hip_compiler() if self.for_amd else find_cuda_compiler()
+        except ToolchainError as error:
+            raise StoppedError(Status.ERROR, f"It cannot be built: {error}.") from None
+
+    @cached_property
+    def identity(self) -> str:
+        version = self._call([str(self._compiler.program), "--version"], None).output
+        names = Path(hipnames.__file__).with_suffix(".tsv").read_bytes()
+        return repr((self, self._compiler, version, names, *map(os.environ.get, _SEARCH_PATHS)))
+
+    def build(
+        self, source: Path, output: Path, includes: Sequence[Path], flags: Sequence[str]
+    ) -> Sequence[Path]:
+        compiler, scratch = self._compiler, source.parent
+        if isinstance(compiler, HipCompiler):
+            command = compiler.command(source, self.architecture, scratch)
+        else:
+            command = compiler.command(source, self.architecture)
+        rule = scratch / "dependencies"
+        command += ["-O3", *(f"-I{folder}" for folder in includes), "-MD", "-MF", str(rule)]
+        command += [*flags, *compiler.link_flags(), "-o", str(output)]
+        finished = self._call(command, includes[-1])
+        if befell := ending(finished, BUILD_SECONDS, BUILD_BYTES):
+            raise StoppedError(Status.ERROR, f"The compiler {befell}.", finished.output)
+        if finished.returncode or not rule.is_file():
+            reason = f"It does not build for {self.architecture}."
+            raise StoppedError(Status.ERROR, reason, _first_errors(finished.output))
+        # A Makefile rule: the target, then names in which a backslash keeps a space.
+        names = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(rule.read_bytes()).partition(": ")[2])
+        return [includes[-1] / re.sub(r"\\(.)", r"\1", name) for name in names]
+
+    def inspect(self, finished: Finished) -> None:
+        pass
+
+    @staticmethod
+    def _call(command: list[str], folder: Path | None) -> Finished:
+        try:
+            return run_limited(
+                command,
+                timeout=BUILD_SECONDS,
+                memory=BUILD_BYTES,
+                environment=scrubbed_environment(),
+                folder=folder,
+            )
+        except OSError as error:
+            reason = f"{command[0]} cannot start: {error.strerror}."
+            raise StoppedError(Status.ERROR, reason) from None
+
+
+def _first_errors(output: str) -> str:
+    """From the first error on: warnings come before it, and its consequences after."""
+    first = re.search(r"^.*\berror\b", output, re.MULTILINE)
+    return output[first.start() if first else 0 :][:OUTPUT_CHARACTERS]

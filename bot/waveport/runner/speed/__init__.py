@@ -1,0 +1,1 @@
+"""Benchmarks on a GPU: timing, comparing with the base, and sweeping knobs."""
