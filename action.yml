@@ -1,32 +1,120 @@
 name: waveport
-description: Runs a project's tests and benchmarks on an AMD GPU, and uploads the result.
+description: Reviews CUDA and HIP changes for AMD GPUs, answers /port, and runs tests on an MI300X.
 branding:
   icon: cpu
   color: red
 
 inputs:
   mode:
-    description: What to do. `run` runs the entries of waveport.toml on this machine.
-    required: true
+    description: >-
+      `review` reviews the pull request, or answers the /port command, that started the workflow.
+      `run` runs the entries of waveport.toml on this machine. `report` ends a run's check.
+    default: review
+  token:
+    description: For `review` and `report`, the token that reads and writes the pull request.
+    default: ${{ github.token }}
+  login:
+    description: The account that `token` writes as. Only its comments count as waveport's own.
+    default: github-actions[bot]
+  runner:
+    description: >-
+      For `review`, the back end of the GPU job that depends on this one: none, hip, cuda,
+      emulator, or `configured` to follow `runner` in waveport.toml.
+    default: none
+  sarif:
+    description: For `review`, where to write SARIF. By default, in the runner's temporary folder.
+    default: ""
+  ticket:
+    description: For `report`, that output of `review`.
+    default: ""
+  outcome:
+    description: For `report`, the GPU job's `result`.
+    default: ""
   path:
-    description: The folder to start from. The nearest waveport.toml at or above it applies.
+    description: For `run`, the folder to start from. The nearest waveport.toml at or above it applies.
     default: .
   backend:
     description: hip, cuda, emulator or auto. With hip, a machine that has no AMD GPU fails.
     default: hip
   job:
-    description: The App's id for this job, recorded in the result.
+    description: The id of this job, recorded in the result.
     default: ""
   sha:
     description: The commit under test, recorded in the result.
+    default: ""
+  base:
+    description: For `run`, the commit that the change starts from. It must have been fetched.
+    default: ""
+  task:
+    description: For `run`, `test` leaves out the benchmarks, `bench` has them, `tune` sweeps knobs.
+    default: ""
+  check:
+    description: For `run`, the name of the only entry to run.
+    default: ""
+  knobs:
+    description: For `run`, values for knobs, as in `BLOCK=128 UNROLL=4`.
     default: ""
   python:
     description: The Python, 3.11 or newer, that waveport is installed with.
     default: python3
 
 outputs:
+  findings:
+    description: How many findings the change adds, notes aside.
+    value: ${{ steps.review.outputs.findings }}
+  critical:
+    description: How many of them are critical.
+    value: ${{ steps.review.outputs.critical }}
+  high:
+    description: How many of them are high.
+    value: ${{ steps.review.outputs.high }}
+  medium:
+    description: How many of them are medium.
+    value: ${{ steps.review.outputs.medium }}
+  notes:
+    description: How many notes the change adds.
+    value: ${{ steps.review.outputs.notes }}
+  gpu-files:
+    description: How many GPU files the change touches.
+    value: ${{ steps.review.outputs.gpu-files }}
+  json:
+    description: The path of the findings as JSON.
+    value: ${{ steps.review.outputs.json }}
+  sarif:
+    description: The path of the findings as SARIF.
+    value: ${{ steps.review.outputs.sarif }}
+  number:
+    description: The pull request that a GPU job belongs to, for its concurrency group.
+    value: ${{ steps.review.outputs.number }}
+  cancel:
+    description: Whether that group is to be cancelled with no new job, as true or false.
+    value: ${{ steps.review.outputs.cancel }}
+  job:
+    description: The id of the GPU job that is to follow. Empty if none is.
+    value: ${{ steps.review.outputs.job }}
+  sha:
+    description: The commit that it is to check out.
+    value: ${{ steps.review.outputs.sha }}
+  base:
+    description: Its input of that name.
+    value: ${{ steps.review.outputs.base }}
+  backend:
+    description: Its input of that name.
+    value: ${{ steps.review.outputs.backend }}
+  task:
+    description: Its input of that name.
+    value: ${{ steps.review.outputs.task }}
+  check:
+    description: Its input of that name.
+    value: ${{ steps.review.outputs.check }}
+  knobs:
+    description: Its input of that name.
+    value: ${{ steps.review.outputs.knobs }}
+  ticket:
+    description: What `report` needs to know of that job.
+    value: ${{ steps.review.outputs.ticket }}
   result:
-    description: The path of the result, a JSON file.
+    description: For `run`, the path of the result, a JSON file.
     value: ${{ steps.prepare.outputs.result }}
 
 runs:
@@ -39,8 +127,8 @@ runs:
         MODE: ${{ inputs.mode }}
         PYTHON: ${{ inputs.python }}
       run: |
-        if [ "$MODE" != run ]; then
-          echo "::error title=waveport::The input 'mode' must be 'run'."
+        if [[ ! $MODE =~ ^(review|run|report)$ ]]; then
+          echo "::error title=waveport::The input 'mode' must be 'review', 'run' or 'report'."
           exit 2
         fi
         work=$(mktemp -d "$RUNNER_TEMP/waveport.XXXXXX")
@@ -52,10 +140,31 @@ runs:
           "$venv/bin/python" -I -m pip install --quiet --no-cache-dir --disable-pip-version-check \
             --constraint "$GITHUB_ACTION_PATH/deploy/constraints.txt" "$GITHUB_ACTION_PATH"
         fi
-        echo "waveport=$venv/bin/waveport" >> "$GITHUB_OUTPUT"
-        echo "result=$work/result.json" >> "$GITHUB_OUTPUT"
+        {
+          echo "waveport=$venv/bin/waveport"
+          echo "python=$venv/bin/python"
+          echo "work=$work"
+          echo "result=$work/result.json"
+        } >> "$GITHUB_OUTPUT"
+
+    - name: Review, answer or report
+      id: review
+      if: ${{ inputs.mode != 'run' }}
+      shell: bash
+      env:
+        PYTHON: ${{ steps.prepare.outputs.python }}
+        WAVEPORT_WORK: ${{ steps.prepare.outputs.work }}
+        WAVEPORT_INPUT_MODE: ${{ inputs.mode }}
+        WAVEPORT_INPUT_TOKEN: ${{ inputs.token }}
+        WAVEPORT_INPUT_LOGIN: ${{ inputs.login }}
+        WAVEPORT_INPUT_RUNNER: ${{ inputs.runner }}
+        WAVEPORT_INPUT_SARIF: ${{ inputs.sarif }}
+        WAVEPORT_INPUT_TICKET: ${{ inputs.ticket }}
+        WAVEPORT_INPUT_OUTCOME: ${{ inputs.outcome }}
+      run: exec "$PYTHON" -I -m waveport.action
 
     - name: Run the tests and benchmarks
+      if: ${{ inputs.mode == 'run' }}
       shell: bash
       env:
         WAVEPORT: ${{ steps.prepare.outputs.waveport }}
@@ -64,13 +173,29 @@ runs:
         BACKEND: ${{ inputs.backend }}
         JOB: ${{ inputs.job }}
         SHA: ${{ inputs.sha }}
+        BASE: ${{ inputs.base }}
+        TASK: ${{ inputs.task }}
+        CHECK: ${{ inputs.check }}
+        KNOBS: ${{ inputs.knobs }}
       # exec: a cancelled job signals only this process, and waveport must get that signal.
       run: |
+        case $TASK in
+          "") asked=() ;;
+          test) asked=(--all --no-bench) ;;
+          bench) asked=(--all) ;;
+          tune) asked=(--all --tune) ;;
+          *)
+            echo "::error title=waveport::The input 'task' must be 'test', 'bench' or 'tune'."
+            exit 2
+            ;;
+        esac
+        read -ra knobs <<< "$KNOBS"
         exec "$WAVEPORT" run --backend "$BACKEND" ${JOB:+"--job=$JOB"} ${SHA:+"--sha=$SHA"} \
+          ${BASE:+"--base=$BASE"} ${CHECK:+"--check=$CHECK"} "${asked[@]}" "${knobs[@]/#/--set=}" \
           --output "$RESULT" --summary "$GITHUB_STEP_SUMMARY" -- "$PROJECT"
 
     - name: Upload the result
-      if: ${{ always() && steps.prepare.outcome == 'success' }}
+      if: ${{ always() && inputs.mode == 'run' && steps.prepare.outcome == 'success' }}
       uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
       with:
         name: waveport-result

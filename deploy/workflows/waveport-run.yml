@@ -21,6 +21,18 @@ on:
         description: hip, or emulator on a runner that has no GPU
         type: string
         default: hip
+      base:
+        description: The merge base. Only what the change affects runs, and speed is compared
+        type: string
+      task:
+        description: test, bench or tune, as a /port command asked
+        type: string
+      check:
+        description: The only check to run
+        type: string
+      knobs:
+        description: Values for knobs, as in BLOCK=128 UNROLL=4
+        type: string
 
 permissions:
   contents: read
@@ -35,6 +47,7 @@ jobs:
         with:
           repository: ${{ inputs.repository || github.repository }}
           ref: ${{ inputs.sha }}
+          fetch-depth: 0
           persist-credentials: false
 
       # SET THIS to the repository that holds your copy of waveport, and a full commit SHA in it.
@@ -44,3 +57,7 @@ jobs:
           backend: ${{ inputs.backend }}
           job: ${{ inputs.job }}
           sha: ${{ inputs.sha }}
+          base: ${{ inputs.base }}
+          task: ${{ inputs.task }}
+          check: ${{ inputs.check }}
+          knobs: ${{ inputs.knobs }}

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from tests.review.changes import SHUFFLE, kernel
 from waveport.config import parse_config
 
@@ -12,9 +14,15 @@ def written(root):
     return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
 
 
-def test_it_writes_a_valid_configuration_and_the_workflows(waveport, tmp_path):
-    assert waveport("init").status == 0
-    assert written(tmp_path / ".github/workflows") == written(WORKFLOWS) != {}
+@pytest.mark.parametrize(
+    ("options", "workflows"),
+    [((), ["run"])]
+    + [(("--setup", name), [name, "commands"]) for name in ("review", "emulator", "mi300x")],
+)
+def test_it_writes_a_valid_configuration_and_the_workflows(waveport, tmp_path, options, workflows):
+    assert waveport("init", *options).status == 0
+    names = [f"waveport-{name}.yml" for name in workflows]
+    assert written(tmp_path / ".github/workflows") == {n: written(WORKFLOWS)[n] for n in names}
     assert parse_config((tmp_path / "waveport.toml").read_bytes()) == parse_config(b"")
 
 

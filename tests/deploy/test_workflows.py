@@ -41,6 +41,6 @@ def test_the_gpu_job_can_only_read_and_only_a_dispatch_starts_it():
 
 
 def test_the_action_uploads_what_the_server_looks_for():
-    prepare, _, upload = ACTION["runs"]["steps"]
+    prepare, *_, upload = ACTION["runs"]["steps"]
     assert upload["with"]["name"] == ARTIFACT_NAME
     assert f"/{ARTIFACT_MEMBER}" in prepare["run"]

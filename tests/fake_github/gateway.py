@@ -7,11 +7,32 @@ from dataclasses import dataclass
 
 from tests.fake_github import graphql_api, published_schemas
 from tests.fake_github.credentials import find_token
-from tests.fake_github.routes import actions, apps, checks, comments, contents, pulls, reviews
+from tests.fake_github.routes import (
+    actions,
+    apps,
+    checks,
+    comments,
+    contents,
+    git_data,
+    pulls,
+    reactions,
+    reviews,
+)
 from tests.fake_github.routing import ROUTES, ApiError, Response
 
 # Importing a module registers its routes.
-__all__ = ["actions", "apps", "checks", "comments", "contents", "graphql_api", "pulls", "reviews"]
+__all__ = [
+    "actions",
+    "apps",
+    "checks",
+    "comments",
+    "contents",
+    "git_data",
+    "graphql_api",
+    "pulls",
+    "reactions",
+    "reviews",
+]
 
 API_VERSIONS = ("2022-11-28", "2026-03-10")
 HOURLY_CALLS = 5000

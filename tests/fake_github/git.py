@@ -116,15 +116,24 @@ class BareRepository:
 
     def commit(self, parent, files, source=None):
         """A new commit: `parent`, then the folder `source`, then `files` (None deletes)."""
+        tree = self.tree(parent, self._rows(files), source)
+        return self.commit_tree(tree, [parent] if parent else [])
+
+    def store(self, content):
+        return self._line("hash-object", "-w", "--stdin", stdin=content)
+
+    def message(self, commit):
+        return self.read(commit)[2].decode().partition("\n\n")[2].rstrip()
+
+    def tree(self, parent, rows, source=None):
         with tempfile.TemporaryDirectory() as scratch:
             env = {"GIT_INDEX_FILE": f"{scratch}/index"}
             if parent:
                 self.run("read-tree", parent, env=env)
             if source:
                 self.run(f"--work-tree={source}", "add", "--all", "--force", env=env)
-            self.run("update-index", "-z", "--index-info", stdin=self._rows(files), env=env)
-            tree = self._line("write-tree", env=env)
-        return self._commit_tree(tree, [parent] if parent else [])
+            self.run("update-index", "-z", "--index-info", stdin=rows, env=env)
+            return self._line("write-tree", env=env)
 
     def _rows(self, files):
         """Store the contents with one process, however many, and list them for the index."""
@@ -145,9 +154,10 @@ class BareRepository:
 
     def merge(self, ours, theirs):
         tree = self._line("merge-tree", "--write-tree", ours, theirs)
-        return self._commit_tree(tree, [ours, theirs])
+        return self.commit_tree(tree, [ours, theirs])
 
-    def _commit_tree(self, tree, parents):
+    def commit_tree(self, tree, parents, message=None):
         self._commits_made += 1  # equal changes made in the same second still differ
         options = [word for parent in parents for word in ("-p", parent)]
-        return self._line("commit-tree", tree, *options, "-m", f"Change {self._commits_made}")
+        message = message or f"Change {self._commits_made}"
+        return self._line("commit-tree", tree, *options, "-m", message)

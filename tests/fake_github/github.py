@@ -6,6 +6,7 @@ import threading
 import time
 
 from tests.fake_github import payloads
+from tests.fake_github.actions.triggers import start_workflows
 from tests.fake_github.credentials import App, Token
 from tests.fake_github.gateway import Fault, Gateway
 from tests.fake_github.repository import Repository
@@ -139,6 +140,7 @@ class FakeGitHub:
             "sender": payloads.user(sender),
         }
         self._outbox.waiting.append(Delivery(event, payload, self.app.webhook_secret))
+        start_workflows(repository, event, payload)
 
     def issue_token(self, app, permissions=None, repositories=None):
         token = Token(app, {"metadata": "read"} | (permissions or app.permissions), repositories)

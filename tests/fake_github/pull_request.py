@@ -14,6 +14,7 @@ class PullRequest:
         self.number = number
         self.html_url = f"{repository.html_url}/pull/{number}"
         self.title = title
+        self.body = None
         self.base = base
         self.branch = f"change-{number}"
         self.draft = draft
@@ -33,7 +34,8 @@ class PullRequest:
 
     @property
     def summary(self):
-        ours = [each.body for each in self.comments if each.author == self.github.app.login]
+        bots = [each.body for each in self.comments if each.author.endswith("[bot]")]
+        ours = [body for body in bots if not body.startswith("<!-- waveport:reply")]
         assert len(ours) <= 1, f"The App has {len(ours)} comments in the conversation"
         return ours[0] if ours else None
 
@@ -59,12 +61,12 @@ class PullRequest:
         git = self.repository.git
         with self.github.acting():
             parent = git.parents(self.head_sha)[0] if force else self.head_sha
-            return self._synchronize(git.commit(parent, files))
+            return self.synchronize(git.commit(parent, files))
 
     def merge_base_branch(self):
         with self.github.acting():
             tip = self.repository.tip(self.base)
-            return self._synchronize(self.repository.git.merge(self.head_sha, tip))
+            return self.synchronize(self.repository.git.merge(self.head_sha, tip))
 
     def apply_suggestion(self, thread):
         assert thread.suggestion is not None, f"No suggestion in: {thread.body}"
@@ -77,11 +79,11 @@ class PullRequest:
         lines[first - 1 : thread.line] = [line + ending for line in suggested]
         return self.push({thread.path: b"\n".join(lines)})
 
-    def _synchronize(self, sha):
+    def synchronize(self, sha, by=None):
         before = self.head_sha
         self.move_head(sha)
         if self.state == "open":
-            self.announce("synchronize", before=before, after=sha)
+            self.announce("synchronize", by=by, before=before, after=sha)
         return sha
 
     def move_head(self, sha):
@@ -157,6 +159,11 @@ class PullRequest:
             self.comments.append(comment)
             self.announce_comment("created", comment)
         return comment
+
+    def edit_comment(self, comment, body):
+        with self.github.acting():
+            comment.body = body
+            self.announce_comment("edited", comment)
 
     def delete_comment(self, comment):
         with self.github.acting():

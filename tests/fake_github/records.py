@@ -20,6 +20,7 @@ class Comment:
     body: str
     author: str
     edits: int = 0
+    reactions: list[str] = field(default_factory=list)
     review_id: int | None = None
     id: int = field(default_factory=new_id)
     created_at: str = field(default_factory=now)

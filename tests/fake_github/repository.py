@@ -23,6 +23,7 @@ class Repository:
         self.pull_requests = {}
         self.check_runs = []
         self.runs = []
+        self.jobs_by_group = {}
         self._numbers_used = 0
         self._diffs = {}
         self.git = BareRepository(github.folder / f"{full_name}.git")
@@ -38,17 +39,23 @@ class Repository:
             self.git.set_ref(f"refs/heads/{branch}", sha)
         return sha
 
-    def install_workflow(self):
+    def install_workflow(self, name=RUN_WORKFLOW):
         """Copy in the workflow that the project ships."""
-        shipped = (CHECKOUT / "deploy" / "workflows" / RUN_WORKFLOW).read_bytes()
-        return self.commit({f".github/workflows/{RUN_WORKFLOW}": shipped})
+        shipped = (CHECKOUT / "deploy" / "workflows" / name).read_bytes()
+        return self.commit({f".github/workflows/{name}": shipped})
 
     def open_pull_request(self, files, draft=False, fork=False, base="main", title="Tune a kernel"):
         with self.github.acting():
+            head = self.git.commit(self.tip(base), files)
+            return self.add_pull_request(head, title, base, draft, fork)
+
+    def add_pull_request(self, head, title, base, draft=False, fork=False, **attributes):
+        with self.github.lock:
             self._numbers_used += 1
             pull_request = PullRequest(self, self._numbers_used, title, base, draft, fork)
+            vars(pull_request).update(attributes)
             self.pull_requests[pull_request.number] = pull_request
-            pull_request.move_head(self.git.commit(self.tip(base), files))
+            pull_request.move_head(head)
             pull_request.announce("opened")
         return pull_request
 

@@ -9,7 +9,8 @@ from waveport.github.blobs import BlobCache
 from waveport.github.errors import UnavailableError
 from waveport.handlers.events import Event, parse_event
 from waveport.handlers.gpu_run import Progress, RunFollower
-from waveport.handlers.pull_request import handle, pulls_checked_at
+from waveport.handlers.pull_request import pulls_checked_at
+from waveport.handlers.routing import handle
 from waveport.handlers.services import Services
 
 MOST_TRIES = 12
@@ -27,6 +28,11 @@ class Runs:
             if job.number == self.number and job.sha != keep:
                 self.bot.jobs[job] = progress.but(withdrawn=True, successor=keep)
         await self.bot.follow_runs()
+
+    async def stop(self, check_ids, by):
+        for job, progress in self.bot.jobs.items():
+            if job.check_id in check_ids:
+                self.bot.jobs[job] = progress.but(withdrawn=True, stopped_by=by)
 
 
 class Bot:
@@ -70,7 +76,11 @@ class Bot:
 
     async def _handle(self, api, event):
         for number in [event.number] if event.number else await pulls_checked_at(api, event.sha):
-            await handle(api, number, event, Services(Runs(self, number), self.model, self.blobs))
+            services = Services(Runs(self, number), self._follow_up, self.model, self.blobs)
+            await handle(api, number, event, services)
+
+    async def _follow_up(self, event):
+        self.events.append(event)
 
     async def _follow(self, api, job):
         while not (before := self.jobs[job]).done:

@@ -6,7 +6,7 @@ from tests.handlers.bot import Runs
 from tests.handlers.material import CLEAN, INLINE_PTX, MI300X, NARROW_BALLOT, REVIEW, with_runner
 from waveport.github.auth import token_session
 from waveport.handlers.events import Event
-from waveport.handlers.pull_request import handle
+from waveport.handlers.routing import handle
 from waveport.handlers.services import Services
 
 
@@ -213,7 +213,7 @@ def test_a_plain_token_does_the_same_work(github, bot):
     async def run():
         login = github.app.login
         async with token_session(token, event.repository, login=login, api_url=github.url) as api:
-            await handle(api, pr.number, event, Services(Runs(bot, pr.number)))
+            await handle(api, pr.number, event, Services(Runs(bot, pr.number), None))
 
     asyncio.run(run())
     asyncio.run(run())

@@ -6,12 +6,15 @@ import sys
 from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
+from typing import Literal
 
 from waveport.cli.exclusions import Exclusion, Proposal, propose_exclusions
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import CONFIG_FILE, workspaces
 from waveport.report.terminal import one_line
 from waveport.report.wording import counted
+
+Setup = Literal["app", "review", "emulator", "mi300x"]
 
 _CONFIGURATION = """\
 # Every key is optional. `waveport rules` lists the rules.
@@ -34,16 +37,26 @@ exclude = [
 """
 
 
-def init(path: Path = Path(), /) -> int:
+def init(path: Path = Path(), /, *, setup: Setup = "app", check: Path | None = None) -> int:
     """Write waveport.toml and the workflows. A file that exists is left as it is.
 
     Parameters
     ----------
     path
         The folder for waveport.toml. The App reads the one at the repository's root.
+    setup
+        `app` writes the workflow that the App dispatches. The others need no server: the review
+        alone, or followed by the emulator or your MI300X, each with the `/port` commands.
+    check
+        Only add a draft check to waveport.toml for each kernel of this file.
     """
     if not path.is_dir():
         raise UsageError(f"{path}: not a folder")
+    if check is not None:
+        from waveport.cli.first_check import add_checks
+
+        add_checks(check, path)
+        return 0
     (workspace,) = workspaces([path])
     (folder,) = workspace.scope.folders
     proposal = propose_exclusions(workspace.tree, f"{folder}/" if folder else "")
@@ -54,10 +67,11 @@ def init(path: Path = Path(), /) -> int:
             f" {sum(each.files for each in proposal.cuda_only):,} more as CUDA-only."
         )
     top = workspace.root if workspace.in_git else path
-    for workflow in sorted((files("waveport.cli") / "workflows").iterdir(), key=lambda w: w.name):
+    for name in ("run",) if setup == "app" else (setup, "commands"):
+        workflow = files("waveport.cli") / "workflows" / f"waveport-{name}.yml"
         content = workflow.read_bytes()
         if _create(top / ".github/workflows" / workflow.name, content) and b"SET THIS" in content:
-            print("  Edit the line marked SET THIS.")
+            print("  Edit what is marked SET THIS.")
     print("Next, `waveport replay` shows what the last commits would have drawn.", file=sys.stderr)
     return 0
 

@@ -20,6 +20,7 @@ _ENTRY_BYTES = 300  # a cache entry's own weight, so that empty files count too
 class Blob:
     sha: str
     size: int
+    mode: str = ""
 
 
 class BlobCache:

@@ -1,10 +1,15 @@
 """Our check runs on a commit."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 from waveport.github.api import Api, Record
+from waveport.github.errors import RefusedError
 from waveport.report.checks import CheckState
+
+UNWRITTEN = 0  # the id of a check run that GitHub refused to create
 
 _UNFINISHED = ("queued", "in_progress")
 
@@ -70,23 +75,34 @@ async def our_check_runs(api: Api, sha: str) -> list[CheckRun]:
 
 
 async def update_check(api: Api, check_id: int, state: CheckState) -> None:
-    await api.write(Record, "PATCH", f"/check-runs/{check_id}", **_fields(state))
+    if check_id != UNWRITTEN:
+        await api.write(Record, "PATCH", f"/check-runs/{check_id}", **_fields(state))
 
 
 class Checks:
-    """One pull request's checks on one commit. Each write is made only if it changes something."""
+    """One pull request's checks on one commit. Each write is made only if it changes something.
 
-    def __init__(self, api: Api, sha: str, origin: Origin, runs: list[CheckRun]) -> None:
+    A workflow chooses its token's permissions, so there a refusal leaves the work without checks.
+    """
+
+    def __init__(self, api: Api, sha: str, origin: Origin) -> None:
         self._api = api
         self._sha = sha
         self._origin = origin
-        self._runs = runs
+        self._runs: list[CheckRun] = []
+        self._refused = False
 
     @staticmethod
     async def read(api: Api, sha: str, origin: Origin) -> "Checks":
-        runs = await our_check_runs(api, sha)
-        mine = [run for run in runs if run.origin and run.origin.number == origin.number]
-        return Checks(api, sha, origin, mine)
+        checks = Checks(api, sha, origin)
+        with checks._unless_refused():
+            runs = await our_check_runs(api, sha)
+            checks._runs = [r for r in runs if r.origin and r.origin.number == origin.number]
+        return checks
+
+    @property
+    def unfinished(self) -> list[CheckRun]:
+        return [run for run in self._runs if not run.finished]
 
     def history(self, name: str) -> list[CheckRun]:
         return [run for run in self._runs if run.name == name]
@@ -94,31 +110,45 @@ class Checks:
     def latest(self, name: str) -> CheckRun | None:
         return next(reversed(self.history(name)), None)
 
-    def opened_by_this_event(self, name: str) -> bool:
-        return any(run.origin == self._origin for run in self.history(name))
+    def opened_by_this_event(self, name: str) -> CheckRun | None:
+        return next((run for run in self.history(name) if run.origin == self._origin), None)
 
     async def show(self, name: str, state: CheckState) -> CheckRun:
         """GitHub cannot reopen a completed check run, so another of that name takes its place."""
         run = self.latest(name)
         if run is None or (run.finished and run.stage != state.stage):
             return await self._create(name, state)
-        return run if run.shows(state) else await self._update(run, state)
+        return run if run.shows(state) else await self.update(run, state)
 
     async def end_unfinished(self, state: CheckState) -> None:
-        for run in [run for run in self._runs if not run.finished]:
-            await self._update(run, state)
+        for run in self.unfinished:
+            await self.update(run, state)
 
-    async def _create(self, name: str, state: CheckState) -> CheckRun:
-        identity = {"name": name, "head_sha": self._sha, "external_id": str(self._origin)}
-        new = await self._api.write(_Numbered, "POST", "/check-runs", **identity, **_fields(state))
-        self._runs.append(CheckRun.model_validate({"id": new.id, **identity, **_fields(state)}))
-        return self._runs[-1]
-
-    async def _update(self, run: CheckRun, state: CheckState) -> CheckRun:
-        await update_check(self._api, run.id, state)
+    async def update(self, run: CheckRun, state: CheckState) -> CheckRun:
+        with self._unless_refused():
+            await update_check(self._api, run.id, state)
         updated = CheckRun.model_validate(run.model_dump() | _fields(state))
         self._runs[self._runs.index(run)] = updated
         return updated
+
+    async def _create(self, name: str, state: CheckState) -> CheckRun:
+        fields = {"name": name, "head_sha": self._sha, "external_id": str(self._origin)}
+        new = _Numbered(id=UNWRITTEN)
+        if not self._refused:
+            with self._unless_refused():
+                path = "/check-runs"
+                new = await self._api.write(_Numbered, "POST", path, **fields, **_fields(state))
+        self._runs.append(CheckRun.model_validate({"id": new.id, **fields, **_fields(state)}))
+        return self._runs[-1]
+
+    @contextmanager
+    def _unless_refused(self) -> Iterator[None]:
+        try:
+            yield
+        except RefusedError:
+            if self._api.identity.app_id is not None:
+                raise
+            self._refused = True
 
 
 def _fields(state: CheckState) -> dict[str, object]:

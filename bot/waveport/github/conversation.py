@@ -67,15 +67,19 @@ class _Thread(Record):
 
 async def our_comment(api: Api, number: int, marked: Callable[[str], object]) -> Comment | None:
     """Our first comment in the conversation whose body is `marked`."""
-    comments = await _ours(api, f"/issues/{number}/comments", marked)
+    comments = await our_comments(api, number, marked)
     return comments[0] if comments else None
+
+
+async def our_comments(api: Api, number: int, marked: Callable[[str], object]) -> list[Comment]:
+    return await _ours(api, f"/issues/{number}/comments", marked)
 
 
 async def our_line_comments(
     api: Api, number: int, marked: Callable[[str], object]
 ) -> list[Comment]:
-    comments = await _ours(api, f"/pulls/{number}/comments", marked)
-    return [comment for comment in comments if comment.in_reply_to_id is None]
+    """Those that open a thread, and replies."""
+    return await _ours(api, f"/pulls/{number}/comments", marked)
 
 
 async def _ours(api: Api, path: str, marked: Callable[[str], object]) -> list[Comment]:
@@ -92,6 +96,17 @@ async def write_comment(api: Api, number: int, body: str, over: Comment | None) 
     if over.body != body:
         await api.write(Record, "PATCH", f"/issues/comments/{over.id}", body=body)
     return over.model_copy(update={"body": body})
+
+
+async def post_reply(api: Api, number: int, thread: int | None, body: str) -> None:
+    """`thread` is the id of the line comment that opened it, or None for the conversation."""
+    path = f"/pulls/{number}/comments/{thread}/replies" if thread else f"/issues/{number}/comments"
+    await api.write(Record, "POST", path, body=body)
+
+
+async def react(api: Api, comment: int, content: str, *, on_a_line: bool) -> None:
+    path = f"/{'pulls' if on_a_line else 'issues'}/comments/{comment}/reactions"
+    await api.write(Record, "POST", path, content=content)
 
 
 async def post_review(

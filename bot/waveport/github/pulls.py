@@ -1,11 +1,11 @@
-"""Reading a pull request."""
+"""Reading and opening a pull request."""
 
 from typing import Annotated
 
 from pydantic import Field
 
 from waveport.change import ChangedFile
-from waveport.github.api import Api, Record
+from waveport.github.api import Account, Api, Record
 from waveport.github.errors import NotFoundError
 
 MAX_LISTED_FILES = 3000  # GitHub's limit
@@ -23,6 +23,7 @@ class _Target(_Source):
 
 class _Head(Record):
     sha: Sha
+    ref: str = ""
     repo: _Source | None = None  # None: the fork was deleted
 
 
@@ -37,6 +38,7 @@ class PullRequest(Record):
     state: str
     head: _Head
     base: _Base
+    user: Account | None = None
     draft: bool = False
     html_url: str = ""
     changed_files: int = 0
@@ -72,6 +74,10 @@ class _Comparison(Record):
     merge_base_commit: _Commit
 
 
+class _Listed(Record):
+    number: int
+
+
 async def fetch_pull(api: Api, number: int) -> PullRequest | None:
     """None once it, its repository or our access to it is gone."""
     try:
@@ -97,3 +103,14 @@ async def changed_files(api: Api, pull: PullRequest) -> tuple[ChangedFile, ...]:
 async def merge_base(api: Api, pull: PullRequest) -> str:
     path = f"/compare/{pull.base.sha}...{pull.head.sha}"
     return (await api.get(_Comparison, path, per_page=1)).merge_base_commit.sha
+
+
+async def open_or_update_pull(api: Api, head: str, base: str, title: str, body: str) -> int:
+    """The number of the open pull request from one of the repository's branches to another."""
+    owner = api.repository.partition("/")[0]
+    standing = await api.pages(_Listed, "/pulls", state="open", head=f"{owner}:{head}", base=base)
+    if standing:
+        await api.write(Record, "PATCH", f"/pulls/{standing[0].number}", body=body)
+        return standing[0].number
+    new = await api.write(_Listed, "POST", "/pulls", head=head, base=base, title=title, body=body)
+    return new.number

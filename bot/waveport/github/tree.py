@@ -66,7 +66,7 @@ class Commits:
                     inside = await self._walk(folder.sha)
                     files |= {f"{folder.path}/{path}": blob for path, blob in inside.items()}
         files |= {
-            entry.path: Blob(entry.sha, entry.size)
+            entry.path: Blob(entry.sha, entry.size, entry.mode)
             for entry in listing.tree
             if entry.type == "blob" and entry.mode != _SYMLINK
         }
@@ -85,14 +85,17 @@ class CommitTree:
 
     def __init__(self, commits: Commits, sha: str) -> None:
         self._commits = commits
-        self._sha = sha
+        self.sha = sha
 
     @property
     def _files(self) -> Mapping[str, Blob]:
-        return self._commits.files(self._sha)
+        return self._commits.files(self.sha)
 
     def paths(self) -> Collection[str]:
         return self._files.keys()
+
+    def mode(self, path: str) -> str:
+        return self._files[path].mode
 
     def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
         blobs = {path: self._files[path] for path in paths if path in self._files}

@@ -8,10 +8,21 @@ from pydantic import Field, ValidationError
 from waveport.github.api import Account, Record
 from waveport.github.checks import Origin
 from waveport.github.pulls import Sha
+from waveport.handlers.commands.spotting import command_lines
 from waveport.report.checks import APPROVE
 
-Reason = Literal["opened", "reopened", "pushed", "changed", "closed", "rerun", "approve"]
+Reason = Literal[
+    "opened", "reopened", "pushed", "changed", "closed", "rerun", "approve", "command", "dismissed"
+]
 
+_HEARD = (
+    "pull_request",
+    "issue_comment",
+    "pull_request_review_comment",
+    "check_run",
+    "check_suite",
+    "workflow_run",
+)
 _PULL_REQUEST_REASONS: dict[str, Reason] = {
     "opened": "opened",
     "reopened": "reopened",
@@ -19,6 +30,21 @@ _PULL_REQUEST_REASONS: dict[str, Reason] = {
     "ready_for_review": "changed",
     "closed": "closed",
 }
+
+
+class CommandComment(Record):
+    """A comment that holds a command. It is stored, so a new field needs a default."""
+
+    id: int
+    author: str
+    line: str  # the first command in it
+    has_more: bool = False
+    thread: int | None = None  # the line comment that opened its thread; None: the conversation
+
+    @property
+    def key(self) -> str:
+        """The two kinds of comment are numbered apart."""
+        return f"{'line' if self.thread else 'comment'}-{self.id}"
 
 
 class Event(Record):
@@ -29,11 +55,12 @@ class Event(Record):
     installation: int
     repository: str
     number: int | None  # None: whichever pull requests have our checks on `sha`
-    sha: str  # the head when it happened
+    sha: str  # the head when it happened; empty for a command in the conversation
     reason: Reason
     before: str | None = None  # the head that a push replaced
     check: str | None = None  # the one check whose button was pressed
     sender: str = ""
+    comment: CommandComment | None = None
 
     def reruns(self, check: str, head: str) -> bool:
         return self.reason == "rerun" and self.sha == head and self.check in (None, check)
@@ -119,6 +146,33 @@ class _RunPayload(_Payload):
     workflow_run: _Numbered
 
 
+class _Author(Account):
+    type: str = "User"
+
+
+class _Comment(_Numbered):
+    body: str | None = None
+    user: _Author | None = None
+    in_reply_to_id: int | None = None
+
+
+class _Issue(Record):
+    number: Annotated[int, Field(gt=0, lt=2**31)]
+    pull_request: _AnyPayload | None = None
+
+
+class _CommentPayload(_Payload):
+    comment: _Comment
+
+
+class _ConversationPayload(_CommentPayload):
+    issue: _Issue
+
+
+class _ThreadPayload(_CommentPayload):
+    pull_request: _Pull
+
+
 def parse_event(name: str, delivery: str, body: bytes) -> Event | RunChanged | None:
     """None for whatever waveport ignores. Raises PayloadError."""
     try:
@@ -132,7 +186,7 @@ def parse_event(name: str, delivery: str, body: bytes) -> Event | RunChanged | N
 
 
 def _parse(name: str, delivery: str, body: bytes) -> Event | RunChanged | None:
-    if name not in ("pull_request", "check_run", "check_suite", "workflow_run"):
+    if name not in _HEARD:
         _AnyPayload.model_validate_json(body)
         return None
     match name, _Action.model_validate_json(body).action:
@@ -140,6 +194,14 @@ def _parse(name: str, delivery: str, body: bytes) -> Event | RunChanged | None:
             return _pull_event(delivery, body, "changed")
         case "pull_request", action if action in _PULL_REQUEST_REASONS:
             return _pull_event(delivery, body, _PULL_REQUEST_REASONS[action])
+        case "issue_comment", "created":
+            said = _ConversationPayload.model_validate_json(body)
+            if said.issue.pull_request is not None:
+                return _command_event(delivery, said, said.issue.number, "", None)
+        case "pull_request_review_comment", "created":
+            reply = _ThreadPayload.model_validate_json(body)
+            pull, thread = reply.pull_request, reply.comment.in_reply_to_id or reply.comment.id
+            return _command_event(delivery, reply, pull.number, pull.head.sha, thread)
         case "check_run", "rerequested" | "requested_action":
             return _check_event(delivery, _CheckPayload.model_validate_json(body))
         case "check_suite", "rerequested":
@@ -157,6 +219,26 @@ def _pull_event(delivery: str, body: bytes, reason: Reason) -> Event:
     pull = payload.pull_request
     return payload.event(
         delivery, number=pull.number, sha=pull.head.sha, reason=reason, before=payload.before
+    )
+
+
+def _command_event(
+    delivery: str, payload: _CommentPayload, number: int, sha: str, thread: int | None
+) -> Event | None:
+    author = payload.comment.user
+    if author is None or author.type == "Bot" or author.login.endswith("[bot]"):
+        return None
+    if not (lines := command_lines(payload.comment.body or "")):
+        return None
+    comment = CommandComment(
+        id=payload.comment.id,
+        author=author.login,
+        line=lines[0],
+        has_more=len(lines) > 1,
+        thread=thread,
+    )
+    return payload.event(
+        delivery, number=number, sha=sha, reason="command", sender=author.login, comment=comment
     )
 
 

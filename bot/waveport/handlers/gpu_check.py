@@ -2,7 +2,7 @@
 
 from waveport.config import RunnerConfig
 from waveport.github.api import Api
-from waveport.github.checks import Checks
+from waveport.github.checks import CheckRun, Checks
 from waveport.github.errors import RefusedError
 from waveport.github.pulls import PullRequest
 from waveport.github.repository import can_write, default_branch
@@ -23,6 +23,7 @@ async def open_gpu_check(
     runs: GpuRuns,
     *,
     touches_gpu: bool,
+    base: str,
 ) -> None:
     """A commit runs once. Only a re-run, or its return after a cancelled run, sends it again."""
     name = words.RUN_CHECKS[runner.backend]
@@ -36,25 +37,29 @@ async def open_gpu_check(
             return
         if pull.from_fork and not await _approved(api, event, pull, checks, name, has_run):
             return
-    ref = await _runner_ref(api, pull, runner)
-    runner_repository = runner.repository or api.repository
+    ref = await runner_ref(api, pull, runner)
     if ref is None:
-        await checks.show(name, words.runner_not_open(runner_repository, api.repository))
+        await checks.show(name, words.runner_not_open(str(runner.repository), api.repository))
         return
     if check is None or check.finished:
         check = await checks.show(name, words.queued())
-    await runs.start(
-        GpuJob(
-            repository=api.repository,
-            number=pull.number,
-            sha=pull.head.sha,
-            check_id=check.id,
-            backend=runner.backend,
-            runner_repository=runner_repository,
-            workflow=runner.workflow,
-            ref=ref,
-            timeout_seconds=runner.timeout * 60,
-        )
+    await runs.start(gpu_job(api, pull, check, runner, ref, base))
+
+
+def gpu_job(
+    api: Api, pull: PullRequest, check: CheckRun, runner: RunnerConfig, ref: str, base: str
+) -> GpuJob:
+    return GpuJob(
+        repository=api.repository,
+        number=pull.number,
+        sha=pull.head.sha,
+        check_id=check.id,
+        backend=runner.backend,
+        runner_repository=runner.repository or api.repository,
+        workflow=runner.workflow,
+        ref=ref,
+        timeout_seconds=runner.timeout * 60,
+        base=base,
     )
 
 
@@ -77,11 +82,14 @@ async def _approved(
         return True
     if not repeats:
         refused = event.sender if pressed else None
-        await checks.show(name, words.awaiting_approval(head, pull.html_url, refused))
+        is_app = api.identity.app_id is not None  # a workflow hears no button
+        await checks.show(
+            name, words.awaiting_approval(head, pull.html_url, refused, with_button=is_app)
+        )
     return False
 
 
-async def _runner_ref(api: Api, pull: PullRequest, runner: RunnerConfig) -> str | None:
+async def runner_ref(api: Api, pull: PullRequest, runner: RunnerConfig) -> str | None:
     """The branch whose workflow runs. None if a separate repository does not accept this one."""
     if runner.repository is None or runner.repository.lower() == api.repository.lower():
         return pull.base.repo.default_branch

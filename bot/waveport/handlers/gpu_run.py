@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -18,9 +19,11 @@ from waveport.github.workflows import (
     find_our_run,
     read_artifact,
 )
+from waveport.handlers.replies import post_result
 from waveport.handlers.services import GpuJob
 from waveport.report import checks as words
-from waveport.report.checks import CheckState
+from waveport.report.checks import CheckState, Stage
+from waveport.report.replies import run_ended
 from waveport.report.run import run_markdown, run_title
 from waveport.runner.result import (
     ARTIFACT_MEMBER,
@@ -34,6 +37,7 @@ from waveport.runner.verdict import Verdict, judge
 LISTING_LAG_SECONDS = 15.0  # how long a dispatched run may take to be listed
 MAX_DISPATCHES = 5
 _CLOCK_SKEW_SECONDS = 3600
+_STAGES: dict[Verdict, Stage] = {Verdict.PASSED: "success", Verdict.UNAFFECTED: "skipped"}
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +55,7 @@ class Progress(Record):
     shown: str = ""  # the stage on the check, with its link to the run
     withdrawn: bool = False
     successor: str | None = None  # the head that replaced this commit; None once closed
+    stopped_by: str = ""  # whose command withdrew it
     failures: int = 0  # moves in a row that raised
     done: bool = False
 
@@ -81,7 +86,7 @@ class RunFollower:
         run = await fetch_run(self._host, progress.run_id)
         if run is not None and run.status == "completed":
             stopped = progress.withdrawn and run.conclusion == "cancelled"
-            ending = _withdrawal(progress) if stopped else await self._outcome(run)
+            ending = _withdrawal(progress) if stopped else await self.outcome(run)
             return await self._end(progress, ending)
         if run is None and now - progress.dispatched_at > LISTING_LAG_SECONDS:
             return await self._end(progress, words.no_result("The run was deleted.", ""))
@@ -113,7 +118,7 @@ class RunFollower:
             return progress
         if progress.dispatches == MAX_DISPATCHES:
             return await self._not_dispatched(progress, f"GitHub failed {MAX_DISPATCHES} times")
-        inputs = {"job": job.id, "sha": job.sha, "backend": job.backend}
+        inputs = job.inputs
         if job.runner_repository != job.repository:
             inputs["repository"] = job.repository
         sent = progress.but(dispatches=progress.dispatches + 1)
@@ -144,7 +149,7 @@ class RunFollower:
         except RefusedError as error:  # the check must end all the same
             log.warning("%s: run %d not cancelled: %s", self._host.repository, run.id, error)
 
-    async def _outcome(self, run: WorkflowRun) -> CheckState:
+    async def outcome(self, run: WorkflowRun) -> CheckState:
         url, job = run.html_url, self.job
         if run.conclusion == "cancelled":
             return words.run_cancelled(url)
@@ -157,20 +162,32 @@ class RunFollower:
             result = parse_result(content, job=job.id, sha=job.sha)
         except (ArtifactError, InvalidResultError, RefusedError) as error:
             return words.no_result(str(error), url)
-        passed = judge(result, job.backend) is Verdict.PASSED
-        if passed and run.conclusion != "success":
+        stage = _STAGES.get(judge(result, job.backend), "failure")
+        if stage != "failure" and run.conclusion != "success":
             return words.failed_beside_tests(run.conclusion, url)
         title, summary = run_title(result, job.backend), run_markdown(result, job.backend, url)
-        return CheckState("success" if passed else "failure", title, summary, url)
+        return CheckState(stage, title, summary, url)
 
     async def _not_dispatched(self, progress: Progress, reason: str) -> Progress:
         state = words.not_dispatched(self.job.workflow, self.job.runner_repository, reason)
         return await self._end(progress, state)
 
     async def _end(self, progress: Progress, state: CheckState) -> Progress:
-        await update_check(self.api, self.job.check_id, state)
+        await self.conclude(state)
         return progress.but(done=True)
+
+    async def conclude(self, state: CheckState) -> None:
+        """Ends the check, and tells the result to whoever asked for the run."""
+        job = self.job
+        await update_check(self.api, job.check_id, state)
+        if job.asked_in and state.stage != "cancelled":
+            with_tables = job.request is not None and job.request.task != "test"
+            body = run_ended(job.sha, state, with_tables=with_tables)
+            with suppress(RefusedError):  # a locked conversation; the check has it too
+                await post_result(self.api, job.number, job.asked_in, body)
 
 
 def _withdrawal(progress: Progress) -> CheckState:
+    if progress.stopped_by:
+        return words.stopped(progress.stopped_by)
     return words.superseded(progress.successor) if progress.successor else words.closed()

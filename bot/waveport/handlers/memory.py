@@ -16,6 +16,7 @@ _MARKER = re.compile(r"<!-- waveport:memory:1 (\{.*\}) -->")
 class Memory(Record):
     posted: tuple[str, ...] = ()  # fingerprints, oldest first; a deleted comment stays deleted
     fixed: tuple[str, ...] = ()  # those whose thread was dealt with when the finding went away
+    reviewed: str = ""  # the start of the SHA that the summary is about
     explained: str = ""  # digest of the facts that the model's words, or its failure, belong to
 
 

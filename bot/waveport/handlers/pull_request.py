@@ -8,7 +8,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 
-from waveport.change import Change, ChangedFile
+from waveport.change import ChangedFile
 from waveport.github.api import Api
 from waveport.github.checks import Checks, Origin, our_check_runs
 from waveport.github.conversation import our_comment
@@ -18,36 +18,43 @@ from waveport.github.pulls import (
     PullRequest,
     changed_files,
     fetch_pull,
-    merge_base,
 )
-from waveport.github.tree import Commits
+from waveport.handlers.analysis import merge_base_of, reads_code, review_pull
 from waveport.handlers.events import Event
 from waveport.handlers.gpu_check import open_gpu_check
 from waveport.handlers.memory import Memory, recall
 from waveport.handlers.services import Services
 from waveport.handlers.settings import PullSettings, load_config, pull_settings
 from waveport.handlers.summary import PATIENCE_SECONDS, Summary
-from waveport.handlers.threads import publish_threads
+from waveport.handlers.threads import Threads, publish_threads
 from waveport.report import checks as words
 from waveport.report.checks import REVIEW_CHECK, CheckState
 from waveport.report.markdown import capped
 from waveport.report.summary import is_summary, review_check
-from waveport.review.review import Review, review_change
-from waveport.source.project import may_be_gpu_file
-from waveport.tree import MemoryTree
+from waveport.review.comments import without
+from waveport.review.review import Review
 
 PUSH_LAG_SECONDS = (1.0, 2.0)  # a push can be announced before the pull request shows it
+
+
+@dataclass(frozen=True)
+class Outcome:
+    review: Review  # without what was dismissed
+    verdict: CheckState
+    summary: str = ""  # empty where none is to stand
+    comments_refused: bool = False
 
 
 async def pulls_checked_at(api: Api, sha: str) -> list[int]:
     return sorted({run.origin.number for run in await our_check_runs(api, sha) if run.origin})
 
 
-async def handle(api: Api, number: int, event: Event, services: Services) -> None:
+async def visit(api: Api, number: int, event: Event, services: Services) -> Outcome | None:
+    """None if the pull request is closed, or moved on meanwhile."""
     pull = await _fetch_after(api, number, event)
     if pull is None:
         await services.runs.cancel(keep=None)
-        return
+        return None
     head, origin = pull.head.sha, Origin(number, event.id)
     await services.runs.cancel(keep=head if pull.is_open else None)
     if event.sha != head:  # an earlier try may have left a check open there
@@ -55,13 +62,13 @@ async def handle(api: Api, number: int, event: Event, services: Services) -> Non
             await (await Checks.read(api, event.sha, origin)).end_unfinished(words.superseded(head))
     checks = await Checks.read(api, head, origin)
     if pull.is_open:
-        await _Visit(api, event, pull, checks, services).review()
-    else:
-        await checks.end_unfinished(words.closed())
+        return await _Visit(api, event, pull, checks, services).review()
+    await checks.end_unfinished(words.closed())
+    return None
 
 
-async def give_up(api: Api, number: int, event: Event, reason: str) -> None:
-    """Says on the check that `handle` keeps failing."""
+async def abandon_review(api: Api, number: int, event: Event, reason: str) -> None:
+    """Says on the check that `visit` keeps failing."""
     pull = await fetch_pull(api, number)
     if pull is not None and pull.is_open:
         gated = (await load_config(api, pull.base.ref)).gated
@@ -89,60 +96,59 @@ class _Visit:
 
     @property
     def _rerun(self) -> bool:
-        return self.event.reruns(REVIEW_CHECK, self.pull.head.sha)
+        return self.event.reason == "command" or self.event.reruns(REVIEW_CHECK, self.pull.head.sha)
 
-    async def review(self) -> None:
+    async def review(self) -> Outcome | None:
         """Line comments first, then the runner, and last whatever waits for the model."""
         files = await changed_files(self.api, self.pull)
         settings = await pull_settings(self.api, self.pull, files)
-        review = await self._analyse(files, settings)
-        if review is None:
-            return
+        whole = await self._analyse(files, settings)
+        if whole is None:
+            return None
+        threads = await Threads.read(self.api, self.pull.number) if whole.problems else None
+        review = without(whole, threads.dismissed) if threads else whole
+        dismissed = len(whole.findings) - len(review.findings)
+        notes = [words.dismissed(dismissed)] if dismissed else []
         partial = len(files) >= MAX_LISTED_FILES and self.pull.changed_files > len(files)
         remarks = list(settings.problems)
         if partial:
             remarks.append(words.files_left_out(len(files), self.pull.changed_files))
-        summary = None if self.pull.draft else await self._converse(review, remarks)
-        if settings.runner:
+        summary = None if self.pull.draft else await self._converse(review, threads, remarks, notes)
+        runner = self.services.runner(settings.runner)
+        if runner and self.event.reason not in ("command", "dismissed"):
             await open_gpu_check(
                 self.api,
                 self.event,
                 self.pull,
                 self.checks,
-                settings.runner,
+                runner,
                 self.services.runs,
                 touches_gpu=bool(review.gpu_files) or partial,
+                base=merge_base_of(review),
             )
-        verdict = self._verdict(review, remarks, settings)
+        verdict = self._verdict(review, remarks, notes, settings)
         if summary is None:
             await self.checks.show(REVIEW_CHECK, verdict)
-            return
+            return Outcome(review, verdict)
         try:
             await self._conclude(summary, verdict)
         finally:
             summary.stop_waiting()
+        return Outcome(review, verdict, summary.text, words.line_comments_refused() in remarks)
 
     async def _analyse(
         self, files: tuple[ChangedFile, ...], settings: PullSettings
     ) -> Review | None:
         """None if the pull request moved meanwhile: its list of files names no commit."""
-        paths = (path for file in files for path in (file.base_path, file.head_path) if path)
-        reads_code = any(map(may_be_gpu_file, paths))
         asked_again = self._rerun and not self.checks.opened_by_this_event(REVIEW_CHECK)
-        if asked_again or (reads_code and self.checks.latest(REVIEW_CHECK) is None):
+        if asked_again or (reads_code(files) and self.checks.latest(REVIEW_CHECK) is None):
             await self.checks.show(REVIEW_CHECK, words.reviewing())
-        if reads_code:
-            commits = Commits(self.api, self.services.blobs)
-            base = commits.tree(await merge_base(self.api, self.pull))
-            change = Change(base, commits.tree(self.pull.head.sha), files)
-        else:
-            change = Change(MemoryTree({}), MemoryTree({}), files)
-        review = await asyncio.get_running_loop().run_in_executor(
-            self.services.analysis_threads, review_change, change, settings.policy
-        )
-        return None if reads_code and await self._superseded() else review
+        review = await review_pull(self.api, self.pull, files, settings.policy, self.services)
+        return None if reads_code(files) and await self._superseded() else review
 
-    async def _converse(self, review: Review, remarks: list[str]) -> Summary | None:
+    async def _converse(
+        self, review: Review, threads: Threads | None, remarks: list[str], notes: list[str]
+    ) -> Summary | None:
         """Publishes the line comments. Returns the summary that is to stand, if one is."""
         pull = self.pull
         just_opened = self.event.reason == "opened" and self.event.sha == pull.head.sha
@@ -151,12 +157,13 @@ class _Visit:
         standing = await our_comment(self.api, pull.number, is_summary)
         memory = recall(standing.body)[1] if standing else Memory()
         if standing or review.findings or pull.review_comments:
-            published = await publish_threads(self.api, pull, review, memory)
+            threads = threads or await Threads.read(self.api, pull.number)
+            published = await publish_threads(self.api, pull, review, memory, threads)
             memory = published.memory
             if published.refused:
                 remarks.append(words.line_comments_refused())
         if standing or review.needs_summary:
-            return Summary(self.api, pull, review, remarks, standing, memory)
+            return Summary(self.api, pull, review, [*remarks, *notes], standing, memory)
         return None
 
     async def _conclude(self, summary: Summary, verdict: CheckState) -> None:
@@ -171,9 +178,12 @@ class _Visit:
             await summary.wait_for_model(self.services, None)
             await summary.write()
 
-    def _verdict(self, review: Review, remarks: list[str], settings: PullSettings) -> CheckState:
+    def _verdict(
+        self, review: Review, remarks: list[str], notes: list[str], settings: PullSettings
+    ) -> CheckState:
+        """Unlike a note, a remark says that the review fell short, so it is not a success."""
         others = [remark for remark in remarks if remark not in settings.problems]
-        output = review_check(review, blob_url=self.pull.blob_url, remarks=others)
+        output = review_check(review, blob_url=self.pull.blob_url, remarks=[*others, *notes])
         summary = capped("\n\n".join([*settings.problems, output.summary]))
         stage = "neutral" if remarks and output.conclusion == "success" else output.conclusion
         title = words.BROKEN_CONFIG_TITLE if settings.problems else output.title

@@ -1,15 +1,36 @@
 """What an entry point supplies to the handlers."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, TypeVar
 
+from waveport.config import RunnerConfig
 from waveport.github.api import Record
 from waveport.github.blobs import BlobCache
+from waveport.handlers.events import CommandComment, Event
 from waveport.llm import Model
 from waveport.runner.result import Backend
+
+T = TypeVar("T")
+
+
+class RunRequest(Record):
+    """What a command asks of a run, beyond the usual."""
+
+    task: Literal["test", "bench", "tune"]
+    check: str = ""
+    knobs: tuple[str, ...] = ()  # each NAME=VALUE
+
+    @property
+    def is_partial(self) -> bool:
+        """Its passing says too little to stand for the commit."""
+        return bool(self.check or self.knobs)
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        return {"task": self.task, "check": self.check, "knobs": " ".join(self.knobs)}
 
 
 class GpuJob(Record):
@@ -25,10 +46,20 @@ class GpuJob(Record):
     workflow: str
     ref: str  # the default branch of `runner_repository`, never the pull request's
     timeout_seconds: float
+    base: str = ""  # the merge base; empty: everything runs, and speed is compared with nothing
+    request: RunRequest | None = None
+    asked_in: CommandComment | None = None
 
     @property
     def id(self) -> str:
         return f"{self.number}-{self.check_id}"
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        """Those of the Action's mode `run`. An empty one is left out."""
+        usual = {"job": self.id, "sha": self.sha, "backend": self.backend, "base": self.base}
+        given = usual | (self.request.inputs if self.request else {})
+        return {name: value for name, value in given.items() if value}
 
 
 class GpuRuns(Protocol):
@@ -40,6 +71,23 @@ class GpuRuns(Protocol):
     async def cancel(self, keep: str | None) -> None:
         """Stops every run but those of the commit `keep`. None: the pull request is closed."""
 
+    async def stop(self, check_ids: Collection[int], by: str) -> None:
+        """Stops the runs of these checks, as the person `by` asked."""
+
+
+@dataclass(frozen=True)
+class Workflow:
+    """The handlers run in a workflow's job, and a GPU run can only be a job that depends on it."""
+
+    gpu_job: Literal["none", "configured"] | Backend
+
+    def runner(self, configured: RunnerConfig | None) -> RunnerConfig | None:
+        if self.gpu_job == "none":
+            return None
+        if self.gpu_job == "configured":
+            return None if configured is None or configured.repository else configured
+        return RunnerConfig(backend=self.gpu_job)
+
 
 async def _never() -> None:
     await asyncio.Event().wait()
@@ -48,6 +96,8 @@ async def _never() -> None:
 @dataclass(frozen=True)
 class Services:
     runs: GpuRuns
+    # Has an event handled in its pull request's turn, so never beside the present one there.
+    follow_up: Callable[[Event], Awaitable[None]]
     model: Model | None = None
     blobs: BlobCache = field(default_factory=BlobCache)
     # Returns once waiting for the model would hold up another event.
@@ -55,3 +105,10 @@ class Services:
     # Where scanning and waiting for the model happen. None: asyncio's default threads.
     analysis_threads: Executor | None = None
     model_threads: Executor | None = None
+    workflow: Workflow | None = None  # None: the App
+
+    def runner(self, configured: RunnerConfig | None) -> RunnerConfig | None:
+        return self.workflow.runner(configured) if self.workflow else configured
+
+    async def analyse(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self.analysis_threads, work)

@@ -25,6 +25,8 @@ class Loaded:
 @dataclass(frozen=True)
 class PullSettings:
     policy: Policy  # from the base branch
+    translates: bool  # likewise
+    policy_error: ConfigError | None
     runner: RunnerConfig | None  # from the default branch
     problems: tuple[str, ...]  # a Markdown sentence for each broken file
     gate_unreadable: bool  # the base's file is broken, names `fail_on`, and is not being mended
@@ -60,6 +62,8 @@ async def pull_settings(
         problems.append(words.breaks_config(proposed.error))
     return PullSettings(
         base.config.policy,
+        base.config.port.translate,
+        base.error,
         default.config.runner,
         tuple(problems),
         gate_unreadable=bool(base.gated and base.error and proposed.error),

@@ -35,10 +35,14 @@ class Summary:
         self._review = review
         self._remarks = remarks
         self._standing = standing
-        self._memory = memory
+        self._memory = memory.model_copy(update={"reviewed": pull.head.sha[:12]})
         self._text = self._body(None)
         self._facts = hashlib.sha256(self._text.encode()).hexdigest()[:16]
         self._answer: asyncio.Future[Explanation | Unexplained] | None = None
+
+    @property
+    def text(self) -> str:
+        return self._text
 
     @property
     def awaits_model(self) -> bool:

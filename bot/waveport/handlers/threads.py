@@ -1,6 +1,7 @@
 """Line comments: post each finding once, and resolve its thread when it is fixed."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from waveport.github.api import Api
@@ -14,6 +15,7 @@ from waveport.github.conversation import (
 from waveport.github.errors import RefusedError
 from waveport.github.pulls import PullRequest
 from waveport.handlers.memory import Memory
+from waveport.handlers.replies import Receipt
 from waveport.report.comment import comment_body, fingerprint_in, review_body
 from waveport.review.comments import Plan, plan_comments
 from waveport.review.review import Review
@@ -27,17 +29,34 @@ class Published:
     refused: bool = False  # GitHub did not take the new comments
 
 
-async def publish_threads(api: Api, pull: PullRequest, review: Review, memory: Memory) -> Published:
-    standing = await our_line_comments(api, pull.number, fingerprint_in)
-    on_github = filter(None, (fingerprint_in(comment.body) for comment in standing))
+@dataclass(frozen=True)
+class Threads:
+    findings: Mapping[int, str]  # the body of each comment on a finding, by its id
+    dismissed: frozenset[str]  # fingerprints
+
+    @staticmethod
+    async def read(api: Api, number: int) -> "Threads":
+        ours = await our_line_comments(api, number, lambda body: body.startswith("<!-- waveport:"))
+        replies = filter(None, (Receipt.parse(comment.body) for comment in ours))
+        return Threads(
+            {c.id: c.body for c in ours if c.in_reply_to_id is None and fingerprint_in(c.body)},
+            frozenset(receipt.dismisses for receipt in replies if receipt.dismisses),
+        )
+
+
+async def publish_threads(
+    api: Api, pull: PullRequest, review: Review, memory: Memory, threads: Threads
+) -> Published:
+    on_github = filter(None, map(fingerprint_in, threads.findings.values()))
     posted = list(dict.fromkeys([*memory.posted, *on_github]))
-    plan = plan_comments(review, posted)
+    plan = plan_comments(review, posted, memory.fixed)
     accepted = await _post(api, pull, plan)
     if accepted:
         posted += (comment.fingerprint for comment in plan.comments)
     was_fixed = frozenset(memory.fixed)
     # A file that was skipped tells nothing new: what was fixed in it counts as fixed still.
-    unseen = plan_comments(replace(review, skipped=()), posted).fixed if review.skipped else ()
+    all_read = replace(review, skipped=())
+    unseen = plan_comments(all_read, posted, memory.fixed).fixed if review.skipped else ()
     fixed = await _settle(api, pull, was_fixed, plan.fixed | was_fixed.intersection(unseen))
     update = {"posted": tuple(posted), "fixed": tuple(one for one in posted if one in fixed)}
     return Published(memory.model_copy(update=update), refused=not accepted)

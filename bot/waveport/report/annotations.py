@@ -41,6 +41,10 @@ def annotations(findings: Iterable[Finding], skipped: Iterable[Skipped]) -> Iter
         yield _command("notice", each.reason, file=each.path, title="Skipped by waveport")
 
 
+def log_line(level: str, message: str) -> str:
+    return _command(level, message, title="waveport")
+
+
 def _command(name: str, message: str, /, **properties: object) -> str:
     listed = ",".join(
         f"{key}={printable(str(value)).translate(_IN_PROPERTY)}"

@@ -5,6 +5,7 @@ from typing import Literal
 
 from waveport.config import ConfigError
 from waveport.report.markdown import code, text
+from waveport.report.wording import counted
 
 REVIEW_CHECK = "waveport / review"
 RUN_CHECKS = {
@@ -63,6 +64,14 @@ def closed() -> CheckState:
     return CheckState("cancelled", "Closed", "The pull request was closed before this finished.")
 
 
+def stopped(by: str) -> CheckState:
+    return CheckState("cancelled", "Stopped", f"A command from {code(by)} stopped this run.")
+
+
+def dismissed(count: int) -> str:
+    return f"Not shown: {counted(count, 'finding')} dismissed with `/port ignore`."
+
+
 def broken_policy(error: ConfigError, branch: str, *, runner_too: bool) -> str:
     return (
         f"On {code(branch)}, {code(str(error))}. Until that is mended, the review uses the "
@@ -96,16 +105,19 @@ def no_gpu_file() -> CheckState:
     return CheckState("skipped", "Skipped: no GPU file changed", summary)
 
 
-def awaiting_approval(sha: str, url: str, refused: str | None = None) -> CheckState:
+def awaiting_approval(sha: str, url: str, refused: str | None, *, with_button: bool) -> CheckState:
     summary = (
         f"Commit {sha[:12]} comes from a fork, and its code would run on your runner. "
-        "Someone with write access can read the change, then press **Approve and run**. "
+        "Someone with write access can read the change, then "
+        f"{'press **Approve and run** or ' if with_button else ''}comment `/port test {sha}`. "
         "That approves this commit only."
     )
     if refused:
         summary += f"\n\n{code(refused)} has no write access, so nothing was started."
     button = Button(APPROVE, "Approve and run", f"Run {sha[:12]} on the runner")
-    return CheckState("action_required", "Waiting for approval", summary, url, (button,))
+    return CheckState(
+        "action_required", "Waiting for approval", summary, url, (button,) * with_button
+    )
 
 
 def runner_not_open(runner: str, sender: str) -> CheckState:

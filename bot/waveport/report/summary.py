@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import quote
 
-from waveport.config import ConfigError
 from waveport.report.fact_lines import estimate, fact_lines, headline
-from waveport.report.markdown import MAX_BODY_BYTES, capped, code, fenced, prose, shortened, table
+from waveport.report.markdown import MAX_BODY_BYTES, capped, code, prose, shortened, table
 from waveport.review.additions import NewFinding
 from waveport.review.explanation import Explanation, Unexplained
 from waveport.review.review import Review
@@ -62,12 +61,6 @@ def review_check(review: Review, *, blob_url: str = "", remarks: Sequence[str] =
         title=title[0].upper() + title[1:],
         summary=capped("\n\n".join(filter(None, paragraphs))),
     )
-
-
-def broken_config_check(error: ConfigError) -> CheckOutput:
-    message = fenced(shortened(str(error), 2_000))
-    summary = f"Nothing was reviewed. Mend the file on the base branch, then re-run.\n\n{message}"
-    return CheckOutput("failure", "waveport.toml is not valid", summary)
 
 
 def _report(

@@ -57,6 +57,12 @@ def plan_comments(review: Review, posted: Iterable[str] = (), fixed: Iterable[st
     return Plan(_with_fixes(review.sides, fresh), gone)
 
 
+def without(review: Review, dismissed: Iterable[str]) -> Review:
+    """The review, less the findings that the comments with these fingerprints are about."""
+    gone, _ = _recognise(review, set(filter(None, map(Fingerprint.parse, dismissed))))
+    return replace(review, findings=tuple(new for new in review.findings if new not in gone))
+
+
 def _file(sides: Sides, head_path: str) -> str:
     return file_digest(sides.base_path(head_path) or head_path)
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,6 +60,11 @@ class DurableRuns:
         while ids and time.monotonic() < deadline:
             await asyncio.sleep(0.1)
             ids = await unwanted()
+
+    async def stop(self, check_ids: Collection[int], by: str) -> None:
+        for run in await _active(self._prefix):
+            if int(run.workflow_id.rpartition(":")[2]) in check_ids:
+                await DBOS.send_async(run.workflow_id, {"withdrawn": True, "stopped_by": by})
 
 
 async def wake(change: RunChanged) -> None:

@@ -10,7 +10,8 @@ from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 
 from waveport.github.errors import GitHubError, NotFoundError, ThrottledError, UnavailableError
 from waveport.handlers.events import Event
-from waveport.handlers.pull_request import give_up, handle, pulls_checked_at
+from waveport.handlers.pull_request import pulls_checked_at
+from waveport.handlers.routing import give_up, handle
 from waveport.handlers.services import Services
 from waveport.server.gpu_runs import DurableRuns
 from waveport.server.runtime import Runtime, unrecorded
@@ -82,6 +83,7 @@ async def _handle(number: int, event: Event) -> None:
     runtime = Runtime.current
     services = Services(
         runs=DurableRuns(event.installation, event.repository, number),
+        follow_up=store,
         model=runtime.model,
         blobs=runtime.blobs,
         others_waiting=partial(_others_waiting, event),

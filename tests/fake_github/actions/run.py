@@ -16,6 +16,12 @@ class WorkflowRun:
         self.head_sha = repository.tip(branch)
         self.inputs = inputs
         self.actor = actor
+        self.event_name = "workflow_dispatch"
+        self.event = {"inputs": inputs, "repository": payloads.repository(repository)}
+        self.read_only = False  # as for a fork, whatever the workflow asks for
+        self.attempt = 1
+        self.jobs = {}  # by name, those that have ended: their result and outputs
+        self.cancelled_jobs = set()
         self.id = new_id()
         self.url = f"{self.github.url}/repos/{repository.full_name}/actions/runs/{self.id}"
         self.html_url = f"{repository.html_url}/actions/runs/{self.id}"
@@ -35,13 +41,13 @@ class WorkflowRun:
         github = {
             "actor": self.actor,
             "api_url": self.github.url,
-            "event": {"inputs": self.inputs, "repository": payloads.repository(self.repository)},
-            "event_name": "workflow_dispatch",
+            "event": self.event,
+            "event_name": self.event_name,
             "ref": f"refs/heads/{self.branch}",
             "ref_name": self.branch,
             "repository": self.repository.full_name,
             "repository_owner": self.repository.owner,
-            "run_attempt": "1",
+            "run_attempt": str(self.attempt),
             "run_id": str(self.id),
             "server_url": "https://github.example",
             "sha": self.head_sha,
@@ -55,11 +61,14 @@ class WorkflowRun:
             self.status = "in_progress"
             self._announce("in_progress")
 
-    def execute(self, path=(), env=None, real_install=False):
-        """Run the workflow's steps on a machine with the folders `path` first on its PATH."""
+    def execute(self, path=(), env=None, real_install=False, while_queued=None):
+        """Run the workflow's steps on a machine with the folders `path` first on its PATH.
+
+        `while_queued` maps a job's name to what happens while that job waits for its machine.
+        """
         if self.status != "in_progress":
             self.start()
-        conclusion = Runner(self, path, env or {}, real_install).run_jobs()
+        conclusion = Runner(self, path, env or {}, real_install).run_jobs(while_queued or {})
         if self.status != "completed":
             self.finish(conclusion)
 

@@ -50,25 +50,41 @@ class Runner:
         }
         self._machine_env |= ({} if real_install else {"WAVEPORT_VENV": sys.prefix}) | env
 
-    def run_jobs(self):
+    def run_jobs(self, while_queued):
         jobs = self.run.workflow.document["jobs"]
         needs = {name: job.get("needs", []) for name, job in jobs.items()}
         needs = {name: [each] if isinstance(each, str) else each for name, each in needs.items()}
-        ended = {}
+        ended = self.run.jobs
         for name in graphlib.TopologicalSorter(needs).static_order():
             ended[name] = self._run_job(
-                name, jobs[name], {each: ended[each] for each in needs[name]}
+                name,
+                jobs[name],
+                {each: ended[each] for each in needs[name]},
+                while_queued.get(name),
             )
         return "failure" if any(job["result"] == "failure" for job in ended.values()) else "success"
 
-    def _run_job(self, name, job, needs):
+    def _run_job(self, name, job, needs, while_queued):
         contexts = self.run.contexts | {"needs": needs}
         results = {each["result"] for each in needs.values()} - {"success"}
         if not holds(job.get("if"), contexts, min(results, default="success")):
             return {"result": "skipped", "outputs": {}}
+        self._join_group(name, job.get("concurrency", {}), contexts)
+        if while_queued:
+            while_queued()
+        if name in self.run.cancelled_jobs:
+            return {"result": "cancelled", "outputs": {}}
         scope = self._set_up(name, job, contexts)
         self._run_steps(job["steps"], scope)
         return {"result": scope.status, "outputs": self._filled(job.get("outputs"), scope)}
+
+    def _join_group(self, name, concurrency, contexts):
+        if group := substitute(concurrency.get("group"), contexts):
+            holders = self.run.repository.jobs_by_group
+            if group in holders and concurrency.get("cancel-in-progress"):
+                run, job = holders[group]
+                run.cancelled_jobs.add(job)
+            holders[group] = self.run, name
 
     def _set_up(self, name, job, contexts):
         github, document = self.run.github, self.run.workflow.document
@@ -79,6 +95,8 @@ class Runner:
         self.path, self.exported = list(self._machine_path), {}
         granted = job.get("permissions", document.get("permissions", {"contents": "read"}))
         permissions = {"metadata": "read"} | {k.replace("-", "_"): v for k, v in granted.items()}
+        if self.run.read_only:
+            permissions = dict.fromkeys(permissions, "read")
         self.token = github.issue_token(ACTIONS_APP, permissions, [self.run.repository])
         event_path = self.temp / "event.json"
         event_path.write_text(json.dumps(contexts["github"]["event"]))
@@ -177,8 +195,8 @@ class Runner:
         )
         self.run.log += done.stdout.decode(errors="replace")
         self.run.step_summary += files["GITHUB_STEP_SUMMARY"].read_text()
-        outputs |= _assignments(files["GITHUB_OUTPUT"])
-        self.exported |= _assignments(files["GITHUB_ENV"])
+        outputs |= assignments(files["GITHUB_OUTPUT"])
+        self.exported |= assignments(files["GITHUB_ENV"])
         self.path[:0] = reversed(files["GITHUB_PATH"].read_text().splitlines())
         if done.returncode:
             raise StepFailedError(f"Process completed with exit code {done.returncode}.")
@@ -194,7 +212,7 @@ class Runner:
         return machine | self._machine_env | standard | {"CI": "true", "GITHUB_ACTIONS": "true"}
 
 
-def _assignments(file):
+def assignments(file):
     return {name: line or block for name, line, _, block in ASSIGNMENT.findall(file.read_text())}
 
 

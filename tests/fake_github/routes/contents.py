@@ -62,7 +62,8 @@ def get_ref(request):
 def get_git_commit(request):
     git = request.repository.git
     commit = _commit(git, found(git.resolve(request.parameters["commit_sha"])))
-    return {"sha": commit["sha"], "tree": commit["commit"]["tree"], "parents": commit["parents"]}
+    details = commit.pop("commit")
+    return commit | details | {"message": git.message(commit["sha"])}
 
 
 @route("git/get-tree", "GET", f"{REPO}/git/trees/{{tree_sha}}", "contents:read")

@@ -2,7 +2,7 @@
 
 from tests.fake_github import payloads
 from tests.fake_github.routes.apps import REPO
-from tests.fake_github.routing import found, route
+from tests.fake_github.routing import Response, checked_body, found, require, route
 
 PULL = f"{REPO}/pulls/{{pull_number}}"
 MOST_FILES = 3000
@@ -33,6 +33,29 @@ def list_pull_requests(request):
         and query.get("head") in (None, f"{pr.author if pr.fork else repository.owner}:{pr.branch}")
     ]
     return request.page(listed, payloads.pull_request)
+
+
+@route("pulls/create", "POST", f"{REPO}/pulls", "pull_requests:write")
+def create_pull_request(request):
+    repository, body = request.repository, request.body
+    head, base = body["head"], body["base"]
+    require(repository.tip(head) and repository.tip(base), "A branch does not exist")
+    others = [pr for pr in repository.pull_requests.values() if pr.state == "open"]
+    require(all((pr.branch, pr.base) != (head, base) for pr in others), "It already exists")
+    details = {
+        "branch": head,
+        "author": request.token.app.login,
+        "body": checked_body(body["body"]),
+    }
+    pr = repository.add_pull_request(repository.tip(head), body["title"], base, **details)
+    return Response(payloads.pull_request(pr), 201)
+
+
+@route("pulls/update", "PATCH", PULL, "pull_requests:write")
+def update_pull_request(request):
+    pr = request.pull_request
+    pr.body = checked_body(request.body["body"])
+    return payloads.pull_request(pr)
 
 
 @route("pulls/list-files", "GET", f"{PULL}/files", "pull_requests:read")

@@ -1,0 +1,1 @@
+"""The GitHub Action: one event, handled once, with no database."""

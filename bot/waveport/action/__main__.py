@@ -1,0 +1,32 @@
+"""What action.yml runs in its modes `review` and `report`."""
+
+import asyncio
+import logging
+import sys
+
+from waveport.action.environment import InputError, read_environment
+from waveport.action.report import report
+from waveport.action.review import review
+from waveport.github.errors import GitHubError
+from waveport.report.annotations import log_line
+
+
+class _Annotating(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return log_line("warning", record.getMessage())
+
+
+def main() -> int:
+    handler = logging.StreamHandler(sys.stdout)
+    handler.setFormatter(_Annotating())
+    logging.basicConfig(handlers=[handler])
+    try:
+        environment = read_environment()
+        return asyncio.run((report if environment.mode == "report" else review)(environment))
+    except (InputError, GitHubError) as error:
+        print(log_line("error", str(error)))
+        return 2 if isinstance(error, InputError) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,149 @@
+"""The mode `review`: what the App does with a pull request's event, or with a command."""
+
+import json
+from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
+
+from waveport.action.environment import Environment, InputError
+from waveport.findings import Severity
+from waveport.github.checks import UNWRITTEN
+from waveport.github.errors import GitHubError
+from waveport.handlers.events import Event, PayloadError, parse_event
+from waveport.handlers.pull_request import Outcome
+from waveport.handlers.routing import give_up, handle
+from waveport.handlers.services import GpuJob, Services, Workflow
+from waveport.llm import Model
+from waveport.report.annotations import annotations, log_line
+from waveport.report.findings_json import findings_json
+from waveport.report.sarif import sarif
+
+_PULL_REQUEST_EVENTS = ("pull_request", "pull_request_target")
+_COMMENT_EVENTS = ("issue_comment", "pull_request_review_comment")
+
+
+class DependentJob:
+    """Notes what the jobs after this one are to do. Their concurrency group does the cancelling."""
+
+    def __init__(self) -> None:
+        self.job: GpuJob | None = None
+        self.stops = False
+
+    async def start(self, job: GpuJob) -> None:
+        self.job = job
+
+    async def cancel(self, keep: str | None) -> None:
+        self.stops |= keep is None
+
+    async def stop(self, check_ids: Collection[int], by: str) -> None:
+        self.stops = True
+
+    def outputs(self, number: int) -> dict[str, object]:
+        job = self.job
+        if job is None:
+            return {"number": number, "cancel": json.dumps(self.stops)}
+        ticket = job.model_dump_json()
+        return {"number": job.number, "cancel": "false", "ticket": ticket, **job.inputs}
+
+
+async def review(environment: Environment) -> int:
+    first = _read_event(environment)
+    if first is None or first.number is None:
+        print("This event holds no command for waveport.")
+        return 0
+    events, gpu = [first], DependentJob()
+
+    async def follow_up(event: Event) -> None:
+        if event not in events:
+            events.append(event)
+
+    workflow = Workflow(environment.runner)
+    services = Services(gpu, follow_up, Model.from_environment(), workflow=workflow)
+    fails = False
+    try:
+        for event in events:
+            match await _handle(environment, event, services):
+                case str(reply):
+                    environment.add_to_summary(reply)
+                case Outcome() as outcome:
+                    _publish(environment, outcome)
+                    gpu.stops |= event.reason == "pushed" and event.number == first.number
+                    fails |= event is first and outcome.verdict.stage == "failure"
+    finally:  # a check that was opened needs its job, whatever went wrong after
+        environment.set_outputs(gpu.outputs(first.number))
+    if gpu.job and gpu.job.check_id == UNWRITTEN:
+        print(log_line("warning", "The GPU job gets no check: this job needs `checks: write`."))
+    if fails:
+        print(log_line("error", "The review fails under `fail_on`. See the job's summary."))
+    return int(fails)
+
+
+async def _handle(
+    environment: Environment, event: Event, services: Services
+) -> Outcome | str | None:
+    number = event.number or 0
+    try:
+        return await environment.with_github(lambda api: handle(api, number, event, services))
+    except Exception as error:
+        reason = str(error) if isinstance(error, GitHubError) else "an error in waveport itself"
+        with suppress(GitHubError):
+            await environment.with_github(lambda api: give_up(api, number, event, reason))
+        raise
+
+
+def _read_event(environment: Environment) -> Event | None:
+    name = environment.github_event_name
+    if name not in (*_PULL_REQUEST_EVENTS, *_COMMENT_EVENTS):
+        raise InputError(f"The mode 'review' needs a pull request or a comment, not '{name}'.")
+    delivery = f"run-{environment.github_run_id}-{environment.github_run_attempt}"
+    # A workflow's payload is the webhook's, less the installation.
+    place = {"installation": {"id": 0}, "repository": {"full_name": environment.github_repository}}
+    try:
+        payload = json.loads(environment.github_event_path.read_bytes()) | place
+        if name in _COMMENT_EVENTS:
+            event = parse_event(name, delivery, json.dumps(payload).encode())
+            return event if isinstance(event, Event) else None
+        # Whichever activity the workflow chose to run on is a reason to look.
+        readings = (
+            parse_event("pull_request", delivery, json.dumps(payload | other).encode())
+            for other in ({}, {"action": "ready_for_review"})
+        )
+        event = next(event for event in readings if isinstance(event, Event))
+    except (OSError, json.JSONDecodeError, PayloadError) as error:
+        raise InputError(f"The event's payload is unusable: {error}") from None
+    if environment.github_run_attempt == 1:
+        return event
+    rerun = {"reason": "rerun", "before": None, "sender": environment.github_triggering_actor}
+    return event.model_copy(update=rerun)
+
+
+def _publish(environment: Environment, outcome: Outcome) -> None:
+    review, verdict = outcome.review, outcome.verdict
+    findings = [new.anchored for new in review.findings]
+    environment.add_to_summary(
+        outcome.summary or f"### waveport: {verdict.title}\n\n{verdict.summary}"
+    )
+    if outcome.comments_refused:
+        for line in annotations((new.anchored for new in review.problems), review.skipped):
+            print(line)
+    json_path = environment.waveport_work / "findings.json"
+    sarif_path = environment.sarif or environment.waveport_work / "findings.sarif"
+    for path, render in ((json_path, findings_json), (sarif_path, sarif)):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(render(findings, review.skipped), encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    counts = Counter(finding.severity for finding in findings)
+    environment.set_outputs(
+        {
+            "findings": len(review.problems),
+            "critical": counts[Severity.CRITICAL],
+            "high": counts[Severity.HIGH],
+            "medium": counts[Severity.MEDIUM],
+            "notes": counts[Severity.NOTE],
+            "gpu-files": len(review.gpu_files),
+            "json": json_path.absolute(),
+            "sarif": sarif_path.absolute(),
+        }
+    )

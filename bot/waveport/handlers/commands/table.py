@@ -1,0 +1,83 @@
+"""The commands: one table parses them, guards them and is their help."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from waveport.handlers.commands import findings, porting, running
+from waveport.handlers.commands.call import Call, DeclinedError, Reply
+from waveport.handlers.commands.spotting import MAX_LINE_CHARACTERS, PREFIX
+from waveport.report import replies as words
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    arguments: str
+    does: str
+    run: Callable[[Call], Awaitable[Reply]]
+    needs_write: bool = True
+    needs_open: bool = True
+
+    @property
+    def usage(self) -> str:
+        return " ".join(filter(None, (PREFIX, self.name, self.arguments)))
+
+
+async def _help(call: Call) -> Reply:
+    return Reply(help_table())
+
+
+COMMANDS = (
+    Command(
+        "",
+        "",
+        "Ports the changed files in a follow-up pull request, and sends that to the runner",
+        porting.port,
+    ),
+    Command("fix", "", "Commits the safe suggestions to this branch", porting.fix),
+    Command("review", "", "Reviews again", findings.review, needs_write=False),
+    Command(
+        "test",
+        "[SHA] [CHECK]",
+        "Runs the tests, without benchmarks. On a fork the SHA is the approval",
+        running.test,
+    ),
+    Command("bench", "[SHA] [CHECK] [KNOB=VALUE…]", "Tests, then benchmarks", running.bench),
+    Command("tune", "[SHA] CHECK", "Sweeps the check's knobs", running.tune),
+    Command("cancel", "", "Stops this pull request's runs", running.cancel),
+    Command(
+        "explain",
+        "",
+        "In a finding's thread: the longer explanation",
+        findings.explain,
+        needs_write=False,
+        needs_open=False,
+    ),
+    Command(
+        "ignore",
+        "[REASON]",
+        "In a finding's thread: dismisses it for this pull request",
+        findings.ignore,
+    ),
+    Command("help", "", "Lists the commands", _help, needs_write=False, needs_open=False),
+)
+_BY_NAME = {command.name: command for command in COMMANDS}
+
+
+def help_table() -> str:
+    return words.help_table((each.usage, each.does, each.needs_write) for each in COMMANDS)
+
+
+def parse(line: str) -> tuple[Command, str]:
+    """The command and its arguments. Raises DeclinedError: a guess is never run."""
+    if len(line) > MAX_LINE_CHARACTERS:
+        raise DeclinedError(words.too_long(MAX_LINE_CHARACTERS))
+    _, name, arguments, *_ = [*line.split(maxsplit=2), "", ""]
+    command = _BY_NAME.get(name.lower())
+    if command is None:
+        nearest = get_close_matches(name.lower(), _BY_NAME, 1, cutoff=0.5)
+        raise DeclinedError(words.unknown(name, _BY_NAME[nearest[0]].usage if nearest else None))
+    if arguments and not command.arguments:
+        raise DeclinedError(words.takes_nothing(command.usage))
+    return command, arguments

@@ -1,0 +1,22 @@
+"""The two calls that an entry point makes."""
+
+from waveport.github.api import Api
+from waveport.handlers.commands.obey import abandon_command, obey
+from waveport.handlers.events import Event
+from waveport.handlers.pull_request import Outcome, abandon_review, visit
+from waveport.handlers.services import Services
+
+
+async def handle(api: Api, number: int, event: Event, services: Services) -> Outcome | str | None:
+    """Safe to repeat. Returns the review, or the reply to a command, if it came to one."""
+    if event.comment:
+        return await obey(api, number, event, event.comment, services)
+    return await visit(api, number, event, services)
+
+
+async def give_up(api: Api, number: int, event: Event, reason: str) -> None:
+    """Says on the pull request that `handle` keeps failing."""
+    if event.comment:
+        await abandon_command(api, number, event.comment, reason)
+    else:
+        await abandon_review(api, number, event, reason)

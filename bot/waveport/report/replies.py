@@ -1,0 +1,200 @@
+"""The replies to commands. Those about a port are in `port_replies`."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from waveport.config import ConfigError
+from waveport.report.checks import CheckState
+from waveport.report.markdown import capped, code, shortened, table, text
+from waveport.report.rule_reference import rule_section
+from waveport.report.wording import some
+from waveport.rules.rule import Rule
+
+MAX_REPLY_BYTES = 55_000  # leaves room for the receipt and a closing remark
+
+_SEE_HELP = "`/port help` lists the commands."
+
+
+def help_table(commands: Iterable[tuple[str, str, bool]]) -> str:
+    rows = (
+        (code(usage), does, "Write access" if needs_write else "Write access, or the author")
+        for usage, does, needs_write in commands
+    )
+    return table(("Command", "Does", "Who"), rows)
+
+
+def unknown(name: str, nearest: str | None) -> str:
+    guess = f"Did you mean {code(nearest)}? " if nearest else ""
+    return f"{_quoted(f'/port {name}')} is not a command. {guess}{_SEE_HELP}"
+
+
+def takes_nothing(usage: str) -> str:
+    return f"{code(usage)} takes nothing after it, so nothing was done."
+
+
+def too_long(limit: int) -> str:
+    return f"A command's line holds at most {limit} characters, so nothing was done."
+
+
+def only_first() -> str:
+    return "Only the first command of a comment counts. Give each of the others its own comment."
+
+
+def not_allowed(login: str, needs_write: bool) -> str:
+    who = "people with write access" + ("" if needs_write else " and the pull request's author")
+    return f"This command is for {who}. GitHub gives {code(login)} no write permission here."
+
+
+def too_many(limit: int) -> str:
+    return (
+        f"Without write access, the rate limit is {limit} commands an hour on a pull request. "
+        "Until the hour is over, more get a 😕 and no reply."
+    )
+
+
+def not_open() -> str:
+    return "This pull request is closed, so nothing was done."
+
+
+def moved() -> str:
+    return (
+        "The branch has moved, so nothing was done. "
+        "Repeat the command once the new commit has been reviewed."
+    )
+
+
+def failed(reason: str) -> str:
+    return f"The command could not finish: {text(reason)}."
+
+
+def reply_refused(reason: str, reply: str) -> str:
+    why = (
+        f"The reply could not be posted ({text(reason)}). A workflow needs `pull-requests: write`, "
+        "and in a review thread of a fork's pull request GitHub gives it a read-only token. "
+        "Comment in the conversation instead, or use the App."
+    )
+    return f"{why}\n\n{reply}".rstrip()
+
+
+def unusable_config(error: ConfigError, where: str) -> str:
+    return f"Nothing was done, because {where} has an error in {code(shortened(str(error), 1000))}."
+
+
+def reviewed(sha: str, title: str) -> str:
+    return f"Reviewed {sha[:7]} again: {text(title[:1].lower() + title[1:])}."
+
+
+def needs_finding() -> str:
+    return "This command works as a reply in the thread of one of waveport's findings."
+
+
+def rule_is_gone(rule_id: str) -> str:
+    return f"This release of waveport has no rule {code(rule_id)}."
+
+
+def explanation(rule: Rule) -> str:
+    return capped(f"##{rule_section(rule)}", MAX_REPLY_BYTES)
+
+
+def dismissed(login: str, reason: str, *, resolved: bool) -> str:
+    because = f": {text(reason).rstrip('.')}" if reason else ""
+    left = "" if resolved else " The thread stays open: resolving needs `contents: write`."
+    return (
+        f"Dismissed for this pull request by {code(login)}{because}.{left}\n\n"
+        "<sub>To bring it back, delete this reply and comment `/port review`.</sub>"
+    )
+
+
+def no_runner() -> str:
+    return (
+        "No runner is configured. Attach one, and add "
+        '`runner = { workflow = "waveport-run.yml" }` to `waveport.toml` on the default branch.'
+    )
+
+
+def no_gpu_job() -> str:
+    return (
+        "A workflow can reach a runner only through a job of its own, and this one has none: "
+        "the Action's input `runner` is not set. `waveport-commands.yml` shows that job."
+    )
+
+
+def runner_elsewhere() -> str:
+    return (
+        "`runner.repository` names another repository, which a workflow's token cannot reach. "
+        "That needs the App."
+    )
+
+
+def no_check() -> str:
+    return (
+        "GitHub refused the check that would show the result, so nothing was started. "
+        "The workflow's job needs `checks: write`."
+    )
+
+
+def needs_sha(arguments: str) -> str:
+    return (
+        "This commit comes from a fork, and its code would run on your runner. "
+        f"Read the change, then approve it by its full SHA: {code(f'/port {arguments}')}"
+    )
+
+
+def not_the_head(sha: str, head: str) -> str:
+    return (
+        f"{code(sha)} is not the head of this pull request, so nothing was started. "
+        f"The head is now {code(head)}."
+    )
+
+
+def open_quote() -> str:
+    return "A quotation mark is not closed, so nothing was started."
+
+
+def unexpected(word: str) -> str:
+    return f"This command has no place for {_quoted(word)}. {_SEE_HELP}"
+
+
+def not_a_setting(word: str) -> str:
+    return f"{_quoted(word)} is not `KNOB=VALUE`. A value holds letters, digits and `_ . + -`."
+
+
+def not_declared(kind: str, name: str, declared: Sequence[str]) -> str:
+    nearest = get_close_matches(name, declared, 1)
+    others = f"Did you mean {_quoted(nearest[0])}?" if nearest else f"It has {_listed(declared)}."
+    return f"`waveport.toml` has no such {kind} as {_quoted(name)}. {others}"
+
+
+def nothing_to_tune(tunable: Sequence[str]) -> str:
+    return f"`/port tune` needs a check that has knobs. `waveport.toml` has {_listed(tunable)}."
+
+
+def sent(sha: str, check: str) -> str:
+    return f"Sent {sha[:7]} to the runner. The result follows here and in the check {code(check)}."
+
+
+def run_ended(sha: str, state: CheckState, *, with_tables: bool) -> str:
+    lead = f"**{text(state.title)}** ({sha[:7]})"
+    if with_tables or state.stage != "success":
+        return capped(f"{lead}\n\n{state.summary}", MAX_REPLY_BYTES)
+    return f"{lead} [See the run]({state.url})." if state.url else lead
+
+
+def cancelled(checks: Sequence[str]) -> str:
+    return f"Cancelled {_listed(checks)}."
+
+
+def cancelled_unseen() -> str:
+    return "No run's check is open. Any GPU job that this pull request still has is cancelled."
+
+
+def nothing_runs() -> str:
+    return "Nothing is running for this pull request, so there is nothing to cancel."
+
+
+def _quoted(untrusted: str) -> str:
+    return code(shortened(untrusted, 150))
+
+
+def _listed(names: Sequence[str]) -> str:
+    return some([_quoted(name) for name in names], 20) or "none"

@@ -1,0 +1,127 @@
+import pytest
+
+from tests.handlers.commands.talk import CUDA, ask, branches, patched
+from tests.handlers.material import (
+    CLEAN,
+    INLINE_PTX,
+    MI300X,
+    NARROW_BALLOT,
+    REVIEW,
+    WIDE_BALLOT,
+    uploaded,
+)
+from waveport.handlers.commands import porting
+
+AS_SAVED = b"// Gr\xfc\xdfe\r\n" + NARROW_BALLOT.replace("\n", "\r\n").encode()
+
+
+def test_port_opens_a_follow_up_that_runs_and_a_second_call_updates_it(github, repository):
+    pr = repository.open_pull_request({"k.cu": CUDA, "ptx.cu": INLINE_PTX})
+    reply = ask(pr, "/port")
+    follow_up = repository.pull_requests[2]
+    assert "#2" in reply
+    assert (follow_up.base, follow_up.read("k.cu")) == (pr.branch, CUDA)
+    assert "<hip/hip_runtime.h>" in follow_up.read("k.hip")
+    assert 'source = "k.hip"' in follow_up.read("waveport.toml")
+    assert "`ptx.hip`, line " in follow_up.body.partition("Still needs a person")[2]
+    (run,) = [run for run in repository.runs if run.inputs["sha"] == follow_up.head_sha]
+    run.finish(artifacts=uploaded(run))
+    assert follow_up.checks[MI300X].conclusion == "success"
+
+    ask(pr, "/port")
+    assert (len(follow_up.heads), len(repository.runs)) == (1, 2)
+
+    pr.push({"ptx.cu": None})
+    ask(pr, "/port")
+    assert repository.git.parents(follow_up.head_sha) == [pr.head_sha]
+    assert "ptx" not in follow_up.body
+    assert (len(repository.pull_requests), repository.runs[-1].inputs["sha"]) == (
+        2,
+        follow_up.head_sha,
+    )
+
+    theirs = follow_up.push({"k.hip": CLEAN})
+    assert "holds someone's own work" in ask(pr, "/port")
+    assert follow_up.head_sha == theirs
+
+
+def test_a_port_whose_writes_went_unanswered_is_made_once(github):
+    pr = github.open_pull_request({"k.cu": CUDA})
+    github.fail("git/create-ref", after_write=True)
+    github.fail("pulls/create", after_write=True)
+    assert "has not been built or run" in ask(pr, "/port")
+    assert [len(each.heads) for each in pr.repository.pull_requests.values()] == [1, 1]
+
+
+def test_a_project_that_translates_at_build_time_keeps_its_cuda(github):
+    cuda = NARROW_BALLOT.replace("hip/hip_runtime.h", "cuda_runtime.h")
+    cuda = cuda.replace("__ballot(", "__ballot_sync(__activemask(), ")
+    pr = github.open_pull_request({"k.cu": cuda}, {"waveport.toml": "port.translate = false"})
+    ask(pr, "/port")
+    follow_up = pr.repository.pull_requests[2]
+    assert list(follow_up.files()) == ["k.cu"]
+    assert "<cuda_runtime.h>" in follow_up.read("k.cu")
+
+
+@pytest.mark.parametrize("content", [NARROW_BALLOT, AS_SAVED], ids=["plain", "crlf-latin-1"])
+def test_a_fork_gets_a_patch_and_none_of_its_code_is_written(github, content, tmp_path):
+    pr = github.open_pull_request({"k.cu": content}, fork=True)
+    for command, path in (("port", "k.hip"), ("port fix", "k.cu")):
+        (folder := tmp_path / command).mkdir()
+        assert b"__popcll" in (patched(pr, ask(pr, f"/{command}"), folder) / path).read_bytes()
+    assert not [call for call in github.writes if call.operation.startswith("git/")]
+
+
+@pytest.mark.parametrize(
+    ("command", "refused", "reason"),
+    [
+        ("/port", "git/create-ref", "branch could not be written"),
+        ("/port", "pulls/create", "is on the branch `waveport/port-1`"),
+        ("/port fix", "git/update-ref", "branch could not be written"),
+    ],
+)
+def test_where_github_refuses_there_is_a_patch(github, tmp_path, command, refused, reason):
+    pr = github.open_pull_request({"k.hip": NARROW_BALLOT})
+    github.fail(refused, status=403, message="Not for you")
+    reply = ask(pr, command)
+    assert reason in reply
+    assert "__popcll" in (patched(pr, reply, tmp_path) / "k.hip").read_text()
+
+
+def test_with_nothing_to_do_or_too_much_nothing_is_written(github, monkeypatch):
+    monkeypatch.setattr(porting, "MAX_PORTED_FILES", 1)
+    pr = github.open_pull_request({"README.md": "words"})
+    assert "no CUDA or HIP file" in ask(pr, "/port")
+    pr.push({"k.hip": WIDE_BALLOT})
+    assert "changes nothing" in ask(pr, "/port")
+    pr.push({"ptx.cu": INLINE_PTX})
+    assert "takes at most 1" in ask(pr, "/port")
+    assert "none has a safe fix" in ask(pr, "/port fix")
+    pr.repository.commit({"waveport.toml": "exclud = []"})
+    assert "exclud: unknown key" in ask(pr, "/port")
+    assert len(branches(pr.repository)) == 2
+
+
+def test_fix_commits_once_keeps_every_other_byte_and_settles_the_thread(github, repository):
+    repository.commit({"old.cu": NARROW_BALLOT.replace("count_positive", "old")})
+    pr = repository.open_pull_request({"k.cu": AS_SAVED})
+    github.fail("git/update-ref", after_write=True)
+    assert "Committed the safe fixes" in ask(pr, "/port fix")
+    before, after = pr.heads
+    assert list(repository.diff(before, after)) == ["k.cu"]
+    fixed = repository.git.file(after, "k.cu")
+    assert fixed.startswith(b"// Gr\xfc\xdfe\r\n")
+    assert (fixed.count(b"\r\n"), b"__popcll" in fixed) == (AS_SAVED.count(b"\n"), True)
+    assert (pr.threads[0].resolved, pr.checks[REVIEW].conclusion) == (True, "success")
+    assert [(run.inputs["sha"], run.conclusion) for run in repository.runs] == [
+        (before, "cancelled"),
+        (after, None),
+    ]
+
+
+@pytest.mark.parametrize("moment", ["pulls/get", "pulls/list-files", "git/update-ref"])
+def test_fix_leaves_a_branch_that_has_moved(github, moment):
+    pr = github.open_pull_request({"k.cu": NARROW_BALLOT})
+    github.before(moment, lambda: pr.push({"README.md": "words"}))
+    assert "has moved" in ask(pr, "/port fix")
+    assert (len(pr.heads), pr.read("k.cu")) == (2, NARROW_BALLOT)
