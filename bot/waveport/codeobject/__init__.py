@@ -1,0 +1,1 @@
+"""Reading and retargeting AMD GPU binaries."""
