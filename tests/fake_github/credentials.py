@@ -26,6 +26,10 @@ def _usual_permissions():
     return {"metadata": "read", "issues": "read"} | writes
 
 
+def _usual_events():
+    return ["issue_comment", "pull_request", "pull_request_review_comment", "workflow_run"]
+
+
 def allows(permissions, needed):
     name, level = needed.split(":")
     return LEVELS.index(permissions.get(name, "none")) >= LEVELS.index(level)
@@ -37,6 +41,10 @@ class App:
     slug: str
     permissions: dict = field(default_factory=_usual_permissions)
     webhook_secret: str = field(default_factory=secrets.token_hex)
+    events: list = field(default_factory=_usual_events)
+    webhook_url: str | None = None
+    manifests: dict = field(default_factory=dict)
+    """Those that await their conversion, by code."""
 
     @property
     def login(self):

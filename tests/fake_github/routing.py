@@ -101,7 +101,7 @@ class Route:
     method: str
     template: str
     needs: str
-    """ "jwt" for the App itself, else the permission of a token, such as "checks:write"."""
+    """ "nothing", "jwt" for the App itself, or a token's permission, such as "checks:write"."""
     serve: Callable
 
     def match(self, method, path):

@@ -5,13 +5,13 @@ from waveport.cli.usage import UsageError
 from waveport.server.settings import read_settings
 
 
-def test_every_missing_setting_is_named_at_once():
+def test_every_missing_setting_is_named_at_once(monkeypatch):
+    monkeypatch.setenv("WAVEPORT_WEBHOOK_SECRET", "hunter2")
     with pytest.raises(UsageError) as caught:
         serve()
     assert str(caught.value).split("; ") == [
         "WAVEPORT_APP_ID is not set",
         "WAVEPORT_PRIVATE_KEY is not set, nor is WAVEPORT_PRIVATE_KEY_FILE",
-        "WAVEPORT_WEBHOOK_SECRET is not set",
     ]
 
 

@@ -7,13 +7,15 @@ import uvicorn
 from waveport.cli.usage import UsageError
 from waveport.llm import Model
 from waveport.server.app import create_app
-from waveport.server.settings import SettingsError, read_settings
+from waveport.server.settings import SettingsError, read_settings, read_site
+from waveport.server.setup.stage import serve_setup
 
 
 def serve(*, host: str = "127.0.0.1", port: int = 8000) -> None:
     """Run the GitHub App: POST /webhook and GET /healthz.
 
-    It needs WAVEPORT_APP_ID, WAVEPORT_WEBHOOK_SECRET, and WAVEPORT_PRIVATE_KEY or
+    With no credentials, it first prints a link to a page that registers the App. For an App that
+    exists, set WAVEPORT_APP_ID, WAVEPORT_WEBHOOK_SECRET, and WAVEPORT_PRIVATE_KEY or
     WAVEPORT_PRIVATE_KEY_FILE.
 
     Parameters
@@ -26,6 +28,9 @@ def serve(*, host: str = "127.0.0.1", port: int = 8000) -> None:
     if not 0 <= port <= 65535:
         raise UsageError(f"--port should be from 0 to 65535, not {port}")
     try:
+        site = read_site()
+        if not site.is_registered and not serve_setup(site, host, port):
+            return
         app = create_app(read_settings(), Model.from_environment())
     except SettingsError as error:
         raise UsageError(str(error)) from None

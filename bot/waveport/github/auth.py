@@ -37,7 +37,7 @@ class App:
     @asynccontextmanager
     async def session(self, installation: int, repository: str) -> AsyncIterator[Api]:
         tokens = self._tokens.setdefault(installation, MemCacheStrategy())
-        client = _client(self._auth.as_installation(installation), self._api_url, tokens)
+        client = new_client(self._auth.as_installation(installation), self._api_url, tokens)
         try:
             async with client:
                 yield Api(client, self._identity, repository)
@@ -48,7 +48,7 @@ class App:
 
     async def _login(self) -> str:
         if self._slug is None:
-            client = _client(self._auth, self._api_url, MemCacheStrategy())
+            client = new_client(self._auth, self._api_url, MemCacheStrategy())
             with sorted_errors():
                 answer = await client.arequest("GET", "/app", headers=HEADERS)
                 self._slug = _Registration.model_validate_json(answer.content).slug
@@ -64,7 +64,7 @@ async def token_session(
     async def known_login() -> str:
         return login
 
-    async with _client(TokenAuthStrategy(token), api_url, MemCacheStrategy()) as client:
+    async with new_client(TokenAuthStrategy(token), api_url, MemCacheStrategy()) as client:
         yield Api(client, Identity(known_login), repository)
 
 
@@ -76,7 +76,7 @@ def can_sign(private_key: str) -> bool:
     return True
 
 
-def _client(auth: BaseAuthStrategy, api_url: str, tokens: MemCacheStrategy) -> GitHub[Any]:
+def new_client(auth: BaseAuthStrategy, api_url: str, tokens: MemCacheStrategy) -> GitHub[Any]:
     # By default githubkit has no time limit, and resends a POST that may have taken effect.
     return GitHub(
         auth,

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from datetime import datetime
+from functools import partial
 
 from waveport.github.api import Account, Api, Record
 from waveport.github.errors import NotFoundError, RefusedError
@@ -37,9 +38,13 @@ class _Artifact(Record):
 async def dispatch(api: Api, workflow: str, ref: str, inputs: Mapping[str, str]) -> int | None:
     """The run's id. Enterprise Server does not tell it."""
     path = f"/actions/workflows/{workflow}/dispatches"
-    run = await api.write(
-        _Dispatched, "POST", path, ref=ref, inputs=inputs, return_run_details=True
-    )
+    send = partial(api.write, _Dispatched, "POST", path, ref=ref, inputs=inputs)
+    try:
+        run = await send(return_run_details=True)
+    except RefusedError as error:
+        if "return_run_details" not in str(error):  # Enterprise Server 3.19 refuses the key
+            raise
+        run = await send()
     return run.workflow_run_id
 
 

@@ -31,6 +31,8 @@ def create_app(settings: Settings, model: Model | None = None) -> Litestar:
         body = await request.body()
         _verify(secret, body, request.headers.get("x-hub-signature-256", ""))
         match _read(request, body):
+            case Event() as event if not settings.serves(event.repository):
+                return {"status": "ignored"}
             case Event() as event:
                 await store(event)
             case RunChanged() as change:

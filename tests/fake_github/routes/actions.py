@@ -46,6 +46,8 @@ def get_workflow(request):
 @route("actions/create-workflow-dispatch", "POST", f"{WORKFLOW}/dispatches", "actions:write")
 def dispatch(request):
     repository, body, known = request.repository, request.body, _workflow(request)
+    if "return_run_details" in body and not request.github.dispatch_returns_run:
+        raise ApiError(422, 'Invalid request.\n\n"return_run_details" is not a permitted key.')
     branch = body["ref"].removeprefix("refs/heads/")
     require(repository.tip(branch), f"No ref found for: {body['ref']}")
     workflow = find_workflow(repository, repository.tip(branch), known.id)

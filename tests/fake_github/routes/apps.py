@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from tests.fake_github import payloads
 from tests.fake_github.credentials import allows
-from tests.fake_github.routing import ApiError, Response, require, route
+from tests.fake_github.routing import ApiError, Response, found, require, route
 
 REPO = "/repos/{owner}/{repo}"
 ROLES = {"maintain": "write", "triage": "read"}
@@ -12,7 +12,45 @@ ROLES = {"maintain": "write", "triage": "read"}
 
 @route("apps/get-authenticated", "GET", "/app", "jwt")
 def get_app(request):
-    return payloads.app(request.github.app)
+    return payloads.app(request.github.app) | {"events": request.github.app.events}
+
+
+@route("apps/create-from-manifest", "POST", "/app-manifests/{code}/conversions", "nothing")
+def convert_manifest(request):
+    app = request.github.app
+    manifest = found(app.manifests.pop(request.parameters["code"], None))
+    app.permissions, app.events = manifest["default_permissions"], manifest["default_events"]
+    app.webhook_url = manifest["hook_attributes"]["url"]
+    credentials = {"pem": app.private_key, "webhook_secret": app.webhook_secret}
+    page = {"html_url": f"https://github.example/apps/{app.slug}"}
+    return Response(payloads.app(app) | credentials | page, 201)
+
+
+@route("apps/get-webhook-config-for-app", "GET", "/app/hook/config", "jwt")
+def get_webhook(request):
+    return {"url": found(request.github.app.webhook_url), "content_type": "json"}
+
+
+@route("apps/list-installations", "GET", "/app/installations", "jwt")
+def list_installations(request):
+    """One for each owner. They share an id, and `installation_details` overrides the rest."""
+    github = request.github
+    usual = {"id": github.installation_id, "permissions": github.app.permissions}
+    return request.page(
+        sorted({repository.owner for repository in github.repositories.values()}),
+        lambda owner: usual | {"account": payloads.user(owner), **github.installation_details},
+    )
+
+
+@route(
+    "apps/list-repos-accessible-to-installation",
+    "GET",
+    "/installation/repositories",
+    "metadata:read",
+)
+def list_repositories(request):
+    repositories = list(request.github.repositories.values())
+    return request.page(repositories, payloads.repository, "repositories")
 
 
 @route("apps/get-repo-installation", "GET", f"{REPO}/installation", "jwt")

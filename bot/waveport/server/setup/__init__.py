@@ -1,0 +1,1 @@
+"""The one-time page that registers the App, served while there are no credentials."""
