@@ -17,7 +17,7 @@ run = ["sh", "-c", "echo '<testsuite><testcase name=\\"a\\"/></testsuite>' > out
 junit = "out.xml"
 """
 FAILING = '[[command]]\nname = "lint"\nrun = ["sh", "-c", "echo noise; exit 1"]\n'
-KERNEL = '[[check]]\nname = "row_sum"\nsource = "row_sum.cu"\n'
+ON_GPU = '[[command]]\nname = "wide"\nrun = ["true"]\nneeds_gpu = true\n'
 
 
 @pytest.fixture
@@ -42,20 +42,20 @@ def test_a_run_on_the_gpu_is_recorded(project, tmp_path):
     install_amd_smi(tmp_path / "bin")
     flags = ["--job=j1", "--sha=abc", "--output=out/result.json", "--summary=summary.md"]
 
-    done = run(project, UNIT + KERNEL, *flags, path="project/src")
+    done = run(project, UNIT + ON_GPU, *flags, path="project/src")
 
     result = json.loads((tmp_path / "out/result.json").read_text())
     assert done.returncode == 0
     assert [result[key] for key in ("version", "job", "sha", "backend")] == [1, "j1", "abc", "hip"]
     assert result["device"]["architecture"] == "gfx942"
     for shown in (done.stdout, (tmp_path / "summary.md").read_text()):
-        assert "1 check passed on AMD Instinct MI300X; 1 skipped" in shown
+        assert "2 checks passed on AMD Instinct MI300X" in shown
 
 
 def test_one_failure_fails_the_run_and_the_rest_still_runs(project):
-    done = run(project, FAILING + UNIT + KERNEL, "--format", "json")
+    done = run(project, FAILING + UNIT + ON_GPU, "--format", "json")
     assert done.returncode == 1
-    assert statuses(done) == {"lint": "failed", "unit": "passed", "row_sum": "skipped"}
+    assert statuses(done) == {"lint": "failed", "unit": "passed", "wide": "skipped"}
     assert json.loads(done.stdout)["backend"] == "emulator"
 
 

@@ -40,8 +40,6 @@ def test_the_check_run():
     assert run_markdown(on_mi300x(FAILED, TIMED), "hip", "https://example.com/run") == snapshot("""\
 **1 of 2 checks failed on MI300X**
 
-Device: MI300X (gfx942, ROCm 7.0.2, found by amd-smi). [Full log](https://example.com/run)
-
 | Check | Result | Tests | Time | Reason |
 | --- | --- | --- | --- | --- |
 | `softmax` | ❌ failed | 11 passed, 1 failed | 1 min 23 s | 1 of 12 tests failed. |
@@ -64,14 +62,18 @@ row 3: got 0.5, expected 1
 
 ### Benchmarks
 
-| Benchmark | Time | Throughput | Samples |
+| Benchmark | Median | Throughput | Samples |
 | --- | --- | --- | --- |
-| `copy/1M` | 250 µs | 4.1 TB/s | 5 |\
+| `copy/1M` | 250 µs | 4.1 TB/s | 5 |
+
+Device: MI300X (gfx942, ROCm 7.0.2, found by amd-smi). [Full log](https://example.com/run)\
 """)
 
 
 def test_the_terminal():
     assert terminal(on_mi300x(FAILED, TIMED)) == snapshot("""\
+1 of 2 checks failed on MI300X
+
 failed  softmax  11 passed, 1 failed  1 min 23 s
   │ 1 of 12 tests failed.
   │ Softmax.Wide
@@ -79,9 +81,9 @@ failed  softmax  11 passed, 1 failed  1 min 23 s
 passed  bench  4.21 s
 
 Benchmarks of bench
-  │ copy/1M     250 µs  4.1 TB/s
+  │ Benchmark  Median  Throughput  Samples
+  │ copy/1M    250 µs  4.1 TB/s    5
 
-1 of 2 checks failed on MI300X
 Device: MI300X (gfx942, ROCm 7.0.2, found by amd-smi).
 """)
 
@@ -114,7 +116,7 @@ def test_emulation_shows_no_device_and_no_time_whatever_it_claims():
 
 def test_a_broken_configuration_does_not_blame_the_machine():
     markdown = run_markdown(on_mi300x(device=None, error="waveport.toml: bad"), "hip")
-    assert markdown.endswith("No GPU result was recorded.\n\nwaveport.toml: bad")
+    assert markdown.endswith("waveport.toml: bad\n\nNo GPU result was recorded.")
 
 
 def test_many_failures_leave_room_for_the_benchmarks():

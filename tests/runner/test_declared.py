@@ -30,7 +30,9 @@ def test_a_wrong_key_is_named(change, message):
 
 
 def test_commands_and_checks_share_their_names_and_a_limit():
+    y = {"dtype": "int8", "shape": [], "out": True}
+    check = {"name": "unit", "source": "k.cu", "launch": "k(y)", "args": {"y": y}}
     with pytest.raises(ConfigError, match=r"check\[0\].name: 'unit' is taken"):
-        declare([UNIT], [{"name": "unit"}])
+        declare([UNIT], [check])
     with pytest.raises(ConfigError, match="more than 200"):
         declare([UNIT], [{"name": str(n)} for n in range(200)])
