@@ -35,6 +35,10 @@ class RunnerConfig(_Table):
     timeout: int = Field(120, ge=1, le=24 * 60)  # minutes, from dispatch to result
 
 
+class PortConfig(_Table):
+    translate: bool = True  # off where the build translates
+
+
 class Config(_Table):
     targets: list[str] = Field(["gfx942"], min_length=1)
     rocm: str = "7.0"
@@ -43,6 +47,7 @@ class Config(_Table):
     fail_on: SeverityName | None = None
     rules: dict[str, Literal[SeverityName, "off"]] = {}
     runner: RunnerConfig | None = None
+    port: PortConfig = PortConfig()
     command: list[dict[str, Any]] = []  # the runner validates these two
     check: list[dict[str, Any]] = []
 
@@ -112,6 +117,7 @@ def config_error(error: ValidationError, under: tuple[str | int, ...] = ()) -> C
         reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if problem["type"] == "extra_forbidden":
             siblings = {"": Config.model_fields, ".runner": RunnerConfig.model_fields}
+            siblings[".port"] = PortConfig.model_fields
             table, _, name = key.rpartition(".")
             reason = "unknown key" + _nearest(name, siblings.get(table, ()))
         elif problem["type"] in ("model_type", "dict_type"):

@@ -21,6 +21,7 @@ _COMMANDS = {
     "rules": "List the rules, or explain one.",
     "init": "Write waveport.toml and the workflows.",
     "serve": "Run the GitHub App.",
+    "doctor": "Say what a server is missing, and how to mend it.",
 }
 
 

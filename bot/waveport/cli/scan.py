@@ -122,7 +122,7 @@ def _print(result: _Result, format: Format, notes: bool) -> None:
         for line in annotations(sorted(shown, key=worst_first), result.skipped):
             print(line)
     else:
-        from waveport.cli.fixing import is_fixable
+        from waveport.port.rewrites import is_fixable
         from waveport.report.terminal import open_console, print_finding, print_skipped
 
         console = open_console()

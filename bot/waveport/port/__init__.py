@@ -1,0 +1,1 @@
+"""Applies the safe fixes, and translates CUDA to HIP."""

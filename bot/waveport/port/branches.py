@@ -1,0 +1,137 @@
+"""Follows a file's includes, and sets aside the branches that no AMD build can take.
+
+The scanner reads one configuration. A port must translate them all, so here a branch stays in
+unless the vendor alone rules it out.
+"""
+
+import re
+from collections.abc import Collection
+
+from waveport.port import cuda_tests
+from waveport.port.code import Code
+from waveport.port.support import GUARD_PREFIX
+from waveport.source import conditions, guards
+from waveport.source.conditions import Absent, Definition
+from waveport.source.directives import Branch, Conditional, Directives, Include, Node
+from waveport.source.files import Files
+from waveport.source.limits import MAX_HEADERS, UnanalysableError
+from waveport.source.macros import Macro, predefined
+
+_OTHER_COMPILERS = re.compile(r"__CUDA(_ARCH\w*|CC\w*|__)|__NV\w+|_NVHPC_CUDA")
+_SET_BY_HIP = ("__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__")
+_WRITTEN_BY_US = frozenset({"__HIPCC__", "__HIP_DEVICE_COMPILE__"})
+_ON = predefined("AMD", "1")
+
+
+class Branches:
+    def __init__(self, files: Files, losing: Collection[tuple[str, int]]) -> None:
+        """`losing` has the path and line of each test that leaves AMD without working code."""
+        self.codes: dict[str, Code] = {}
+        self._files = files
+        self._losing = losing
+        self._table: dict[str, Definition] = {}
+        self._knows_amd = False
+        self._aware: set[str] = set()
+
+    def read(self, path: str) -> None:
+        self._table, self._knows_amd = {}, False
+        self._enter(self._files.directives(path), 0)
+
+    def _enter(self, directives: Directives, depth: int) -> Code:
+        path = directives.file.path
+        if path not in self.codes:
+            if depth > MAX_HEADERS:
+                raise UnanalysableError(f"includes more than the limit of {MAX_HEADERS:,} headers")
+            code = self.codes[path] = Code(directives)
+            for name, definition in self._files.guards(directives).items():
+                if name != "__CUDACC__":
+                    self._define(code, name, definition)
+            self._walk(code, directives.nodes, True, depth)
+            if self._knows_amd:
+                self._aware.add(path)
+        self._table.update(self.codes[path].exports)
+        self._knows_amd |= path in self._aware
+        return self.codes[path]
+
+    def _define(self, code: Code, name: str, definition: Definition) -> None:
+        self._table[name] = code.exports[name] = definition
+
+    def _walk(self, code: Code, nodes: list[Node], certain: bool, depth: int) -> None:
+        for node in nodes:
+            if isinstance(node, Macro):
+                code.macros.append(node)
+                if node.name not in self._table or self._table[node.name] is Absent.UNDEFINED:
+                    self._define(code, node.name, Absent.UNKNOWN)
+                if certain and any(map(guards.names_amd, node.words)):
+                    self._define(code, node.name, node)
+            elif isinstance(node, Include):
+                header = self._files.header(node)
+                code.includes[node] = header.file.path if header else None
+                if header:
+                    code.exports.update(self._enter(header, depth + 1).exports)
+            elif isinstance(node, Conditional):
+                self._choose(code, node, certain, depth)
+
+    def _choose(self, code: Code, conditional: Conditional, certain: bool, depth: int) -> None:
+        first = conditional.branches[0]
+        if conditional.is_include_guard:
+            (guard,) = first.words
+            if guard.startswith(GUARD_PREFIX):
+                code.support[guard] = conditional.span
+                code.off_limits.append(conditional.span[1:])
+                return
+            is_set = guard in self._table and isinstance(self._table[guard], Macro)
+            for branch in conditional.branches:
+                self._walk(code, branch.nodes, certain and not is_set, depth + 1)
+            return
+        for_amd = {word for word in conditional.words if guards.names_amd(word)}
+        self._knows_amd |= not for_amd <= _WRITTEN_BY_US
+        possible, decided = self._possible(conditional)
+        tested = conditional.words & cuda_tests.MACROS
+        if tested and not for_amd and tested.isdisjoint(self._table):
+            loses = (code.path, first.span.line) in self._losing
+            if opened := cuda_tests.opened(conditional, possible, loses, self._knows_amd):
+                possible, decided = opened.branches, False
+                code.guard_rewrites.append(opened.rewrite)
+        others = [branch for branch in conditional.branches if branch not in possible]
+        for branch in possible:
+            self._walk(code, branch.nodes, certain and decided, depth + 1)
+            if for_amd:
+                rest = [other for other in conditional.branches if other is not branch]
+                code.amd_branches.append((branch, rest))
+            for node in branch.nodes if decided and certain else ():
+                if isinstance(node, Macro):
+                    self._define(code, node.name, node)
+        for branch in others:
+            code.off_limits.append(branch.body[1:])
+            for name in branch.defined_names if conditional.words else ():
+                if name not in self._table:
+                    self._define(code, name, Absent.UNDEFINED)
+        for word in sorted(for_amd) if others else ():
+            if guards.vendor_by_name(word) and word not in self._table and word[:2] != "__":
+                code.switches.setdefault(word, first.span)
+
+    def _possible(self, conditional: Conditional) -> tuple[list[Branch], bool]:
+        """The branches that some AMD build takes, and whether every one takes the same."""
+        possible: list[Branch] = []
+        for branch in conditional.branches:
+            holds = conditions.evaluate(branch.tokens, self._lookup)
+            if holds and any(map(guards.names_amd, branch.words)):
+                return [branch], True
+            if holds is not False:
+                possible.append(branch)
+            if holds:
+                return possible, len(possible) == 1
+        return possible, False
+
+    def _lookup(self, name: str) -> Definition:
+        if name in self._table:
+            return self._table[name]
+        if name in _SET_BY_HIP or name in guards.REMOVED_MACROS:
+            return _ON
+        if name in guards.CUDA_VERSION_MACROS or _OTHER_COMPILERS.fullmatch(name):
+            return Absent.UNDEFINED
+        vendor = guards.vendor_by_name(name)
+        if vendor is None or (vendor and name.startswith("__")):  # set in the device pass alone
+            return Absent.UNKNOWN
+        return _ON if vendor else Absent.UNDEFINED

@@ -1,0 +1,153 @@
+"""Shuffles and votes lose their 32-bit masks, and keep the reach that they had."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from waveport.findings import Edit
+from waveport.port.code import Code
+from waveport.port.rewrites import Rewrite
+from waveport.source.outline import split_arguments
+from waveport.source.text import Span
+from waveport.source.vocabulary import COLLECTIVES, POLLS, SHUFFLES
+
+NAME = re.compile(rf"\b(?:{'|'.join(sorted(COLLECTIVES))})\b")
+
+_OPENING = re.compile(r"[\s\\]*\(")
+_ROUND = re.compile(r"[()]")
+_LONGEST_CALL = 10_000
+_CAST = (
+    r"(?:\((?:unsigned|int|unsignedint|u?int32_t)\)|(?:static_cast<\w+>|unsigned|uint32_t)(?=\())"
+)
+_EVERY_LANE = re.compile(
+    rf"(?:{_CAST}|\()*(?:0xf{{8}}[ul]*|4294967295[ul]*|~0u?|-1u?|UINT(?:32)?_MAX)\)*", re.IGNORECASE
+)
+_NARROW_LITERAL = re.compile(r"\(*(?:0x[0-9a-f]{1,8}|0b[01]{1,32}|\d{1,10})u?\)*", re.IGNORECASE)
+_MAY_HAVE_EFFECTS = re.compile(
+    r'\+\+|--|(?<![=!<>])=(?!=)|"|\b(?!__|warp32_|unsigned|uint)\w+\s*\('
+)
+_UNCLEAR = re.compile(r"__VA_ARGS__|^\s*#", re.MULTILINE)
+
+
+class Reach(Enum):
+    WARP = auto()  # 32 lanes, as on NVIDIA
+    WAVE = auto()
+
+
+@dataclass(frozen=True)
+class Call:
+    name: Span
+    arguments: tuple[Span, ...] | None  # None where a macro hides them
+
+    @property
+    def intrinsic(self) -> str:
+        return self.name.code
+
+    @property
+    def takes_mask(self) -> bool:
+        return self.intrinsic.endswith("_sync") or self.intrinsic == "__syncwarp"
+
+    @property
+    def mask(self) -> Span | None:
+        return self.arguments[0] if self.takes_mask and self.arguments else None
+
+    @property
+    def names_every_lane(self) -> bool:
+        return bool(self.mask and _EVERY_LANE.fullmatch(re.sub(r"[ ']", "", self.mask.code)))
+
+    @property
+    def has_narrow_literal(self) -> bool:
+        return self.names_every_lane or bool(
+            self.mask and _NARROW_LITERAL.fullmatch(self.mask.code)
+        )
+
+
+def calls(code: Code, own: Collection[str]) -> Iterator[Call]:
+    for match, span in code.find(NAME) if not code.words.isdisjoint(COLLECTIVES) else ():
+        if match[0] not in own and not code.before(span.start).endswith((".", "->")):
+            yield Call(span, _arguments(code, span))
+
+
+def _arguments(code: Code, name: Span) -> tuple[Span, ...] | None:
+    opening = _OPENING.match(code.text, name.end)
+    if not opening or "\n" in opening[0].replace("\\\r\n", "").replace("\\\n", ""):
+        return None
+    start, depth = opening.end(), 1
+    for bracket in _ROUND.finditer(code.text, start, start + _LONGEST_CALL):
+        depth += 1 if bracket[0] == "(" else -1
+        if not depth:
+            listed = code.file.masked[start : bracket.start()].replace("\\", " ")
+            if _UNCLEAR.search(listed):
+                return None
+            parts = split_arguments(listed, 0, len(listed))
+            return tuple(code.span(start + first, start + last) for first, last in parts)
+    return None
+
+
+def ported(code: Code, call: Call, reach: Reach) -> Iterator[Rewrite]:
+    port: Callable[[Code, Call, Reach], Iterator[Rewrite]] = _vote
+    if call.intrinsic in SHUFFLES:
+        port = _shuffle
+    elif call.intrinsic == "__syncwarp":
+        port = _barrier
+    return port(code, call, reach)
+
+
+def _shuffle(code: Code, call: Call, reach: Reach) -> Iterator[Rewrite]:
+    """The lanes of a wave run together, so a mask adds nothing, and a wrong one traps."""
+    operands = (call.arguments or ())[call.takes_mask :]
+    what = "shuffles kept to 32 lanes" if reach is Reach.WARP else "32-bit masks"
+    edits = []
+    if call.takes_mask:
+        if not call.mask or len(operands) not in (2, 3):
+            if reach is Reach.WARP:
+                yield _through_support(what, call)
+            return
+        maskless = call.name.replaced_by(call.intrinsic.removesuffix("_sync"))
+        if _MAY_HAVE_EFFECTS.search(call.mask.code):
+            edits = [maskless, *_discarding(call.mask), operands[0].followed_by(")")]
+        else:
+            edits = [maskless, *_without_mask(code, call)]
+    if len(operands) == 2 and reach is Reach.WARP:
+        edits.append(operands[1].followed_by(", 32"))
+    if edits:
+        yield Rewrite(what, tuple(edits))
+
+
+def _barrier(code: Code, call: Call, reach: Reach) -> Iterator[Rewrite]:
+    if call.arguments is None or (call.mask and _MAY_HAVE_EFFECTS.search(call.mask.code)):
+        yield _through_support("32-bit masks", call)
+    elif call.mask:
+        yield Rewrite("32-bit masks", tuple(code.replacing(call.mask.start, call.mask.end)))
+
+
+def _vote(code: Code, call: Call, reach: Reach) -> Iterator[Rewrite]:
+    has_operand = call.mask is not None and len(call.arguments or ()) > 1
+    if reach is Reach.WARP:
+        dropped = _without_mask(code, call) if has_operand and call.names_every_lane else []
+        yield _through_support("votes kept to 32 lanes", call, *dropped)
+    elif call.mask and has_operand and call.intrinsic in POLLS | {"__ballot_sync"}:
+        maskless = call.name.replaced_by(call.intrinsic.removesuffix("_sync"))
+        yield Rewrite("32-bit masks", (maskless, *_without_mask(code, call)))
+    elif call.mask:
+        active = code.replacing(call.mask.start, call.mask.end, "__activemask()")
+        yield Rewrite("32-bit masks", tuple(active))
+
+
+def _through_support(what: str, call: Call, *edits: Edit) -> Rewrite:
+    stem = call.intrinsic.strip("_").removesuffix("_sync").removesuffix("mask").removesuffix("64")
+    name = f"warp32_{stem}"
+    return Rewrite(what, (call.name.replaced_by(name), *edits), needs=name)
+
+
+def _without_mask(code: Code, call: Call) -> list[Edit]:
+    assert call.arguments
+    mask, operand = call.arguments[:2]
+    end = code.text.index(",", mask.end) + 1
+    gap = code.file.text[end : operand.start]
+    return code.replacing(mask.start, end + len(gap) - len(gap.lstrip(" \t")))
+
+
+def _discarding(mask: Span) -> list[Edit]:
+    return [mask._replace(end=mask.start).replaced_by("((void)("), mask.followed_by(")")]

@@ -1,0 +1,125 @@
+"""Tests of CUDA's own macros that would keep AMD out of code which it needs and can build."""
+
+import re
+from typing import NamedTuple
+
+from waveport.findings import Edit
+from waveport.port.names import lacks_counterpart
+from waveport.port.rewrites import Rewrite
+from waveport.source import conditions, guards
+from waveport.source.conditions import Absent
+from waveport.source.directives import Branch, Conditional, Include, walk
+from waveport.source.libraries import library_of_header
+from waveport.source.macros import Macro, predefined
+from waveport.source.text import Span, blank_ranges, words_of
+
+MACROS = guards.CUDA_VERSION_MACROS | {"__CUDA_ARCH__", "__CUDACC__"}
+
+# The port follows the path of an A100 with CUDA 12.8.
+_VALUES = {"__CUDA_ARCH__": 800, "CUDA_VERSION": 12080, "CUDART_VERSION": 12080, "__CUDACC__": 1}
+_VALUES |= {"__CUDACC_VER_MAJOR__": 12, "__CUDACC_VER_MINOR__": 8}
+_NVIDIA = {name: predefined(name, str(value)) for name, value in _VALUES.items()}
+_USE = re.compile(
+    rf"(?P<defined>\bdefined[\s(]*)?\b(?P<name>{'|'.join(sorted(MACROS))})\b"
+    r"(?:\s*(?P<operator>[<>]=?)\s*(?P<number>\d{1,9})\b)?"
+)
+_NVIDIA_ONLY = re.compile(
+    r"\b(?:asm|__asm|__asm__|nvcuda|wmma|cutlass|cute|__nanosleep|__pipeline_\w+|__cvta_\w+"
+    r"|__nvvm_\w+|this_cluster|memcpy_async|cuda\s*::)\b"
+)
+_NVIDIA_HEADER = re.compile(
+    r"mma\.h|cuda/.*|cuda_(?!fp16|bf16|runtime)\w+\.h|cooperative_groups/.*"
+)
+_FOR_OLD_GPUS = re.compile(r"\bdouble\s+atomicAdd\s*\(|^\s*return\s*;\s*$")
+
+
+class Opened(NamedTuple):
+    branches: list[Branch]  # those that an AMD build can take afterwards
+    rewrite: Rewrite
+
+
+def opened(
+    conditional: Conditional, on_amd: list[Branch], loses: bool, knows_amd: bool
+) -> Opened | None:
+    """Lets AMD take NVIDIA's branch, unless it has a fallback or could not build that one."""
+    on_nvidia = _on_nvidia(conditional)
+    gained = [branch for branch in on_nvidia if branch not in on_amd]
+    shed = [branch for branch in on_amd if branch not in on_nvidia]
+    uses = [
+        (branch, use)
+        for branch in conditional.branches
+        for use in _USE.finditer(branch.span.file.masked, branch.test.start, branch.test.end)
+    ]
+    if not (gained or shed) or not all(_exists(*use) or use[1]["number"] for use in uses):
+        return None
+    builds = all(map(_is_portable, gained))
+    names = {use["name"] for _, use in uses}
+    if names == {"__CUDACC__"}:
+        wanted = "__HIP" not in conditional.span.file.masked and (builds or not shed)
+    elif knows_amd and not loses:
+        wanted = False
+    elif names <= {"__CUDA_ARCH__", "__CUDACC__"} and all(_exists(*use) for use in uses):
+        wanted = builds  # it tells the device from the host
+    elif shed:
+        wanted = builds and (loses or any(_FOR_OLD_GPUS.search(b.body.code) for b in shed))
+    else:
+        wanted = builds and (loses or not any(map(_sets_a_switch, gained)))
+    edits = tuple(edit for use in uses for edit in _as_on_nvidia(*use))
+    if not wanted or not edits:
+        return None
+    in_host_pass = on_amd if "__CUDA_ARCH__" in names else []
+    branches = [b for b in conditional.branches if b in on_nvidia or b in in_host_pass]
+    return Opened(branches, Rewrite("tests of CUDA's macros that kept AMD out", edits))
+
+
+def _on_nvidia(conditional: Conditional) -> list[Branch]:
+    possible = []
+    for branch in conditional.branches:
+        holds = conditions.evaluate(branch.tokens, lambda name: _NVIDIA.get(name, Absent.UNKNOWN))
+        if holds is not False:
+            possible.append(branch)
+        if holds:
+            break
+    return possible
+
+
+def _exists(branch: Branch, use: re.Match[str]) -> bool:
+    """Whether the test only asks if the macro is set."""
+    alone = branch.test.code.lstrip("! ") == use["name"]
+    return bool(use["defined"]) or alone
+
+
+def _as_on_nvidia(branch: Branch, use: re.Match[str]) -> list[Edit]:
+    file, name = branch.span.file, use["name"]
+    hip = "__HIP_DEVICE_COMPILE__" if name == "__CUDA_ARCH__" else "__HIPCC__"
+    if _exists(branch, use):
+        return [Span(file, *use.span("name")).replaced_by(hip)]
+    limit = int(use["number"]) + (use["operator"] in (">", "<="))
+    if not 0 < limit <= _VALUES[name]:
+        return []
+    added = f" || defined({hip})" if ">" in use["operator"] else f" && !defined({hip})"
+    comparison = Span(file, *use.span())
+    if comparison.code == branch.test.code:
+        return [comparison.followed_by(added)]
+    return [Edit(file.path, use.start(), use.start(), "("), comparison.followed_by(f"{added})")]
+
+
+def _is_portable(branch: Branch) -> bool:
+    file, start, end = branch.body
+    nested = [
+        (node.span.start - start, node.span.end - start)
+        for node in branch.nodes
+        if isinstance(node, Conditional) and "__CUDA_ARCH__" in node.words
+    ]
+    code = blank_ranges(file.masked[start:end], nested)
+    for include in (node for node in branch.nodes if isinstance(node, Include)):
+        library = library_of_header(include.name)
+        if _NVIDIA_HEADER.fullmatch(include.name) or (library and not library.drop_in):
+            return False
+    return not _NVIDIA_ONLY.search(code) and not any(map(lacks_counterpart, words_of(code)))
+
+
+def _sets_a_switch(branch: Branch) -> bool:
+    """What a feature macro turns on elsewhere cannot be judged here."""
+    macros = (node for node in walk(branch.nodes) if isinstance(node, Macro))
+    return any(macro.text.strip() in ("", "1", "true") for macro in macros)

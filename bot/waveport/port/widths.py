@@ -1,0 +1,90 @@
+"""Decides which files keep CUDA's warps of 32, and which already follow the hardware's width.
+
+Keeping warps of 32 is exact for any CUDA code, but only if a kernel, its helpers and its launch
+all do. So files that share a header with lane code are decided together.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from waveport.findings import Finding, Severity
+from waveport.port import collectives, warp_size
+from waveport.port.code import Code
+from waveport.source.vocabulary import (
+    BUILD_WIDTHS,
+    COLLECTIVES,
+    FRAMEWORK_WRAPPERS,
+    WARP_PRIMITIVES,
+    names_wave_width,
+)
+
+_FOLLOWS_THE_WAVE = BUILD_WIDTHS | {"__lane_id", "__builtin_amdgcn_wavefrontsize"}
+_FOLLOWS_THE_WAVE |= {"HIPCUB_WARP_THREADS", *FRAMEWORK_WRAPPERS}
+_LANE_WORDS = COLLECTIVES | WARP_PRIMITIVES | warp_size.QUERIES | {"warpSize"}
+_IS_64 = re.compile(r"\b(\w+)[ \t]*(?:=|[ \t{(])[ \t(]*64[uU]?\b")
+_SPEAKS_OF_64_LANES = re.compile(
+    r"\b(?:64|63|0x3[fF]|__popcll|__ffsll|__clzll)\b|>>\s*6\b|\b32\s*;[^;]*;[^)]*(?:>>|/)="
+)
+_FRAMEWORK_QUERY = re.compile(r"\bcuda\s*::\s*warp_size\s*\(")
+
+
+def keeping_warps(
+    closures: Sequence[Sequence[Code]], findings: Mapping[str, Sequence[Finding]]
+) -> set[str]:
+    """The paths of the files that do. Each closure is a file and its headers."""
+    codes = {code.path: code for closure in closures for code in closure}
+    wide = {path for path, code in codes.items() if _follows_the_wave(code)}
+    warps = {p for p, code in codes.items() if _counts_on_warps(code, findings.get(p, ()))}
+    groups: list[tuple[set[str], set[str]]] = []  # the files with lane code, and all that they read
+    for root, *headers in closures:
+        members = {root.path, *(code.path for code in headers if _has_lane_code(code))}
+        read = members.union(code.path for code in headers)
+        for group in [group for group in groups if not members.isdisjoint(group[0])]:
+            groups.remove(group)
+            members, read = members | group[0], read | group[1]
+        groups.append((members, read))
+    return {
+        path
+        for members, read in groups
+        if read.isdisjoint(wide) and not members.isdisjoint(warps)
+        for path in members
+    }
+
+
+def _has_lane_code(code: Code) -> bool:
+    return bool(code.support) or not code.words.isdisjoint(_LANE_WORDS)
+
+
+def _counts_on_warps(code: Code, findings: Collection[Finding]) -> bool:
+    if any("WARP32" in guard for guard in code.support):
+        return True
+    if code.words.isdisjoint(COLLECTIVES | WARP_PRIMITIVES) and not warp_size.uses_hardware_width(
+        code
+    ):
+        return False
+    is_hip = code.path.lower().endswith(".hip") or any(
+        include.name.startswith("hip/") for include in code.includes
+    )
+    if not is_hip or any(call.has_narrow_literal for call in collectives.calls(code, ())):
+        return True
+    faults = [f for f in findings if f.about_wave_width and f.severity.reaches(Severity.HIGH)]
+    if any(fault.rule == "sync-mask-32bit" for fault in faults):
+        return True
+    # HIP code that a safe fix mends stays as its author meant it.
+    return not all(fault.fix for fault in faults) and not _SPEAKS_OF_64_LANES.search(code.text)
+
+
+def _follows_the_wave(code: Code) -> bool:
+    """Whether the file has a width that is 64 on AMD, which pinning `warpSize` would not reach."""
+    if not code.words.isdisjoint(_FOLLOWS_THE_WAVE):
+        return True
+    if "warp_size" in code.words and _FRAMEWORK_QUERY.search(code.text):
+        return True
+    for branch, others in code.amd_branches:
+        if re.search(r"\b64[uU]?\b", code.text[branch.span.end : branch.end]) and any(
+            re.search(r"\b32[uU]?\b", other.body.code) and len(other.body.code) < 200
+            for other in others
+        ):
+            return True
+    named = "64" in code.words and any(map(names_wave_width, code.words))
+    return named and any(names_wave_width(match[1]) for match, _ in code.find(_IS_64))
