@@ -26,8 +26,8 @@ _NVIDIA = {
     "CUDA_VERSION": "12080",
     "CUDART_VERSION": "12080",
 }
-# Newest first. The oldest has neither asynchronous copies nor matrix cores.
-_NVIDIA_ARCHITECTURES = ("800", "600")
+# Newest first. The oldest is older than almost any guard around PTX.
+_NVIDIA_ARCHITECTURES = ("800", "520")
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,9 @@ _RUNTIME_FLAGS = (
 )
 # The prelude already holds what these declare.
 _EMPTY_HEADERS = """
-    hip/device_functions.h hip/driver_types.h hip/hip_bf16.h hip/hip_common.h hip/hip_ext.h
+    hip/device_functions.h hip/driver_types.h hip/hip_common.h hip/hip_ext.h
     hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_vector_types.h hip/hip_version.h
-    hip/math_functions.h hip/amd_detail/amd_hip_bf16.h cooperative_groups/reduce.h
+    hip/math_functions.h cooperative_groups/reduce.h
     cooperative_groups/scan.h builtin_types.h cuda_device_runtime_api.h device_atomic_functions.h
     device_functions.h math_functions.h vector_functions.h
     """.split()  # noqa: SIM905

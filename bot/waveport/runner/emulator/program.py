@@ -71,10 +71,15 @@ class _Job:
         self.options = options
         self.files: dict[Path, None] = {}
         self.absent_headers: list[str] = []
+        self.preferred: Text | None = None
         self.assembled: dict[str, str] = {}
 
     def make(self, dialect: Dialect, output: Path) -> None:
         device = self._preprocess({**dialect.both_passes, **dialect.device_pass})
+        if self.preferred:
+            device = unmodelled.refuse_stubs(device, self.preferred)
+        else:
+            self.preferred = device
         assembly = self._compile(device)
         if self.mentions(dialect.device_pass):
             host = self._preprocess(dialect.both_passes)
@@ -120,7 +125,8 @@ class _Job:
             run = self.workshop.compiler.attempt(*KERNEL_FLAGS, "-S", source, "-o", result)
             return (run.output or "g++ failed") if run.returncode else ""
 
-        if first_errors := errors_in(text):
+        # Without a library, no error is shown to the user, so true line numbers are not needed.
+        if first_errors := "a library is absent" if self.absent_headers else errors_in(text):
             if not (lacking := self._lacking(first_errors)):
                 raise self._failure(first_errors)
             cuts = 0

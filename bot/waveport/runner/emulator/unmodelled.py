@@ -5,16 +5,22 @@ a body that ends the run as not emulated. So only a check that reaches it is ski
 """
 
 import re
+from collections.abc import Iterator
 from itertools import accumulate
+from pathlib import Path
 
 from waveport.hipnames import hip_header, hip_name
-from waveport.runner.emulator.text import Edit, Text
+from waveport.runner.emulator.text import Declaration, Edit, Text
 
 _VENDOR_HEADER = re.compile(
-    r"""(?: ATen | c10 | torch | pybind11 | Python\.h | cub/ | thrust/ | cutlass/ | cute/ | ck/
-        | ck_tile/ | cooperative_groups/ | crt/ | cuda | nv | mma\.h | sm_\d | texture_ | surface_
-        | cu(?:blas|dnn|fft|rand|solver|sparse|tensor|pti) | [nr]ccl | npp | optix
-        | hip | roc | hsa/ | miopen/ | amd_ | mpi\.h )""",
+    r"""(?: ATen | c10 | torch | THC | pybind11 | cub | thrust | cutlass | cute | ck | ck_tile | crt
+          | cooperative_groups | cuda | nv | nvtx3 | hip | hsa | miopen | [nr]ccl
+          | (?:hip|roc)(?:blas|blaslt|cub|fft|prim|rand|solver|sparse|tracer|wmma) )/.+
+      | (?: Python | mma | mpi | [nr]ccl | nvml | nvToolsExt\w* | nvfunctional | nvshmem\w* | npp\w*
+          | cu(?:blas|dnn|fft|rand|solver|sparse|tensor|pti)\w* | optix\w* | sm_\d\w+ | cudaTypedefs
+          | cuda_(?:pipeline\w*|awbarrier\w*|occupancy|fp[46]|texture_types|surface_types|gl_interop)
+          | (?:texture|surface)_\w*(?:types|functions) | (?:hip|roc)(?:blas|rand|fft|sparse)\w*
+        )(?:\.h)?""",
     re.VERBOSE,
 )
 _VENDOR_NAME = re.compile(
@@ -32,11 +38,12 @@ _UNKNOWN_NAME = re.compile(
         | \b(__vector)\(\d""",
     re.VERBOSE,
 )
+_GIVES_UP = re.compile(r"trap|assert|abort|printf|throw|no_device_code|\(void\)")
 _ERROR = re.compile(r"^(.+?):(\d+):(\d+): +(?:error: (.*)|required from here)$", re.MULTILINE)
 
 
 def is_vendor_header(name: str) -> bool:
-    return bool(hip_header(name) or _VENDOR_HEADER.match(name))
+    return bool(hip_header(name) or _VENDOR_HEADER.fullmatch(name))
 
 
 def lacking_name(errors: str) -> str | None:
@@ -79,3 +86,26 @@ def describe(name: str) -> str:
     if "vector" in name:
         return "this use of Clang's vector types cannot be emulated"
     return f"{name} is not in the emulator"
+
+
+def refuse_stubs(older: Text, newer: Text) -> Text:
+    """A function that gives up on the older GPU must end the run, and not give a wrong result."""
+    edits = []
+    in_newer = {key: lines for key, _, lines in _bodies(newer)}
+    for key, declaration, lines in _bodies(older):
+        if (body := declaration.body) and lines != in_newer.get(key, lines):
+            gained = " ".join(lines - in_newer[key])
+            if not gained or _GIVES_UP.search(gained):
+                refusal = older.refusal(
+                    declaration.start, "code for a newer GPU cannot be emulated"
+                )
+                edits.append(Edit(body + 1, declaration.end - 1, f"{refusal};"))
+    return older.edited(edits)
+
+
+def _bodies(text: Text) -> Iterator[tuple[tuple[Path, int], Declaration, set[str]]]:
+    for declaration in text.declarations:
+        if declaration.body:
+            lines = text.content[declaration.body : declaration.end].split("\n")
+            statements = {line.strip() for line in lines if re.match(r"[^#]*?\w", line)}
+            yield text.place(declaration.body), declaration, statements

@@ -6,11 +6,12 @@ static void require_kernel() {
   if (!in_kernel) fault("host code called a function that works across lanes or threads");
 }
 
-// HIP asserts that a mask names exactly the active lanes that pass the same mask.
+// HIP also asserts that every lane of the mask is active. Projects that break that rule work in
+// their release builds, so it is not held against them.
 static void check_mask(Lanes mask) {
-  if ((mask & only(lane)) && !(mask & ~block.wave->active)) return;
-  fault("a *_sync call has the mask 0x%016llx while the active lanes are 0x%016llx, and HIP traps "
-        "on that", mask, block.wave->active);
+  if (mask & only(lane)) return;
+  fault("lane %u calls a *_sync function with the mask 0x%016llx, which leaves it out, and HIP "
+        "traps on that", lane, mask);
 }
 
 // Returns the lanes that take part.
@@ -56,7 +57,9 @@ void meet_shuffle(Mask mask, void* value, size_t bytes, Shuffle kind, int operan
 
 Vote meet_vote(Mask mask, bool aye) {
   const Lanes present = meet(WAVEPORT_THIS_FRAME, Stop::vote, mask, aye);
-  return {present, block.wave->ayes & present};
+  // HIP's __all_sync counts an inactive lane of the mask as a no.
+  const bool whole_mask = target.wave == 64 && mask.bytes == 8;
+  return {whole_mask ? mask.lanes : present, block.wave->ayes & present};
 }
 
 Lanes meet_gather(Mask mask, uint64_t value, uint64_t* values_by_lane) {

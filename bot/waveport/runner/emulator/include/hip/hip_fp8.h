@@ -1,5 +1,6 @@
 // Both FP8 families: OCP, and the FNUZ formats of gfx942.
 #pragma once
+#include <hip/hip_bf16.h>
 #include <hip/hip_fp16.h>
 
 enum __hip_saturation_t { __HIP_NOSAT, __HIP_SATFINITE };

@@ -12,8 +12,8 @@
 #define WAVEPORT_WORD half
 #include <waveport/float16_family.inc>
 
-#define One __hip_bfloat16
-#define Two __hip_bfloat162
+#define One __waveport_bfloat16
+#define Two __waveport_bfloat162
 #define WAVEPORT_FORMAT waveport::bfloat16
 #define WAVEPORT_WORD bfloat16
 #include <waveport/float16_family.inc>

@@ -1,0 +1,166 @@
+"""Kernels of real projects, unedited and with their own headers, against NumPy."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.corpus import corpus
+from waveport.config import Config
+from waveport.runner.session import run_project
+
+REFERENCES = Path(__file__).with_name("corpus_references.py")
+EXLLAMA = "exllamav2/exllamav2_ext/cuda"
+GGML = "vendor/llama.cpp/ggml"
+INFERENCE = "csrc/transformer/inference"
+# What each project's own build passes.
+INCLUDES = {
+    "exllamav2": [],
+    "llama-cpp-python": [f"{GGML}/include", f"{GGML}/src"],
+    "deepspeed": ["csrc/includes", f"{INFERENCE}/includes"],
+}
+AMD_DEFINES = {"GGML_USE_HIP": "1", "ROCM_WAVEFRONT_SIZE": "64"}
+
+
+def matrix(dtype="float32", **more):
+    return {"dtype": dtype, "shape": ["rows", "cols"], "fill": "normal", **more}
+
+
+def row(dtype="float32"):
+    return {"dtype": dtype, "shape": ["cols"], "fill": "normal"}
+
+
+def result(dtype="float32", shape=("rows", "cols")):
+    return {"dtype": dtype, "shape": list(shape), "out": True}
+
+
+HALF_NORM = {"x": matrix("float16"), "w": row("float16"), "y": result("float16")}
+
+# Reference: project, source, launch, columns, arguments.
+KERNELS = {
+    "argmax": (
+        "llama-cpp-python",
+        f"{GGML}/src/ggml-cuda/argmax.cu",
+        "argmax_f32<<<rows, 256>>>(x, y, cols)",
+        1000,
+        {"x": matrix(), "y": result("int32", ["rows"])},
+    ),
+    "softmax": (
+        "deepspeed",
+        "csrc/transformer/softmax_kernels.cu",
+        "launch_attn_softmax<float>(x, w, 1, 1, cols, 0)",
+        128,
+        {"x": matrix(out=True), "w": row()},
+    ),
+    "bias_gelu": (
+        "deepspeed",
+        f"{INFERENCE}/csrc/gelu.cu",
+        "launch_bias_gelu(x, w, cols, rows, 0)",
+        512,
+        {"x": matrix("float16", out=True), "w": row("float16")},
+    ),
+    "bias_relu": (
+        "deepspeed",
+        f"{INFERENCE}/csrc/relu.cu",
+        "launch_bias_relu(x, w, cols, rows, 0)",
+        512,
+        {"x": matrix(out=True), "w": row()},
+    ),
+    "scaled_sum": (
+        "deepspeed",
+        f"{INFERENCE}/csrc/pointwise_ops.cu",
+        "launch_vector_add<float>(y, x, b, 0.5f, rows * cols, 0)",
+        512,
+        {"x": matrix(), "b": matrix(), "y": result()},
+    ),
+    "rms_norm": (
+        "deepspeed",
+        f"{INFERENCE}/csrc/rms_norm.cu",
+        "launch_rms_norm<float>(y, nullptr, x, nullptr, w, 1e-5f, rows, cols, 0)",
+        64,
+        {"x": matrix(), "w": row(), "y": result()},
+    ),
+    "layer_norm": (
+        "deepspeed",
+        f"{INFERENCE}/csrc/layer_norm.cu",
+        "launch_fused_ln<float>(y, x, w, b, 1e-5f, rows, cols, 0)",
+        64,
+        {"x": matrix(), "w": row(), "b": row(), "y": result()},
+    ),
+    "rotary": (
+        "exllamav2",
+        f"{EXLLAMA}/rope.cu",
+        "rope_cuda(x, sin, cos, 1, rows, cols, 1, 0, nullptr)",
+        128,
+        {
+            "x": matrix("float16", out=True, atol=1e-2),
+            "sin": matrix("float16"),
+            "cos": matrix("float16"),
+        },
+    ),
+    "quantize": (
+        "exllamav2",
+        f"{EXLLAMA}/quantize.cu",
+        "quantize_cuda(x, y, w, nullptr, rows, cols, 8, 15)",
+        100,
+        {"x": matrix(), "w": row(), "y": result()},
+    ),
+    "pack_nibbles": (
+        "exllamav2",
+        f"{EXLLAMA}/pack_tensor.cu",
+        "pack_rows_4_cuda(x, y, rows, cols)",
+        256,
+        {
+            "x": matrix("uint16", fill="integers", low=1, high=17),
+            "y": result("uint32", ["rows", "cols / 8"]),
+        },
+    ),
+}
+
+
+def statuses(root, reference, source, launch, columns, args, includes=()):
+    # Attention is square.
+    rows = columns if reference == "softmax" else 6
+    check = {
+        "name": reference,
+        "source": source,
+        "launch": launch,
+        "reference": f"{REFERENCES}:{reference}",
+        "include": list(includes),
+        "cases": [{"rows": rows, "cols": columns}],
+        "args": args,
+    }
+    config = Config(check=[check], defines=AMD_DEFINES)
+    (entry,) = run_project(root, config, backend="emulator").checks
+    return {case.wave: case.status for case in entry.cases}, entry
+
+
+@pytest.mark.parametrize("reference", KERNELS)
+def test_a_real_kernel_is_right_at_both_widths(reference):
+    project, *kernel = KERNELS[reference]
+
+    found, entry = statuses(corpus(project), reference, *kernel, INCLUDES[project])
+
+    assert found == {32: "passed", 64: "passed"}, entry
+
+
+def test_the_rms_norm_of_exllamav2_needs_both_of_its_later_fixes(tmp_path):
+    """Release 0.0.4 mixes 32 with warpSize. Mending that makes 64 lanes read 16 slots."""
+    shutil.copytree(corpus("exllamav2") / EXLLAMA, tmp_path / "cuda")
+    source = tmp_path / "cuda/rms_norm.cu"
+    launch = "rms_norm_cuda(x, w, y, 1e-5f, rows, cols)"
+
+    def after(*replacements):
+        for old, new in replacements:
+            assert old in source.read_text()
+            source.write_text(source.read_text().replace(old, new))
+        return statuses(tmp_path, "rms_norm", "cuda/rms_norm.cu", launch, 2000, HALF_NORM)[0]
+
+    assert after() == {32: "passed", 64: "failed"}
+    one_width = (
+        ("WARP_SIZE 32", "WARP_SIZE warpSize"),
+        ("NUM_WARPS 32", "NUM_WARPS (1024 / warpSize)"),
+    )
+    assert after(*one_width) == {32: "passed", 64: "failed"}
+    guard = ("= sums[lane_id]", "= lane_id < NUM_WARPS ? sums[lane_id] : 0")
+    assert after(guard) == {32: "passed", 64: "passed"}
