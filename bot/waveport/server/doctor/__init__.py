@@ -1,0 +1,1 @@
+"""What `waveport doctor` examines. It changes nothing."""
