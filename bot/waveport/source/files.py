@@ -30,6 +30,7 @@ def may_be_gpu_file(path: str) -> bool:
 
 class Files:
     def __init__(self, tree: Tree) -> None:
+        self.bytes_parsed = 0
         self._tree = tree
         self._contents: dict[str, bytes | Skipped] = {}
         self._directives: dict[str, Directives] = {}
@@ -66,11 +67,17 @@ class Files:
     def directives(self, path: str) -> Directives:
         if path not in self._directives:
             self._directives[path] = Directives(SourceFile(path, self.content(path)))
+            self.bytes_parsed += len(self.content(path))
         return self._directives[path]
 
     def forget(self, path: str) -> None:
         if directives := self._directives.pop(path, None):
             self._guards.pop(directives, None)
+            self.bytes_parsed -= len(directives.file.text)
+
+    def forget_all(self) -> None:
+        for path in list(self._directives):
+            self.forget(path)
 
     def guards(self, directives: Directives) -> Mapping[str, Definition]:
         if directives not in self._guards:

@@ -30,6 +30,7 @@ _NVIDIA_PATH = re.compile(
     r"(?<![a-z0-9])(?:sm_?(?:[7-9]\d|1[0-2]\d)a?|ampere|hopper|blackwell|cutlass|cudnn)(?![a-z0-9])",
     re.IGNORECASE,
 )
+_MOST_BYTES_KEPT = 8 * 2**20  # of headers, whose model takes about ten times that
 _MOST_BUILD_FILES = 200
 _MOST_INCLUDERS_TRIED = 40
 _NESTED_TOO_DEEPLY = "nested too deeply"
@@ -97,10 +98,13 @@ class Project:
         )
 
     def release(self, path: str) -> None:
-        """Drops what only the scan of a source file needed. Headers stay for the next one."""
+        """Drops what only the scan of a source file needed. Headers stay, up to a limit."""
         if path.lower().endswith(SOURCE_SUFFIXES):
             self._views.pop(path, None)
             self.files.forget(path)
+        if self.files.bytes_parsed > _MOST_BYTES_KEPT:
+            self._views.clear()
+            self.files.forget_all()
 
     def outline(self, path: str) -> Outline | Skipped:
         try:

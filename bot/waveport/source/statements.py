@@ -28,6 +28,7 @@ _GIVES_UP = re.compile(
     r"\b(throw|abort|exit|__trap|assert)\b|return\s+(false|-1|\w*(Err|ERR|FAIL))"
 )
 _EXITS = ("return_statement", "break_statement", "continue_statement", "throw_statement")
+_MATTERS_ON_HOST = re.compile(r"[^=!<>]=[^=]|[<>]{2}|\+\+|--|[(,\s]&\w|\{|Malloc|major|\b32\b")
 _BLOCKS = ("compound_statement", "else_clause", "attributed_statement", "translation_unit")
 _LOOPS = ("for_statement", "while_statement", "do_statement")
 _SKIPPED = ("gnu_asm_expression", "struct_specifier", "class_specifier", "using_declaration")
@@ -48,7 +49,7 @@ class StatementReader(DeclarationReader):
         self.constants.deadline.tick()
         kind = node.type
         if kind == "expression_statement":
-            for part in node.named_children:
+            for part in () if self._is_idle_on_host(node) else node.named_children:
                 self.value(part)
         elif kind == "declaration":
             self.declaration(node)
@@ -68,6 +69,15 @@ class StatementReader(DeclarationReader):
         else:
             self._rare_statement(node)
         return False
+
+    def _is_idle_on_host(self, node: Node) -> bool:
+        """Most host statements are checks and library calls, which change no variable of ours."""
+        if self.helpers is not self.constants.host_callees:
+            return False
+        text = self.frame.text(node)
+        return not _MATTERS_ON_HOST.search(text) and not self.constants.symbols.topics(
+            words_of(text)
+        )
 
     def _rare_statement(self, node: Node) -> None:
         frame, kind = self.frame, node.type

@@ -4,7 +4,7 @@ from collections import Counter
 
 from tree_sitter import Node
 
-from waveport.source import typesizes
+from waveport.source import integers, typesizes
 from waveport.source.constants import Constants
 from waveport.source.facts import ConstantUse, Launch, Trace
 from waveport.source.lazy import lazy
@@ -186,6 +186,8 @@ def trace_statement(
 
 
 def evaluate(constants: Constants, code: str, span: Span, scope: Range | None) -> Value:
+    if number := integers.literal(code[span.start : span.end].strip()):
+        return Value(*number)  # most constants, and no reason for a parse
     frame = Frame(constants.fragment(code, span, expression=True), None, span, scope)
     if frame.fragment.root.has_error:
         return UNKNOWN
