@@ -135,6 +135,10 @@ runs:
         # A runner with no route to a package index names its own installation in WAVEPORT_VENV.
         venv=${WAVEPORT_VENV:-$work/venv}
         if [ -z "${WAVEPORT_VENV:-}" ]; then
+          if ! "$PYTHON" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+            echo "::error title=waveport::The input 'python' must name Python 3.11 or newer."
+            exit 2
+          fi
           # -I keeps the working directory, which holds the code under test, off the import path.
           "$PYTHON" -I -m venv "$venv"
           "$venv/bin/python" -I -m pip install --quiet --no-cache-dir --disable-pip-version-check \

@@ -5,7 +5,9 @@
 name: waveport commands
 
 on:
-  # zizmor flags this trigger wherever it stands, and GitHub has no other for a comment.
+  # zizmor flags this trigger whatever the jobs do, and GitHub has no other for the conversation.
+  # Its danger is running a stranger's code with write access. Here that code runs only in `gpu`,
+  # which can only read, has no secret, and starts only for a SHA that a maintainer approved.
   issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
   pull_request_review_comment:

@@ -1,6 +1,7 @@
 # Reviews each pull request, then runs its tests and benchmarks on your MI300X. A fork's commit
-# waits for `/port test SHA`, which waveport-commands.yml hears. A fork can also edit this file, so
-# use it in a private repository, or require approval for every outside contributor's workflows.
+# waits for `/port test SHA`: that needs waveport-commands.yml, and `runner.backend = "hip"` in
+# waveport.toml. A fork can also edit this file, so use it in a private repository, or require
+# approval for every outside contributor's workflows.
 # Copy this file to .github/workflows/. SET THIS in each `uses` of waveport: the repository that
 # holds your copy of it, and a full commit SHA there.
 name: waveport
@@ -67,7 +68,9 @@ jobs:
   report:
     name: Report the run
     needs: [review, gpu]
-    if: ${{ always() && needs.review.outputs.job != '' }}
+    if: >-
+      ${{ always() && needs.review.outputs.job != ''
+      && github.event.pull_request.head.repo.full_name == github.repository }}
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:

@@ -21,6 +21,12 @@ from waveport.report.markdown import fenced
         "<!--\n\n/port\n\n-->",
         "words <!--\n/port\n-->",
         "<pre>\n\n/port\n</pre>",
+        "<blockquote>\n\n/port\n\n</blockquote>",
+        "<details><summary>Log</summary>\n\n<code>x</code>\n\n/port",
+        "see <code>\n/port\n</code>",
+        "Thanks\r\n\r\n-----Original Message-----\r\n\r\n/port",
+        "Thanks\r\nFrom: Outsider <notifications@example.com>\r\nSent: Monday\r\n\r\n/port",
+        f"Danke\n\n{'_' * 32}\nVon: Outsider\nGesendet: Montag\n\n/port",
         "- /port",
         "use /port",
         "/portal",
@@ -38,6 +44,9 @@ def test_what_is_not_the_authors_own_line_is_no_command(body):
         "> why?\r\n\r\n/port fix\r\n",
         "```\nx\n```\n/port fix",
         "a ` tick\n/port fix",
+        "<blockquote>\n\n/port\n\n</blockquote>\n\n/port fix",
+        "`<code>` and vector<quad> are words\n/port fix",
+        "/port fix\n\nFrom: Outsider\nSent: Monday\n\n/port",
     ],
 )
 def test_a_line_of_its_own_is_a_command(body):

@@ -9,16 +9,19 @@ from waveport.action.report import report
 from waveport.action.review import review
 from waveport.github.errors import GitHubError
 from waveport.report.annotations import log_line
+from waveport.report.markdown import printable
 
 
-class _Annotating(logging.Formatter):
+class _Inert(logging.Formatter):
+    """The runner obeys commands in the log, and a message can quote a stranger's text."""
+
     def format(self, record: logging.LogRecord) -> str:
-        return log_line("warning", record.getMessage())
+        return printable(f"waveport: {' '.join(record.getMessage().split())}")
 
 
 def main() -> int:
     handler = logging.StreamHandler(sys.stdout)
-    handler.setFormatter(_Annotating())
+    handler.setFormatter(_Inert())
     logging.basicConfig(handlers=[handler])
     try:
         environment = read_environment()

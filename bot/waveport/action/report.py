@@ -3,6 +3,7 @@
 from pydantic import ValidationError
 
 from waveport.action.environment import Environment, InputError
+from waveport.action.gpu_job import open_gpu_checks
 from waveport.github.api import Api
 from waveport.github.workflows import WorkflowRun
 from waveport.handlers.gpu_run import RunFollower
@@ -21,6 +22,10 @@ async def report(environment: Environment) -> int:
     )
 
     async def conclude(api: Api) -> None:
+        if run.conclusion == "cancelled":
+            still_open = await open_gpu_checks(api, job.number, job.sha)
+            if job.check_id not in (check.id for check in still_open):
+                return  # what cancelled the job has said why on its check
         follower = RunFollower(api, job)
         await follower.conclude(await follower.outcome(run))
 

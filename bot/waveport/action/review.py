@@ -2,17 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection
 from contextlib import suppress
 
 from waveport.action.environment import Environment, InputError
+from waveport.action.gpu_job import DependentRuns, NextJobs
 from waveport.findings import Severity
+from waveport.github.api import Api
 from waveport.github.checks import UNWRITTEN
 from waveport.github.errors import GitHubError
 from waveport.handlers.events import Event, PayloadError, parse_event
 from waveport.handlers.pull_request import Outcome
 from waveport.handlers.routing import give_up, handle
-from waveport.handlers.services import GpuJob, Services, Workflow
+from waveport.handlers.services import Services, Workflow
 from waveport.llm import Model
 from waveport.report.annotations import annotations, log_line
 from waveport.report.findings_json import findings_json
@@ -22,56 +23,24 @@ _PULL_REQUEST_EVENTS = ("pull_request", "pull_request_target")
 _COMMENT_EVENTS = ("issue_comment", "pull_request_review_comment")
 
 
-class DependentJob:
-    """Notes what the jobs after this one are to do. Their concurrency group does the cancelling."""
-
-    def __init__(self) -> None:
-        self.job: GpuJob | None = None
-        self.stops = False
-
-    async def start(self, job: GpuJob) -> None:
-        self.job = job
-
-    async def cancel(self, keep: str | None) -> None:
-        self.stops |= keep is None
-
-    async def stop(self, check_ids: Collection[int], by: str) -> None:
-        self.stops = True
-
-    def outputs(self, number: int) -> dict[str, object]:
-        job = self.job
-        if job is None:
-            return {"number": number, "cancel": json.dumps(self.stops)}
-        ticket = job.model_dump_json()
-        return {"number": job.number, "cancel": "false", "ticket": ticket, **job.inputs}
-
-
 async def review(environment: Environment) -> int:
     first = _read_event(environment)
     if first is None or first.number is None:
         print("This event holds no command for waveport.")
         return 0
-    events, gpu = [first], DependentJob()
-
-    async def follow_up(event: Event) -> None:
-        if event not in events:
-            events.append(event)
-
-    workflow = Workflow(environment.runner)
-    services = Services(gpu, follow_up, Model.from_environment(), workflow=workflow)
+    events, next_jobs = [first], NextJobs(first.number)
     fails = False
     try:
         for event in events:
-            match await _handle(environment, event, services):
+            match await _handle(environment, event, events, next_jobs):
                 case str(reply):
                     environment.add_to_summary(reply)
                 case Outcome() as outcome:
                     _publish(environment, outcome)
-                    gpu.stops |= event.reason == "pushed" and event.number == first.number
                     fails |= event is first and outcome.verdict.stage == "failure"
     finally:  # a check that was opened needs its job, whatever went wrong after
-        environment.set_outputs(gpu.outputs(first.number))
-    if gpu.job and gpu.job.check_id == UNWRITTEN:
+        environment.set_outputs(next_jobs.outputs)
+    if next_jobs.job and next_jobs.job.check_id == UNWRITTEN:
         print(log_line("warning", "The GPU job gets no check: this job needs `checks: write`."))
     if fails:
         print(log_line("error", "The review fails under `fail_on`. See the job's summary."))
@@ -79,11 +48,22 @@ async def review(environment: Environment) -> int:
 
 
 async def _handle(
-    environment: Environment, event: Event, services: Services
+    environment: Environment, event: Event, events: list[Event], next_jobs: NextJobs
 ) -> Outcome | str | None:
+    """Adds to `events` what a command's own writes lead to."""
     number = event.number or 0
+
+    async def follow_up(later: Event) -> None:
+        if later not in events:
+            events.append(later)
+
+    async def attempt(api: Api) -> Outcome | str | None:
+        runs, workflow = DependentRuns(api, number, event, next_jobs), Workflow(environment.runner)
+        services = Services(runs, follow_up, Model.from_environment(), workflow=workflow)
+        return await handle(api, number, event, services)
+
     try:
-        return await environment.with_github(lambda api: handle(api, number, event, services))
+        return await environment.with_github(attempt)
     except Exception as error:
         reason = str(error) if isinstance(error, GitHubError) else "an error in waveport itself"
         with suppress(GitHubError):
@@ -123,6 +103,8 @@ def _publish(environment: Environment, outcome: Outcome) -> None:
     environment.add_to_summary(
         outcome.summary or f"### waveport: {verdict.title}\n\n{verdict.summary}"
     )
+    if outcome.awaits_approval:
+        environment.add_to_summary(outcome.awaits_approval)
     if outcome.comments_refused:
         for line in annotations((new.anchored for new in review.problems), review.skipped):
             print(line)

@@ -6,14 +6,13 @@ from base64 import encodebytes
 from waveport.port.result import Port
 from waveport.report.markdown import capped, code, printable, text, verbatim
 from waveport.report.port import port_body, port_patch
-from waveport.report.wording import counted
 
 PORT_SUBJECT = "Port the changed GPU code to AMD"
 FIX_SUBJECT = "Apply waveport's fixes for AMD GPUs"
 MAX_PATCH_BYTES = 40_000
 MAX_LIST_BYTES = 15_000
 
-_STARTS_NOTHING = "What a workflow's token writes does not start your other workflows by itself."
+_STARTS_NOTHING = "Your other workflows do not start by themselves for a workflow's commit."
 
 
 def follow_up_title(number: int, *, translates: bool) -> str:
@@ -29,12 +28,12 @@ def follow_up_body(number: int, sha: str, port: Port, *, moves_checks: bool) -> 
     return capped(f"{lead}\n\n{port_body(port)}")
 
 
-def ported(number: int, port: Port, *, runs: bool, in_workflow: bool) -> str:
+def ported(number: int, port: Port, *, why_not_run: str, in_workflow: bool) -> str:
     sentences = (
         f"The port is in #{number}.",
-        "It goes to the runner, and the result will stand there."
-        if runs
-        else "No runner is configured, so it has not been built or run.",
+        f"It has not been built or run. {why_not_run}"
+        if why_not_run
+        else "It goes to the runner, and the result will be a check there.",
         _STARTS_NOTHING * in_workflow,
     )
     return f"{' '.join(filter(None, sentences))}\n\n{_changes(port)}"
@@ -63,7 +62,10 @@ def nothing_to_port(port: Port) -> str:
 def nothing_to_fix(findings: int) -> str:
     if not findings:
         return "There is no finding to fix, so nothing was committed."
-    return f"Of {counted(findings, 'finding')}, none has a safe fix, so nothing was committed."
+    which = (
+        "The one finding has no" if findings == 1 else f"None of the {findings:,} findings has a"
+    )
+    return f"{which} safe fix, so nothing was committed."
 
 
 def from_fork() -> str:

@@ -47,8 +47,8 @@ def not_allowed(login: str, needs_write: bool) -> str:
 
 def too_many(limit: int) -> str:
     return (
-        f"Without write access, the rate limit is {limit} commands an hour on a pull request. "
-        "Until the hour is over, more get a 😕 and no reply."
+        f"Without write access, the rate limit is {limit} commands an hour on a pull request, "
+        "so nothing was done. Further ones within the hour get a 😕 and no reply."
     )
 
 
@@ -77,7 +77,7 @@ def reply_refused(reason: str, reply: str) -> str:
 
 
 def unusable_config(error: ConfigError, where: str) -> str:
-    return f"Nothing was done, because {where} has an error in {code(shortened(str(error), 1000))}."
+    return f"Mend this error in {where} first: {code(shortened(str(error), 1000))}"
 
 
 def reviewed(sha: str, title: str) -> str:
@@ -85,7 +85,7 @@ def reviewed(sha: str, title: str) -> str:
 
 
 def needs_finding() -> str:
-    return "This command works as a reply in the thread of one of waveport's findings."
+    return "This command works only as a reply in the thread of one of waveport's findings."
 
 
 def rule_is_gone(rule_id: str) -> str:
@@ -105,11 +105,13 @@ def dismissed(login: str, reason: str, *, resolved: bool) -> str:
     )
 
 
-def no_runner() -> str:
-    return (
-        "No runner is configured. Attach one, and add "
-        '`runner = { workflow = "waveport-run.yml" }` to `waveport.toml` on the default branch.'
+def no_runner(*, in_workflow: bool) -> str:
+    advice = (
+        'add `runner.backend = "hip"` for your MI300X, or `"emulator"` for a hosted machine,'
+        if in_workflow
+        else 'attach one, and add `runner = { workflow = "waveport-run.yml" }`'
     )
+    return f"No runner is configured: {advice} to `waveport.toml` on the default branch."
 
 
 def no_gpu_job() -> str:
@@ -162,22 +164,36 @@ def not_a_setting(word: str) -> str:
 def not_declared(kind: str, name: str, declared: Sequence[str]) -> str:
     nearest = get_close_matches(name, declared, 1)
     others = f"Did you mean {_quoted(nearest[0])}?" if nearest else f"It has {_listed(declared)}."
-    return f"`waveport.toml` has no such {kind} as {_quoted(name)}. {others}"
+    return f"`waveport.toml` has no {kind} named {_quoted(name)}. {others}"
 
 
 def nothing_to_tune(tunable: Sequence[str]) -> str:
     return f"`/port tune` needs a check that has knobs. `waveport.toml` has {_listed(tunable)}."
 
 
-def sent(sha: str, check: str) -> str:
-    return f"Sent {sha[:7]} to the runner. The result follows here and in the check {code(check)}."
+def tune_needs_gpu() -> str:
+    return (
+        "Tuning needs timings, and the runner is the emulator, which has none. Nothing was started."
+    )
+
+
+def sent(sha: str, check: str, stopped: Sequence[str], *, untimed: bool) -> str:
+    reply = f"Sent {sha[:7]} to the runner. The result follows here and in the check {code(check)}."
+    if untimed:
+        reply += " The runner is the emulator, so it will hold no timings."
+    if stopped:
+        reply += (
+            f"\n\nThis stopped {_listed(stopped)}: "
+            "a workflow runs one GPU job at a time for a pull request."
+        )
+    return reply
 
 
 def run_ended(sha: str, state: CheckState, *, with_tables: bool) -> str:
     lead = f"**{text(state.title)}** ({sha[:7]})"
     if with_tables or state.stage != "success":
         return capped(f"{lead}\n\n{state.summary}", MAX_REPLY_BYTES)
-    return f"{lead} [See the run]({state.url})." if state.url else lead
+    return f"{lead} · [See the run]({state.url})" if state.url else lead
 
 
 def cancelled(checks: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-import pytest
+from functools import partial
 
 from tests.handlers.commands.talk import CUDA, ask, branches, patched
 from tests.handlers.material import (
@@ -40,9 +40,11 @@ def test_port_opens_a_follow_up_that_runs_and_a_second_call_updates_it(github, r
         follow_up.head_sha,
     )
 
-    theirs = follow_up.push({"k.hip": CLEAN})
-    assert "holds someone's own work" in ask(pr, "/port")
-    assert follow_up.head_sha == theirs
+    pr.push({"README.md": "words"})
+    github.before("git/create-commit", lambda: follow_up.push({"k.hip": CLEAN}))
+    for _ in ("pushed meanwhile", "pushed before"):
+        assert "holds someone's own work" in ask(pr, "/port")
+        assert follow_up.read("k.hip") == CLEAN
 
 
 def test_a_port_whose_writes_went_unanswered_is_made_once(github):
@@ -63,29 +65,28 @@ def test_a_project_that_translates_at_build_time_keeps_its_cuda(github):
     assert "<cuda_runtime.h>" in follow_up.read("k.cu")
 
 
-@pytest.mark.parametrize("content", [NARROW_BALLOT, AS_SAVED], ids=["plain", "crlf-latin-1"])
-def test_a_fork_gets_a_patch_and_none_of_its_code_is_written(github, content, tmp_path):
-    pr = github.open_pull_request({"k.cu": content}, fork=True)
+def test_a_fork_gets_a_patch_and_none_of_its_code_is_written(github, tmp_path):
+    pr = github.open_pull_request({"k.cu": NARROW_BALLOT}, fork=True)
+    ask(pr, "/port review")
+    pr.push({"k.cu": AS_SAVED})
     for command, path in (("port", "k.hip"), ("port fix", "k.cu")):
         (folder := tmp_path / command).mkdir()
         assert b"__popcll" in (patched(pr, ask(pr, f"/{command}"), folder) / path).read_bytes()
     assert not [call for call in github.writes if call.operation.startswith("git/")]
 
 
-@pytest.mark.parametrize(
-    ("command", "refused", "reason"),
-    [
+def test_where_github_refuses_there_is_a_patch(github, tmp_path_factory):
+    pr = github.open_pull_request({"k.hip": NARROW_BALLOT})
+    for command, refused, reason in (
         ("/port", "git/create-ref", "branch could not be written"),
         ("/port", "pulls/create", "is on the branch `waveport/port-1`"),
         ("/port fix", "git/update-ref", "branch could not be written"),
-    ],
-)
-def test_where_github_refuses_there_is_a_patch(github, tmp_path, command, refused, reason):
-    pr = github.open_pull_request({"k.hip": NARROW_BALLOT})
-    github.fail(refused, status=403, message="Not for you")
-    reply = ask(pr, command)
-    assert reason in reply
-    assert "__popcll" in (patched(pr, reply, tmp_path) / "k.hip").read_text()
+    ):
+        github.fail(refused, status=403, message="Not for you")
+        reply = ask(pr, command)
+        assert reason in reply
+        checkout = patched(pr, reply, tmp_path_factory.mktemp("patched"))
+        assert "__popcll" in (checkout / "k.hip").read_text()
 
 
 def test_with_nothing_to_do_or_too_much_nothing_is_written(github, monkeypatch):
@@ -96,7 +97,7 @@ def test_with_nothing_to_do_or_too_much_nothing_is_written(github, monkeypatch):
     assert "changes nothing" in ask(pr, "/port")
     pr.push({"ptx.cu": INLINE_PTX})
     assert "takes at most 1" in ask(pr, "/port")
-    assert "none has a safe fix" in ask(pr, "/port fix")
+    assert "The one finding has no safe fix" in ask(pr, "/port fix")
     pr.repository.commit({"waveport.toml": "exclud = []"})
     assert "exclud: unknown key" in ask(pr, "/port")
     assert len(branches(pr.repository)) == 2
@@ -119,9 +120,17 @@ def test_fix_commits_once_keeps_every_other_byte_and_settles_the_thread(github, 
     ]
 
 
-@pytest.mark.parametrize("moment", ["pulls/get", "pulls/list-files", "git/update-ref"])
-def test_fix_leaves_a_branch_that_has_moved(github, moment):
+def test_fix_leaves_a_branch_that_has_moved(github):
     pr = github.open_pull_request({"k.cu": NARROW_BALLOT})
-    github.before(moment, lambda: pr.push({"README.md": "words"}))
-    assert "has moved" in ask(pr, "/port fix")
-    assert (len(pr.heads), pr.read("k.cu")) == (2, NARROW_BALLOT)
+    for moment in ("pulls/get", "pulls/list-files", "git/update-ref"):
+        github.before(moment, partial(pr.push, {"README.md": moment}))
+        assert "has moved" in ask(pr, "/port fix")
+    assert (len(pr.heads), pr.read("k.cu")) == (4, NARROW_BALLOT)
+
+
+def test_fix_writes_to_a_branch_of_any_name(github):
+    repository, branch = github.repository, "größe/#7+100%/applications/llm/tokenizer/installation"
+    head = repository.commit({"k.cu": NARROW_BALLOT}, branch)
+    pr = repository.add_pull_request(head, "Odd name", "main", branch=branch)
+    assert "Committed" in ask(pr, "/port fix")
+    assert "__popcll" in pr.read("k.cu")

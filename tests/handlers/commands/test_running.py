@@ -8,9 +8,10 @@ def asked(run):
 
 def test_test_replaces_the_run_under_way_and_tells_its_result(repository):
     pr = repository.open_pull_request({"k.cu": CLEAN})
-    assert MI300X in ask(pr, f"/port test {pr.head_sha[:7]}")
+    assert MI300X in ask(pr, f"/port test `{pr.head_sha[:7]}`")
     usual, run = repository.runs
     assert (usual.conclusion, asked(run)) == ("cancelled", ["test", "", ""])
+    assert repository.check_runs[1].title == "Stopped"
 
     run.finish(artifacts=uploaded(run))
     assert pr.checks[MI300X].conclusion == "success"
@@ -55,8 +56,10 @@ def test_wrong_arguments_start_nothing(repository):
         "tune 'unit tests'": "needs a check that has knobs",
     }.items():
         assert reason in ask(pr, f"/port {command}")
-    pr.push({"waveport.toml": "chek = []"})
-    assert "chek: unknown key" in ask(pr, "/port test")
+    broken = repository.open_pull_request({"waveport.toml": "chek = []"})
+    assert "chek: unknown key" in ask(broken, "/port test")
+    repository.commit({"waveport.toml": 'runner.backend = "emulator"'})
+    assert "Tuning needs timings" in ask(pr, "/port tune total")
     repository.commit({"waveport.toml": ""})
     assert "No runner is configured" in ask(pr, "/port test")
     assert repository.runs == []
@@ -76,6 +79,8 @@ def test_a_fork_runs_only_at_the_full_sha_that_a_maintainer_names(repository):
     assert [run.inputs["sha"] for run in repository.runs] == [pr.head_sha]
     pr.push({"k.cu": CLEAN + "// Unread again.\n"})
     assert [run.conclusion for run in repository.runs] == ["cancelled"]
+    assert pr.heads[-2][:7] in replies(pr.comments)[-1]
+    assert replies(pr.comments)[-1].startswith(("**Superseded", "**The run was cancelled"))
 
 
 def test_cancel_stops_this_pull_requests_run_only(repository):

@@ -31,7 +31,8 @@ async def explain(call: Call) -> Reply:
 
 async def ignore(call: Call) -> Reply:
     """The reply records the dismissal, and the review that follows reads it there."""
-    fingerprint = fingerprint_in(await _finding_above(call)) or ""
+    finding = await _finding_above(call)
+    fingerprint = fingerprint_in(finding) or ""
     resolved = False
     with suppress(RefusedError):
         for thread in await our_threads(call.api, call.pull.number):
@@ -39,6 +40,7 @@ async def ignore(call: Call) -> Reply:
                 await set_resolved(call.api, thread, True)
         resolved = True
     await call.look_at(call.pull.number, call.pull.head.sha, "dismissed", None)
+    call.services.count_finding(rule_in(finding) or "", "dismissed")
     text = words.dismissed(call.comment.author, call.arguments, resolved=resolved)
     return Reply(text, dismisses=fingerprint)
 

@@ -35,12 +35,13 @@ async def obey(
     pull = await fetch_pull(api, number)
     if pull is None:
         return None
-    writer = await can_write(api, comment.author)
-    used = 0 if writer else await _recent_replies(api, number, comment.author)
-    if used > GUEST_COMMANDS:  # the reason stands in an earlier reply
-        await _react(api, comment, "confused")
-        return None
+    writer = False
     try:
+        writer = await can_write(api, comment.author)
+        used = 0 if writer else await _recent_replies(api, number, comment.author)
+        if used > GUEST_COMMANDS:  # the reason stands in an earlier reply
+            await _react(api, comment, "confused")
+            return None
         if used == GUEST_COMMANDS:
             raise DeclinedError(words.too_many(GUEST_COMMANDS))
         command, arguments = parse(comment.line)

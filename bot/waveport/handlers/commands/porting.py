@@ -22,6 +22,7 @@ from waveport.github.tree import Commits, CommitTree
 from waveport.handlers.analysis import review_pull
 from waveport.handlers.commands.call import Call, DeclinedError, Reply
 from waveport.handlers.commands.check_sources import with_ported_sources
+from waveport.handlers.commands.running import reachable_runner
 from waveport.handlers.memory import recall
 from waveport.handlers.settings import PullSettings, pull_settings
 from waveport.handlers.threads import Threads
@@ -65,19 +66,21 @@ async def port(call: Call) -> Reply:
     except RefusedError as error:
         return Reply(words.as_patch(words.pull_refused(str(error), branch, in_workflow), ported))
     await call.look_at(number, sha, "pushed", before if before != sha else None)
-    runs = call.services.runner(settings.runner) is not None
-    return Reply(words.ported(number, ported, runs=runs, in_workflow=in_workflow))
+    why_not_run = await _why_not_run(call)
+    return Reply(words.ported(number, ported, why_not_run=why_not_run, in_workflow=in_workflow))
 
 
 async def fix(call: Call) -> Reply:
     api, pull = call.api, call.pull
     head, trailer = pull.head.sha, f"Waveport-Command: {call.comment.key}"
-    tip = head if pull.from_fork else await branch_tip(api, pull.head.ref)
-    if tip and trailer in (await fetch_commit(api, tip)).message.split("\n"):
-        await call.look_at(pull.number, tip, "pushed", None)  # an earlier try got this far
-        return Reply(words.fixed(tip, None, in_workflow=call.services.workflow is not None))
-    if tip != head or not await _is_as_reviewed(call):
-        raise DeclinedError(moved())
+    in_workflow = call.services.workflow is not None
+    if not pull.from_fork:
+        tip = await branch_tip(api, pull.head.ref)
+        if tip and trailer in (await fetch_commit(api, tip)).message.split("\n"):
+            await call.look_at(pull.number, tip, "pushed", None)  # an earlier try got this far
+            return Reply(words.fixed(tip, None, in_workflow=in_workflow))
+        if tip != head or not await _is_as_reviewed(call):
+            raise DeclinedError(moved())
 
     files, commits = await changed_files(api, pull), Commits(api, call.services.blobs)
     settings, tree = await _settings(call, files), commits.tree(head)
@@ -90,7 +93,6 @@ async def fix(call: Call) -> Reply:
         raise DeclinedError(words.nothing_to_fix(len(findings)))
     if pull.from_fork:
         return Reply(words.as_patch(words.from_fork(), fixes))
-    in_workflow = call.services.workflow is not None
     try:
         new_tree = await write_tree(api, head, _with_modes(tree, fixes, fixes.written))
         sha = await write_commit(api, new_tree, head, f"{words.FIX_SUBJECT}\n\n{trailer}")
@@ -112,6 +114,14 @@ async def _settings(call: Call, files: tuple[ChangedFile, ...]) -> PullSettings:
     if settings.policy_error:
         raise DeclinedError(unusable_config(settings.policy_error, "the base branch"))
     return settings
+
+
+async def _why_not_run(call: Call) -> str:
+    try:
+        await reachable_runner(call)
+    except DeclinedError as reason:
+        return str(reason)
+    return ""
 
 
 def _port(tree: CommitTree, files: tuple[ChangedFile, ...], settings: PullSettings) -> Port:
@@ -147,6 +157,8 @@ async def _write_branch(
     if old and old.tree.sha == tree and [parent.sha for parent in old.parents] == [head]:
         return before, before
     sha = await write_commit(api, tree, head, f"{words.PORT_SUBJECT}\n\n{_seal(tree)}")
+    if old and await branch_tip(api, branch) != before:  # a forced move would lose that push
+        return before, None
     await (move_branch(api, branch, sha, force=True) if old else create_branch(api, branch, sha))
     return before, sha
 
@@ -167,7 +179,7 @@ async def _is_as_reviewed(call: Call) -> bool:
     head = call.pull.head.sha
     if call.event.sha not in ("", head):
         return False
-    if (await call.checks()).latest(REVIEW_CHECK):
-        return True
+    if reviews := (await call.checks()).history(REVIEW_CHECK):
+        return any(review.finished for review in reviews)
     summary = await our_comment(call.api, call.pull.number, is_summary)
     return summary is None or head.startswith(recall(summary.body)[1].reviewed)

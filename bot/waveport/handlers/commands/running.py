@@ -18,6 +18,7 @@ from waveport.report.markdown import printable, shortened
 Task = Literal["test", "bench", "tune"]
 
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")
+_QUOTES = str.maketrans("`“”", '"""')  # as Markdown, or a phone's keyboard, writes them
 _KNOB = re.compile(r"([A-Za-z_]\w*)=([\w.+-]{1,64})", re.ASCII)
 
 
@@ -35,7 +36,7 @@ async def tune(call: Call) -> Reply:
 
 async def cancel(call: Call) -> Reply:
     checks = await call.checks()
-    running = [run for run in checks.unfinished if run.name != check_words.REVIEW_CHECK]
+    running = _running(checks)
     await _stop(call, checks, running)
     if running:
         return Reply(words.cancelled([run.name for run in running]))
@@ -46,31 +47,41 @@ async def cancel(call: Call) -> Reply:
 
 async def _run(call: Call, task: Task) -> Reply:
     api, pull = call.api, call.pull
-    runner = await _runner(call)
+    runner = await reachable_runner(call)
     proposed = await load_config(api, pull.head.sha)
     if proposed.error:
         raise DeclinedError(words.unusable_config(proposed.error, "this pull request"))
     sha, request = _read_arguments(task, call.arguments, proposed.config)
+    emulated = runner.backend == "emulator"
+    if emulated and task == "tune":
+        raise DeclinedError(words.tune_needs_gpu())
     _demand_commit(call, sha, request)
     ref = await runner_ref(api, pull, runner)
     if ref is None:
         refusal = check_words.runner_not_open(str(runner.repository), api.repository)
         raise DeclinedError(refusal.summary)
 
+    base = await merge_base(api, pull) if task == "bench" else ""
     name, checks = _check_name(runner, request), await call.checks()
-    check = checks.opened_by_this_event(name)
+    check, replaced = checks.opened_by_this_event(name), []
     if check is None:
-        if earlier := [run for run in checks.unfinished if run.name == name]:
-            await _stop(call, checks, earlier)
+        # A workflow's GPU jobs share one concurrency group, so there a new one ends them all.
+        replaced = [run for run in _running(checks) if call.services.workflow or run.name == name]
+        if replaced:
+            await _stop(call, checks, replaced)
         check = await checks.show(name, check_words.queued())
     if check.id == UNWRITTEN:
         raise DeclinedError(words.no_check())
     if not check.finished:
-        base = await merge_base(api, pull) if task == "bench" else ""
         job = gpu_job(api, pull, check, runner, ref, base)
         asked = {"request": request, "asked_in": call.comment}
         await call.services.runs.start(job.model_copy(update=asked))
-    return Reply(words.sent(pull.head.sha, name))
+    stopped = [run.name for run in replaced if run.name != name]
+    return Reply(words.sent(pull.head.sha, name, stopped, untimed=emulated and task == "bench"))
+
+
+def _running(checks: Checks) -> list[CheckRun]:
+    return [run for run in checks.unfinished if run.name != check_words.REVIEW_CHECK]
 
 
 async def _stop(call: Call, checks: Checks, runs: list[CheckRun]) -> None:
@@ -79,7 +90,8 @@ async def _stop(call: Call, checks: Checks, runs: list[CheckRun]) -> None:
         await checks.update(run, check_words.stopped(call.comment.author))
 
 
-async def _runner(call: Call) -> RunnerConfig:
+async def reachable_runner(call: Call) -> RunnerConfig:
+    """Raises DeclinedError with the reason why there is none."""
     branch, workflow = call.pull.base.repo.default_branch, call.services.workflow
     loaded = await load_config(call.api, branch)
     if runner := call.services.runner(loaded.config.runner):
@@ -88,7 +100,9 @@ async def _runner(call: Call) -> RunnerConfig:
         raise DeclinedError(words.no_gpu_job())
     if loaded.error:
         raise DeclinedError(words.unusable_config(loaded.error, "the default branch"))
-    raise DeclinedError(words.runner_elsewhere() if loaded.config.runner else words.no_runner())
+    if loaded.config.runner:
+        raise DeclinedError(words.runner_elsewhere())
+    raise DeclinedError(words.no_runner(in_workflow=workflow is not None))
 
 
 def _check_name(runner: RunnerConfig, request: RunRequest) -> str:
@@ -112,7 +126,7 @@ def _demand_commit(call: Call, sha: str, request: RunRequest) -> None:
 
 def _read_arguments(task: Task, arguments: str, config: Config) -> tuple[str, RunRequest]:
     try:
-        given = shlex.split(arguments)
+        given = shlex.split(arguments.translate(_QUOTES))
     except ValueError:
         raise DeclinedError(words.open_quote()) from None
     names = [str(entry["name"]) for entry in (*config.check, *config.command) if "name" in entry]

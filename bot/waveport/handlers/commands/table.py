@@ -45,7 +45,7 @@ COMMANDS = (
     ),
     Command("bench", "[SHA] [CHECK] [KNOB=VALUE…]", "Tests, then benchmarks", running.bench),
     Command("tune", "[SHA] CHECK", "Sweeps the check's knobs", running.tune),
-    Command("cancel", "", "Stops this pull request's runs", running.cancel),
+    Command("cancel", "", "Stops this pull request's runs", running.cancel, needs_open=False),
     Command(
         "explain",
         "",

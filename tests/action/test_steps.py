@@ -1,0 +1,101 @@
+"""The shipped workflows and action.yml, step by step, with a runner's files and environment."""
+
+import json
+from pathlib import Path
+
+from tests.handlers.commands.talk import replies
+from tests.handlers.material import CLEAN, MI300X, NARROW_BALLOT, REVIEW, RUNNER
+from tests.runner.standins import install_amd_smi
+
+TESTS = '[[command]]\nname = "unit"\nrun = ["test", "!", "-e", "only-on-main"]\n'
+
+
+def set_up(github, *workflows, config=""):
+    repository = github.create_repository({"waveport.toml": config})
+    for name in workflows:
+        repository.install_workflow(f"waveport-{name}.yml")
+    return repository
+
+
+def results(run):
+    return {name: job["result"] for name, job in run.jobs.items()}
+
+
+def test_a_review_is_anchored_on_the_head_and_gives_its_outputs(github):
+    repository = set_up(github, "review")
+    path = ".github/workflows/waveport-review.yml"
+    workflow = repository.git.file(repository.tip(), path).decode()
+    workflow = workflow.replace("- uses:", "- id: it\n        uses:")
+    workflow += """\
+          sarif: reports/it's $(here).sarif
+    outputs:
+      counts: ${{ steps.it.outputs.findings }} ${{ steps.it.outputs.critical }}
+      json: ${{ steps.it.outputs.json }}
+      sarif: ${{ steps.it.outputs.sarif }}
+"""
+    repository.commit({path: workflow})
+    pr = repository.open_pull_request({"k.cu": NARROW_BALLOT})
+    (run,) = repository.runs
+    run.execute()
+
+    assert run.conclusion == "success", run.log
+    assert pr.reviews[0].commit_id == pr.head_sha != run.head_sha
+    assert pr.threads[0].suggestion
+    assert pr.checks[REVIEW].conclusion == "neutral"
+    assert run.step_summary.strip() in pr.summary
+    assert "::" not in run.log
+    outputs = run.jobs["review"]["outputs"]
+    assert outputs["counts"] == "1 1"
+    assert outputs["sarif"].endswith("/work/reports/it's $(here).sarif")
+    (result,) = json.loads(Path(outputs["sarif"]).read_text())["runs"][0]["results"]
+    (finding,) = json.loads(Path(outputs["json"]).read_text())["findings"]
+    assert result["ruleId"] == finding["rule"] == "lane-mask-truncated"
+
+
+def test_a_fork_gets_annotations_and_stays_off_the_self_hosted_runner(github):
+    repository = set_up(github, "mi300x", config=TESTS)
+    repository.open_pull_request({"k.cu": NARROW_BALLOT}, fork=True)
+    (run,) = repository.runs
+    run.execute()
+    assert run.conclusion == "success", run.log
+    assert "\n::error file=k.cu,line=7," in run.log
+    assert "::warning" not in run.log
+    assert "k.cu:7" in run.step_summary
+    assert "/port test " in run.step_summary
+    assert set(results(run).values()) == {"success", "skipped"}
+    assert run.jobs["gpu"]["result"] == "skipped"
+
+
+def test_a_fork_runs_in_the_emulator_on_a_hosted_machine(github):
+    repository = set_up(github, "emulator", config=TESTS)
+    repository.open_pull_request({"k.cu": CLEAN}, fork=True)
+    (run,) = repository.runs
+    run.execute()
+    assert results(run) == {"review": "success", "emulation": "success"}, run.log
+    assert "unit" in run.step_summary
+
+
+def test_the_mi300x_job_tests_the_head_and_its_check_is_ended(github, tmp_path):
+    install_amd_smi(tmp_path / "tools")
+    repository = set_up(github, "mi300x", config=TESTS)
+    pr = repository.open_pull_request({"k.cu": CLEAN})
+    repository.commit({"only-on-main": ""})
+    (run,) = repository.runs
+    run.execute(path=[tmp_path / "tools"])
+    assert pr.checks[MI300X].conclusion == "success", run.log
+    assert "gfx942" in pr.checks[MI300X].summary
+
+
+def test_port_cancel_stops_another_workflows_job_through_its_group(github):
+    repository = set_up(github, "mi300x", "commands", config=RUNNER + TESTS)
+    pr = repository.open_pull_request({"k.cu": CLEAN})
+
+    def cancel():
+        pr.comment("/port cancel")
+        repository.runs[1].execute()
+
+    repository.runs[0].execute(while_queued={"gpu": cancel})
+    first, second = repository.runs
+    assert results(second)["cancel"] == "success", second.log
+    assert (results(first)["gpu"], pr.checks[MI300X].conclusion) == ("cancelled", "cancelled")
+    assert replies(pr.comments) == [f"Cancelled `{MI300X}`."]
