@@ -37,6 +37,9 @@ on:
 permissions:
   contents: read
 
+# On github.com, remove the next line's # so that a job cannot write to the Actions cache.
+# cache-mode: none
+
 jobs:
   run:
     name: Tests and benchmarks

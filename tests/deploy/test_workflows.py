@@ -40,6 +40,25 @@ def test_the_gpu_job_can_only_read_and_only_a_dispatch_starts_it():
     assert "secrets." not in text
 
 
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)
+def test_a_job_that_holds_code_can_only_read_and_has_no_secret_unless_it_runs_none(path):
+    workflow = yaml.safe_load(path.read_text())
+    for job in workflow["jobs"].values():
+        used = {step.get("uses", "").partition("@")[0] for step in job["steps"]} - {""}
+        if not used & {"actions/checkout", "actions/download-artifact"}:
+            continue
+        assert job.get("permissions", workflow["permissions"]) == {"contents": "read"}
+        if "secrets." in str(job):
+            assert (path.name, job["runs-on"]) == ("waveport-run-private.yml", "ubuntu-latest")
+            assert used == {"actions/checkout", "actions/upload-artifact"}
+
+
+def test_zizmor_is_silenced_for_the_comment_trigger_alone():
+    texts = (path.read_text() for path in (ROOT / "action.yml", *WORKFLOWS))
+    silenced = [line.strip() for text in texts for line in text.split("\n") if "zizmor:" in line]
+    assert silenced == ["issue_comment: # zizmor: ignore[dangerous-triggers]"]
+
+
 def test_the_action_uploads_what_the_server_looks_for():
     prepare, *_, upload = ACTION["runs"]["steps"]
     assert upload["with"]["name"] == ARTIFACT_NAME

@@ -107,7 +107,7 @@ class Runner:
             "token": self.token.secret,
         }
         contexts["runner"] = {"temp": str(self.temp), "os": "Linux", "arch": "X64"}
-        contexts["secrets"] = {"GITHUB_TOKEN": self.token.secret}
+        contexts["secrets"] = self.run.repository.secrets | {"GITHUB_TOKEN": self.token.secret}
         scope = Scope(contexts, {})
         for level in (document, job):
             scope.env |= self._filled(level.get("env"), scope)

@@ -85,8 +85,18 @@ def upload_artifact(runner, given, outputs):
     outputs["artifact-id"] = str(artifact.id)
 
 
+def download_artifact(runner, given, outputs):
+    _only(given, "name", "path")
+    artifact = next((each for each in runner.run.artifacts if each.name == given["name"]), None)
+    if artifact is None:
+        raise StepFailedError(f"Artifact not found for name: {given['name']}")
+    with zipfile.ZipFile(io.BytesIO(artifact.content)) as archive:
+        archive.extractall(runner.workspace / given.get("path", ""))
+
+
 STAND_INS = {
     "actions/checkout": checkout,
+    "actions/download-artifact": download_artifact,
     "actions/setup-python": setup_python,
     "actions/upload-artifact": upload_artifact,
 }
