@@ -8,18 +8,26 @@ CUT_NOTICE = "\n\n*Cut off at GitHub's size limit.*"
 
 _JOINER = "\u2060"  # invisible, and ends a mention, a reference or an address
 _INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f"
+    "\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
+# GitHub knows no code span of over 80 backticks, and lets 255 close a fence of any length.
+_LONG_TICKS = re.compile("`{64}(?=`)")
+# A runner obeys ##[name] anywhere in a line of its log, and its search skips weightless characters.
+_OLD_COMMAND = re.compile(r"#[^\0-\x7f]*+#[^\0-\x7f]*+(?=\[)")
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]")
 _LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
-_LINKS_ITSELF = re.compile(r"[@#](?=\w)|:(?=//|[\w+-]+:)|\bwww(?=\.)|\bGH(?=-\d)|^(?=/)", re.I)
+_LINKS_ITSELF = re.compile(
+    r"@(?=\S)|#(?=\w)|:(?=//|[\w+-]+:)|www(?=\.|$)|GH(?=-\d)|^(?=/)", re.IGNORECASE
+)
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _FENCE = re.compile(r"^(`{3,})(.*)$", re.MULTILINE)
 
 
 def printable(untrusted: str) -> str:
-    """Without control characters, which could drive a terminal or reorder what a reader sees."""
-    return _INVISIBLE.sub("\ufffd", untrusted.replace("\r\n", "\n"))
+    """Without what could drive a terminal or a runner, hide or reorder text, or outrun a fence."""
+    visible = _INVISIBLE.sub("\ufffd", untrusted.replace("\r\n", "\n"))
+    return _LONG_TICKS.sub(r"\g<0> ", _OLD_COMMAND.sub(r"\g<0> ", visible))
 
 
 def text(untrusted: str) -> str:

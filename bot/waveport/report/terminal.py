@@ -1,5 +1,6 @@
 """Findings for a terminal: the source, with the effect and its causes marked."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -27,6 +28,8 @@ SEVERITY_STYLES = {
     Severity.NOTE: "bold",
 }
 _FRAME = "bold blue"
+# No line breaks here: one that starts with :: is a command in a workflow's log.
+_BEFORE_COLON = re.compile(r" (?=[^\0-\x7f]*:)")
 
 
 def open_console(*, stderr: bool = False) -> Console:
@@ -75,10 +78,11 @@ def print_skipped(console: Console, skipped: Iterable[Skipped]) -> None:
 
 
 def wrapped(lead: str, words: str, width: int) -> Text:
+    glued = _BEFORE_COLON.sub("\0", " ".join(one_line(words).split()))
     lines = textwrap.wrap(
-        one_line(words), max(width - len(lead), 20), break_long_words=False, break_on_hyphens=False
+        glued, max(width - len(lead), 20), break_long_words=False, break_on_hyphens=False
     )
-    return Text.assemble((lead, "bold"), f"\n{' ' * len(lead)}".join(lines))
+    return Text.assemble((lead, "bold"), f"\n{' ' * len(lead)}".join(lines).replace("\0", " "))
 
 
 def _excerpt(places: list[Location], effect: Location, style: str, gutter: int) -> Iterator[Text]:

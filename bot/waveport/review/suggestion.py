@@ -20,14 +20,17 @@ class Rewrite:
 
     @property
     def survives_posting(self) -> bool:
-        """GitHub writes a suggestion back as UTF-8, so other bytes, or a BOM, would be lost."""
+        """GitHub writes a suggestion back as UTF-8, so other bytes, or a BOM, would be lost.
+
+        Nor may it hold a marker, or so many backticks that GitHub would let them end its fence.
+        """
         try:
             text = b"\n".join(self.before + self.after).decode()
         except UnicodeDecodeError:
             return False
         is_blank_line = self.after == (b"",)  # an empty suggestion deletes the line instead
         return not is_blank_line and not any(
-            mark in text for mark in ("\ufeff", "\r", "\0", "<!--")
+            mark in text for mark in ("\ufeff", "\r", "\0", "<!--", "`" * 65)
         )
 
 
