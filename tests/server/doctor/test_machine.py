@@ -47,8 +47,8 @@ def test_a_real_compiler_builds_a_kernel_and_a_failure_only_warns(monkeypatch):
     assert (broken.status, "absent.h" in broken.found) == ("warning", True)
 
 
-def test_a_machine_with_no_tools_only_warns(monkeypatch, tmp_path):
+def test_a_machine_with_no_tools_can_still_serve(monkeypatch, tmp_path):
     for name in ("PATH", "ROCM_PATH"):
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.delenv("HIPCXX", raising=False)
-    assert [each.status for each in examine_toolchain()] == ["warning"] * 3
+    assert [each.status for each in examine_toolchain()] == ["skipped"] * 3

@@ -50,18 +50,18 @@ def examine_model(model: Model | None) -> Diagnosis:
 
 
 def examine_toolchain() -> Iterator[Diagnosis]:
-    """Only warnings: the server and the scanner need no compiler."""
+    """Never a failure: the server and the scanner need no compiler."""
     try:
         yield _compiles(find_hip_compiler())
     except ToolchainError as error:
         remedy = "Only a machine that builds for AMD GPUs needs ROCm; the server does not."
-        yield Diagnosis("toolchain", "warning", f"{error}.", remedy)
+        yield Diagnosis("toolchain", "skipped", f"{error}.", remedy)
     for program, purpose in (("g++", "the emulator"), ("git", "--base")):
         if found := shutil.which(program):
             yield Diagnosis("toolchain", "ok", f"{found} is there for {purpose}.")
         else:
-            remedy = f"Install it to use {purpose} on this machine; the server does not need it."
-            yield Diagnosis("toolchain", "warning", f"{program} is not on PATH.", remedy)
+            remedy = f"Install it to use {purpose} here; the server does not need it."
+            yield Diagnosis("toolchain", "skipped", f"{program} is not on PATH.", remedy)
 
 
 def _sqlite(file: Path) -> Diagnosis:
