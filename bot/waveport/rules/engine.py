@@ -10,7 +10,7 @@ from waveport.rules.catalogue import RULES
 from waveport.rules.rule import Place, Report, Rule
 from waveport.source.files import SOURCE_SUFFIXES
 from waveport.source.limits import Deadline, UnanalysableError
-from waveport.source.project import Project, skipped
+from waveport.source.project import Project, named_for_nvidia, skipped
 from waveport.source.syntax import Site
 from waveport.source.text import Span
 from waveport.source.unit import Unit
@@ -55,7 +55,8 @@ class _FileScan:
         project, path = self._project, self._path
         is_source = path.lower().endswith(SOURCE_SUFFIXES)
         # Who includes a header costs more to learn than the header itself, so only a claim asks.
-        if not is_source and not _claims(self._as_included_by([None], shallow=True)):
+        is_settled = is_source or named_for_nvidia(path)
+        if not is_settled and not _claims(self._as_included_by([None], shallow=True)):
             found = self._as_included_by([None])
             if not _claims(found):
                 return found

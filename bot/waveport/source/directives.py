@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from waveport.source.conditions import Definition
 from waveport.source.lazy import lazy
 from waveport.source.macros import Macro, Token, tokenize
 from waveport.source.text import Range, SourceFile, Span, words_of
@@ -64,9 +65,15 @@ class Branch:
         return tuple(node.name for node in walk(self.nodes) if isinstance(node, Macro))
 
 
+# The branches that may be taken, each with whether its own test is known to hold.
+Possible = list[tuple[Branch, bool]]
+
+
 @dataclass(eq=False)
 class Conditional:
     branches: list[Branch]
+    # Recent answers, each with the definitions that its tests read.
+    decisions: list[tuple[dict[str, Definition], Possible]] = field(default_factory=list)
 
     @property
     def span(self) -> Span:

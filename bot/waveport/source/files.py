@@ -73,11 +73,11 @@ class Files:
     def forget(self, path: str) -> None:
         if directives := self._directives.pop(path, None):
             self._guards.pop(directives, None)
-            self.bytes_parsed -= len(directives.file.text)
 
     def forget_all(self) -> None:
-        for path in list(self._directives):
-            self.forget(path)
+        self._directives.clear()
+        self._guards.clear()
+        self.bytes_parsed = 0
 
     def guards(self, directives: Directives) -> Mapping[str, Definition]:
         if directives not in self._guards:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from waveport.source.limits import MAX_MACRO_TOKENS, UnanalysableError
@@ -35,6 +35,14 @@ class Macro:
     certain: bool = True  # False where a condition that we cannot decide chose this definition
     _tokens: list[Token] | None = field(default=None, init=False)
     _words: frozenset[str] | None = field(default=None, init=False)
+    _doubted: "Macro | None" = field(default=None, init=False)
+
+    @property
+    def doubted(self) -> "Macro":
+        """Always the same object, so that a test which read it can be answered from memory."""
+        if self._doubted is None:
+            self._doubted = replace(self, certain=False)
+        return self._doubted
 
     @property
     def tokens(self) -> list[Token]:

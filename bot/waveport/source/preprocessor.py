@@ -1,8 +1,8 @@
 """Walks a file and its headers as one pass of an AMD build does, and records what it chose."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from waveport.source import conditions, guards
@@ -14,12 +14,15 @@ from waveport.source.directives import (
     ErrorDirective,
     Include,
     Node,
+    Possible,
     Undef,
 )
 from waveport.source.libraries import library_of_header
 from waveport.source.limits import MAX_HEADERS, Deadline, UnanalysableError
 from waveport.source.macros import Macro
 from waveport.source.text import Range
+
+_EARLIER_KEPT = 3  # decisions of one conditional: for the other pass, and for another target
 
 
 class Headers(Protocol):
@@ -103,8 +106,7 @@ class Preprocessor:
             names = " includes ".join(file.file.path for file in [*cycle, directives])
             raise UnanalysableError(f"an include cycle has no guard: {names}")
 
-    def lookup(self, name: str) -> Definition:
-        self.tested.add(name)
+    def _definition(self, name: str) -> Definition:
         return self._table.get(name) or guards.assumed(name)
 
     def _walk(
@@ -112,7 +114,7 @@ class Preprocessor:
     ) -> None:
         for node in nodes:
             if isinstance(node, Macro):
-                macro = node if certain else replace(node, certain=False)
+                macro = node if certain else node.doubted
                 self._table[node.name] = self.macros[node.name] = macro
                 reading.definitions.append(macro)
             elif isinstance(node, Conditional):
@@ -135,7 +137,7 @@ class Preprocessor:
         self, conditional: Conditional, reading: Reading, certain: bool, outer: Choice | None
     ) -> None:
         self._deadline.tick()
-        possible = self._possible_branches(conditional)
+        possible = self._decided(conditional)
         # Text can hold one branch only. The last is the one that a build without flags takes.
         taken, holds = possible[-1] if possible else (None, True)
         decided = len(possible) <= 1 and holds
@@ -152,17 +154,31 @@ class Preprocessor:
                     if name not in self._table:
                         self._table[name] = Absent.UNKNOWN if still_possible else Absent.UNDEFINED
 
-    def _possible_branches(self, conditional: Conditional) -> list[tuple[Branch, bool]]:
-        """The branches that may be taken, each with whether its own test is known to hold."""
-        possible: list[tuple[Branch, bool]] = []
-        for branch in conditional.branches:
-            holds = conditions.evaluate(branch.tokens, self.lookup)
-            if holds is None and guards.is_taken_by_amd(branch, conditional):
-                return [(branch, True)]
-            if holds is None:
-                possible.append((branch, False))
-            elif holds:
-                # `#if USE_CUDA … #elif USE_HIP`: a chain that names AMD has settled the matter.
-                for_amd = any(map(guards.names_amd, branch.words))
-                return [(branch, True)] if for_amd else [*possible, (branch, True)]
+    def _decided(self, conditional: Conditional) -> Possible:
+        """A header is walked for each includer, and its tests mostly see the same macros."""
+        for before, possible in conditional.decisions:
+            if list(before.values()) == list(map(self._definition, before)):
+                self.tested.update(before)
+                return possible
+        seen: dict[str, Definition] = {}
+        possible = _possible_branches(
+            conditional, lambda name: seen.setdefault(name, self._definition(name))
+        )
+        conditional.decisions[:] = [(seen, possible), *conditional.decisions[:_EARLIER_KEPT]]
+        self.tested.update(seen)
         return possible
+
+
+def _possible_branches(conditional: Conditional, lookup: Callable[[str], Definition]) -> Possible:
+    possible: Possible = []
+    for branch in conditional.branches:
+        holds = conditions.evaluate(branch.tokens, lookup)
+        if holds is None and guards.is_taken_by_amd(branch, conditional):
+            return [(branch, True)]
+        if holds is None:
+            possible.append((branch, False))
+        elif holds:
+            # `#if USE_CUDA … #elif USE_HIP`: a chain that names AMD has settled the matter.
+            for_amd = any(map(guards.names_amd, branch.words))
+            return [(branch, True)] if for_amd else [*possible, (branch, True)]
+    return possible

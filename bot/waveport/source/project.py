@@ -1,5 +1,6 @@
 """A tree as the scanner sees it: which files hold GPU code, and how an AMD build reaches them."""
 
+import gc
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -20,7 +21,7 @@ from waveport.source.unit import Unit
 from waveport.targets import Target
 from waveport.tree import Tree
 
-__all__ = ["Project", "is_excluded", "may_be_gpu_file"]
+__all__ = ["Project", "is_excluded", "may_be_gpu_file", "named_for_nvidia"]
 
 _GPU_CODE = re.compile(
     rb"__device__|__global__|threadIdx|<<<.*>>>"
@@ -30,7 +31,7 @@ _NVIDIA_PATH = re.compile(
     r"(?<![a-z0-9])(?:sm_?(?:[7-9]\d|1[0-2]\d)a?|ampere|hopper|blackwell|cutlass|cudnn)(?![a-z0-9])",
     re.IGNORECASE,
 )
-_MOST_BYTES_KEPT = 8 * 2**20  # of headers, whose model takes about ten times that
+_MOST_BYTES_KEPT = 20 * 2**20  # of text, whose model takes about six times that
 _MOST_BUILD_FILES = 200
 _MOST_INCLUDERS_TRIED = 40
 _NESTED_TOO_DEEPLY = "nested too deeply"
@@ -50,11 +51,17 @@ def is_excluded(path: str, globs: Iterable[str]) -> bool:
     return any(_glob(pattern).fullmatch(path) for pattern in globs)
 
 
+def named_for_nvidia(path: str) -> str | None:
+    named_for = _NVIDIA_PATH.search(path)
+    return f"its path names {named_for[0]}" if named_for else None
+
+
 class Project:
     def __init__(self, tree: Tree, policy: Policy) -> None:
         self.policy = policy
         self.files = Files(tree)
         self._views: dict[str, dict[tuple[Range, ...], View]] = {}
+        self._bytes_viewed = 0
         self._build_macros = guards.build_macros(policy)
         self._device_macros = {t: guards.device_pass_macros(t) for t in policy.targets}
         self._reached: dict[str, frozenset[str]] = {}
@@ -102,9 +109,11 @@ class Project:
         if path.lower().endswith(SOURCE_SUFFIXES):
             self._views.pop(path, None)
             self.files.forget(path)
-        if self.files.bytes_parsed > _MOST_BYTES_KEPT:
+        if self.files.bytes_parsed + self._bytes_viewed > _MOST_BYTES_KEPT:
             self._views.clear()
+            self._bytes_viewed = 0
             self.files.forget_all()
+            gc.collect()  # a view and its functions refer to each other
 
     def outline(self, path: str) -> Outline | Skipped:
         try:
@@ -122,10 +131,8 @@ class Project:
 
     def nvidia_only(self, path: str) -> str | None:
         """Why no AMD build compiles `path`, where the project itself says so."""
-        if reason := self._listed_for_cuda_only(path):
+        if reason := named_for_nvidia(path) or self._listed_for_cuda_only(path):
             return reason
-        if named_for := _NVIDIA_PATH.search(path):
-            return f"its path names {named_for[0]}"
         if path.lower().endswith(SOURCE_SUFFIXES):
             return None
         includers = self._top_includers(path)
@@ -222,6 +229,7 @@ class Project:
         dead = tuple(reading.dead)
         if dead not in views:
             views[dead] = View(reading.directives, dead, deadline)
+            self._bytes_viewed += len(views[dead].live)
         return views[dead]
 
 
