@@ -10,7 +10,10 @@ from waveport.config import CONFIG_FILE, ConfigError, parse_config
 from waveport.findings import Skipped
 from waveport.report.terminal import one_line
 from waveport.runner.declared import declare
-from waveport.runner.kernels.draft import draft_check, kernels_in
+from waveport.runner.draft.signature import kernels_in
+from waveport.runner.draft.table import UndraftableError, draft_check
+from waveport.runner.kernels.lined import lined_outline
+from waveport.runner.kernels.sources import without_comments
 from waveport.source.project import Project
 
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
@@ -23,7 +26,7 @@ def add_checks(file: Path, folder: Path) -> None:
     (workspace,) = workspaces([file])
     (path,) = workspace.scope.named
     project = Project(workspace.tree, workspace.policy)
-    outline = project.outline(path)
+    outline = lined_outline(project, path)
     if isinstance(outline, Skipped):
         raise UsageError(f"{file}: {outline.reason}")
     if not (kernels := kernels_in(outline)):
@@ -32,19 +35,23 @@ def add_checks(file: Path, folder: Path) -> None:
     target = workspace.config_file or folder / CONFIG_FILE
     root, shown = target.parent.resolve(), one_line(os.path.relpath(target))
     source = os.path.relpath(workspace.root / path, root)
-    include = sorted({os.path.relpath(workspace.root / f, root) for f in _folders(project, path)})
+    folders, headers = _headers(project, path)
+    include = sorted({os.path.relpath(workspace.root / each, root) for each in folders} - {"."})
     try:
         before = target.read_bytes() if target.exists() else b""
         config, added = parse_config(before), ""
-        taken = {table.get("name") for table in (*config.command, *config.check)}
+        taken = {str(t.get("name")): t.get("source") for t in (*config.command, *config.check)}
         for kernel in kernels:
-            if kernel.name in taken:
-                print(f"Kept the check {kernel.name}, which exists.")
+            name = kernel.name
+            if taken.get(name, source) != source:  # another file has a kernel of that name
+                name = f"{name} in {source}"[:100]
+            if name in taken:
+                print(f"Kept the check {one_line(name)}, which exists.")
                 continue
-            draft = draft_check(outline, kernel, source, [f for f in include if f != "."])
             try:
+                draft = draft_check(outline, kernel, name, source, include, headers)
                 declare([], parse_config(draft.encode(errors="replace")).check)
-            except ConfigError as error:
+            except (ConfigError, UndraftableError) as error:
                 cause = str(error).removeprefix(f"{CONFIG_FILE}: check[0]").lstrip(".: ")
                 print(f"Left out {one_line(kernel.name)}: {one_line(cause)}.")
             else:
@@ -63,8 +70,8 @@ def add_checks(file: Path, folder: Path) -> None:
     print(f"Added to {shown}:\n\n{added.strip()}\n\nCorrect each GUESS, then `waveport run`.")
 
 
-def _folders(project: Project, path: str) -> set[str]:
-    """Those in which the compiler must look for the headers that are not beside their includer."""
+def _headers(project: Project, path: str) -> tuple[set[str], str]:
+    """The folders of those that are not beside their includer, and the code of all."""
     folders, seen = set(), [path]
     project.files.load_with_headers(seen)
     for includer in seen:
@@ -77,4 +84,5 @@ def _folders(project: Project, path: str) -> set[str]:
             beside = os.path.normpath(Path(includer).parent / name)
             if header in headers and header != beside and header.endswith(name):
                 folders.add(header.removesuffix(name))
-    return folders
+    texts = (project.files.content(header).decode("latin-1") for header in seen[1:])
+    return folders, "\n".join(map(without_comments, texts))

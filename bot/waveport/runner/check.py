@@ -13,6 +13,7 @@ from waveport.runner.context import Context
 from waveport.runner.kernels.backends import Builder, Compiled, Emulated
 from waveport.runner.kernels.build_cache import cache_folder
 from waveport.runner.kernels.correctness import Judged, judge_benchmark, judge_case, worst
+from waveport.runner.kernels.driver import fixed_by_source
 from waveport.runner.kernels.harness import Harness
 from waveport.runner.kernels.knobs import Setting, describe
 from waveport.runner.kernels.stopped import StoppedError
@@ -173,10 +174,31 @@ class _CheckRun:
         if first.result.status is not Status.FAILED:
             return first.result.reason
         failed = [row for row in self.verdicts if worst(row).result.status is Status.FAILED]
-        count = f"{len(failed)} of {len(self.verdicts)} case{'s' * (len(self.verdicts) > 1)}"
+        count = f"{len(failed)} of {len(self.verdicts)} cases"
+        several = len(self.verdicts) > 1
         if len(list(self._wrong_only_at_64())) == len(failed):
-            return f"It is right at wave 32 and wrong at wave 64, in {count}."
-        return f"It failed in {count}."
+            said = "is right at wave 32 and wrong at wave 64"
+            if not self.harness.check.reference:
+                said = "does not do at wave 64 what it does at wave 32"
+            return f"It {said}{f', in {count}' * several}."
+        return f"It failed in {count}." if several else first.result.reason
+
+    def _doubts(self) -> Iterator[str]:
+        """What a reader could wrongly take the verdict to show."""
+        check, judged = self.harness.check, [each for row in self.verdicts for each in row]
+        for name in self.setting:
+            if fixed_by_source(name, self.harness.sources):
+                yield (
+                    f"The source has its own constant {name}, so the knob changes only the launch"
+                    f" line. Put that constant under #ifndef {name}."
+                )
+        if not judged or not self._passing:
+            return
+        if not check.reference:
+            yield "It has no reference, so it was compared only with its own emulation at wave 32."
+        for name in check.outputs:
+            if all(name in each.untouched for each in judged):
+                yield f"No case changed {name} from its fill, so the pass shows little."
 
     def _entry(self, status: Status, reason: str, output: str) -> Entry:
         loaded = self.harness.check.loaded_knobs
@@ -201,7 +223,9 @@ class _CheckRun:
             benchmarks_left_out=len(self.benchmarks[MAX_BENCHMARKS:]),
             knobs=knobs if knobs.loaded or knobs.skipped else None,
             tuning=self.tuning,
-            warnings=(*loaded.warnings, *deprecated, *self.warnings)[:MAX_FAILURES],
+            warnings=(*loaded.warnings, *deprecated, *self._doubts(), *self.warnings)[
+                :MAX_FAILURES
+            ],
             output=output.strip()[-OUTPUT_CHARACTERS:],
         )
 

@@ -1,5 +1,6 @@
 """A case's arguments as files: seeded values or poison, between two guards."""
 
+import filecmp
 import math
 import zlib
 from collections.abc import Iterator
@@ -52,6 +53,9 @@ class Buffer:
         dtype = "uint8" if self.argument.dtype == "bool" else self.argument.dtype
         content = np.memmap(self.file(folder), np.uint8, "r")[GUARD_BYTES:-GUARD_BYTES]
         return np.asarray(content).view(dtype).reshape(self.shape)
+
+    def same_in(self, folder: Path, other: Path) -> bool:
+        return filecmp.cmp(self.file(folder), self.file(other), shallow=False)
 
     def overrun(self, folder: Path) -> str | None:
         content = np.memmap(self.file(folder), np.uint8, "r")

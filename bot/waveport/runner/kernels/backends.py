@@ -23,6 +23,7 @@ from waveport.toolchain import (
 
 BUILD_SECONDS = 900
 BUILD_BYTES = 16 * 2**30
+_MISSING_HEADER = re.compile(r"error: (?:'(.+)' file not found|(.+): No such file or directory)")
 _SEARCH_PATHS = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 
 
@@ -76,18 +77,19 @@ class Emulated:
             hip=source.suffix == ".hip",
         )
         if isinstance(built, emulator.NotEmulated):
-            raise StoppedError(Status.SKIPPED, built.reason)
+            raise StoppedError(Status.SKIPPED, _sentence(built.reason))
         if isinstance(built, emulator.BuildFailed):
-            reason = f"It does not build in the emulator at wave {self.wave}."
-            raise StoppedError(Status.ERROR, reason, _first_errors(built.output))
+            raise _not_built("in the emulator", built.output, includes[-1])
         return built.depends_on
 
     def inspect(self, finished: Finished) -> None:
         stop = emulator.why_stopped(finished.returncode, finished.output)
         if isinstance(stop, emulator.NotEmulated):
-            raise StoppedError(Status.SKIPPED, stop.reason)
+            raise StoppedError(Status.SKIPPED, _sentence(stop.reason))
         if stop:
-            raise StoppedError(Status.FAILED, stop.reason, misbehaved=not stop.refused)
+            printed = re.sub(r"(?m)^waveport(?:-emulator)?: .*\n?", "", finished.output)
+            reason = _sentence(stop.reason)
+            raise StoppedError(Status.FAILED, reason, printed, misbehaved=not stop.refused)
 
 
 @dataclass(frozen=True)
@@ -128,8 +130,7 @@ class Compiled:
         if befell := ending(finished, BUILD_SECONDS, BUILD_BYTES):
             raise StoppedError(Status.ERROR, f"The compiler {befell}.", finished.output)
         if finished.returncode or not rule.is_file():
-            reason = f"It does not build for {self.architecture}."
-            raise StoppedError(Status.ERROR, reason, _first_errors(finished.output))
+            raise _not_built(f"for {self.architecture}", finished.output, includes[-1])
         # A Makefile rule: the target, then names in which a backslash keeps a space.
         names = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(rule.read_bytes()).partition(": ")[2])
         return [includes[-1] / re.sub(r"\\(.)", r"\1", name) for name in names]
@@ -152,7 +153,19 @@ class Compiled:
             raise StoppedError(Status.ERROR, reason) from None
 
 
-def _first_errors(output: str) -> str:
-    """From the first error on: warnings come before it, and its consequences after."""
-    first = re.search(r"^.*\berror\b", output, re.MULTILINE)
-    return output[first.start() if first else 0 :][:OUTPUT_CHARACTERS]
+def _not_built(where: str, output: str, root: Path) -> StoppedError:
+    """Shows from the first error on: warnings come before it, and its consequences after."""
+    output = output.replace(f"{root}/", "")
+    first = re.search(r"^.*\berror(?: #[\w-]+)?: (.*)", output, re.MULTILINE)
+    if missing := _MISSING_HEADER.search(first[0] if first else ""):
+        header = missing[1] or missing[2]
+        cause = f": {header} was not found. Install it, or name its folder in `include`"
+    else:
+        cause = f": {first[1].strip()[:200]}" if first else ""
+    shown = output[first.start() if first else 0 :][:OUTPUT_CHARACTERS]
+    return StoppedError(Status.ERROR, _sentence(f"It does not build {where}{cause}"), shown)
+
+
+def _sentence(said: str) -> str:
+    said = said.capitalize()[0] + said[1:] if re.match(r"[a-z]+ ", said) else said
+    return said if said.endswith((".", "?")) else f"{said}."

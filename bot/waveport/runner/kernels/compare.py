@@ -28,9 +28,9 @@ def compare(check: Check, name: str, got: Array, expected: Array) -> Mismatch | 
     for start in range(0, got.size, CHUNK):
         ours, theirs = got[start : start + CHUNK], expected[start : start + CHUNK]
         with np.errstate(all="ignore"):
-            if not exact:  # the nearest value that the output can hold is the right one
-                theirs = theirs.astype(ours.dtype)
             error, wrong = _differences(ours, theirs, atol, rtol)
+            if not exact:  # the nearest value that the output can hold is right too
+                wrong &= _differences(ours, theirs.astype(ours.dtype), atol, rtol)[1]
         unwritten = _poisoned(argument, ours) & poison_shows
         places = np.flatnonzero(wrong | unwritten)
         count += places.size
@@ -42,7 +42,7 @@ def compare(check: Check, name: str, got: Array, expected: Array) -> Mismatch | 
                 Example(
                     index=tuple(map(int, np.unravel_index(start + place, shape))),
                     got=UNWRITTEN if unwritten[place] else str(ours[place]),
-                    expected=str(theirs[place]).removesuffix(".0" * exact),
+                    expected=_shown(theirs[place], ours.dtype),
                 )
             )
     if not count:
@@ -50,6 +50,15 @@ def compare(check: Check, name: str, got: Array, expected: Array) -> Mismatch | 
     return Mismatch(
         output=name, count=count, total=got.size, largest_error=largest, examples=tuple(examples)
     )
+
+
+def _shown(expected: np.generic, dtype: np.dtype[np.generic]) -> str:
+    """With no more digits than the output could have had."""
+    if dtype.kind in "iu":
+        return str(int(expected) if isinstance(expected, np.bool_) else expected).removesuffix(".0")
+    with np.errstate(all="ignore"):
+        single = expected.astype(np.float32)
+    return str(single if dtype.itemsize < 8 and np.isfinite(single) else expected)
 
 
 def _differences(got: Array, expected: Array, atol: float, rtol: float) -> tuple[Array, Array]:

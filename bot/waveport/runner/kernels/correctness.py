@@ -1,5 +1,6 @@
 """Judges one case on one back end."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,7 +24,9 @@ _WORST_FIRST = (Status.FAILED, Status.ERROR, Status.SKIPPED, Status.PASSED)
 class Judged:
     result: CaseResult
     output: str = ""
-    misbehaved: bool = False  # as `StoppedError.misbehaved`
+    misbehaved: bool = False  # as in `StoppedError`
+    timed_out: bool = False
+    untouched: tuple[str, ...] = ()  # the outputs that still hold their fill
 
     @property
     def passed(self) -> bool:
@@ -39,7 +42,14 @@ def judge_case(
 ) -> list[Judged]:
     """One verdict for each builder. With no reference, wave 32 gives the expected outputs."""
     answer = _Answer(harness, case, setting)
-    return [_judge(harness, builder, case, setting, answer) for builder in builders]
+    row: list[Judged] = []
+    for builder in builders:
+        if row and row[0].timed_out:  # the case has failed, and a second wait would add nothing
+            unrun = {"wave": builder.wave, "status": Status.SKIPPED, "reason": "It was not run."}
+            row.append(Judged(row[0].result.model_copy(update=unrun)))
+        else:
+            row.append(_judge(harness, builder, case, setting, answer))
+    return row
 
 
 def judge_benchmark(harness: Harness, builder: Builder, case: Case, setting: Setting) -> Judged:
@@ -92,7 +102,8 @@ def _judge(
         with harness.launched(builder, case, setting) as folder:
             if answer and is_reference:
                 answer.keep(folder)
-            buffers = harness.problem(case, setting).buffers
+            problem = harness.problem(case, setting)
+            buffers = problem.buffers
             if overruns := [said for buffer in buffers if (said := buffer.overrun(folder))]:
                 return Judged(verdict(Status.FAILED, " ".join(overruns)), misbehaved=True)
             outputs = [buffer for buffer in buffers if buffer.argument.out]
@@ -108,28 +119,35 @@ def _judge(
                 expected = answer.get()
                 found = [_mismatch(harness, each, folder, expected[each.name]) for each in compared]
                 if mismatches := [each for each in found if each]:
-                    reason = " ".join(map(_summary, mismatches))
+                    reason = " ".join(_summary(harness, each) for each in mismatches)
                     return Judged(verdict(Status.FAILED, reason, mismatches), misbehaved=True)
-            return Judged(verdict(Status.SKIPPED if skipped else Status.PASSED, " ".join(skipped)))
+            if skipped:
+                return Judged(verdict(Status.SKIPPED, " ".join(skipped)))
+            untouched = [each.name for each in compared if each.same_in(folder, problem.folder)]
+            return Judged(verdict(Status.PASSED), untouched=tuple(untouched))
     except StoppedError as stopped:
         if answer and is_reference:
             answer.lose(stopped)
-        return Judged(verdict(stopped.status, stopped.reason), stopped.output, stopped.misbehaved)
+        result = verdict(stopped.status, stopped.reason)
+        return Judged(result, stopped.output, stopped.misbehaved, stopped.timed_out)
 
 
 def _mismatch(harness: Harness, buffer: Buffer, folder: Path, expected: Array) -> Mismatch | None:
+    if not expected.shape and math.prod(buffer.shape) == 1:  # as `x.sum()` is, for shape = [1]
+        expected = expected.reshape(buffer.shape)
     if expected.shape != buffer.shape:
         shapes = f"{list(buffer.shape)}, and the reference's has {list(expected.shape)}"
         raise StoppedError(Status.FAILED, f"{buffer.name} has the shape {shapes}.")
     return compare(harness.check, buffer.name, buffer.read(folder), expected)
 
 
-def _summary(mismatch: Mismatch) -> str:
+def _summary(harness: Harness, mismatch: Mismatch) -> str:
     error = mismatch.largest_error
     largest = "" if error is None else f"; the largest error is {error:.4g}"
     verb = "is" if mismatch.count == 1 else "are"
     share = f"{mismatch.count:,} of {mismatch.total:,}"
-    return f"{share} values of {mismatch.output} {verb} wrong{largest}."
+    order = " after sorting" * (harness.check.args[mismatch.output].compare == "sorted")
+    return f"{share} values of {mismatch.output} {verb} wrong{order}{largest}."
 
 
 def _dump(harness: Harness, builder: Builder, case: Case, buffer: Buffer, folder: Path) -> str:

@@ -39,9 +39,8 @@ class Driver:
         return [repr(self.case[name]) for name in sorted(self.case)]
 
     def _text(self, adapt: bool) -> str:
-        check, code = self.check, self.sources.text
-        # A macro would break the source's own `template <int BLOCK>`, so that one comes after it.
-        late = [name for name in self.setting if re.search(rf"{_SCALAR}\s+{name}\b", code)]
+        check = self.check
+        late = [name for name in self.setting if _is_declared(name, self.sources.code)]
         early = {name: value for name, value in self.setting.items() if name not in late}
         macros = {**self.defines, **check.defines, **early}
         types = {name: self._type(argument, adapt) for name, argument in check.args.items()}
@@ -86,7 +85,7 @@ class Driver:
             return f"({argument.ctype}*)", ""
         if adapt and len(dtype.spellings) > 1:
             return f"waveport_driver::AnyPointer<{dtype.size}>{{", ""
-        code = "\n".join([self.sources.text, *self.check.launch.values()])
+        code = "\n".join([self.sources.code, *self.check.launch.values()])
         default, *others = dtype.spellings
         pointed_to = (
             name
@@ -112,6 +111,18 @@ class Driver:
                 yield f"  constexpr {kind} {name} = {value};"
             else:
                 yield f"  const {kind} {name} = ({kind})::{read}(waveport_values[{index}]);"
+
+
+def fixed_by_source(knob: str, sources: Sources) -> bool:
+    """Whether the source has a constant of that name, which the knob cannot change."""
+    constant = rf"{_SCALAR}\s+(?:const\s+)?{knob}\s*=[^;<>]*;"
+    return _is_declared(knob, sources.code) and bool(re.search(constant, sources.code))
+
+
+def _is_declared(knob: str, code: str) -> bool:
+    """A macro would break the source's own `template <int BLOCK>`, so that one comes after it."""
+    expected = re.search(rf"\b(?:ifn?def|defined)[ \t(]+{knob}\b", code)
+    return not expected and bool(re.search(rf"{_SCALAR}\s+(?:const\s+)?{knob}\b", code))
 
 
 def _literal(value: int | float | str) -> str:

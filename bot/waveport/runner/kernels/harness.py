@@ -1,12 +1,13 @@
 """Builds one check and runs its cases, each in a process of its own."""
 
 import json
+import os
 import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +29,7 @@ from waveport.runner.result import Status
 
 MAX_GPU_BYTES = 64 * 2**30
 MAX_EMULATED_BYTES = 2**30
+_LEAST_REFERENCE_SECONDS = 15  # a limit that is meant for a kernel may not let Python start
 _SPARE_MEMORY = 4 * 2**30
 _MEMORY_PER_BYTE = 8  # a reference may widen its inputs and keep a few copies
 
@@ -38,7 +40,7 @@ class Problem:
 
     folder: Path
     buffers: list[Buffer]
-    expected: dict[str, Array] | None = None
+    expected: dict[str, Array] | StoppedError | None = None
 
 
 @dataclass
@@ -72,7 +74,8 @@ class Harness:
         return [str(built), *driver.values()]
 
     def problem(self, case: Case, setting: Setting) -> Problem:
-        values = {**case, **{k: v for k, v in setting.items() if k in self._words_in_problem}}
+        words = self._words_in_problem
+        values = {**case, **{name: value for name, value in setting.items() if name in words}}
         if (key := repr(values)) not in self._problems:
             problem = Problem(self._new_folder(), self._buffers(values, MAX_GPU_BYTES))
             try:
@@ -96,10 +99,13 @@ class Harness:
         problem, folder = self.problem(case, setting), self._new_folder()
         try:
             command = [program, mode, str(problem.folder), str(folder), *values]
-            finished, befell = self._run(command, problem)
+            finished, befell = self._run(command, problem, self.check.timeout)
             builder.inspect(finished)
             if befell:
-                raise StoppedError(Status.FAILED, f"It {befell}.", finished.output)
+                reason, late = f"It {befell}.", finished.timed_out
+                if late and builder.wave:
+                    reason += " It hangs, or needs a smaller case or a longer `timeout`."
+                raise StoppedError(Status.FAILED, reason, finished.output, timed_out=late)
             _require_success(finished)
             if mode == "run" and not all(_returned(each, folder) for each in problem.buffers):
                 reason = "It exited before its outputs were written."
@@ -110,8 +116,16 @@ class Harness:
 
     def reference(self, case: Case, setting: Setting) -> dict[str, Array]:
         problem = self.problem(case, setting)
-        if problem.expected is not None:
-            return problem.expected
+        if problem.expected is None:
+            try:
+                problem.expected = self._ask_reference(problem, case, setting)
+            except StoppedError as stopped:
+                problem.expected = stopped
+        if isinstance(problem.expected, StoppedError):
+            raise problem.expected
+        return problem.expected
+
+    def _ask_reference(self, problem: Problem, case: Case, setting: Setting) -> dict[str, Array]:
         file, _, function = (self.check.reference or "").rpartition(":")
         folder = problem.folder
         answers = {
@@ -129,23 +143,20 @@ class Harness:
                 for b in problem.buffers
             },
             "outputs": answers,
+            "complaint": str(complaint := folder / "complaint"),
         }
         (folder / "request.json").write_text(json.dumps(request))
         script = Path(__file__).with_name("reference_child.py")
         command = [sys.executable, "-B", "-P", str(script), str(folder / "request.json")]
-        finished, befell = self._run(command, problem)
-        if befell or finished.returncode:
-            said = finished.output.strip().rpartition("\n")[2]
-            reason = f"The reference {befell}." if befell else f"The reference failed: {said}"
-            raise StoppedError(Status.ERROR, reason, finished.output)
-        try:
-            problem.expected = {
-                k: np.load(path, mmap_mode="r") for k, path in answers.items() if path
-            }
-        except (OSError, ValueError, EOFError):
-            reason = "The reference exited without an answer."
-            raise StoppedError(Status.ERROR, reason, finished.output) from None
-        return problem.expected
+        timeout = max(self.check.timeout, _LEAST_REFERENCE_SECONDS)
+        finished, befell = self._run(command, problem, timeout)
+        if complaint.is_file():
+            befell = f"failed: {complaint.read_text('utf-8', 'replace').rstrip('.')}"
+        if not befell and not finished.returncode:
+            with suppress(OSError, ValueError, EOFError):
+                return {k: np.load(path, mmap_mode="r") for k, path in answers.items() if path}
+        reason = f"The reference {befell or 'exited without an answer'}."
+        raise StoppedError(Status.ERROR, reason, finished.output.replace(f"{self.root}/", ""))
 
     @cached_property
     def _words_in_problem(self) -> set[str]:
@@ -176,7 +187,8 @@ class Harness:
 
     def _build(self, builder: Builder, texts: Sequence[str], is_hip: bool) -> Path:
         if not self.sources.texts:
-            raise StoppedError(Status.ERROR, f"The source {self.check.source} cannot be read.")
+            fault = "cannot be read" if os.path.lexists(self.sources.main) else "does not exist"
+            raise StoppedError(Status.ERROR, f"The source {self.check.source} {fault}.")
         folder = self._new_folder()
         source, output = folder / f"check.{'hip' if is_hip else 'cu'}", folder / "check"
         flags = [] if builder.backend == "emulator" else self.check.flags.get(builder.backend, [])
@@ -202,7 +214,9 @@ class Harness:
         BuildCache(self.cache / "programs").provide(recipe, output, build)
         return output
 
-    def _run(self, command: list[str], problem: Problem) -> tuple[Finished, str | None]:
+    def _run(
+        self, command: list[str], problem: Problem, timeout: float
+    ) -> tuple[Finished, str | None]:
         size = sum(buffer.size for buffer in problem.buffers)
         gib = self.check.memory_gib
         memory = int(gib * 2**30) if gib else _SPARE_MEMORY + _MEMORY_PER_BYTE * size
@@ -210,7 +224,7 @@ class Harness:
         try:
             finished = run_limited(
                 command,
-                timeout=self.check.timeout,
+                timeout=timeout,
                 memory=memory,
                 environment=scrubbed_environment(),
                 folder=self.root,
@@ -218,7 +232,7 @@ class Harness:
         except OSError as error:
             reason = f"{command[0]} cannot start: {error.strerror}."
             raise StoppedError(Status.ERROR, reason) from None
-        return finished, ending(finished, self.check.timeout, memory)
+        return finished, ending(finished, timeout, memory)
 
     def _new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.work))

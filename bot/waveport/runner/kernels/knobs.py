@@ -33,6 +33,9 @@ class _Knob(Table):
 
     @model_validator(mode="after")
     def _default_is_allowed(self) -> Self:
+        least, most = getattr(self, "min", None), getattr(self, "max", None)
+        if least is not None and most is not None and least > most:
+            raise ValueError("its min is above its max")
         if not self.allows(self.default):
             raise ValueError(f"its default should be {self.allowed}")
         return self

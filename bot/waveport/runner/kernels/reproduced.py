@@ -11,6 +11,7 @@ from waveport.folder import FolderTree
 from waveport.policy import Policy
 from waveport.rules.engine import scan
 from waveport.runner.kernels.harness import Harness
+from waveport.runner.kernels.lined import lined_outline
 from waveport.runner.result import MAX_FAILURES, CaseResult, Reproduced
 from waveport.source.outline import Outline
 from waveport.source.project import Project
@@ -34,7 +35,7 @@ def reproduced_findings(
     root = harness.root.resolve()
     paths = [os.path.relpath(path, root) for path in harness.sources.texts]
     project = Project(FolderTree(root, paths), policy)
-    outlines = {p: o for p in paths if isinstance(o := project.outline(p), Outline)}
+    outlines = {p: o for p in paths if isinstance(o := lined_outline(project, p), Outline)}
     reached = _reached(" ".join(harness.check.launch.values()), outlines)
 
     def is_reached(finding: Finding) -> bool:

@@ -8,13 +8,20 @@ from waveport.runner.result import Status
 
 class StoppedError(Exception):
     def __init__(
-        self, status: Status, reason: str, output: str = "", *, misbehaved: bool = False
+        self,
+        status: Status,
+        reason: str,
+        output: str = "",
+        *,
+        misbehaved: bool = False,
+        timed_out: bool = False,
     ) -> None:
         super().__init__(reason)
         self.status = status
         self.reason = reason
         self.output = output
         self.misbehaved = misbehaved  # the kernel ran and went wrong: no limit or refusal ended it
+        self.timed_out = timed_out
 
 
 def ending(finished: Finished, timeout: float, memory: int) -> str | None:
