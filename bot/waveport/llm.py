@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -27,6 +27,8 @@ class Model:
     base_url: str = "https://api.openai.com/v1"
     api_key: str = field(default="", repr=False)
     timeout: float = 60  # seconds
+    # Hears "input" or "output", and how many tokens of that kind an answer cost.
+    on_tokens: Callable[[str, int], None] = field(default=lambda kind, count: None, compare=False)
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Model | None":
@@ -66,6 +68,7 @@ class Model:
                     response_format=shape,
                     max_completion_tokens=MAX_ANSWER_TOKENS,
                 )
+            self._count(completion.usage)
             message = completion.choices[0].message
         except openai.APITimeoutError as error:
             raise NoAnswerError("the model did not answer in time") from error
@@ -76,6 +79,7 @@ class Model:
         except openai.APIStatusError as error:
             raise NoAnswerError(f"the model's server answered {error.status_code}") from error
         except openai.LengthFinishReasonError as error:
+            self._count(error.completion.usage)
             raise NoAnswerError("the model's answer was cut off") from error
         except openai.ContentFilterFinishReasonError as error:
             raise NoAnswerError("the model refused") from error
@@ -88,6 +92,12 @@ class Model:
         if message.parsed is None:
             raise NoAnswerError("the model's answer was malformed")
         return message.parsed
+
+    def _count(self, usage: object) -> None:
+        for kind, name in (("input", "prompt_tokens"), ("output", "completion_tokens")):
+            count = getattr(usage, name, None)
+            if isinstance(count, int) and count > 0:
+                self.on_tokens(kind, count)
 
 
 def _bounded(chunks: Iterable[bytes], deadline: float) -> Iterator[bytes]:

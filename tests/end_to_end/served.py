@@ -7,39 +7,47 @@ import sys
 from pathlib import Path
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 
 PATIENCE_SECONDS = 120  # only a hang should reach it, however busy the machine
 
 
 class Served:
-    def __init__(self, github, folder):
+    def __init__(self, github, folder, name="server", **settings):
         self.github = github
         self.folder = folder
-        self.log = folder / "server.log"
+        self.settings = settings
+        self.log = folder / f"{name}.log"
         self._client = httpx.Client(timeout=PATIENCE_SECONDS, trust_env=False)
-        self._process = None
+        self.process = None
+        self.is_up = False
 
     def start(self):
         """Returns once it is healthy. A later start finds the database of the one before."""
+        self.launch()
+        self.wait_until(lambda: self.answers("/healthz"))
+        self.is_up = True
+        self.github.connect(self._deliver)
+
+    def launch(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        self._client.base_url = f"http://127.0.0.1:{port}"
+        self.url = self._client.base_url = f"http://127.0.0.1:{port}"
         settings = self.github.server_environment() | {
             "PATH": os.defpath,
             "WAVEPORT_DATABASE_URL": f"sqlite:///{self.folder}/waveport.sqlite",
         }
         command = [Path(sys.executable).with_name("waveport"), "serve", "--port", str(port)]
         with self.log.open("ab") as log:
-            self._process = subprocess.Popen(
-                command, cwd=self.folder, env=settings, stdout=log, stderr=log
+            self.process = subprocess.Popen(
+                command, cwd=self.folder, env=settings | self.settings, stdout=log, stderr=log
             )
-        self.wait_until(self._is_healthy)
-        self.github.connect(self._deliver)
 
     def kill(self):
+        self.is_up = False
         self.github.connect(None)
-        self._process.kill()
-        self._process.wait()
+        self.process.kill()
+        self.process.wait()
 
     def close(self):
         self.kill()
@@ -47,7 +55,7 @@ class Served:
 
     def wait_until(self, condition):
         def checked():
-            assert self._process.poll() is None, "The server has exited"
+            assert self.process.poll() is None, "The server has exited"
             return condition()
 
         return self.github.wait_until(checked, PATIENCE_SECONDS)
@@ -62,11 +70,27 @@ class Served:
         runs = pr.repository.runs
         return self.wait_until(lambda: [r for r in runs if r.inputs["sha"] == pr.head_sha])[-1]
 
-    def _deliver(self, **request):
-        return self._client.post("/webhook", **request).raise_for_status()
+    def post(self, **request):
+        return self._client.post("/webhook", **request)
 
-    def _is_healthy(self):
+    def metrics(self):
+        return read_metrics(self._client)
+
+    def answers(self, route):
         try:
-            return self._client.get("/healthz").is_success
+            return self._client.get(route).is_success
         except httpx.TransportError:
             return False
+
+    def _deliver(self, **request):
+        return self.post(**request).raise_for_status()
+
+
+def read_metrics(client):
+    """Values by name, or by name and then label values in the order of the labels' names."""
+    families = text_string_to_metric_families(client.get("/metrics").text)
+    samples = [sample for family in families for sample in family.samples]
+    return {
+        (name, *map(labels.get, sorted(labels))) if labels else name: value
+        for name, labels, value, *_ in samples
+    }

@@ -52,7 +52,7 @@ def test_a_bug_added_to_deepspeed_is_reported_run_and_resolved(github, server, g
     run.execute(path=[gpu_tools])
     failed = server.concluded(pr, GPU)
     assert failed.conclusion == "failure"
-    for words in ("gfx942", "sparse_rows", "every second row is zero", "41.5", run.html_url):
+    for words in ("gfx942", "sparse_rows", "every second row is zero", run.html_url):
         assert words in failed.summary, run.log
 
     pr.push({KERNELS: after.replace(BUG, FIX)})
@@ -61,7 +61,8 @@ def test_a_bug_added_to_deepspeed_is_reported_run_and_resolved(github, server, g
     assert "lane-mask-truncated" not in pr.summary
 
     server.dispatched(pr).execute(path=[gpu_tools])
-    assert server.concluded(pr, GPU).conclusion == "success"
+    passed = server.concluded(pr, GPU)
+    assert (passed.conclusion, "41.5" in passed.summary) == ("success", True)
     assert (len(pr.reviews), len(repository.runs)) == (1, 2)
 
 

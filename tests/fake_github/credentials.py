@@ -82,6 +82,7 @@ class Token:
     permissions: dict
     repositories: list | None = None
     """None stands for all of the installation's."""
+    installation: int | None = None
     secret: str = field(default_factory=lambda: f"ghs_{secrets.token_urlsafe(90)}")
     expires: float = field(default_factory=lambda: time.time() + TOKEN_SECONDS)
 

@@ -46,6 +46,7 @@ class Call:
     query: dict
     body: object = None
     status: int | None = None
+    took_effect: bool = False
 
     @property
     def is_write(self):
@@ -67,6 +68,8 @@ class Gateway:
         self.github = github
         self.calls = []
         self.faults = []
+        self.failing_share, self.chance = 0, None
+        self.exhausted_until = {}
         self.callbacks = []
         self.violations = []
 
@@ -83,7 +86,7 @@ class Gateway:
             call.body = request.body
             self._run_callback(route)
             with self.github.lock:
-                response = self._answer(route, request)
+                response = self._answer(route, request, call)
         except ApiError as error:
             response = error.response
         except Exception:
@@ -111,7 +114,7 @@ class Gateway:
             self.callbacks.remove(due)
         due[1]()
 
-    def _answer(self, route, request):
+    def _answer(self, route, request, call):
         self._admit(route, request)
         described = published_schemas.installed() and route.operation != "graphql"
         if described and (
@@ -123,6 +126,7 @@ class Gateway:
         if fault and not fault.after_write:
             raise fault.error
         answer = route.serve(request)
+        call.took_effect = call.is_write
         if fault:
             raise fault.error
         response = answer if isinstance(answer, Response) else Response(answer)
@@ -139,8 +143,13 @@ class Gateway:
         authorization = request.headers.get("Authorization", "")
         if route.needs == "jwt":
             self.github.app.verify_jwt(authorization)
-        else:
+        elif route.needs != "nothing":
             request.token = find_token(self.github.tokens, authorization)
+            if request.token.installation in self.github.uninstalled:
+                raise ApiError(401, "Bad credentials")
+            if (reset := self.exhausted_until.get(request.token.installation, 0)) > time.time():
+                spent = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(reset)}
+                raise ApiError(403, "API rate limit exceeded for installation", headers=spent)
             request.token.demand(route.needs)
 
     def _take_fault(self, route):
@@ -148,6 +157,9 @@ class Gateway:
             if fault.operation == route.operation and fault.times > 0:
                 fault.times -= 1
                 return fault
+        if self.failing_share and self.chance.random() < self.failing_share:
+            error = ApiError(502, "Server Error")
+            return Fault(route.operation, error, after_write=self.chance.random() < 0.5, times=0)
         return None
 
     def _rate_headers(self):

@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import math
+import random
 import threading
 import time
 
@@ -28,10 +30,13 @@ class FakeGitHub:
         self.app = App(1001, "waveport")
         self.repositories = {}
         self.tokens = {}
+        self.installation_details = {}
+        self.uninstalled = set()
         self.downloads = {}
         self._outbox = Outbox()
         self._gateway = Gateway(self)
         self.deliveries = self._outbox.sent
+        self.attempts = self._outbox.attempts
         self.calls = self._gateway.calls
         self.violations = self._gateway.violations
 
@@ -68,11 +73,15 @@ class FakeGitHub:
         """Keep deliveries back, in a list that the test may reorder, until the block ends."""
         return self._outbox.holding()
 
+    def deliver(self, delivery, post):
+        """Send a held delivery now, from any thread."""
+        self._outbox.send(delivery, post)
+
     def redeliver(self, delivery):
         with self.acting():
             self._outbox.waiting.append(delivery)
 
-    def wait_until(self, condition, timeout=30):
+    def wait_until(self, condition, timeout=120):
         deadline = time.monotonic() + timeout
         while True:
             self.flush()
@@ -89,6 +98,17 @@ class FakeGitHub:
             repository = Repository(self, name, private, files or {}, source)
             self.repositories[name.lower()] = repository
         return repository
+
+    @property
+    def installations(self):
+        """A repository is in the usual one until its `installation_id` is set."""
+        return {self.installation_id, *(r.installation_id for r in self.repositories.values())}
+
+    def uninstall(self, installation):
+        payload = {"action": "deleted", "installation": {"id": installation}}
+        with self.acting():
+            self.uninstalled.add(installation)
+            self._outbox.waiting.append(Delivery("installation", payload, self.app.webhook_secret))
 
     @functools.cached_property
     def repository(self):
@@ -109,6 +129,14 @@ class FakeGitHub:
         self._gateway.demand_known(operation)
         error = ApiError(status, message or "Server Error", headers=headers)
         self._gateway.faults.append(Fault(operation, error, after_write, times))
+
+    def fail_at_random(self, share, seed):
+        """That share of all calls answers 502. Half of the writes among them take effect first."""
+        self._gateway.failing_share, self._gateway.chance = share, random.Random(seed)
+
+    def exhaust(self, installation, seconds):
+        """The installation's hourly budget is spent, and returns after so long."""
+        self._gateway.exhausted_until[installation] = math.ceil(time.time() + seconds)
 
     def before(self, operation, callback):
         """Call back once, just before the next such call is served."""
@@ -136,7 +164,7 @@ class FakeGitHub:
             "action": action,
             **details,
             "repository": payloads.repository(repository),
-            "installation": {"id": self.installation_id},
+            "installation": {"id": repository.installation_id},
             "sender": payloads.user(sender),
         }
         self._outbox.waiting.append(Delivery(event, payload, self.app.webhook_secret))
@@ -150,5 +178,7 @@ class FakeGitHub:
     def repository_named(self, name, token):
         """None if there is none, or if the token may not know of it."""
         repository = self.repositories.get(name.lower())
+        if repository and token and token.installation not in (None, repository.installation_id):
+            return None
         scope = token.repositories if token else None
         return repository if scope is None or repository in scope else None

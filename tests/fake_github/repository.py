@@ -19,7 +19,9 @@ class Repository:
         self.owner, self.name = full_name.split("/")
         self.html_url = f"https://github.example/{full_name}"
         self.private = private
+        self.installation_id = github.installation_id
         self.collaborators = {"maintainer": "write", "author": "write"}
+        self.secrets = {}
         self.pull_requests = {}
         self.check_runs = []
         self.runs = []

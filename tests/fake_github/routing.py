@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import unquote, urlencode
 
 ROUTES = []
@@ -104,9 +105,13 @@ class Route:
     """ "nothing", "jwt" for the App itself, or a token's permission, such as "checks:write"."""
     serve: Callable
 
+    @cached_property
+    def _pattern(self):
+        template = self.template.replace(".", r"\.")
+        return re.compile(re.sub(r"\{(\w+)\}", _parameter_pattern, template))
+
     def match(self, method, path):
-        pattern = re.sub(r"\{(\w+)\}", _parameter_pattern, self.template.replace(".", r"\."))
-        match = re.fullmatch(pattern, path) if method == self.method else None
+        match = self._pattern.fullmatch(path) if method == self.method else None
         return match and {name: unquote(value) for name, value in match.groupdict().items()}
 
 

@@ -7,6 +7,8 @@ import threading
 import uuid
 from dataclasses import dataclass, field
 
+from tests.fake_github.records import new_id, now
+
 MOST_ROUNDS = 50
 
 
@@ -38,10 +40,22 @@ class Delivery:
         }
 
 
+@dataclass
+class Attempt:
+    """A line of the App's delivery log."""
+
+    delivery: Delivery
+    status: int  # 0: no answer
+    redelivery: bool
+    id: int = field(default_factory=new_id)
+    delivered_at: str = field(default_factory=now)
+
+
 class Outbox:
     def __init__(self):
         self.waiting = []
         self.sent = []
+        self.attempts = []
         self.post = None
         self.settle = None
         self._holds = 0
@@ -56,17 +70,21 @@ class Outbox:
             self._holds -= 1
         self.flush()
 
+    def send(self, delivery, post):
+        self.sent.append(delivery)
+        again, status = delivery.status is not None, 0
+        if post:
+            status = post(content=delivery.body, headers=delivery.headers).status_code
+        delivery.status = status
+        self.attempts.append(Attempt(delivery, status, again))
+
     def flush(self):
         """Send what waits, let the bot work, and repeat for the events that its work caused."""
         if self._holds or threading.current_thread() is not self._test_thread:
             return
         for _ in range(MOST_ROUNDS):
             for _ in range(len(self.waiting)):
-                delivery = self.waiting.pop(0)
-                self.sent.append(delivery)
-                if self.post:
-                    answer = self.post(content=delivery.body, headers=delivery.headers)
-                    delivery.status = answer.status_code
+                self.send(self.waiting.pop(0), self.post)
             if self.settle:
                 self.settle()
             if not self.waiting:

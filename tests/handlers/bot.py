@@ -10,6 +10,7 @@ from waveport.github.errors import UnavailableError
 from waveport.handlers.events import Event, parse_event
 from waveport.handlers.gpu_run import Progress, RunFollower
 from waveport.handlers.pull_request import pulls_checked_at
+from waveport.handlers.quiet import QuietPulls
 from waveport.handlers.routing import handle
 from waveport.handlers.services import Services
 
@@ -40,6 +41,7 @@ class Bot:
         self.github = github
         self.app = App(github.app.id, github.app.private_key, github.url)
         self.blobs = BlobCache()
+        self.quiet = QuietPulls()
         self.model = None
         self.jobs = {}
         self.events = []
@@ -76,7 +78,8 @@ class Bot:
 
     async def _handle(self, api, event):
         for number in [event.number] if event.number else await pulls_checked_at(api, event.sha):
-            services = Services(Runs(self, number), self._follow_up, self.model, self.blobs)
+            runs = Runs(self, number)
+            services = Services(runs, self._follow_up, self.model, self.blobs, self.quiet)
             await handle(api, number, event, services)
 
     async def _follow_up(self, event):

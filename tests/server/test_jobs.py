@@ -10,8 +10,8 @@ from tests.handlers.material import (
     ScriptedModel,
     redeliver,
 )
-from waveport.handlers import pull_request
-from waveport.server import jobs, queue, runtime
+from waveport.handlers import analysis, pull_request
+from waveport.server import jobs, runtime
 
 
 def reviewed(github, pr):
@@ -68,7 +68,7 @@ def test_a_job_that_cannot_succeed_says_so_and_runs_again_if_redelivered(github,
 
 def test_a_long_analysis_holds_up_only_its_own_pull_request(github, serving, monkeypatch):
     started, finish = threading.Event(), threading.Event()
-    review_change = pull_request.review_change
+    review_change = analysis.review_change
 
     def slowly(change, policy):
         if change.files[0].head_path == "a-slow.cu":
@@ -76,7 +76,7 @@ def test_a_long_analysis_holds_up_only_its_own_pull_request(github, serving, mon
             finish.wait(30)
         return review_change(change, policy)
 
-    monkeypatch.setattr(pull_request, "review_change", slowly)
+    monkeypatch.setattr(analysis, "review_change", slowly)
     with serving():
         slow = github.open_pull_request({"a-slow.cu": CLEAN})
         github.wait_until(started.is_set)
@@ -105,7 +105,7 @@ def test_a_silent_model_does_not_hold_up_the_next_push(github, serving, monkeypa
 
 def test_a_silent_model_cannot_fill_the_queue(github, serving, monkeypatch):
     monkeypatch.setattr(pull_request, "PATIENCE_SECONDS", 0.01)
-    monkeypatch.setattr(queue, "CONCURRENT_JOBS", 2)
+    monkeypatch.setattr(runtime, "CONCURRENT_JOBS", 2)
     monkeypatch.setattr(runtime, "CONCURRENT_MODEL_WAITS", 1)
     model = ScriptedModel()
     model.ready.clear()

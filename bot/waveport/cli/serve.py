@@ -1,12 +1,12 @@
 """waveport serve"""
 
-import logging
-
 import uvicorn
 
 from waveport.cli.usage import UsageError
 from waveport.llm import Model
 from waveport.server.app import create_app
+from waveport.server.logs import start_logging
+from waveport.server.metrics import metered
 from waveport.server.settings import SettingsError, read_settings, read_site
 from waveport.server.setup.stage import serve_setup
 
@@ -31,10 +31,16 @@ def serve(*, host: str = "127.0.0.1", port: int = 8000) -> None:
         site = read_site()
         if not site.is_registered and not serve_setup(site, host, port):
             return
-        app = create_app(read_settings(), Model.from_environment())
+        app = create_app(read_settings(), metered(Model.from_environment()))
     except SettingsError as error:
         raise UsageError(str(error)) from None
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    for name in ("waveport", "uvicorn.error"):
-        logging.getLogger(name).setLevel(logging.INFO)
-    uvicorn.run(app, host=host, port=port, lifespan="on", log_config=None, access_log=False)
+    start_logging()
+    uvicorn.run(
+        app,
+        host=host,
+        port=port,
+        lifespan="on",
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=10,  # as long as GitHub waits for an answer
+    )

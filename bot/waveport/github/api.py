@@ -1,6 +1,6 @@
 """Calls on one repository. Nothing here retries: only the caller knows if a write may repeat."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -58,14 +58,21 @@ class Api:
         self, model: type[R], path: str, *, key: str | None = None, **query: str | int
     ) -> list[R]:
         """Every item of a list, which is the answer itself or stands in it under `key`."""
-        items: list[R] = []
+        return [item async for item in self.items(model, path, key=key, **query)]
+
+    async def items(
+        self, model: type[R], path: str, *, key: str | None = None, **query: str | int
+    ) -> AsyncIterator[R]:
+        """Like `pages`, but holds one page at a time."""
         response = await self._request("GET", self._url(path), {**query, "per_page": PAGE_SIZE})
         while True:
             page = response.json()
             with sorted_errors():
-                items += map(model.model_validate, page[key] if key else page)
+                items = [model.model_validate(item) for item in (page[key] if key else page)]
+            for item in items:
+                yield item
             if "next" not in response.links:
-                return items
+                return
             response = await self._request("GET", response.links["next"]["url"])
 
     async def query(self, document: str, **variables: object) -> dict[str, Any]:

@@ -60,6 +60,10 @@ class CheckRun(Record):
     def origin(self) -> Origin | None:
         return Origin.parse(self.external_id)
 
+    @property
+    def summary(self) -> str:
+        return (self.output and self.output.summary) or ""
+
     def shows(self, state: CheckState) -> bool:
         words = _Output(title=state.title, summary=state.summary)
         return (self.stage, self.output) == (state.stage, words)

@@ -50,6 +50,8 @@ def sorted_errors() -> Iterator[None]:
     try:
         yield
     except RequestError as error:
+        if isinstance(error.exc, ThrottledError):  # kept back before it was sent
+            raise error.exc from None
         # A token that could not be minted arrives wrapped in the call that needed it.
         failure = error.exc if isinstance(error.exc, RequestFailed) else error
         if isinstance(failure, RequestFailed):

@@ -7,8 +7,10 @@ from pydantic import Field
 from waveport.change import ChangedFile
 from waveport.github.api import Account, Api, Record
 from waveport.github.errors import NotFoundError
+from waveport.source.project import may_be_gpu_file
 
 MAX_LISTED_FILES = 3000  # GitHub's limit
+MAX_PATCH_CHARACTERS = 16 * 2**20  # of all GPU files; one whose patch is dropped gets no comment
 
 Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 
@@ -42,6 +44,7 @@ class PullRequest(Record):
     draft: bool = False
     html_url: str = ""
     changed_files: int = 0
+    comments: int | None = None  # in the conversation
     review_comments: int = 0
 
     @property
@@ -74,8 +77,16 @@ class _Comparison(Record):
     merge_base_commit: _Commit
 
 
-class _Listed(Record):
+class _Branch(Record):
+    ref: str
+
+
+class _Opened(Record):
     number: int
+
+
+class _Listed(_Opened):
+    head: _Branch
 
 
 async def fetch_pull(api: Api, number: int) -> PullRequest | None:
@@ -88,16 +99,17 @@ async def fetch_pull(api: Api, number: int) -> PullRequest | None:
 
 async def changed_files(api: Api, pull: PullRequest) -> tuple[ChangedFile, ...]:
     """Those of the head as it is now, which may be newer than `pull`."""
-    files = await api.pages(_File, f"/pulls/{pull.number}/files")
-    return tuple(
-        ChangedFile(
-            None if file.status in ("added", "copied") else file.previous_filename or file.filename,
-            None if file.status == "removed" else file.filename,
-            file.patch,
-        )
-        for file in files
-        if file.status != "unchanged"
-    )
+    files, room = [], MAX_PATCH_CHARACTERS
+    async for file in api.items(_File, f"/pulls/{pull.number}/files"):
+        if file.status == "unchanged":
+            continue
+        before, size = file.previous_filename or file.filename, len(file.patch or "")
+        kept = size <= room and (may_be_gpu_file(before) or may_be_gpu_file(file.filename))
+        room -= size if kept else 0
+        base_path = None if file.status in ("added", "copied") else before
+        head_path = None if file.status == "removed" else file.filename
+        files.append(ChangedFile(base_path, head_path, file.patch if kept else None))
+    return tuple(files)
 
 
 async def merge_base(api: Api, pull: PullRequest) -> str:
@@ -108,9 +120,9 @@ async def merge_base(api: Api, pull: PullRequest) -> str:
 async def open_or_update_pull(api: Api, head: str, base: str, title: str, body: str) -> int:
     """The number of the open pull request from one of the repository's branches to another."""
     owner = api.repository.partition("/")[0]
-    standing = await api.pages(_Listed, "/pulls", state="open", head=f"{owner}:{head}", base=base)
-    if standing:
+    listed = await api.pages(_Listed, "/pulls", state="open", head=f"{owner}:{head}", base=base)
+    if standing := [pull for pull in listed if pull.head.ref == head]:
         await api.write(Record, "PATCH", f"/pulls/{standing[0].number}", body=body)
         return standing[0].number
-    new = await api.write(_Listed, "POST", "/pulls", head=head, base=base, title=title, body=body)
+    new = await api.write(_Opened, "POST", "/pulls", head=head, base=base, title=title, body=body)
     return new.number

@@ -12,6 +12,7 @@ from waveport.github.pulls import Sha
 from waveport.tree import MAX_FILE_BYTES, TOO_LARGE
 
 MAX_LISTINGS = 300  # calls for one review, where a repository is too large for a single listing
+MAX_READ_BYTES = 128 * 2**20  # for one review: both sides, their headers and their includers
 _SYMLINK = "120000"
 
 T = TypeVar("T")
@@ -39,20 +40,27 @@ class Commits:
         self._loop = asyncio.get_running_loop()
         self._folders: dict[str, dict[str, Blob]] = {}
         self._listings = 0
+        self._read: set[Blob] = set()
+        self._room = MAX_READ_BYTES
 
     def tree(self, sha: str) -> "CommitTree":
         return CommitTree(self, sha)
 
     def files(self, sha: str) -> Mapping[str, Blob]:
-        return self._folders[sha] if sha in self._folders else self._wait(self._walk(sha))
+        return self._folders[sha] if sha in self._folders else self._wait(self.walk(sha))
 
     def contents(self, blobs: Collection[Blob]) -> Mapping[str, bytes]:
+        self._room -= sum(blob.size for blob in set(blobs) - self._read)
+        self._read.update(blobs)
+        if self._room < 0:
+            raise GitHubError(f"It takes reading over {MAX_READ_BYTES // 2**20} MiB of source")
         return self._wait(read_blobs(self._api, self._cache, blobs))
 
     def _wait(self, call: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(call, self._loop).result()
 
-    async def _walk(self, sha: str) -> dict[str, Blob]:
+    async def walk(self, sha: str) -> dict[str, Blob]:
+        """`files`, for a caller on the event loop."""
         if sha in self._folders:
             return self._folders[sha]
         files: dict[str, Blob] = {}
@@ -63,7 +71,7 @@ class Commits:
                 raise GitHubError("A folder of this repository is too large for GitHub to list")
             for folder in listing.tree:
                 if folder.type == "tree":
-                    inside = await self._walk(folder.sha)
+                    inside = await self.walk(folder.sha)
                     files |= {f"{folder.path}/{path}": blob for path, blob in inside.items()}
         files |= {
             entry.path: Blob(entry.sha, entry.size, entry.mode)

@@ -1,17 +1,26 @@
 """Handing a pull request to the analysis, off the event loop."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 
 from waveport.change import Change, ChangedFile
+from waveport.findings import Skipped
 from waveport.github.api import Api
+from waveport.github.blobs import Blob
 from waveport.github.pulls import PullRequest, merge_base
 from waveport.github.tree import Commits, CommitTree
 from waveport.handlers.services import Services
 from waveport.policy import Policy
 from waveport.review.review import Review, review_change
-from waveport.source.project import may_be_gpu_file
-from waveport.tree import MemoryTree
+from waveport.source.project import is_excluded, may_be_gpu_file
+from waveport.tree import MAX_FILE_BYTES, MemoryTree
+
+# All three count the changed files that may hold GPU code.
+MAX_CHANGED_BYTES = 8 * 2**20
+LARGE_BYTES = 2**20
+LARGE_FILES = 50
+LEFT_OUT = f"past the limit of {MAX_CHANGED_BYTES // 2**20} MiB of changed source for one review"
 
 
 def reads_code(files: Iterable[ChangedFile]) -> bool:
@@ -27,13 +36,42 @@ async def review_pull(
     services: Services,
     commits: Commits | None = None,
 ) -> Review:
-    if reads_code(files):
-        commits = commits or Commits(api, services.blobs)
-        base = commits.tree(await merge_base(api, pull))
-        change = Change(base, commits.tree(pull.head.sha), files)
-    else:
+    if not reads_code(files):
         change = Change(MemoryTree({}), MemoryTree({}), files)
-    return await services.analyse(partial(review_change, change, policy))
+        return await services.analyse(partial(review_change, change, policy))
+    commits = commits or Commits(api, services.blobs)
+    base = commits.tree(await merge_base(api, pull))
+    sizes = _sizes(files, await commits.walk(pull.head.sha), policy)
+    left_out = _past_the_limit(sizes)
+    kept = tuple(file for file in files if file.head_path not in left_out)
+    change = Change(base, commits.tree(pull.head.sha), kept)
+    large = len(sizes) > LARGE_FILES or sum(sizes.values()) > LARGE_BYTES
+    review = await services.analyse(partial(review_change, change, policy), large=large)
+    skipped = {*review.skipped, *(Skipped(path, LEFT_OUT) for path in left_out)}
+    return replace(review, skipped=tuple(sorted(skipped)))
+
+
+def _sizes(
+    files: Iterable[ChangedFile], head: Mapping[str, Blob], policy: Policy
+) -> dict[str, int]:
+    """Of the changed files that the review will read."""
+    paths = (file.head_path for file in files if file.head_path)
+    return {
+        path: head[path].size
+        for path in paths
+        if path in head and head[path].size <= MAX_FILE_BYTES
+        if may_be_gpu_file(path) and not is_excluded(path, policy.exclude)
+    }
+
+
+def _past_the_limit(sizes: Mapping[str, int]) -> set[str]:
+    """The largest go first: they tend to be generated, and so the most files are reviewed."""
+    total, left_out = 0, set()
+    for path in sorted(sizes, key=sizes.__getitem__):
+        total += sizes[path]
+        if total > MAX_CHANGED_BYTES:
+            left_out.add(path)
+    return left_out
 
 
 def merge_base_of(review: Review) -> str:

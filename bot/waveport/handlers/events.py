@@ -22,6 +22,7 @@ _HEARD = (
     "check_run",
     "check_suite",
     "workflow_run",
+    "installation",
 )
 _PULL_REQUEST_REASONS: dict[str, Reason] = {
     "opened": "opened",
@@ -74,6 +75,11 @@ class RunChanged:
     run_id: int
 
 
+@dataclass(frozen=True)
+class Uninstalled:
+    installation: int
+
+
 class PayloadError(ValueError):
     """The message names the field, and quotes nothing of the payload."""
 
@@ -101,6 +107,10 @@ class _Payload(_Action):
     def event(self, delivery: str, **fields: object) -> Event:
         place = {"installation": self.installation.id, "repository": self.repository.full_name}
         return Event.model_validate({"id": delivery, **place, **fields})
+
+
+class _InstallationPayload(Record):
+    installation: _Numbered
 
 
 class _Head(Record):
@@ -173,7 +183,7 @@ class _ThreadPayload(_CommentPayload):
     pull_request: _Pull
 
 
-def parse_event(name: str, delivery: str, body: bytes) -> Event | RunChanged | None:
+def parse_event(name: str, delivery: str, body: bytes) -> Event | RunChanged | Uninstalled | None:
     """None for whatever waveport ignores. Raises PayloadError."""
     try:
         return _parse(name, delivery, body)
@@ -185,7 +195,7 @@ def parse_event(name: str, delivery: str, body: bytes) -> Event | RunChanged | N
         ) from None
 
 
-def _parse(name: str, delivery: str, body: bytes) -> Event | RunChanged | None:
+def _parse(name: str, delivery: str, body: bytes) -> Event | RunChanged | Uninstalled | None:
     if name not in _HEARD:
         _AnyPayload.model_validate_json(body)
         return None
@@ -211,6 +221,8 @@ def _parse(name: str, delivery: str, body: bytes) -> Event | RunChanged | None:
         case "workflow_run", _:
             run = _RunPayload.model_validate_json(body)
             return RunChanged(run.installation.id, run.workflow_run.id)
+        case "installation", "deleted":
+            return Uninstalled(_InstallationPayload.model_validate_json(body).installation.id)
     return None
 
 

@@ -173,14 +173,17 @@ class RunFollower:
         return await self._end(progress, state)
 
     async def _end(self, progress: Progress, state: CheckState) -> Progress:
-        await self.conclude(state)
+        # A command that stops a run has its own reply.
+        await self.conclude(state, quietly=state == words.stopped(progress.stopped_by))
         return progress.but(done=True)
 
-    async def conclude(self, state: CheckState) -> None:
+    async def conclude(self, state: CheckState, *, quietly: bool = False) -> None:
         """Ends the check, and tells the result to whoever asked for the run."""
         job = self.job
+        if job.asked_in or self.api.identity.app_id is None:
+            state = words.retried_by_command(state)
         await update_check(self.api, job.check_id, state)
-        if job.asked_in and state.stage != "cancelled":
+        if job.asked_in and not quietly:
             with_tables = job.request is not None and job.request.task != "test"
             body = run_ended(job.sha, state, with_tables=with_tables)
             with suppress(RefusedError):  # a locked conversation; the check has it too

@@ -19,7 +19,7 @@ from waveport.github.pulls import (
     changed_files,
     fetch_pull,
 )
-from waveport.handlers.analysis import merge_base_of, reads_code, review_pull
+from waveport.handlers.analysis import LEFT_OUT, merge_base_of, reads_code, review_pull
 from waveport.handlers.events import Event
 from waveport.handlers.gpu_check import open_gpu_check
 from waveport.handlers.memory import Memory, recall
@@ -43,6 +43,7 @@ class Outcome:
     verdict: CheckState
     summary: str = ""  # empty where none is to stand
     comments_refused: bool = False
+    awaits_approval: str = ""  # how to give it, for where no check could say so
 
 
 async def pulls_checked_at(api: Api, sha: str) -> list[int]:
@@ -109,11 +110,15 @@ class _Visit:
         review = without(whole, threads.dismissed) if threads else whole
         dismissed = len(whole.findings) - len(review.findings)
         notes = [words.dismissed(dismissed)] if dismissed else []
-        partial = len(files) >= MAX_LISTED_FILES and self.pull.changed_files > len(files)
+        partial = self._is_partial(files)
         remarks = list(settings.problems)
         if partial:
             remarks.append(words.files_left_out(len(files), self.pull.changed_files))
-        summary = None if self.pull.draft else await self._converse(review, threads, remarks, notes)
+        if unread := sum(skipped.reason == LEFT_OUT for skipped in review.skipped):
+            remarks.append(words.too_much_source(unread))
+        summary = None
+        if not self.pull.draft:
+            summary = await self._converse(review, files, threads, remarks, notes)
         runner = self.services.runner(settings.runner)
         if runner and self.event.reason not in ("command", "dismissed"):
             await open_gpu_check(
@@ -123,18 +128,24 @@ class _Visit:
                 self.checks,
                 runner,
                 self.services.runs,
-                touches_gpu=bool(review.gpu_files) or partial,
+                touches_gpu=bool(review.gpu_files or unread) or partial,
                 base=merge_base_of(review),
             )
+        gpu = runner and self.checks.latest(words.RUN_CHECKS[runner.backend])
+        waiting = gpu.summary if gpu and gpu.stage == "action_required" else ""
         verdict = self._verdict(review, remarks, notes, settings)
         if summary is None:
             await self.checks.show(REVIEW_CHECK, verdict)
-            return Outcome(review, verdict)
+            return Outcome(review, verdict, awaits_approval=waiting)
         try:
             await self._conclude(summary, verdict)
         finally:
             summary.stop_waiting()
-        return Outcome(review, verdict, summary.text, words.line_comments_refused() in remarks)
+        refused = words.line_comments_refused() in remarks
+        return Outcome(review, verdict, summary.text, refused, waiting)
+
+    def _is_partial(self, files: tuple[ChangedFile, ...]) -> bool:
+        return MAX_LISTED_FILES <= len(files) < self.pull.changed_files
 
     async def _analyse(
         self, files: tuple[ChangedFile, ...], settings: PullSettings
@@ -147,23 +158,34 @@ class _Visit:
         return None if reads_code(files) and await self._superseded() else review
 
     async def _converse(
-        self, review: Review, threads: Threads | None, remarks: list[str], notes: list[str]
+        self,
+        review: Review,
+        files: tuple[ChangedFile, ...],
+        threads: Threads | None,
+        remarks: list[str],
+        notes: list[str],
     ) -> Summary | None:
         """Publishes the line comments. Returns the summary that is to stand, if one is."""
-        pull = self.pull
-        just_opened = self.event.reason == "opened" and self.event.sha == pull.head.sha
-        if just_opened and not review.gpu_files and not pull.review_comments:
+        pull, quiet = self.pull, self.services.quiet
+        uneventful = not reads_code(files) and not review.needs_summary
+        if quiet.includes(pull, self.event) and uneventful:
+            quiet.remember(pull)
             return None
         standing = await our_comment(self.api, pull.number, is_summary)
         memory = recall(standing.body)[1] if standing else Memory()
         if standing or review.findings or pull.review_comments:
             threads = threads or await Threads.read(self.api, pull.number)
-            published = await publish_threads(self.api, pull, review, memory, threads)
+            count, listed = self.services.count_finding, not self._is_partial(files)
+            published = await publish_threads(
+                self.api, pull, review, memory, threads, count, all_files_listed=listed
+            )
             memory = published.memory
             if published.refused:
                 remarks.append(words.line_comments_refused())
         if standing or review.needs_summary:
             return Summary(self.api, pull, review, [*remarks, *notes], standing, memory)
+        if uneventful and not memory.posted:
+            quiet.remember(pull)
         return None
 
     async def _conclude(self, summary: Summary, verdict: CheckState) -> None:

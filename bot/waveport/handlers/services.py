@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Executor
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypeVar
 
@@ -10,6 +11,7 @@ from waveport.config import RunnerConfig
 from waveport.github.api import Record
 from waveport.github.blobs import BlobCache
 from waveport.handlers.events import CommandComment, Event
+from waveport.handlers.quiet import QuietPulls
 from waveport.llm import Model
 from waveport.runner.result import Backend
 
@@ -100,15 +102,21 @@ class Services:
     follow_up: Callable[[Event], Awaitable[None]]
     model: Model | None = None
     blobs: BlobCache = field(default_factory=BlobCache)
+    quiet: QuietPulls = field(default_factory=QuietPulls)
     # Returns once waiting for the model would hold up another event.
     others_waiting: Callable[[], Awaitable[None]] = _never
     # Where scanning and waiting for the model happen. None: asyncio's default threads.
     analysis_threads: Executor | None = None
+    large_analysis_threads: Executor | None = None  # so that no small change waits behind one
     model_threads: Executor | None = None
+    # Hears a rule's id, and "posted", "fixed" or "dismissed".
+    count_finding: Callable[[str, str], None] = lambda rule, outcome: None
     workflow: Workflow | None = None  # None: the App
 
     def runner(self, configured: RunnerConfig | None) -> RunnerConfig | None:
         return self.workflow.runner(configured) if self.workflow else configured
 
-    async def analyse(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self.analysis_threads, work)
+    async def analyse(self, work: Callable[[], T], *, large: bool = False) -> T:
+        threads = self.large_analysis_threads if large else self.analysis_threads
+        # With the context, what the thread logs and asks for belongs to the same delivery.
+        return await asyncio.get_running_loop().run_in_executor(threads, copy_context().run, work)

@@ -1,7 +1,7 @@
 """Line comments: post each finding once, and resolve its thread when it is fixed."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from waveport.github.api import Api
@@ -16,7 +16,7 @@ from waveport.github.errors import RefusedError
 from waveport.github.pulls import PullRequest
 from waveport.handlers.memory import Memory
 from waveport.handlers.replies import Receipt
-from waveport.report.comment import comment_body, fingerprint_in, review_body
+from waveport.report.comment import comment_body, fingerprint_in, review_body, rule_in
 from waveport.review.comments import Plan, plan_comments
 from waveport.review.review import Review
 
@@ -45,7 +45,14 @@ class Threads:
 
 
 async def publish_threads(
-    api: Api, pull: PullRequest, review: Review, memory: Memory, threads: Threads
+    api: Api,
+    pull: PullRequest,
+    review: Review,
+    memory: Memory,
+    threads: Threads,
+    count: Callable[[str, str], None],
+    *,
+    all_files_listed: bool,
 ) -> Published:
     on_github = filter(None, map(fingerprint_in, threads.findings.values()))
     posted = list(dict.fromkeys([*memory.posted, *on_github]))
@@ -53,11 +60,18 @@ async def publish_threads(
     accepted = await _post(api, pull, plan)
     if accepted:
         posted += (comment.fingerprint for comment in plan.comments)
+        for comment in plan.comments:
+            count(comment.about.finding.rule, "posted")
     was_fixed = frozenset(memory.fixed)
     # A file that was skipped tells nothing new: what was fixed in it counts as fixed still.
     all_read = replace(review, skipped=())
     unseen = plan_comments(all_read, posted, memory.fixed).fixed if review.skipped else ()
-    fixed = await _settle(api, pull, was_fixed, plan.fixed | was_fixed.intersection(unseen))
+    # A finding that is not seen may stand in a file that GitHub did not list.
+    gone = plan.fixed if all_files_listed else plan.fixed & was_fixed
+    fixed = await _settle(api, pull, was_fixed, gone | was_fixed.intersection(unseen))
+    for body in threads.findings.values():
+        if fingerprint_in(body) in fixed - was_fixed - threads.dismissed:
+            count(rule_in(body) or "", "fixed")
     update = {"posted": tuple(posted), "fixed": tuple(one for one in posted if one in fixed)}
     return Published(memory.model_copy(update=update), refused=not accepted)
 

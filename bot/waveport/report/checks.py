@@ -1,6 +1,6 @@
 """What the two checks say while they have no review or result to show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from waveport.config import ConfigError
@@ -91,6 +91,13 @@ def files_left_out(listed: int, changed: int) -> str:
     return f"GitHub lists only {listed:,} of the {changed:,} changed files. The rest were not read."
 
 
+def too_much_source(count: int) -> str:
+    return (
+        f"This change is too large to review whole, so its {counted(count, 'largest file')} went "
+        "unread. `waveport scan --base REF` has no such limit."
+    )
+
+
 def line_comments_refused() -> str:
     return "GitHub refused the line comments, so the findings stand only here."
 
@@ -174,6 +181,14 @@ def nothing_uploaded(conclusion: str | None, url: str) -> CheckState:
 def failed_beside_tests(conclusion: str | None, url: str) -> CheckState:
     reason = f"Its result shows no failure, but the workflow ended with {code(str(conclusion))}."
     return _ended("failure", "The run did not succeed", reason, url)
+
+
+def retried_by_command(state: CheckState) -> CheckState:
+    """For a check whose Re-run button nobody hears."""
+    if not state.summary.endswith(_RERUN):
+        return state
+    advice = "To try again, repeat the command or comment `/port test`."
+    return replace(state, summary=state.summary.removesuffix(_RERUN) + advice)
 
 
 def _ended(stage: Stage, title: str, reason: str, url: str) -> CheckState:

@@ -1,66 +1,117 @@
-"""The HTTP routes: POST /webhook and GET /healthz."""
+"""The HTTP routes: POST /webhook, and GET /healthz, /readyz and /metrics."""
 
+import asyncio
 import hashlib
 import hmac
+import logging
 import re
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Mapping
 from contextlib import ExitStack, asynccontextmanager
 from typing import Any
 
-from litestar import Litestar, Request, get, post
+from litestar import Litestar, Request, Response, get, post
 from litestar.concurrency import sync_to_thread
-from litestar.exceptions import ClientException, NotAuthorizedException
+from litestar.exceptions import (
+    ClientException,
+    HTTPException,
+    NotAuthorizedException,
+    ServiceUnavailableException,
+)
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from waveport.handlers.events import Event, PayloadError, RunChanged, parse_event
+from waveport.handlers.events import Event, PayloadError, RunChanged, Uninstalled, parse_event
 from waveport.llm import Model
+from waveport.server import ledger, logs, metrics
+from waveport.server.database import Database
 from waveport.server.gpu_runs import wake
-from waveport.server.jobs import store
-from waveport.server.queue import prepare_database, running_queue
+from waveport.server.jobs import logged_as, store
+from waveport.server.queue import running_queue
+from waveport.server.runtime import Runtime
 from waveport.server.settings import Settings
 
 MAX_BODY_BYTES = 26 * 2**20  # GitHub sends up to 25 MB
+STORE_SECONDS = 9  # GitHub waits for 10
+
+log = logging.getLogger(__name__)
 
 
 def create_app(settings: Settings, model: Model | None = None) -> Litestar:
     """Raises SettingsError. Neither this nor start-up calls GitHub."""
-    prepare_database(settings.database_url)
-    secret = settings.webhook_secret.get_secret_value().encode()
+    runtime = Runtime(settings, Database(settings.database_url), model)
 
     @post("/webhook", status_code=202)
     async def webhook(request: Request[Any, Any, Any]) -> dict[str, str]:
-        body = await request.body()
-        _verify(secret, body, request.headers.get("x-hub-signature-256", ""))
-        match _read(request, body):
-            case Event() as event if not settings.serves(event.repository):
-                return {"status": "ignored"}
-            case Event() as event:
-                await store(event)
-            case RunChanged() as change:
-                await wake(change)
-            case None:
-                return {"status": "ignored"}
-        return {"status": "accepted"}
+        try:
+            status = await _receive(runtime, request.headers, await request.body())
+        except HTTPException as refusal:
+            metrics.DELIVERIES.labels(refusal.status_code).inc()
+            with logs.about(_delivery_id(request.headers)):
+                log.warning("answered %d: %s", refusal.status_code, refusal.detail)
+            raise
+        metrics.DELIVERIES.labels(status).inc()
+        return {"status": status}
 
     @get("/healthz")
     async def healthz() -> dict[str, str]:
         return {"status": "ok"}
 
+    @get("/readyz")
+    async def readyz() -> dict[str, str]:
+        if not runtime.replica.is_in_touch:
+            raise ServiceUnavailableException("The database does not answer")
+        return {"status": "ready"}
+
+    @get("/metrics", sync_to_thread=True)
+    def show_metrics() -> Response[bytes]:
+        if runtime.replica.is_in_touch:
+            _measure_queue(runtime)
+        return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST.partition("; charset")[0])
+
     @asynccontextmanager
     async def queue(_: Litestar) -> AsyncIterator[None]:
         stack = ExitStack()
-        await sync_to_thread(stack.enter_context, running_queue(settings, model))
+        await sync_to_thread(stack.enter_context, running_queue(runtime))
         try:
             yield
         finally:
             await sync_to_thread(stack.close)
 
     return Litestar(
-        [webhook, healthz],
+        [webhook, healthz, readyz, show_metrics],
         lifespan=[queue],
         request_max_body_size=MAX_BODY_BYTES,
         openapi_config=None,
         logging_config=None,
     )
+
+
+async def _receive(runtime: Runtime, headers: Mapping[str, str], body: bytes) -> str:
+    work = runtime.intake_threads.submit(_accept, runtime.settings, headers, body)
+    try:
+        return await asyncio.wait_for(asyncio.wrap_future(work), STORE_SECONDS)
+    except HTTPException:
+        raise
+    except Exception as error:
+        raise ServiceUnavailableException(f"Not stored ({logs.describe(error)})") from None
+
+
+def _accept(settings: Settings, headers: Mapping[str, str], body: bytes) -> str:
+    secret = settings.webhook_secret.get_secret_value().encode()
+    _verify(secret, body, headers.get("x-hub-signature-256", ""))
+    match _read(headers, body):
+        case Event() as event if settings.serves(event.repository):
+            store(event)
+            with logged_as(event):
+                log.info("stored: %s", event.reason)
+        case RunChanged() as change:
+            wake(change)
+        case Uninstalled(installation):
+            with logs.about(_delivery_id(headers), installation=installation):
+                log.info("uninstalled: %d jobs dropped", ledger.drop_installation(installation))
+        case _:
+            return "ignored"
+    return "accepted"
 
 
 def _verify(secret: bytes, body: bytes, signature: str) -> None:
@@ -69,12 +120,27 @@ def _verify(secret: bytes, body: bytes, signature: str) -> None:
         raise NotAuthorizedException("X-Hub-Signature-256 does not match the webhook secret")
 
 
-def _read(request: Request[Any, Any, Any], body: bytes) -> Event | RunChanged | None:
-    name = request.headers.get("x-github-event")
-    delivery = request.headers.get("x-github-delivery", "")
-    if not name or not re.fullmatch(r"[!-~]{1,100}", delivery):
+def _delivery_id(headers: Mapping[str, str]) -> str:
+    delivery = headers.get("x-github-delivery", "")
+    return delivery if re.fullmatch(r"[!-~]{1,100}", delivery) else ""
+
+
+def _read(headers: Mapping[str, str], body: bytes) -> Event | RunChanged | Uninstalled | None:
+    name, delivery = headers.get("x-github-event"), _delivery_id(headers)
+    if not name or not delivery:
         raise ClientException("X-GitHub-Event and X-GitHub-Delivery are required")
     try:
         return parse_event(name, delivery, body)
     except PayloadError as error:
         raise ClientException(f"Malformed payload: {error}") from None
+
+
+def _measure_queue(runtime: Runtime) -> None:
+    events = ledger.listed(name="event", status=ledger.ACTIVE)
+    now = time.time()
+    oldest = min((job.created_at / 1000 for job in events if job.created_at), default=now)
+    metrics.QUEUE_DEPTH.set(len(events))
+    metrics.QUEUE_AGE.set(max(now - oldest, 0))
+    metrics.GPU_RUNS.set(len(ledger.listed(name="gpu-run", status=ledger.ACTIVE)))
+    metrics.PARKED.set(len(ledger.listed(name=["event", "gpu-run"], status=ledger.FAILED)))
+    metrics.REPLICAS.set(runtime.replica.count)

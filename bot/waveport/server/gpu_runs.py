@@ -7,19 +7,18 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from dbos import DBOS, SetWorkflowID, WorkflowStatus
+from dbos import DBOS, SetWorkflowID
 
-from waveport.github.errors import GitHubError, NotFoundError, ThrottledError
+from waveport.github.errors import GitHubError, NotFoundError
 from waveport.handlers.events import RunChanged
 from waveport.handlers.gpu_run import Progress, RunFollower
 from waveport.handlers.services import GpuJob
+from waveport.server import ledger, logs
 from waveport.server.runtime import Runtime, unrecorded
 
 CANCEL_SECONDS = 2  # how long a review waits for the runs that it cancels
 POLL_SECONDS = (10, 300)  # in case a webhook is lost; the longer, the older the run
 ABANDON_SECONDS = 24 * 3600  # past its deadline, where GitHub still takes no ending
-
-_ACTIVE = ["PENDING", "ENQUEUED"]
 
 Json = dict[str, Any]
 
@@ -31,26 +30,31 @@ class DurableRuns:
     installation: int
     repository: str
     number: int
+    delivery: str
 
     @property
     def _prefix(self) -> str:
-        return f"run:{self.installation}:{self.repository}#{self.number}:"
+        return ledger.prefix("run", self.installation, self.repository, self.number)
+
+    def followed(self) -> dict[int, str]:
+        """The workflows that are under way, by their check's id."""
+        runs = ledger.listed(workflow_id_prefix=self._prefix, status=ledger.ACTIVE)
+        return {int(run.workflow_id.rpartition(":")[2]): run.workflow_id for run in runs}
 
     async def start(self, job: GpuJob) -> None:
         start_seconds = Runtime.current.settings.run_start_seconds
         progress = Progress(since=time.time(), start_seconds=start_seconds)
         workflow_id = f"{self._prefix}{job.sha}:{job.check_id}"
         if await DBOS.get_workflow_status_async(workflow_id) is None:
+            arguments = (self.installation, job.model_dump(), progress.model_dump(), self.delivery)
             with SetWorkflowID(workflow_id):
-                await DBOS.start_workflow_async(
-                    _follow, self.installation, job.model_dump(), progress.model_dump()
-                )
+                await DBOS.start_workflow_async(_follow, *arguments)
 
     async def cancel(self, keep: str | None) -> None:
         """Waits a moment for their checks to end, so that the next event finds them ended."""
 
         async def unwanted() -> list[str]:
-            ids = (run.workflow_id for run in await _active(self._prefix))
+            ids = (await asyncio.to_thread(self.followed)).values()
             return [one for one in ids if not one.startswith(f"{self._prefix}{keep}:")]
 
         ids = await unwanted()
@@ -62,29 +66,27 @@ class DurableRuns:
             ids = await unwanted()
 
     async def stop(self, check_ids: Collection[int], by: str) -> None:
-        for run in await _active(self._prefix):
-            if int(run.workflow_id.rpartition(":")[2]) in check_ids:
-                await DBOS.send_async(run.workflow_id, {"withdrawn": True, "stopped_by": by})
+        for check_id, workflow_id in (await asyncio.to_thread(self.followed)).items():
+            if check_id in check_ids:
+                await DBOS.send_async(workflow_id, {"withdrawn": True, "stopped_by": by})
 
 
-async def wake(change: RunChanged) -> None:
+def wake(change: RunChanged) -> None:
     """The payload is only a nudge: the job asks GitHub about the run that it dispatched."""
-    for run in await _active(f"run:{change.installation}:"):
+    for run in ledger.listed(
+        workflow_id_prefix=f"run:{change.installation}:", status=ledger.ACTIVE
+    ):
         if (run.attributes or {}).get("run_id") == change.run_id:
-            await DBOS.send_async(run.workflow_id, {})
-
-
-async def _active(prefix: str) -> list[WorkflowStatus]:
-    return await DBOS.list_workflows_async(
-        workflow_id_prefix=prefix, status=_ACTIVE, load_input=False, load_output=False
-    )
+            DBOS.send(run.workflow_id, {})
 
 
 @DBOS.workflow(name="gpu-run")
-async def _follow(installation: int, job: Json, progress: Json) -> None:
+async def _follow(installation: int, job: Json, progress: Json, delivery: str) -> None:
     """A release that changes this sequence of steps strands the runs that are under way."""
     while True:
-        move = await _move(installation, job, progress)
+        place = {"repository": job["repository"], "pull": job["number"]}
+        with logs.about(delivery, installation=installation, **place):
+            move = await _move(installation, job, progress)
         progress = move["progress"]
         if progress["done"]:
             return
@@ -95,12 +97,21 @@ async def _follow(installation: int, job: Json, progress: Json) -> None:
 @DBOS.step(name="move")
 async def _move(installation: int, stored_job: Json, stored_progress: Json) -> Json:
     job, before = GpuJob.model_validate(stored_job), Progress.model_validate(stored_progress)
+    runtime = Runtime.current
+    if before.run_id is None and before.since < runtime.started:
+        # The process before this one may have dispatched it a moment before it died.
+        before = before.but(dispatched_at=max(before.dispatched_at, runtime.started))
     try:
-        async with Runtime.current.app.session(installation, job.repository) as api:
+        async with (
+            runtime.turns.take(installation),
+            runtime.app.session(installation, job.repository) as api,
+        ):
             after = await RunFollower(api, job).advance(before)
     except Exception as error:
         after, wait = _after_failure(job, before, error)
         return {"progress": after.model_dump(), "wait": wait}
+    if after.done:
+        log.info("the run's check has ended")
     if after.run_id == before.run_id:
         return {"progress": after.but(failures=0).model_dump(), "wait": _pause(job, after)}
     # Known to `wake` first and fetched after, so that no change falls between the two.
@@ -120,10 +131,9 @@ def _pause(job: GpuJob, progress: Progress) -> float:
 
 def _after_failure(job: GpuJob, progress: Progress, error: Exception) -> tuple[Progress, float]:
     expected = isinstance(error, GitHubError)
-    log.warning("%s#%d: %s", job.repository, job.number, error, exc_info=not expected)
-    hopeless = time.time() - progress.since > job.timeout_seconds + ABANDON_SECONDS
+    log.warning("following the run: %s", logs.describe(error), exc_info=not expected)
+    if time.time() - progress.since > job.timeout_seconds + ABANDON_SECONDS:
+        raise ledger.ParkedError.of(error) from None
     wait = min(2.0 ** min(progress.failures, 10), POLL_SECONDS[1])
-    if isinstance(error, ThrottledError):
-        wait = max(wait, error.seconds)
-    done = hopeless or isinstance(error, NotFoundError)  # the check itself is gone
+    done = isinstance(error, NotFoundError)  # the check itself is gone
     return progress.but(failures=progress.failures + 1, done=done), wait

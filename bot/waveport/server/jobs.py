@@ -2,96 +2,114 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
-from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
+from dbos import DBOS
 
-from waveport.github.errors import GitHubError, NotFoundError, ThrottledError, UnavailableError
+from waveport.github.errors import NotFoundError, ThrottledError, UnavailableError
 from waveport.handlers.events import Event
-from waveport.handlers.pull_request import pulls_checked_at
+from waveport.handlers.pull_request import Outcome, pulls_checked_at
 from waveport.handlers.routing import give_up, handle
 from waveport.handlers.services import Services
+from waveport.server import ledger, logs, metrics
 from waveport.server.gpu_runs import DurableRuns
 from waveport.server.runtime import Runtime, unrecorded
 
-QUEUE = "events"
 RETRY_SECONDS = (0.5, 1, 2, 4, 8, 15, 15, 30, 60, 120, 300, 300, 600, 600, 1200)
 FAULT_RETRIES = 2  # for a failure that is not GitHub being unavailable
+THROTTLED_SECONDS = 24 * 3600  # for so long, waiting for a rate limit uses up no retry
 MAX_CRASHES = 10
-
-_FAILED = ("ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED")
 
 log = logging.getLogger(__name__)
 
 
-async def store(event: Event) -> None:
+def store(event: Event) -> None:
     """Returns once the event would survive a crash. A redelivery runs only if the first failed."""
-    workflow_id = f"event:{_partition(event)}:{event.id}"
-    earlier = await DBOS.get_workflow_status_async(workflow_id)
-    if earlier is not None and earlier.status in _FAILED:
-        await DBOS.delete_workflow_async(workflow_id)
-    with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=_partition(event)):
-        await DBOS.enqueue_workflow_async(QUEUE, _job, event.model_dump())
-    DBOS.wake_queue(QUEUE)
+    job_id = _prefix(event) + event.id
+    earlier = DBOS.get_workflow_status(job_id)
+    if earlier is not None:
+        if earlier.status not in ledger.FAILED:
+            return
+        DBOS.delete_workflow(job_id)
+    ledger.enqueue(job_id, event, _job, time.time())
 
 
-def _partition(event: Event) -> str:
-    return f"{event.repository}#{event.number or event.sha}"
+def logged_as(event: Event) -> AbstractContextManager[None]:
+    place = {"installation": event.installation, "repository": event.repository}
+    return logs.about(event.id, **place, pull=event.number)
+
+
+def _prefix(event: Event) -> str:
+    return ledger.prefix("event", event.installation, event.repository, event.number or event.sha)
 
 
 @DBOS.workflow(name="event", max_recovery_attempts=MAX_CRASHES)
-async def _job(stored: dict[str, Any]) -> None:
+async def _job(stored: dict[str, Any], stored_at: float) -> None:
     """Has no steps: handlers are safe to repeat, so any release can resume it from the top."""
-    await unrecorded(_run(Event.model_validate(stored)))
+    await unrecorded(_run(Event.model_validate(stored), stored_at))
 
 
-async def _run(event: Event) -> None:
-    name = f"delivery {event.id} ({event.reason} {_partition(event)})"
+async def _run(event: Event, stored_at: float) -> None:
     number = event.number
-    try:
-        work = partial(_fan_out, event) if number is None else partial(_handle, number, event)
-        await _persist(name, work)
-    except Exception as error:
-        # Another exception's text may hold anything, so it stays in the log.
-        reason = str(error) if isinstance(error, GitHubError) else "an error in waveport itself"
-        log.exception("%s failed", name)
-        if number is not None:
-            await _persist(name, partial(_give_up, number, event, reason))
-        raise RuntimeError(reason) from None
-    log.info("%s done", name)
-
-
-async def _persist(name: str, work: Callable[[], Awaitable[None]]) -> None:
-    faults = 0
-    for pause in RETRY_SECONDS:
+    work = partial(_handle, number, event, stored_at) if number else partial(_fan_out, event)
+    with logged_as(event):
         try:
-            return await work()
+            await _persist(event, work)
         except Exception as error:
+            parked = ledger.ParkedError.of(error)
+            log.exception("parked")
+            if number is not None:
+                await _announce(number, event, str(parked))
+            raise parked from None
+        log.info("done after %.1f s", time.time() - stored_at)
+
+
+async def _persist(event: Event, work: Callable[[], Awaitable[None]]) -> None:
+    runtime = Runtime.current
+    pauses, faults = iter(RETRY_SECONDS), 0
+    patient_until = time.monotonic() + THROTTLED_SECONDS
+    while True:
+        try:
+            async with runtime.turns.take(event.installation):
+                return None if await _was_dropped(event) else await work()
+        except Exception as error:
+            held = isinstance(error, ThrottledError) and error.seconds > 0
+            if held and time.monotonic() < patient_until:
+                continue  # the next turn comes when the limit has passed
             faults += not isinstance(error, UnavailableError)
-            if faults > FAULT_RETRIES:
+            pause = next(pauses, None)
+            if pause is None or faults > FAULT_RETRIES:
                 raise
-            seconds = max(pause, error.seconds if isinstance(error, ThrottledError) else 0)
-            reason = error if isinstance(error, GitHubError) else type(error).__name__
-            log.warning("%s: %s; next try in %g s", name, reason, seconds)
-        await asyncio.sleep(seconds)
-    return await work()
+            log.warning("%s; next try in %g s", logs.describe(error), pause)
+        await asyncio.sleep(pause)
 
 
-async def _handle(number: int, event: Event) -> None:
+async def _was_dropped(event: Event) -> bool:
+    job = await DBOS.get_workflow_status_async(_prefix(event) + event.id)
+    return job is None or job.status == "CANCELLED"
+
+
+async def _handle(number: int, event: Event, stored_at: float) -> None:
     runtime = Runtime.current
     services = Services(
-        runs=DurableRuns(event.installation, event.repository, number),
-        follow_up=store,
+        runs=DurableRuns(event.installation, event.repository, number, event.id),
+        follow_up=partial(asyncio.to_thread, store),
         model=runtime.model,
         blobs=runtime.blobs,
+        quiet=runtime.quiet,
         others_waiting=partial(_others_waiting, event),
         analysis_threads=runtime.analysis_threads,
+        large_analysis_threads=runtime.large_analysis_threads,
         model_threads=runtime.model_threads,
+        count_finding=metrics.count_finding,
     )
     async with runtime.app.session(event.installation, event.repository) as api:
-        await handle(api, number, event, services)
+        if isinstance(await handle(api, number, event, services), Outcome):
+            metrics.REVIEW_SECONDS.observe(time.time() - stored_at)
 
 
 async def _fan_out(event: Event) -> None:
@@ -101,25 +119,24 @@ async def _fan_out(event: Event) -> None:
         except NotFoundError:
             return
     for number in numbers:
-        await store(event.model_copy(update={"number": number}))
+        await asyncio.to_thread(store, event.model_copy(update={"number": number}))
 
 
-async def _give_up(number: int, event: Event, reason: str) -> None:
-    async with Runtime.current.app.session(event.installation, event.repository) as api:
-        await give_up(api, number, event, reason)
+async def _announce(number: int, event: Event, reason: str) -> None:
+    """One try, so as not to hold up the pull request's next event. `parking` makes the others."""
+    try:
+        async with Runtime.current.app.session(event.installation, event.repository) as api:
+            await give_up(api, number, event, reason)
+    except Exception as error:
+        log.warning("could not say so yet: %s", logs.describe(error))
 
 
 async def _others_waiting(event: Event) -> None:
-    """Returns when this pull request has a later event, or a slow model is filling the queue."""
-    places = Runtime.current.model_waits
-    if places.locked():
+    """Returns when this pull request has a later event, or waiting would hold up the server."""
+    runtime = Runtime.current
+    if runtime.model_waits.locked():
         return
-    async with places:
-        while not await DBOS.list_workflows_async(
-            workflow_id_prefix=f"event:{_partition(event)}:",
-            status="ENQUEUED",
-            limit=1,
-            load_input=False,
-            load_output=False,
-        ):
+    later = partial(ledger.listed, workflow_id_prefix=_prefix(event), status="ENQUEUED", limit=1)
+    async with runtime.model_waits:
+        while not runtime.turns.draining and not await asyncio.to_thread(later):
             await asyncio.sleep(0.5)

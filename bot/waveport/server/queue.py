@@ -1,58 +1,57 @@
 """Starting and stopping the durable queue."""
 
-import sqlite3
+import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
-from waveport.llm import Model
-from waveport.server.jobs import QUEUE
-from waveport.server.runtime import CONCURRENT_JOBS, Runtime
-from waveport.server.settings import Settings, SettingsError
+from waveport.server.ledger import QUEUE
+from waveport.server.runtime import Runtime
+from waveport.server.upkeep import upkeep
 
 # DBOS resumes only work of the same version, which by default is a hash of the code.
 APPLICATION_VERSION = "1"
 POLL_SECONDS = 0.25
-
-
-def prepare_database(url: str) -> None:
-    """Raises SettingsError where a SQLite file cannot be used."""
-    if url.startswith("sqlite:///"):
-        path = url.removeprefix("sqlite:///")
-        try:
-            with closing(sqlite3.connect(path)) as database:
-                database.execute("PRAGMA journal_mode=WAL")  # readers never hold up a delivery
-        except sqlite3.Error as error:
-            raise SettingsError(f"WAVEPORT_DATABASE_URL: {path}: {error}") from None
+DRAIN_SECONDS = 20
+# Storing a delivery gives up the interpreter's lock dozens of times, and each time an analysis
+# may keep it for this long. Python's default is five times more.
+SWITCH_SECONDS = 0.001
 
 
 @contextmanager
-def running_queue(settings: Settings, model: Model | None) -> Iterator[None]:
+def running_queue(runtime: Runtime) -> Iterator[None]:
     """Resumes unfinished jobs. Enter it off the event loop: jobs then get a loop of their own."""
-    Runtime.current = runtime = Runtime(settings, model)
-    DBOS(
-        config={
-            "name": "waveport",
-            "system_database_url": settings.database_url,
-            "application_version": APPLICATION_VERSION,
-            "serializer": DBOSPortableJSONSerializer(),
-            "enable_otlp": False,
-            "max_executor_threads": 32,
-            "notification_listener_polling_interval_sec": POLL_SECONDS,
-            "log_level": "WARNING",
-        }
-    )
-    try:
+    Runtime.current = runtime
+    with ExitStack() as stack:
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(SWITCH_SECONDS)
+        stack.callback(runtime.database.close)
+        stack.callback(runtime.close)
+        stack.enter_context(runtime.replica.enrolled())
+        DBOS(
+            config={
+                "name": "waveport",
+                "system_database_url": runtime.database.url,
+                "application_version": APPLICATION_VERSION,
+                "executor_id": runtime.replica.id,
+                "serializer": DBOSPortableJSONSerializer(),
+                "enable_otlp": False,
+                "max_executor_threads": 12,
+                "db_engine_kwargs": {"hide_parameters": True},
+                "notification_listener_polling_interval_sec": POLL_SECONDS,
+                "log_level": "WARNING",
+            }
+        )
+        stack.callback(DBOS.destroy)
         DBOS.launch()
+        # No limit on a worker's jobs here: DBOS would count those that only wait. `Turns` has it.
         DBOS.register_queue(
             QUEUE,
             partition_concurrency=1,
-            worker_concurrency=CONCURRENT_JOBS,
             polling_interval_sec=POLL_SECONDS,
             on_conflict="always_update",
         )
+        stack.enter_context(upkeep(runtime))
+        stack.callback(runtime.turns.drain, DRAIN_SECONDS)
         yield
-    finally:
-        DBOS.destroy()
-        runtime.close()

@@ -2,14 +2,21 @@
 
 import asyncio
 import contextvars
+import time
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from waveport.github.auth import App
 from waveport.github.blobs import BlobCache
+from waveport.handlers.quiet import QuietPulls
 from waveport.llm import Model
+from waveport.server.database import Database
+from waveport.server.limits import Budget, Holds
+from waveport.server.replica import Replica
 from waveport.server.settings import Settings
+from waveport.server.turns import Turns
 
 CONCURRENT_JOBS = 64
 CONCURRENT_MODEL_WAITS = 48  # the other places stay free for line comments
@@ -21,19 +28,32 @@ T = TypeVar("T")
 class Runtime:
     current: ClassVar["Runtime"]
 
-    def __init__(self, settings: Settings, model: Model | None) -> None:
+    def __init__(self, settings: Settings, database: Database, model: Model | None) -> None:
+        self.started = time.time()
         self.settings = settings
+        self.database = database
         self.model = model
-        key = settings.private_key.get_secret_value()
-        self.app = App(settings.app_id, key, str(settings.github_api_url))
+        self.replica = Replica(database, settings.takeover_seconds)
+        self.holds = Holds(database, self.replica)
+        self.turns = Turns(CONCURRENT_JOBS, self.holds)
+        key, url = settings.private_key.get_secret_value(), str(settings.github_api_url)
+        self.app = App(settings.app_id, key, url, watcher=partial(Budget, self.holds))
         self.blobs = BlobCache()
+        self.quiet = QuietPulls()
         self.model_waits = asyncio.Semaphore(CONCURRENT_MODEL_WAITS)
-        # Not asyncio's default threads, which the webhook needs to store a delivery.
+        # Each kind of work has its own threads, so that none waits behind another kind.
+        self.intake_threads = ThreadPoolExecutor(4, "intake")
         self.analysis_threads = ThreadPoolExecutor(CONCURRENT_ANALYSES, "analysis")
+        self.large_analysis_threads = ThreadPoolExecutor(1, "large-analysis")
         self.model_threads = ThreadPoolExecutor(CONCURRENT_JOBS, "model")
 
     def close(self) -> None:
-        for threads in (self.analysis_threads, self.model_threads):
+        for threads in (
+            self.intake_threads,
+            self.analysis_threads,
+            self.large_analysis_threads,
+            self.model_threads,
+        ):
             threads.shutdown(wait=False, cancel_futures=True)
 
 

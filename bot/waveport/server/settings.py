@@ -82,6 +82,8 @@ class Settings(Site):
     private_key: SecretStr = Field(SecretStr(""), validate_default=True)
     webhook_secret: Annotated[SecretStr, Field(min_length=1)]
     run_start_seconds: Annotated[float | None, Field(gt=0, allow_inf_nan=False)] = None
+    takeover_seconds: Annotated[float, Field(ge=3, allow_inf_nan=False)] = 15
+    upkeep_seconds: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 300
 
     @field_validator("private_key")
     @classmethod

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from tests.fake_github import payloads
 from tests.fake_github.credentials import allows
-from tests.fake_github.routing import ApiError, Response, found, require, route
+from tests.fake_github.routing import ApiError, Response, by_id, found, require, route
 
 REPO = "/repos/{owner}/{repo}"
 ROLES = {"maintain": "write", "triage": "read"}
@@ -29,6 +29,42 @@ def convert_manifest(request):
 @route("apps/get-webhook-config-for-app", "GET", "/app/hook/config", "jwt")
 def get_webhook(request):
     return {"url": found(request.github.app.webhook_url), "content_type": "json"}
+
+
+@route("apps/list-webhook-deliveries", "GET", "/app/hook/deliveries", "jwt")
+def list_deliveries(request):
+    """Newest first, and paged by a cursor."""
+    size = min(int(request.query.get("per_page", 30)), 100)
+    cursor = int(request.query.get("cursor", 2**63))
+    older = sorted((a for a in request.github.attempts if a.id < cursor), key=lambda a: -a.id)
+    headers = {}
+    if older[size:]:
+        following = f"{request.path}?per_page={size}&cursor={older[size - 1].id}"
+        headers["Link"] = f'<{request.github.url}{following}>; rel="next"'
+    return Response([_attempt(each) for each in older[:size]], headers=headers)
+
+
+def _attempt(attempt):
+    wrong = f"Invalid HTTP Response: {attempt.status}" if attempt.status else "failed to connect"
+    return {
+        "id": attempt.id,
+        "guid": attempt.delivery.id,
+        "delivered_at": attempt.delivered_at,
+        "redelivery": attempt.redelivery,
+        "status": "OK" if 200 <= attempt.status < 300 else wrong,
+        "status_code": attempt.status,
+        "event": attempt.delivery.event,
+        "action": attempt.delivery.payload.get("action"),
+    }
+
+
+@route(
+    "apps/redeliver-webhook-delivery", "POST", "/app/hook/deliveries/{delivery_id}/attempts", "jwt"
+)
+def redeliver(request):
+    github = request.github
+    github.redeliver(by_id(github.attempts, request.parameters["delivery_id"]).delivery)
+    return Response({}, 202)
 
 
 @route("apps/list-installations", "GET", "/app/installations", "jwt")
@@ -57,7 +93,7 @@ def list_repositories(request):
 def get_installation(request):
     github = request.github
     return {
-        "id": github.installation_id,
+        "id": request.repository.installation_id,
         "account": payloads.user(request.repository.owner),
         "app_id": github.app.id,
         "app_slug": github.app.slug,
@@ -73,7 +109,8 @@ def get_installation(request):
 )
 def create_token(request):
     github, body = request.github, request.body
-    if request.parameters["installation_id"] != str(github.installation_id):
+    installation = int(request.parameters["installation_id"])
+    if installation not in github.installations - github.uninstalled:
         raise ApiError(404, "Not Found")
     for name, level in body.get("permissions", {}).items():
         require(allows(github.app.permissions, f"{name}:{level}"), f"{name} is not granted")
@@ -81,6 +118,7 @@ def create_token(request):
     scope = [repo for repo in github.repositories.values() if {repo.name, repo.id} & set(wanted)]
     require(len(scope) == len(wanted), "A repository does not exist or is not accessible")
     token = github.issue_token(github.app, body.get("permissions"), scope or None)
+    token.installation = installation
     expires = datetime.fromtimestamp(token.expires, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     answer = {"token": token.secret, "expires_at": expires, "permissions": token.permissions}
     return Response(answer, 201)

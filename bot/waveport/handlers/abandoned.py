@@ -1,0 +1,36 @@
+"""Ending the checks that a failed job left open. Safe to repeat, and to do late."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from waveport.github.api import Api
+from waveport.github.checks import Checks, Origin
+from waveport.github.errors import RefusedError
+from waveport.github.pulls import fetch_pull
+from waveport.handlers.events import Event
+from waveport.handlers.routing import give_up
+from waveport.report import checks as words
+from waveport.report.checks import REVIEW_CHECK
+
+
+async def end_abandoned(
+    api: Api, number: int, event: Event, reason: str, followed: Collection[int]
+) -> None:
+    """`followed` are the checks whose runs are still looked after. A verdict is left standing."""
+    pull = await fetch_pull(api, number)
+    if pull is None:
+        return
+    head, origin = pull.head.sha, Origin(number, event.id)
+    if event.sha and event.sha != head:
+        with suppress(RefusedError):  # the commit is gone
+            await (await Checks.read(api, event.sha, origin)).end_unfinished(words.superseded(head))
+    checks = await Checks.read(api, head, origin)
+    if not pull.is_open:
+        await checks.end_unfinished(words.closed())
+    else:
+        for check in checks.unfinished:
+            if check.name != REVIEW_CHECK and check.id not in followed:
+                await checks.update(check, words.no_result(f"It was given up: {reason}.", ""))
+    review = checks.latest(REVIEW_CHECK)
+    if event.comment or review is None or not review.finished:
+        await give_up(api, number, event, reason)
