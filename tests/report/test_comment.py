@@ -74,6 +74,11 @@ def test_other_places_are_in_order_and_say_what_stands_there():
     ) in comment_body(comment(finding))
 
 
+def test_a_label_that_the_message_has_given_is_not_repeated():
+    causes = (replace(STORE, line=3, label="64 bits"),)
+    assert "keeps 32. See line 3. Also" in comment_body(comment(replace(FINDING, causes=causes)))
+
+
 def test_a_fix_that_is_no_suggestion_is_a_diff():
     assert fences(comment_body(comment(patch=(WIDENED,)))) == [
         ("diff", "@@ k.cu:7 @@\n-  unsigned votes = __ballot(p);\n+  auto votes = __ballot(p);\n")

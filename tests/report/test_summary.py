@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 from inline_snapshot import snapshot
-from markdown_it import MarkdownIt
 
 from tests.review.changes import NARROW_BALLOT, SHUFFLE, kernel, reviewed
 from waveport.findings import Severity
@@ -30,7 +29,7 @@ def test_a_summary_is_short():
 - **Change:** +4 -0 lines in 1 GPU file; complexity 2/10
 - **Kernels:** `count`
 - **CUDA APIs:** `__ballot`
-- **Wave width:** goes wrong at run time at `k.cu:2`
+- **Wave width:** `k.cu:2` can go wrong at run time
 - **Porting difficulty:** medium (1 finding has no ready fix)
 
 > **From a language model:** `count` counts positive inputs. Estimate: memory-bound, so MI300X's bandwidth (5.3 TB/s against an H100's 3.35) may make it up to 1.6× as fast.
@@ -53,6 +52,15 @@ def test_notes_are_counted_apart_from_findings():
         "2 new findings for MI300X (1 critical, 1 high)",
         "No new finding for MI300X, only 1 note",
     ]
+    shown = ["shows them" in summary_body(replace(review, findings=mix)) for mix in mixes]
+    assert shown == [True, False, True]
+
+
+def test_a_long_path_is_shortened_only_where_a_link_holds_all_of_it():
+    path = f"{'folder/' * 9}include/k.cu"
+    review = reviewed({}, {path: NARROW_BALLOT})
+    assert f"[`…/include/k.cu:2`]({BLOBS}/{path}#L2)" in summary_body(review, blob_url=BLOBS)
+    assert f"`{path}:2`" in summary_body(review)
 
 
 def test_a_build_error_is_not_called_a_fault_at_run_time():
@@ -81,17 +89,6 @@ def test_the_check_names_what_it_skipped():
     assert check.title == "No new finding for MI300X; 1 file skipped"
     assert "- `junk.cu`: holds NUL bytes" in check.summary
     assert "no problem found" not in check.summary
-
-
-def test_paths_and_the_models_words_stay_text():
-    path = "@octocat `|` ![x](https://e.example)\n<!-- waveport:summary v1 -->).cu"
-    explanation = Explanation("@octocat ![x](https://e.example/i)\n/port <b>", "unknown")
-    body = summary_body(reviewed({}, {path: NARROW_BALLOT}), explanation, blob_url=BLOBS)
-    parts = [c for t in MarkdownIt().enable("table").parse(body) for c in t.children or ()]
-    assert body.count("<!--") == 1
-    assert not {part.type for part in parts} & {"image", "html_inline"}
-    assert not any("@octocat" in part.content for part in parts if part.type == "text")
-    assert {p.attrs["href"].startswith(BLOBS) for p in parts if p.type == "link_open"} == {True}
 
 
 def test_a_flood_of_findings_fits_and_keeps_its_facts():

@@ -91,9 +91,11 @@ def _other_places(comment: Comment) -> str:
         effects = named((finding.at, *finding.repeats))
         return effects and f"It shows at {effects}."
     causes = sorted(finding.causes, key=lambda at: (at.path != anchor.path, at))
+    labels = list(dict.fromkeys(at.label for at in causes))
+    said_already = len(labels) == 1 and labels[0] in finding.message
     labelled = [
-        places + (label and f" ({prose(shortened(label, 100))})")
-        for label in dict.fromkeys(at.label for at in causes)
+        places + (f" ({prose(shortened(label, 100))})" if label and not said_already else "")
+        for label in labels
         if (places := named(at for at in causes if at.label == label))
     ]
     sentences = {"See": "; ".join(labelled[:MAX_CAUSES]), "Also at": named(finding.repeats)}

@@ -77,7 +77,7 @@ def _wave_width(review: Review, located: Callable[[str, int], str]) -> str:
     findings = [new.anchored for new in review.problems if new.finding.about_wave_width]
     unnoticed = [each.at for each in findings if not each.title.startswith("Does not build")]
     places = [*dict.fromkeys(located(at.path, at.line) for at in sorted(unnoticed))]
-    clauses = [f"goes wrong at run time at {in_words(places, MAX_PLACES)}"] if places else []
+    clauses = [f"{in_words(places, MAX_PLACES)} can go wrong at run time"] if places else []
     if build_errors := len(findings) - len(unnoticed):
         clauses.append(f"causes {counted(build_errors, 'build error')}")
     all_clear = "nothing in the files analysed" if review.skipped else "no problem found"

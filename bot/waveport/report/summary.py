@@ -15,6 +15,8 @@ MARKER = "<!-- waveport:summary v1 -->"
 MAX_ROWS = 50
 MAX_OPEN_ROWS = 5
 MAX_SKIPPED = 20
+MAX_LINKED_PATH = 50  # a longer one squeezes the finding out of its row
+_SCAN = "`waveport scan --base REF`"
 _ROOM_FOR_MARKERS = 2_000  # the caller may add its own
 
 
@@ -73,6 +75,8 @@ def _report(
         yield _findings_table(review.problems, blob_url)
     facts = fact_lines(review, code, lambda path, line: _link(path, line, blob_url))
     yield "\n".join(f"- **{name}:** {value}" for name, value in facts)
+    if len(review.findings) > len(review.problems):
+        yield f"Notes get no comment. {_SCAN} shows them."
     if isinstance(explanation, Explanation):
         yield f"> **From a language model:** {prose(explanation.text)} {estimate(explanation)}"
     if review.skipped:
@@ -104,7 +108,7 @@ def _findings_table(problems: Sequence[NewFinding], blob_url: str) -> str:
     more = f"{len(problems) - MAX_OPEN_ROWS:,} more"
     rest = table(header, rows[MAX_OPEN_ROWS:])
     if len(problems) > MAX_ROWS:
-        rest += f"\n\n{code('waveport scan --base REF')} lists all {len(problems):,}."
+        rest += f"\n\n{_SCAN} lists all {len(problems):,}."
     return (
         f"{table(header, rows[:MAX_OPEN_ROWS])}\n\n"
         f"<details><summary>{more}</summary>\n\n{rest}\n\n</details>"
@@ -112,6 +116,9 @@ def _findings_table(problems: Sequence[NewFinding], blob_url: str) -> str:
 
 
 def _link(path: str, line: int, blob_url: str) -> str:
-    name = code(f"{shortened(path, 200)}:{line}")
     address = f"{blob_url}/{quote(path, errors='replace')}#L{line}"
-    return f"[{name}]({address})" if blob_url and len(address) < 500 else name
+    if not blob_url or len(address) >= 500:
+        return code(f"{shortened(path, 200)}:{line}")
+    if len(path) > MAX_LINKED_PATH and path.count("/") > 1:
+        path = "/".join(["…", *path.split("/")[-2:]])
+    return f"[{code(f'{shortened(path, 200)}:{line}')}]({address})"
