@@ -8,14 +8,14 @@ import re
 from collections.abc import Collection
 
 from waveport.port import cuda_tests
-from waveport.port.code import Code
-from waveport.port.support import GUARD_PREFIX
+from waveport.port.code import GUARD_PREFIX, Code
 from waveport.source import conditions, guards
 from waveport.source.conditions import Absent, Definition
-from waveport.source.directives import Branch, Conditional, Directives, Include, Node
+from waveport.source.directives import Branch, Conditional, Directives, Include, Node, walk
 from waveport.source.files import Files
 from waveport.source.limits import MAX_HEADERS, UnanalysableError
 from waveport.source.macros import Macro, predefined
+from waveport.source.text import Span
 
 _OTHER_COMPILERS = re.compile(r"__CUDA(_ARCH\w*|CC\w*|__)|__NV\w+|_NVHPC_CUDA")
 _SET_BY_HIP = ("__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__")
@@ -44,6 +44,8 @@ class Branches:
                 raise UnanalysableError(f"includes more than the limit of {MAX_HEADERS:,} headers")
             code = self.codes[path] = Code(directives)
             for name, definition in self._files.guards(directives).items():
+                if isinstance(definition, Macro) and name[:2] != "__":
+                    code.switches[name] = _first_test_of(name, directives)
                 if name != "__CUDACC__":
                     self._define(code, name, definition)
             self._walk(code, directives.nodes, True, depth)
@@ -62,7 +64,7 @@ class Branches:
                 code.macros.append(node)
                 if node.name not in self._table or self._table[node.name] is Absent.UNDEFINED:
                     self._define(code, node.name, Absent.UNKNOWN)
-                if certain and any(map(guards.names_amd, node.words)):
+                if certain and any(map(guards.names_amd, (node.name, *node.words))):
                     self._define(code, node.name, node)
             elif isinstance(node, Include):
                 header = self._files.header(node)
@@ -80,7 +82,7 @@ class Branches:
                 code.support[guard] = conditional.span
                 code.off_limits.append(conditional.span[1:])
                 return
-            is_set = guard in self._table and isinstance(self._table[guard], Macro)
+            is_set = isinstance(self._lookup(guard), Macro)
             for branch in conditional.branches:
                 self._walk(code, branch.nodes, certain and not is_set, depth + 1)
             return
@@ -107,7 +109,7 @@ class Branches:
             for name in branch.defined_names if conditional.words else ():
                 if name not in self._table:
                     self._define(code, name, Absent.UNDEFINED)
-        for word in sorted(for_amd) if others else ():
+        for word in sorted(for_amd) if for_amd.isdisjoint(_SET_BY_HIP) else ():
             if guards.vendor_by_name(word) and word not in self._table and word[:2] != "__":
                 code.switches.setdefault(word, first.span)
 
@@ -135,3 +137,8 @@ class Branches:
         if vendor is None or (vendor and name.startswith("__")):  # set in the device pass alone
             return Absent.UNKNOWN
         return _ON if vendor else Absent.UNDEFINED
+
+
+def _first_test_of(name: str, directives: Directives) -> Span:
+    tests = (node for node in walk(directives.nodes) if isinstance(node, Conditional))
+    return next(test.branches[0].span for test in tests if name in test.words)

@@ -1,7 +1,8 @@
 """The part of one file that a port may edit."""
 
 import re
-from collections.abc import Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from waveport.findings import Edit
@@ -10,10 +11,20 @@ from waveport.source.conditions import Definition
 from waveport.source.directives import Branch, Directives, Include
 from waveport.source.lazy import lazy
 from waveport.source.macros import Macro
+from waveport.source.outline import split_arguments
 from waveport.source.text import Range, SourceFile, Span, blank_ranges, words_of
+
+GUARD_PREFIX = "WAVEPORT_HAS_"
 
 _NOT_CODE = re.compile(r"#[ \t]*(?:include|error|warning|(?:el|end)?if|else|pragma\s+message)")
 _TOKENS = re.compile(r"[^\s\\]+")
+_WORD = re.compile(r"\w+", re.ASCII)
+_OPENING = re.compile(r"[\s\\]*\(")
+_ROUND = re.compile(r"[()]")
+_UNCLEAR = re.compile(r"__VA_ARGS__|^\s*#", re.MULTILINE)
+_BRACE = re.compile(r"[{}]")
+_DEEPEST = 64
+_LONGEST_CALL = 10_000
 
 
 @dataclass(eq=False)
@@ -47,6 +58,11 @@ class Code:
     def words(self) -> frozenset[str]:
         return words_of(self.text)
 
+    @lazy
+    def is_hip(self) -> bool:
+        names = (include.name for include in self.includes)
+        return self.path.lower().endswith(".hip") or any(name[:4] == "hip/" for name in names)
+
     def span(self, start: int, end: int) -> Span:
         return Span(self.file, start, end)
 
@@ -54,12 +70,81 @@ class Code:
         for match in pattern.finditer(self.text):
             yield match, self.span(*match.span())
 
+    def spellings(self, words: Collection[str]) -> Iterator[tuple[str, Span]]:
+        for match in _WORD.finditer(self.text) if words else ():
+            if match[0] in words:
+                yield match[0], self.span(*match.span())
+
     def before(self, offset: int) -> str:
         """The code just before `offset`, without the space at its end."""
         return self.text[max(0, offset - 200) : offset].rstrip(" \t\r\n\\")
 
     def after(self, offset: int) -> str:
         return self.text[offset : offset + 200].lstrip(" \t\r\n\\")
+
+    def since_last_definition(self, offset: int) -> str:
+        """At least the function that holds `offset`, up to there, unless it is very long."""
+        start = max(0, offset - _LONGEST_CALL)
+        return self.text[max(start, self.text.rfind("\n}", start, offset)) : offset]
+
+    def open_braces(self, offset: int) -> tuple[int, ...]:
+        """Where the blocks around `offset` begin, the outermost first."""
+        offsets, innermost, outer = self._braces
+        found, brace = [], innermost[bisect_right(offsets, offset) - 1]
+        while brace is not None and len(found) < _DEEPEST:
+            found.append(brace)
+            brace = outer[brace]
+        return tuple(reversed(found))
+
+    @lazy
+    def _braces(self) -> tuple[list[int], list[int | None], dict[int, int | None]]:
+        """Each brace, the one that is open after it, and by opening brace the one around it."""
+        offsets, outer = [-1], dict[int, int | None]()
+        innermost: list[int | None] = [None]
+        for match in _BRACE.finditer(self.text):
+            current = innermost[-1]
+            if match[0] == "{":
+                outer[match.start()], current = current, match.start()
+            elif current is not None:
+                current = outer[current]
+            offsets.append(match.start())
+            innermost.append(current)
+        return offsets, innermost, outer
+
+    def arguments(self, name: Span) -> tuple[Span, ...] | None:
+        """None where `name` is not called, or a macro or directive hides them."""
+        opening = _OPENING.match(self.text, name.end)
+        if not opening or (
+            self.is_in_directive(name) and re.search(r"(?<![\\\r])\r?\n", opening[0])
+        ):
+            return None
+        start, depth = opening.end(), 1
+        for bracket in _ROUND.finditer(self.text, start, start + _LONGEST_CALL):
+            depth += 1 if bracket[0] == "(" else -1
+            if not depth:
+                listed = self.file.masked[start : bracket.start()].replace("\\", " ")
+                if _UNCLEAR.search(listed):
+                    return None
+                parts = split_arguments(listed, 0, len(listed))
+                return tuple(self.span(start + first, start + last) for first, last in parts)
+        return None
+
+    def is_in_directive(self, span: Span) -> bool:
+        ranges = self.directives.ranges
+        before = bisect_right(ranges, span.start, key=lambda found: found[0])
+        return bool(before) and span.start < ranges[before - 1][1]
+
+    def carries(self, piece: str) -> bool:
+        return GUARD_PREFIX + piece in self.support
+
+    @lazy
+    def _uses_crlf(self) -> bool:
+        return 2 * self.file.text.count("\r\n") > self.file.text.count("\n")
+
+    def inserting(self, offset: int, text: str) -> Edit:
+        """With the file's own line ends."""
+        lines = text.replace("\n", "\r\n") if self._uses_crlf else text
+        return Edit(self.path, offset, offset, lines)
 
     def replacing(self, start: int, end: int, text: str = "") -> list[Edit]:
         """Puts `text` in place of the code there. Comments and line ends inside it stay."""

@@ -1,22 +1,18 @@
 """Shuffles and votes lose their 32-bit masks, and keep the reach that they had."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from waveport.findings import Edit
 from waveport.port.code import Code
 from waveport.port.rewrites import Rewrite
-from waveport.source.outline import split_arguments
 from waveport.source.text import Span
 from waveport.source.vocabulary import COLLECTIVES, POLLS, SHUFFLES
 
 NAME = re.compile(rf"\b(?:{'|'.join(sorted(COLLECTIVES))})\b")
 
-_OPENING = re.compile(r"[\s\\]*\(")
-_ROUND = re.compile(r"[()]")
-_LONGEST_CALL = 10_000
 _CAST = (
     r"(?:\((?:unsigned|int|unsignedint|u?int32_t)\)|(?:static_cast<\w+>|unsigned|uint32_t)(?=\())"
 )
@@ -27,7 +23,6 @@ _NARROW_LITERAL = re.compile(r"\(*(?:0x[0-9a-f]{1,8}|0b[01]{1,32}|\d{1,10})u?\)*
 _MAY_HAVE_EFFECTS = re.compile(
     r'\+\+|--|(?<![=!<>])=(?!=)|"|\b(?!__|warp32_|unsigned|uint)\w+\s*\('
 )
-_UNCLEAR = re.compile(r"__VA_ARGS__|^\s*#", re.MULTILINE)
 
 
 class Reach(Enum):
@@ -66,45 +61,29 @@ class Call:
 def calls(code: Code, own: Collection[str]) -> Iterator[Call]:
     for match, span in code.find(NAME) if not code.words.isdisjoint(COLLECTIVES) else ():
         if match[0] not in own and not code.before(span.start).endswith((".", "->")):
-            yield Call(span, _arguments(code, span))
+            yield Call(span, code.arguments(span))
 
 
-def _arguments(code: Code, name: Span) -> tuple[Span, ...] | None:
-    opening = _OPENING.match(code.text, name.end)
-    if not opening or "\n" in opening[0].replace("\\\r\n", "").replace("\\\n", ""):
-        return None
-    start, depth = opening.end(), 1
-    for bracket in _ROUND.finditer(code.text, start, start + _LONGEST_CALL):
-        depth += 1 if bracket[0] == "(" else -1
-        if not depth:
-            listed = code.file.masked[start : bracket.start()].replace("\\", " ")
-            if _UNCLEAR.search(listed):
-                return None
-            parts = split_arguments(listed, 0, len(listed))
-            return tuple(code.span(start + first, start + last) for first, last in parts)
-    return None
-
-
-def ported(code: Code, call: Call, reach: Reach) -> Iterator[Rewrite]:
-    port: Callable[[Code, Call, Reach], Iterator[Rewrite]] = _vote
+def ported(code: Code, call: Call, reach: Reach, any_type: bool) -> Iterator[Rewrite]:
+    """`any_type` is for a value that HIP's own shuffles may not take."""
     if call.intrinsic in SHUFFLES:
-        port = _shuffle
-    elif call.intrinsic == "__syncwarp":
-        port = _barrier
-    return port(code, call, reach)
+        return _shuffle(code, call, reach, any_type)
+    return _barrier(code, call) if call.intrinsic == "__syncwarp" else _vote(code, call, reach)
 
 
-def _shuffle(code: Code, call: Call, reach: Reach) -> Iterator[Rewrite]:
+def _shuffle(code: Code, call: Call, reach: Reach, any_type: bool) -> Iterator[Rewrite]:
     """The lanes of a wave run together, so a mask adds nothing, and a wrong one traps."""
     operands = (call.arguments or ())[call.takes_mask :]
     what = "shuffles kept to 32 lanes" if reach is Reach.WARP else "32-bit masks"
+    name = call.intrinsic.removesuffix("_sync")
+    name = f"ported{name[1:]}" if any_type else name
     edits = []
     if call.takes_mask:
         if not call.mask or len(operands) not in (2, 3):
             if reach is Reach.WARP:
                 yield _through_support(what, call)
             return
-        maskless = call.name.replaced_by(call.intrinsic.removesuffix("_sync"))
+        maskless = call.name.replaced_by(name)
         if _MAY_HAVE_EFFECTS.search(call.mask.code):
             edits = [maskless, *_discarding(call.mask), operands[0].followed_by(")")]
         else:
@@ -112,10 +91,10 @@ def _shuffle(code: Code, call: Call, reach: Reach) -> Iterator[Rewrite]:
     if len(operands) == 2 and reach is Reach.WARP:
         edits.append(operands[1].followed_by(", 32"))
     if edits:
-        yield Rewrite(what, tuple(edits))
+        yield Rewrite(what, tuple(edits), needs=name if call.takes_mask else "")
 
 
-def _barrier(code: Code, call: Call, reach: Reach) -> Iterator[Rewrite]:
+def _barrier(code: Code, call: Call) -> Iterator[Rewrite]:
     if call.arguments is None or (call.mask and _MAY_HAVE_EFFECTS.search(call.mask.code)):
         yield _through_support("32-bit masks", call)
     elif call.mask:

@@ -65,19 +65,86 @@ WARP32_REDUCTION(warp32_reduce_and, a & b)
 WARP32_REDUCTION(warp32_reduce_or, a | b)
 WARP32_REDUCTION(warp32_reduce_xor, a ^ b)
 
+// piece: SHUFFLES
+// Shuffles of any type, a word at a time. HIP's own do not take bfloat16 in every release.
+template <class T, class Move> __device__ inline T ported_words(T value, Move move) {
+  int words[(sizeof(T) + 3) / 4] = {};
+  __builtin_memcpy(words, &value, sizeof value);
+  for (int& word : words) word = move(word);
+  __builtin_memcpy((void*)&value, words, sizeof value);
+  return value;
+}
+template <class T> __device__ inline T ported_shfl(T v, int lane, int width = warpSize) {
+  return ported_words(v, [=](int word) { return __shfl(word, lane, width); });
+}
+template <class T> __device__ inline T ported_shfl_up(T v, int d, int width = warpSize) {
+  return ported_words(v, [=](int word) { return __shfl_up(word, d, width); });
+}
+template <class T> __device__ inline T ported_shfl_down(T v, int d, int width = warpSize) {
+  return ported_words(v, [=](int word) { return __shfl_down(word, d, width); });
+}
+template <class T> __device__ inline T ported_shfl_xor(T v, int d, int width = warpSize) {
+  return ported_words(v, [=](int word) { return __shfl_xor(word, d, width); });
+}
+
 // piece: WARP32_SHUFFLES
 // Shuffles that take CUDA's arguments. The lanes of a wave run together, so they need no mask.
-template <class T> __device__ inline auto warp32_shfl(unsigned, T v, int lane, int width = 32) {
-  return __shfl(v, lane, width);
+template <class T> __device__ inline T warp32_shfl(unsigned, T v, int lane, int width = 32) {
+  return ported_shfl(v, lane, width);
 }
-template <class T> __device__ inline auto warp32_shfl_up(unsigned, T v, int d, int width = 32) {
-  return __shfl_up(v, d, width);
+template <class T> __device__ inline T warp32_shfl_up(unsigned, T v, int d, int width = 32) {
+  return ported_shfl_up(v, d, width);
 }
-template <class T> __device__ inline auto warp32_shfl_down(unsigned, T v, int d, int width = 32) {
-  return __shfl_down(v, d, width);
+template <class T> __device__ inline T warp32_shfl_down(unsigned, T v, int d, int width = 32) {
+  return ported_shfl_down(v, d, width);
 }
-template <class T> __device__ inline auto warp32_shfl_xor(unsigned, T v, int d, int width = 32) {
-  return __shfl_xor(v, d, width);
+template <class T> __device__ inline T warp32_shfl_xor(unsigned, T v, int d, int width = 32) {
+  return ported_shfl_xor(v, d, width);
+}
+
+// piece: TILE_VOTES
+// Votes within a tile of at most 32 lanes.
+template <class Tile> __device__ inline unsigned ported_tile_ballot(const Tile& tile, int p) {
+  const unsigned size = tile.size(), votes = warp32_ballot(p);
+  return size >= 32 ? votes : votes >> (__lane_id() & (32 - size)) & ~(~0u << size);
+}
+template <class Tile> __device__ inline int ported_tile_any(const Tile& tile, int p) {
+  return ported_tile_ballot(tile, p) != 0;
+}
+template <class Tile> __device__ inline int ported_tile_all(const Tile& tile, int p) {
+  return !ported_tile_ballot(tile, !p);
+}
+
+// piece: GROUP_ALGORITHMS
+// Reductions and scans over a tile or a coalesced group.
+#define PORTED_COMBINER(name, result)                                              \
+  template <class T> struct name {                                                 \
+    __device__ T operator()(const T& a, const T& b) const { return result; }       \
+  };
+PORTED_COMBINER(ported_plus, a + b)
+PORTED_COMBINER(ported_less, b < a ? b : a)
+PORTED_COMBINER(ported_greater, a < b ? b : a)
+PORTED_COMBINER(ported_bit_and, a & b)
+PORTED_COMBINER(ported_bit_or, a | b)
+PORTED_COMBINER(ported_bit_xor, a ^ b)
+template <class Group, class T, class Op = ported_plus<T>>
+__device__ inline T ported_inclusive_scan(const Group& group, T value, Op op = {}) {
+  for (unsigned d = 1; d < group.size(); d *= 2) {
+    const T before = ported_words(value, [&](int word) { return group.shfl_up(word, d); });
+    if (group.thread_rank() >= d) value = op(before, value);
+  }
+  return value;
+}
+template <class Group, class T, class Op = ported_plus<T>>
+__device__ inline T ported_exclusive_scan(const Group& group, T value, Op op = {}) {
+  value = ported_inclusive_scan(group, value, op);
+  value = ported_words(value, [&](int word) { return group.shfl_up(word, 1); });
+  return group.thread_rank() ? value : T{};
+}
+template <class Group, class T, class Op>
+__device__ inline T ported_reduce(const Group& group, T value, Op op) {
+  value = ported_inclusive_scan(group, value, op);
+  return ported_words(value, [&](int word) { return group.shfl(word, group.size() - 1); });
 }
 
 // piece: WARP32_SYNC
@@ -113,6 +180,105 @@ __device__ inline unsigned ported_dp4a(unsigned a, unsigned b, unsigned sum) {
 template <class Four, class T> __device__ inline auto ported_dp4a(Four a, Four b, T sum)
     -> decltype(sum + a.w) {
   return sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+}
+
+// piece: DP2A
+template <class Half, class Byte, class T> __device__ inline T ported_dot2(T a, T b, T sum) {
+  return sum + (Half)a * (Byte)b + (Half)(a >> 16) * (Byte)(b >> 8);
+}
+__device__ inline int ported_dp2a_lo(int a, int b, int sum) {
+  return ported_dot2<short, signed char>(a, b, sum);
+}
+__device__ inline unsigned ported_dp2a_lo(unsigned a, unsigned b, unsigned sum) {
+  return ported_dot2<unsigned short, unsigned char>(a, b, sum);
+}
+template <class T, class S> __device__ inline T ported_dp2a_hi(T a, T b, S sum) {
+  return ported_dp2a_lo(a, b >> 16, T(sum));
+}
+
+// piece: SIMD
+// Applies `op` to each pair of the integers packed in `a` and `b`.
+template <class Part, class Op> __device__ inline unsigned ported_simd(unsigned a, unsigned b, Op op) {
+  constexpr int bits = 8 * sizeof(Part);
+  unsigned packed = 0;
+  for (int at = 0; at < 32; at += bits)
+    packed |= (op((Part)(a >> at), (Part)(b >> at)) & ~(~0u << bits)) << at;
+  return packed;
+}
+template <class Part> __device__ inline int ported_clamp(int x) {
+  constexpr int count = 1 << 8 * sizeof(Part), low = (Part)-1 < 0 ? -count / 2 : 0;
+  return x < low ? low : x < low + count ? x : low + count - 1;
+}
+
+// piece: EXTREMES
+#define PORTED_EXTREMES(T, least, most)                                    \
+  __host__ __device__ inline T least(T a, T b) { return b < a ? b : a; }   \
+  __host__ __device__ inline T most(T a, T b) { return a < b ? b : a; }
+PORTED_EXTREMES(unsigned, ported_umin, ported_umax)
+PORTED_EXTREMES(long long, ported_llmin, ported_llmax)
+PORTED_EXTREMES(unsigned long long, ported_ullmin, ported_ullmax)
+
+// piece: SMALL_ATOMICS
+// Updates 16 or 32 bits, through the word that holds them.
+template <class T, class Op> __device__ inline T ported_update(T* p, Op op) {
+  const size_t offset = (size_t)p & 3;
+  unsigned* word = (unsigned*)((char*)p - offset);
+  for (unsigned seen = *word;;) {
+    T old;
+    unsigned wanted = seen, expected = seen;
+    __builtin_memcpy((void*)&old, (char*)&expected + offset, sizeof old);
+    const T sum = op(old);
+    __builtin_memcpy((char*)&wanted + offset, &sum, sizeof sum);
+    seen = atomicCAS(word, expected, wanted);
+    if (seen == expected) return old;
+  }
+}
+
+// piece: HALF_ATOMICS
+// These are templates, so that they give way where HIP has its own.
+#include <hip/hip_fp16.h>
+template <class = void> __device__ inline __half atomicAdd(__half* p, __half v) {
+  return ported_update(p, [=](__half old) { return __hadd(old, v); });
+}
+template <class = void> __device__ inline __half2 atomicAdd(__half2* p, __half2 v) {
+  return ported_update(p, [=](__half2 old) { return __hadd2(old, v); });
+}
+
+// piece: HALF2_EXTREMES
+#include <hip/hip_fp16.h>
+template <class T> __device__ inline T ported_hmax2(T a, T b) { return __hmax2(a, b); }
+template <class T> __device__ inline T ported_hmin2(T a, T b) { return __hmin2(a, b); }
+__device__ inline __half2 ported_hmax2(__half2 a, __half2 b) {
+  return __halves2half2(__hmax(__low2half(a), __low2half(b)), __hmax(__high2half(a), __high2half(b)));
+}
+__device__ inline __half2 ported_hmin2(__half2 a, __half2 b) {
+  return __halves2half2(__hmin(__low2half(a), __low2half(b)), __hmin(__high2half(a), __high2half(b)));
+}
+
+// piece: BFLOAT16_ATOMICS
+// These are templates, so that they give way where HIP has its own.
+#include <hip/hip_bf16.h>
+template <class = void> __device__ inline __hip_bfloat16 atomicAdd(__hip_bfloat16* p, __hip_bfloat16 v) {
+  return ported_update(p, [=](__hip_bfloat16 old) { return __hadd(old, v); });
+}
+template <class = void> __device__ inline __hip_bfloat162 atomicAdd(__hip_bfloat162* p, __hip_bfloat162 v) {
+  return ported_update(p, [=](__hip_bfloat162 old) { return __hadd2(old, v); });
+}
+
+// piece: BFLOAT16_LOADS
+// These are templates, so that they give way where HIP has its own.
+#include <hip/hip_bf16.h>
+template <class = void> __device__ inline __hip_bfloat16 __ldg(const __hip_bfloat16* p) { return *p; }
+template <class = void> __device__ inline __hip_bfloat162 __ldg(const __hip_bfloat162* p) { return *p; }
+
+// piece: BFLOAT16_CONVERSIONS
+#include <hip/hip_bf16.h>
+__host__ __device__ inline __hip_bfloat16 ported_to_bfloat16(float x) { return __float2bfloat16(x); }
+__host__ __device__ inline __hip_bfloat162 ported_to_bfloat162(float low, float high) {
+  return __float22bfloat162_rn(make_float2(low, high));
+}
+__host__ __device__ inline __hip_bfloat162 ported_to_bfloat162(float x) {
+  return ported_to_bfloat162(x, x);
 }
 
 // piece: NANOSLEEP

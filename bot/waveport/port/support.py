@@ -6,27 +6,14 @@ from functools import cache
 from pathlib import Path
 
 from waveport.findings import Edit
-from waveport.port.code import Code
+from waveport.port.code import GUARD_PREFIX, Code
+from waveport.port.headers import RUNTIME
 from waveport.port.rewrites import Rewrite
+from waveport.port.simd import SIMD
 from waveport.source.directives import Conditional, Include, Node
-from waveport.source.files import GPU_SUFFIXES, SOURCE_SUFFIXES
+from waveport.source.files import GPU_SUFFIXES
 from waveport.source.text import Span, words_of
 
-GUARD_PREFIX = "WAVEPORT_HAS_"
-
-_ATOMICS = ("Add", "Sub", "Exch", "Min", "Max", "Inc", "Dec", "CAS", "And", "Or", "Xor")
-STAND_INS = {
-    **dict.fromkeys(("__ldca", "__ldcs", "__ldlu"), "ported_load"),
-    **dict.fromkeys(("__ldcg", "__ldcv"), "ported_load_fresh"),
-    **dict.fromkeys(("__stcg", "__stcs", "__stwb"), "ported_store"),
-    **{f"atomic{name}_block": f"atomic{name}" for name in _ATOMICS},
-    "__dp4a": "ported_dp4a",
-    "__nanosleep": "ported_nanosleep",
-    "__trap": "__builtin_trap",
-    "__grid_constant__": "",
-}
-
-_RUNTIME = "hip/hip_runtime.h"
 _OURS = ("warp32_", "ported_")
 _OPENING_COMMENT = re.compile(r"(?:(?://[^\n]*\n)+|/\*.*?\*/[ \t\r]*\n)(?:[ \t\r]*\n)+", re.DOTALL)
 
@@ -36,58 +23,67 @@ def _pieces() -> dict[str, str]:
     """By the macro that guards each."""
     text = Path(__file__).with_suffix(".h").read_text(encoding="ascii")
     parts = (part.partition("\n") for part in text.split("// piece: ")[1:])
-    return {GUARD_PREFIX + name: body.strip() for name, _, body in parts}
+    written = {name: body.strip() for name, _, body in parts}
+    written |= {name.upper(): body for name, body in SIMD.items()}
+    return {GUARD_PREFIX + name: body for name, body in written.items()}
+
+
+@cache
+def _homes() -> dict[str, str]:
+    """A name is defined by the first piece that holds it. A piece's own name leads to it too."""
+    homes = {guard.removeprefix(GUARD_PREFIX): guard for guard in _pieces()}
+    for guard, body in _pieces().items():
+        homes = {word: guard for word in words_of(body) if word.startswith(_OURS)} | homes
+    return homes
 
 
 def _pieces_for(names: Collection[str]) -> list[str]:
-    """A name is defined by the first piece that holds it."""
-    homes: dict[str, str] = {}
-    for guard, body in _pieces().items():
-        homes = {word: guard for word in words_of(body) if word.startswith(_OURS)} | homes
-    wanted = {homes[name] for name in names if name in homes}
+    homes = _homes()
+    wanted = {homes[name] for name in names}
     for guard in reversed(_pieces()):
         if guard in wanted:
-            wanted |= {homes[word] for word in words_of(_pieces()[guard]) if word in homes}
+            wanted |= {homes[word] for word in words_of(_pieces()[guard]) if word.startswith(_OURS)}
     return [guard for guard in _pieces() if guard in wanted]
 
 
 def preamble(
-    code: Code, rewrites: Collection[Rewrite], headers: Mapping[Include, str]
+    code: Code,
+    rewrites: Collection[Rewrite],
+    headers: Mapping[Include, str],
+    *,
+    wants_runtime: bool,
+    definitions: Mapping[str, str],
 ) -> Iterator[Rewrite]:
     """What the file lacks once `rewrites` are applied. `headers` has the includes' new names."""
-    needing = [rewrite for rewrite in rewrites if rewrite.needs]
-    guards = [g for g in _pieces_for({r.needs for r in needing}) if g not in code.support]
-    is_source = code.path.lower().endswith(SOURCE_SUFFIXES)
-    if not (guards or is_source):
+    needing = [rewrite for rewrite in rewrites if rewrite.needs and rewrite.needs in _homes()]
+    needed = _pieces_for({rewrite.needs for rewrite in needing}) if needing else []
+    guards = [guard for guard in needed if guard not in code.support]
+    if not (guards or wants_runtime or definitions):
         return
     first_use = min((r.edits[0].start for r in needing), default=len(code.text))
     start, includes = _opening(code, first_use)
     # nvcc includes its runtime unasked, so the project's headers may rely on it too.
     early = includes[: next((i for i, x in enumerate(includes) if code.includes.get(x)), None)]
-    has_runtime = any(headers.get(i, i.name) == _RUNTIME for i in early) or _chooses_runtime(code)
+    has_runtime = any(headers.get(i, i.name) == RUNTIME for i in early)
     end = _next_line(code, includes[-1].span.end) if includes else start
     if code.support:
         end = _next_line(code, max(span.end for span in code.support.values()))
     pieces = "".join(f"\n{_guarded(code, guard)}\n" for guard in guards)
     if pieces and code.file.text[end : end + 2].strip():
         pieces += "\n"
+    top = "".join(definitions.values())
     if not has_runtime and not code.support:
-        line = f"#include <{_RUNTIME}>\n"
-        if start == end:
-            line += pieces or ("\n" if code.file.text[start:].strip() else "")
-            pieces = ""
-        yield Rewrite("headers", (_inserted(code, start, line),))
+        top += f"#include <{RUNTIME}>\n"
+    if top and start == end:
+        top += pieces or ("\n" if code.file.text[start : start + 2].strip() else "")
+        pieces = ""
+    if top:
+        edits = (_inserted(code, start, top),)
+        if "#include" in top:
+            yield Rewrite("headers", edits)
+        yield from (Rewrite(f"a definition of `{name}`", edits) for name in definitions)
     if pieces:
         yield Rewrite("", (_inserted(code, end, pieces),))
-
-
-def _chooses_runtime(code: Code) -> bool:
-    """Whether a branch for AMD includes it."""
-    return any(
-        isinstance(node, Include) and node.name == _RUNTIME
-        for branch, _ in code.amd_branches
-        for node in branch.nodes
-    )
 
 
 def _guarded(code: Code, guard: str) -> str:
@@ -101,8 +97,7 @@ def _inserted(code: Code, offset: int, text: str) -> Edit:
     written = code.file.text
     if offset == len(written) and code.file.masked.strip() and not written.endswith("\n"):
         text = "\n" + text
-    uses_crlf = 2 * written.count("\r\n") > written.count("\n")
-    return Edit(code.path, offset, offset, text.replace("\n", "\r\n") if uses_crlf else text)
+    return code.inserting(offset, text)
 
 
 def _opening(code: Code, limit: int) -> tuple[int, list[Include]]:
@@ -122,7 +117,7 @@ def _opening(code: Code, limit: int) -> tuple[int, list[Include]]:
         start = _next_line(code, once.end())
     if (guard := _file_guard(code)) is not None:
         nodes = guard.branches[0].nodes
-        start = _next_line(code, max(_span(nodes[0]).end, 0))
+        start = _next_line(code, _span(nodes[0]).end)
     includes = [n for n in nodes if isinstance(n, Include) and start <= n.span.end <= limit]
     if includes:  # a macro above the first include may be meant for it
         line = masked.rfind("\n", 0, includes[0].span.start) + 1

@@ -3,18 +3,19 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from waveport.findings import Finding, Severity
-from waveport.port import collectives, names, support, warp_size
+from waveport.port import calls, collectives, groups, headers, intrinsics, names, support, warp_size
 from waveport.port.code import Code, reached
 from waveport.port.collectives import Call, Reach
 from waveport.port.result import Leftover
 from waveport.port.rewrites import Rewrite, compatible, fixes
+from waveport.port.surroundings import BUILD_WIDTH, surroundings
 from waveport.port.widths import keeping_warps
 from waveport.source.limits import Deadline, UnanalysableError
 from waveport.source.project import Project
+from waveport.source.text import Span
 from waveport.source.unit import Unit
 
-# The translation does these jobs itself, and more thoroughly.
-_SUPERSEDED = frozenset({"cuda-api-name", "cuda-arch-guard", "func-pointer-cast"})
+_PYTORCH_CUDA = ("ATen/cuda/", "c10/cuda/")
 
 
 class Translation:
@@ -31,30 +32,42 @@ class Translation:
         self._units: dict[str, Unit | None] = {}
         closures = [reached(codes, root) for root in roots]
         self._in_warps = keeping_warps(closures, findings)
-        declared = {path: names.own_names(code) for path, code in codes.items()}
-        for path, code in codes.items():
-            if warp_size.declares_warp_size(code):
-                declared[path].add("warpSize")
-        # A header may use what its includer has declared.
-        self._own: dict[str, set[str]] = {path: set() for path in codes}
-        for closure in closures:
-            own = set[str]().union(*(declared[code.path] for code in closure))
-            for code in closure:
-                self._own[code.path] |= own
+        self._around = surroundings(closures)
 
-    def rewrites(self, path: str, renamed: Collection[str]) -> list[Rewrite]:
-        """Those that can be applied together. `renamed` has the files that become `.hip`."""
-        code, own = self._codes[path], self._own[path]
+    def rewrites(self, path: str, moved: Collection[str]) -> list[Rewrite]:
+        """Those that can be applied together. `moved` has the files that become `.hip`."""
+        code, around = self._codes[path], self._around[path]
         wanted = [
-            *fixes(f for f in self.findings(path) if self._is_wanted_fix(f)),
+            *fixes(f for f in self.findings(path) if self._is_wanted_fix(code, f)),
             *code.guard_rewrites,
             *self._lanes(code),
-            *names.renamed_headers(code, renamed),
-            *names.renamed_names(code, own),
+            *headers.renamed(code, moved, around.keeps_libcudacxx),
+            *names.renamed_names(code, around.own),
+            *calls.joined_launches(code),
+            *intrinsics.dropped_register_limits(code, around.own.everywhere),
+            *intrinsics.guarded_vector_operators(code),
         ]
+        if around.is_cuda:
+            wanted += intrinsics.overloads(code, around.floats, around.own.everywhere)
+            wanted += groups.ported(code, around.group_namespaces)
         chosen = compatible(wanted).get(path, [])
-        headers = {i: new for i in code.includes if (new := names.renamed_header(i))}
-        return compatible([*support.preamble(code, chosen, headers), *chosen]).get(path, [])
+        preamble = support.preamble(
+            code,
+            chosen,
+            headers.new_names(code, around.keeps_libcudacxx),
+            wants_runtime=path in moved or around.lacks_runtime,
+            definitions=self._definitions(around.switches) if path in moved else {},
+        )
+        return compatible([*preamble, *chosen]).get(path, [])
+
+    def _definitions(self, switches: Collection[str]) -> dict[str, str]:
+        """What makes a new `.hip` file take the project's AMD branches in any build."""
+        lines = {name: f"#define {name} 1\n" for name in sorted(switches) if name != BUILD_WIDTH}
+        widths = {target.wavefront for target in self._project.policy.targets}
+        if BUILD_WIDTH in switches and len(widths) == 1:
+            default = f"#define {BUILD_WIDTH} {widths.pop()}"
+            lines[BUILD_WIDTH] = f"#ifndef {BUILD_WIDTH}\n{default}\n#endif\n"
+        return {name: lines[name] for name in lines if name not in self._project.policy.defines}
 
     def findings(self, path: str) -> list[Finding]:
         """Without those that warps of 32 answer, and those in our own support code."""
@@ -64,6 +77,7 @@ class Translation:
             finding
             for finding in self._findings.get(path, ())
             if not any(first <= finding.at.line <= last for first, last in ours)
+            if finding.rule != "cuda-api-name"  # what is left of those is the project's own
             if finding.rule != "warp-size-constant" or path not in self._in_warps
         ]
 
@@ -71,29 +85,44 @@ class Translation:
         """What the scanner does not report."""
         code = self._codes[path]
         reported = {f.at.line for f in self.findings(path) if f.severity is not Severity.NOTE}
-        for span in names.untranslated(code, self._own[path]):
+
+        def left(span: Span, rule: str, severity: Severity, title: str, hint: str) -> Leftover:
+            return Leftover(path, span.line, rule, severity, title, hint)
+
+        around = self._around[path]
+        included = (include.span for include in headers.untranslated(code))
+        for span in (*included, *names.untranslated(code, around.own)):
             if span.line not in reported:
-                title = f"`{span.code}` was not translated"
+                title = f"`{span.file.readable(span.start, span.end)}` was not translated"
                 hint = "If the name is NVIDIA's, find HIP's own or compile it out on HIP."
-                yield Leftover(path, span.line, "cuda-api-name", Severity.HIGH, title, hint)
+                yield left(span, "cuda-api-name", Severity.HIGH, title, hint)
+        for include in [i for i in code.includes if i.name.startswith(_PYTORCH_CUDA)][:1]:
+            title = "PyTorch's CUDA classes were not translated"
+            hint = "PyTorch's build translates them: set `port.translate = false` in waveport.toml."
+            yield left(include.span, "build-translates", Severity.HIGH, title, hint)
         for name, span in code.switches.items():
-            if name not in self._project.policy.defines:
+            if name in around.switches and name not in self._project.policy.defines:
                 title = f"The AMD build must define `{name}`"
                 hint = "Without it this test picks NVIDIA's branch, which was left as it is."
-                yield Leftover(path, span.line, "build-macro", Severity.MEDIUM, title, hint)
+                yield left(span, "build-macro", Severity.MEDIUM, title, hint)
 
-    def _is_wanted_fix(self, finding: Finding) -> bool:
-        if finding.rule in _SUPERSEDED:
+    def _is_wanted_fix(self, code: Code, finding: Finding) -> bool:
+        if finding.rule == "cuda-arch-guard":  # the translation opens these itself
             return False
         widens = finding.about_wave_width and finding.rule != "mask-in-maskless-call"
-        return not widens or finding.at.path not in self._in_warps
+        return not widens or code.path not in self._in_warps
 
     def _lanes(self, code: Code) -> Iterator[Rewrite]:
-        own = self._own[code.path]
+        around = self._around[code.path]
+
+        def ported(call: Call, reach: Reach) -> Iterator[Rewrite]:
+            any_type = around.floats.may_be(intrinsics.BFLOAT, code, call.name.start)
+            return collectives.ported(code, call, reach, any_type)
+
         if code.path in self._in_warps:
-            for call in collectives.calls(code, own):
-                yield from collectives.ported(code, call, Reach.WARP)
-            yield from warp_size.pinned(code, "warpSize" in own)
+            for call in collectives.calls(code, around.own.everywhere):
+                yield from ported(call, Reach.WARP)
+            yield from warp_size.pinned(code, around.own)
             return
         narrow = {
             line
@@ -103,10 +132,10 @@ class Translation:
             if place.path == code.path
             for line in range(place.line, place.end_line + 1)
         }
-        for call in collectives.calls(code, own):
+        for call in collectives.calls(code, around.own.everywhere):
             is_wide = call.mask is None or call.mask.code == "__activemask()"
             if not is_wide and (call.has_narrow_literal or call.name.line in narrow):
-                yield from collectives.ported(code, call, self._reach(call))
+                yield from ported(call, self._reach(call))
 
     def _reach(self, call: Call) -> Reach:
         """Of a call with a 32-bit mask, in a file that follows the hardware's width."""

@@ -58,14 +58,9 @@ def _has_lane_code(code: Code) -> bool:
 def _counts_on_warps(code: Code, findings: Collection[Finding]) -> bool:
     if any("WARP32" in guard for guard in code.support):
         return True
-    if code.words.isdisjoint(COLLECTIVES | WARP_PRIMITIVES) and not warp_size.uses_hardware_width(
-        code
-    ):
+    if code.words.isdisjoint(COLLECTIVES | WARP_PRIMITIVES) and not warp_size.is_relied_on(code):
         return False
-    is_hip = code.path.lower().endswith(".hip") or any(
-        include.name.startswith("hip/") for include in code.includes
-    )
-    if not is_hip or any(call.has_narrow_literal for call in collectives.calls(code, ())):
+    if not code.is_hip or any(call.has_narrow_literal for call in collectives.calls(code, ())):
         return True
     faults = [f for f in findings if f.about_wave_width and f.severity.reaches(Severity.HIGH)]
     if any(fault.rule == "sync-mask-32bit" for fault in faults):
@@ -76,15 +71,17 @@ def _counts_on_warps(code: Code, findings: Collection[Finding]) -> bool:
 
 def _follows_the_wave(code: Code) -> bool:
     """Whether the file has a width that is 64 on AMD, which pinning `warpSize` would not reach."""
-    if not code.words.isdisjoint(_FOLLOWS_THE_WAVE):
+    if any(not warp_size.is_defined(code, name) for name in code.words & _FOLLOWS_THE_WAVE):
         return True
     if "warp_size" in code.words and _FRAMEWORK_QUERY.search(code.text):
         return True
     for branch, others in code.amd_branches:
-        if re.search(r"\b64[uU]?\b", code.text[branch.span.end : branch.end]) and any(
-            re.search(r"\b32[uU]?\b", other.body.code) and len(other.body.code) < 200
+        if re.search(r"\b6[34][uU]?\b", code.text[branch.span.end : branch.end]) and any(
+            re.search(r"\b3[12][uU]?\b", other.body.code) and len(other.body.code) < 200
             for other in others
         ):
             return True
-    named = "64" in code.words and any(map(names_wave_width, code.words))
+    # In code that knows only NVIDIA, a 64 is never the hardware's width.
+    named = (code.is_hip or bool(code.amd_branches)) and "64" in code.words
+    named = named and any(map(names_wave_width, code.words))
     return named and any(names_wave_width(match[1]) for match, _ in code.find(_IS_64))

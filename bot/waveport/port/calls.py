@@ -1,0 +1,60 @@
+"""Runtime calls and launches that HIP spells otherwise than by name alone."""
+
+import re
+from collections.abc import Iterator
+
+from waveport.findings import Edit
+from waveport.port.code import Code
+from waveport.port.rewrites import Rewrite
+from waveport.source.text import Span
+
+# CUDA has templates that take these as they are. By function: the argument, and its type in HIP.
+_CASTS = {
+    "cudaFuncGetAttributes": (1, "const void*"),
+    "cudaFuncSetAttribute": (0, "const void*"),
+    "cudaFuncSetCacheConfig": (0, "const void*"),
+    "cudaFuncSetSharedMemConfig": (0, "const void*"),
+    "cudaLaunchKernel": (0, "const void*"),
+    "cudaHostGetDevicePointer": (0, "void**"),
+}
+# By function and number of arguments, the overloads that HIP names apart.
+_OVERLOADS = {
+    ("cudaEventCreate", 2): "hipEventCreateWithFlags",
+    ("cudaGraphInstantiate", 2): "hipGraphInstantiateWithFlags",
+    ("cudaGraphInstantiate", 3): "hipGraphInstantiateWithFlags",
+    ("cudaMallocAsync", 4): "hipMallocFromPoolAsync",
+}
+# The last arguments that only CUDA lets a call leave out, with the number that HIP takes.
+_DEFAULTS = {"cudaGraphInstantiate": 3, "cudaLaunchKernel": 6}
+_DIFFERENT = {*_CASTS, *(name for name, _ in _OVERLOADS)}
+_IS_CAST = re.compile(r"\( ?(?:const )?void\b|\w+_cast\b")
+_IS_ONE_TERM = re.compile(r"&?[\w:.\[\]]+(?: ?<.*>)?|\([^()]*\)")
+_SPACED_LAUNCH = re.compile(r"<<[ \t]+<(?=[^;]{1,400}?(>[ \t]*>[ \t]*>)[\s\\]*\()")
+
+
+def renamed_call(code: Code, name: Span, new: str) -> tuple[Edit, ...]:
+    """The edits that turn a use of CUDA's `name` into one of `new`."""
+    arguments = code.arguments(name) if name.code in _DIFFERENT else None
+    if not arguments:
+        return (name.replaced_by(new),)
+    edits = [name.replaced_by(_OVERLOADS.get((name.code, len(arguments)), new))]
+    position, wanted = _CASTS.get(name.code, (len(arguments), ""))
+    if position < len(arguments) and not _IS_CAST.match(arguments[position].code):
+        edits += _cast(arguments[position], wanted)
+    if (missing := _DEFAULTS.get(name.code, 0) - len(arguments)) in (1, 2):
+        edits.append(arguments[-1].followed_by(", 0" * missing))
+    return tuple(edits)
+
+
+def _cast(argument: Span, wanted: str) -> list[Edit]:
+    start = argument._replace(end=argument.start)
+    if _IS_ONE_TERM.fullmatch(argument.code):
+        return [start.replaced_by(f"({wanted})")]
+    return [start.replaced_by(f"({wanted})("), argument.followed_by(")")]
+
+
+def joined_launches(code: Code) -> Iterator[Rewrite]:
+    """Some editors save `k << <1, 32 >> >()`, which only nvcc reads."""
+    for match, opening in code.find(_SPACED_LAUNCH) if "<<" in code.text else ():
+        edits = code.replacing(opening.start, opening.end, "<<<")
+        yield Rewrite("launches", (*edits, *code.replacing(*match.span(1), ">>>")))

@@ -1,0 +1,83 @@
+"""CUDA's headers become HIP's, and the namespaces that came from them follow."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from waveport.hipnames import hip_header
+from waveport.port.code import Code
+from waveport.port.rewrites import Rewrite
+from waveport.source.directives import Include
+
+RUNTIME = "hip/hip_runtime.h"
+
+_COUNTERPARTS = {
+    r"cub/(?!detail/).+\.cuh": "hipcub/hipcub.hpp",
+    r"cooperative_groups/(reduce|scan)\.h": "hip/hip_cooperative_groups.h",
+    r"cuda_fp16\.hpp": "hip/hip_fp16.h",
+    r"cuda_bf16\.hpp": "hip/hip_bf16.h",
+    r"(device(_atomic|_double)?|math|vector|driver)_functions\.h|host_defines\.h|cudaProfiler\.h"
+    r"|(builtin|device|surface|texture)_types\.h|cuda_(device_runtime_api|texture_types)\.h"
+    r"|sm_\d+_(intrinsics|atomic_functions)\.h": RUNTIME,
+}
+_PATTERNS = [(re.compile(pattern), header) for pattern, header in _COUNTERPARTS.items()]
+# What these declare is constexpr, and clang lets device code call that.
+_STANDARD = re.compile(
+    r"cuda/std/(array|cassert|cfloat|climits|cstddef|cstdint|limits|type_traits|utility)"
+)
+_TOOLKIT = re.compile(
+    r"cuda/[a-z_/]+|cooperative_groups/.+|(cublas|cufft|curand|cusolver|cusparse)\w*\.h|nvtx3/.+"
+    r"|cuda(_(fp[46]|(e?gl|vdpau)_interop)|E?GL|VDPAU)\.h"
+)
+_NAMESPACE = re.compile(r"\b(?:cub|cuda)\b")
+_STD = re.compile(r"\s*::\s*(?=std\b)")
+
+
+def needs_libcudacxx(code: Code) -> bool:
+    """Whether `cuda::std` must stay, as the standard library cannot stand in for all of it."""
+    names = (i.name for i, own in code.includes.items() if not own)
+    return any(name.startswith("cuda/") and not _STANDARD.fullmatch(name) for name in names)
+
+
+def new_names(code: Code, keeps_libcudacxx: bool) -> dict[Include, str]:
+    """Of the includes that are not the project's own."""
+    found = ((i, _counterpart(i.name, keeps_libcudacxx)) for i in code.includes)
+    return {include: new for include, new in found if new and not code.includes[include]}
+
+
+def _counterpart(name: str, keeps_libcudacxx: bool) -> str | None:
+    if name.startswith("thrust/system/cuda/"):
+        return name.replace("/cuda/", "/hip/", 1)
+    if _STANDARD.fullmatch(name):
+        return None if keeps_libcudacxx else name.removeprefix("cuda/std/")
+    return hip_header(name) or next((new for old, new in _PATTERNS if old.fullmatch(name)), None)
+
+
+def untranslated(code: Code) -> Iterator[Include]:
+    return (i for i, own in code.includes.items() if not own and _TOOLKIT.fullmatch(i.name))
+
+
+def renamed(code: Code, moved: Collection[str], keeps_libcudacxx: bool) -> Iterator[Rewrite]:
+    """`moved` has the paths of the `.cu` files that become `.hip` files."""
+    for include, own in code.includes.items():
+        if own and own in moved:
+            suffix = include.span._replace(start=include.span.end - len(own.rpartition(".")[2]))
+            yield Rewrite("headers", (suffix.replaced_by("hip"),))
+    for include, new in new_names(code, keeps_libcudacxx).items():
+        yield Rewrite("headers", (include.span.replaced_by(new),))
+    if not code.words.isdisjoint(("cub", "cuda")):
+        yield from _renamed_namespaces(code, keeps_libcudacxx)
+
+
+def _renamed_namespaces(code: Code, keeps_libcudacxx: bool) -> Iterator[Rewrite]:
+    maps_cub = "hipcub" in code.words and re.search(r"\bcub\s+(=\s*)?hipcub\b", code.text)
+    for match, name in code.find(_NAMESPACE):
+        before, after = code.before(name.start), code.after(name.end)
+        is_nested = re.search(r"\w::$", before[-3:])
+        if match[0] == "cub":
+            is_aliased = after[:1] == ";" and re.search(r"\bnamespace(\s+\w+\s*=)?$", before)
+            if not maps_cub and (is_aliased or (after.startswith("::") and not is_nested)):
+                yield Rewrite("library names", (name.replaced_by("hipcub"),))
+        elif before.endswith(("thrust::", "thrust::system::")):
+            yield Rewrite("library names", (name.replaced_by("hip"),))
+        elif not (keeps_libcudacxx or is_nested) and (std := _STD.match(code.text, name.end)):
+            yield Rewrite("names", tuple(code.replacing(name.start, std.end())))

@@ -1,0 +1,113 @@
+"""Device functions that HIP lacks, or lacks for some types, and what stands in for them."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from waveport.port.code import Code
+from waveport.port.rewrites import Rewrite
+from waveport.port.simd import SIMD
+from waveport.source.outline import closing
+
+WHAT = "intrinsics that HIP lacks"
+
+_ATOMICS = ("Add", "Sub", "Exch", "Min", "Max", "Inc", "Dec", "CAS", "And", "Or", "Xor")
+STAND_INS = {
+    **dict.fromkeys(("__ldca", "__ldcs", "__ldlu"), "ported_load"),
+    **dict.fromkeys(("__ldcg", "__ldcv"), "ported_load_fresh"),
+    **dict.fromkeys(("__stcg", "__stcs", "__stwb", "__stwt"), "ported_store"),
+    **{f"atomic{name}_block": f"atomic{name}" for name in _ATOMICS},
+    **{f"__{name}": f"ported_{name}" for name in (*SIMD, "dp4a", "dp2a_lo", "dp2a_hi")},
+    **{f"{t}{end}": f"ported_{t}{end}" for t in ("u", "ll", "ull") for end in ("min", "max")},
+    **{f"__{name}2bfloat16_rn": "ported_to_bfloat16" for name in ("float", "short", "ushort")},
+    **dict.fromkeys(("__floats2bfloat162_rn", "__float2bfloat162_rn"), "ported_to_bfloat162"),
+    "make_bfloat162": "__halves2bfloat162",
+    "__nanosleep": "ported_nanosleep",
+    "__trap": "__builtin_trap",
+    **dict.fromkeys(("__grid_constant__", "CUDART_CB", "CUDA_CB"), ""),
+}
+
+HALF, BFLOAT = "half", "bfloat16"
+_HEADERS = {HALF: re.compile(r"(?:cuda|hip)_fp16"), BFLOAT: re.compile(r"(?:cuda|hip)_bf16")}
+_TYPES = {
+    HALF: re.compile(r"\b_*(?:nv_)?half2?\b"),
+    BFLOAT: re.compile(r"\b_*(?:nv|hip)_bfloat162?\b"),
+}
+_TEMPLATE = re.compile(r"\btemplate\b")
+_ALIAS = re.compile(r"\b(?:typedef|using|define)\b[^;\n]{0,200}")
+# By function and type, the piece of support that has the overload.
+_OVERLOADS = {
+    "atomicAdd": {HALF: "HALF_ATOMICS", BFLOAT: "BFLOAT16_ATOMICS"},
+    "__ldg": {BFLOAT: "BFLOAT16_LOADS"},
+}
+_OVERLOADED = re.compile(rf"\b(?:{'|'.join(_OVERLOADS)})\b")
+_REGISTER_LIMIT = re.compile(r"\b__maxnreg__\s*(?=\()")
+_VECTOR_OPERATOR = re.compile(
+    r"^[ \t]*(?P<how>(?:\w+\s+){3,6})operator\s*(?P<op>[-+*/]=)\s*\(\s*"
+    r"(?P<type>(?:u?(?:char|short|int|long|longlong)|float|double)(?P<size>[1-4]))\s*&\s*(?P<a>\w+)"
+    r"\s*,\s*(?:const\s+)?(?P=type)[\s&]+(?P<b>\w+)\s*\)\s*\{(?P<body>[^{}#]*)\}[ \t\r]*\n",
+    re.MULTILINE,
+)
+
+
+class NarrowFloats:
+    """Tells where CUDA code may hold a 16-bit float. An overload too many does no harm."""
+
+    def __init__(self) -> None:
+        self._included: set[str] = set()
+        self._aliased: set[str] = set()
+
+    def add(self, other: "NarrowFloats") -> None:
+        self._included |= other._included
+        self._aliased |= other._aliased
+
+    @staticmethod
+    def of(code: Code) -> "NarrowFloats":
+        found = NarrowFloats()
+        for kind, header in _HEADERS.items():
+            if any(header.search(include.name) for include in code.includes):
+                found._included.add(kind)
+            if kind in code.text and any(map(_TYPES[kind].search, _ALIAS.findall(code.text))):
+                found._aliased.add(kind)
+        return found
+
+    def may_be(self, kind: str, code: Code, offset: int) -> bool:
+        if kind not in self._included:
+            return False
+        if kind in self._aliased or code.is_in_directive(code.span(offset, offset)):
+            return True
+        function = code.since_last_definition(offset)
+        return bool(_TYPES[kind].search(function) or _TEMPLATE.search(function))
+
+
+def overloads(code: Code, floats: NarrowFloats, own: Collection[str]) -> Iterator[Rewrite]:
+    """For the functions that HIP has, though not for every 16-bit float."""
+    for name, span in code.spellings(code.words & {"__hmax2", "__hmin2"}):
+        if name not in own and floats.may_be(HALF, code, span.start):
+            yield Rewrite(WHAT, (span.replaced_by(f"ported{name[1:]}"),), needs="HALF2_EXTREMES")
+    wanted = set()
+    for match, span in code.find(_OVERLOADED) if not code.words.isdisjoint(_OVERLOADS) else ():
+        for kind, piece in _OVERLOADS[match[0]].items():
+            is_new = piece not in wanted and not code.carries(piece) and match[0] not in own
+            if is_new and floats.may_be(kind, code, span.start):
+                wanted.add(piece)
+                yield Rewrite(WHAT, (span.replaced_by(match[0]),), needs=piece)
+
+
+def dropped_register_limits(code: Code, own: Collection[str]) -> Iterator[Rewrite]:
+    is_used = "__maxnreg__" in code.words and "__maxnreg__" not in own
+    for _, span in code.find(_REGISTER_LIMIT) if is_used else ():
+        yield Rewrite(WHAT, tuple(code.replacing(span.start, closing(code.text, span.end))))
+
+
+def guarded_vector_operators(code: Code) -> Iterator[Rewrite]:
+    """A plain `float3 += float3` is ambiguous beside HIP's own, which does the same."""
+    for match, span in code.find(_VECTOR_OPERATOR) if "operator" in code.words else ():
+        members = "xyzw"[: int(match["size"])]
+        plain = "".join(f"{match['a']}.{m}{match['op']}{match['b']}.{m};" for m in members)
+        is_plain = "".join(match["body"].split()) == plain
+        if is_plain and {"__host__", "__device__", "void"} <= set(match["how"].split()):
+            edits = (
+                code.inserting(span.start, "#ifndef __HIPCC__\n"),
+                code.inserting(span.end - 1 - match[0].endswith("\r\n"), "\n#endif"),
+            )
+            yield Rewrite("vector operators that HIP has itself", edits)
