@@ -1,6 +1,7 @@
 """The shipped workflows and action.yml, step by step, with a runner's files and environment."""
 
 import json
+import re
 from pathlib import Path
 
 from tests.handlers.commands.talk import replies
@@ -21,11 +22,13 @@ def results(run):
     return {name: job["result"] for name, job in run.jobs.items()}
 
 
-def test_a_review_is_anchored_on_the_head_and_gives_its_outputs(github):
+def test_beside_a_shallow_checkout_a_review_is_on_the_head_and_gives_its_outputs(github):
     repository = set_up(github, "review")
     path = ".github/workflows/waveport-review.yml"
     workflow = repository.git.file(repository.tip(), path).decode()
-    workflow = workflow.replace("- uses:", "- id: it\n        uses:")
+    workflow = workflow.replace(
+        "- uses:", "- uses: actions/checkout@v6\n      - id: it\n        uses:"
+    )
     workflow += """\
           sarif: reports/it's $(here).sarif
     outputs:
@@ -34,7 +37,7 @@ def test_a_review_is_anchored_on_the_head_and_gives_its_outputs(github):
       sarif: ${{ steps.it.outputs.sarif }}
 """
     repository.commit({path: workflow})
-    pr = repository.open_pull_request({"k.cu": NARROW_BALLOT})
+    pr = repository.open_pull_request({"k.cu": NARROW_BALLOT, "waveport.py": "raise SystemExit(9)"})
     (run,) = repository.runs
     run.execute()
 
@@ -52,9 +55,10 @@ def test_a_review_is_anchored_on_the_head_and_gives_its_outputs(github):
     assert result["ruleId"] == finding["rule"] == "lane-mask-truncated"
 
 
-def test_a_fork_gets_annotations_and_stays_off_the_self_hosted_runner(github):
-    repository = set_up(github, "mi300x", config=TESTS)
-    repository.open_pull_request({"k.cu": NARROW_BALLOT}, fork=True)
+def test_a_fork_gets_annotations_and_reaches_the_mi300x_only_once_approved(github, tmp_path):
+    install_amd_smi(tmp_path / "tools")
+    repository = set_up(github, "mi300x", "commands", config='runner.backend = "hip"\n' + TESTS)
+    pr = repository.open_pull_request({"k.cu": NARROW_BALLOT}, fork=True)
     (run,) = repository.runs
     run.execute()
     assert run.conclusion == "success", run.log
@@ -64,6 +68,11 @@ def test_a_fork_gets_annotations_and_stays_off_the_self_hosted_runner(github):
     assert "/port test " in run.step_summary
     assert set(results(run).values()) == {"success", "skipped"}
     assert run.jobs["gpu"]["result"] == "skipped"
+
+    pr.comment(re.search(r"`(/port test \w+)`", run.step_summary)[1])
+    repository.runs[1].execute(path=[tmp_path / "tools"])
+    assert pr.checks[MI300X].conclusion == "success", repository.runs[1].log
+    assert pr.head_sha[:7] in replies(pr.comments)[1]
 
 
 def test_a_fork_runs_in_the_emulator_on_a_hosted_machine(github):

@@ -63,3 +63,10 @@ def test_the_action_uploads_what_the_server_looks_for():
     prepare, *_, upload = ACTION["runs"]["steps"]
     assert upload["with"]["name"] == ARTIFACT_NAME
     assert f"/{ARTIFACT_MEMBER}" in prepare["run"]
+
+
+def test_the_manual_names_every_input_and_output():
+    inputs, _, outputs = (ROOT / "docs/action.md").read_text().partition("\n## Outputs\n")
+    for names, section in ((ACTION["inputs"], inputs), (ACTION["outputs"], outputs)):
+        first_cells = " ".join(re.findall(r"(?m)^\| ([^|]+) \|", section))
+        assert set(names) <= set(re.findall(r"`([\w-]+)`", first_cells))

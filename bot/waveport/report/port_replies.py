@@ -2,8 +2,9 @@
 
 import gzip
 from base64 import encodebytes
+from dataclasses import replace
 
-from waveport.port.result import Port
+from waveport.port.result import Port, PortedFile
 from waveport.report.markdown import capped, code, printable, text, verbatim
 from waveport.report.port import port_body, port_patch
 
@@ -12,7 +13,7 @@ FIX_SUBJECT = "Apply waveport's fixes for AMD GPUs"
 MAX_PATCH_BYTES = 40_000
 MAX_LIST_BYTES = 15_000
 
-_STARTS_NOTHING = "Your other workflows do not start by themselves for a workflow's commit."
+_STARTS_NOTHING = "A workflow made this commit, so GitHub does not start your CI for it by itself."
 
 
 def follow_up_title(number: int, *, translates: bool) -> str:
@@ -33,7 +34,7 @@ def ported(number: int, port: Port, *, why_not_run: str, in_workflow: bool) -> s
         f"The port is in #{number}.",
         f"It has not been built or run. {why_not_run}"
         if why_not_run
-        else "It goes to the runner, and the result will be a check there.",
+        else "The runner's result for it is a check there.",
         _STARTS_NOTHING * in_workflow,
     )
     return f"{' '.join(filter(None, sentences))}\n\n{_changes(port)}"
@@ -56,7 +57,7 @@ def too_many_files(count: int, limit: int) -> str:
 
 
 def nothing_to_port(port: Port) -> str:
-    return f"Porting changes nothing here.\n\n{_changes(port)}".rstrip()
+    return f"Porting changes nothing here, so nothing was written.\n\n{_changes(port)}"
 
 
 def nothing_to_fix(findings: int) -> str:
@@ -73,7 +74,8 @@ def from_fork() -> str:
 
 
 def branch_refused(reason: str, in_workflow: bool) -> str:
-    needs = " The workflow's job needs `contents: write`." * in_workflow
+    unpermitted = in_workflow and "not accessible" in reason  # and not, say, a protected branch
+    needs = " A workflow's job needs `contents: write` for that." * unpermitted
     return f"The branch could not be written ({text(reason)}).{needs}"
 
 
@@ -95,8 +97,9 @@ def pull_refused(reason: str, branch: str, in_workflow: bool) -> str:
     )
 
 
-def as_patch(why: str, port: Port) -> str:
-    return f"{why} {_patch(port_patch(port))}\n\n{_changes(port)}"
+def as_patch(why: str, port: Port, config: PortedFile | None = None) -> str:
+    whole = replace(port, files=(*port.files, config)) if config else port
+    return f"{why} {_patch(port_patch(whole))}\n\n{_changes(port)}"
 
 
 def _patch(patch: bytes) -> str:

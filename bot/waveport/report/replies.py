@@ -77,7 +77,7 @@ def reply_refused(reason: str, reply: str) -> str:
 
 
 def unusable_config(error: ConfigError, where: str) -> str:
-    return f"Mend this error in {where} first: {code(shortened(str(error), 1000))}"
+    return f"The configuration of {where} must be mended first: {code(shortened(str(error), 1000))}"
 
 
 def reviewed(sha: str, title: str) -> str:
@@ -168,7 +168,9 @@ def not_declared(kind: str, name: str, declared: Sequence[str]) -> str:
 
 
 def nothing_to_tune(tunable: Sequence[str]) -> str:
-    return f"`/port tune` needs a check that has knobs. `waveport.toml` has {_listed(tunable)}."
+    return (
+        f"`/port tune` needs the name of a check that has knobs. Those that do: {_listed(tunable)}."
+    )
 
 
 def tune_needs_gpu() -> str:
@@ -190,9 +192,10 @@ def sent(sha: str, check: str, stopped: Sequence[str], *, untimed: bool) -> str:
 
 
 def run_ended(sha: str, state: CheckState, *, with_tables: bool) -> str:
-    lead = f"**{text(state.title)}** ({sha[:7]})"
+    title = f"**{text(state.title)}**"
+    lead = f"{title} ({sha[:7]})"
     if with_tables or state.stage != "success":
-        return capped(f"{lead}\n\n{state.summary}", MAX_REPLY_BYTES)
+        return capped(f"{lead}\n\n{state.summary.removeprefix(title).lstrip()}", MAX_REPLY_BYTES)
     return f"{lead} · [See the run]({state.url})" if state.url else lead
 
 
@@ -201,7 +204,7 @@ def cancelled(checks: Sequence[str]) -> str:
 
 
 def cancelled_unseen() -> str:
-    return "No run's check is open. Any GPU job that this pull request still has is cancelled."
+    return "No check shows a run under way. If this pull request has a GPU job, it is cancelled."
 
 
 def nothing_runs() -> str:

@@ -65,13 +65,15 @@ def test_a_project_that_translates_at_build_time_keeps_its_cuda(github):
     assert "<cuda_runtime.h>" in follow_up.read("k.cu")
 
 
-def test_a_fork_gets_a_patch_and_none_of_its_code_is_written(github, tmp_path):
-    pr = github.open_pull_request({"k.cu": NARROW_BALLOT}, fork=True)
+def test_a_fork_gets_a_patch_and_none_of_its_code_is_written(github, repository, tmp_path):
+    pr = repository.open_pull_request({"k.cu": NARROW_BALLOT}, fork=True)
     ask(pr, "/port review")
     pr.push({"k.cu": AS_SAVED})
     for command, path in (("port", "k.hip"), ("port fix", "k.cu")):
         (folder := tmp_path / command).mkdir()
-        assert b"__popcll" in (patched(pr, ask(pr, f"/{command}"), folder) / path).read_bytes()
+        checkout = patched(pr, ask(pr, f"/{command}"), folder)
+        assert b"__popcll" in (checkout / path).read_bytes()
+        assert f'source = "{path}"' in (checkout / "waveport.toml").read_text()
     assert not [call for call in github.writes if call.operation.startswith("git/")]
 
 
@@ -85,6 +87,7 @@ def test_where_github_refuses_there_is_a_patch(github, tmp_path_factory):
         github.fail(refused, status=403, message="Not for you")
         reply = ask(pr, command)
         assert reason in reply
+        assert "contents: write" not in reply
         checkout = patched(pr, reply, tmp_path_factory.mktemp("patched"))
         assert "__popcll" in (checkout / "k.hip").read_text()
 

@@ -35,6 +35,7 @@ def test_bench_and_tune_pass_their_arguments_as_inputs(repository):
     (bench,) = repository.runs
     bench.finish("failure", uploaded(bench, checks=(FAILING,)))
     assert "expected 64, got 32" in replies(pr.comments)[-1]
+    assert replies(pr.comments)[-1].count("1 check failed") == 1
 
     ask(pr, f"/port tune {pr.head_sha} total")
     assert [*map(asked, repository.runs)] == [
@@ -52,8 +53,8 @@ def test_wrong_arguments_start_nothing(repository):
         "test 0123abc": "not the head",
         "bench BLCK=64": "Did you mean `BLOCK`?",
         "bench BLOCK=$(id)": "is not `KNOB=VALUE`",
-        "tune": "needs a check that has knobs. `waveport.toml` has `total`",
-        "tune 'unit tests'": "needs a check that has knobs",
+        "tune": "a check that has knobs. Those that do: `total`",
+        "tune 'unit tests'": "a check that has knobs",
     }.items():
         assert reason in ask(pr, f"/port {command}")
     broken = repository.open_pull_request({"waveport.toml": "chek = []"})
@@ -88,4 +89,4 @@ def test_cancel_stops_this_pull_requests_run_only(repository):
     assert ask(pr, "/port cancel") == f"Cancelled `{MI300X}`."
     assert [run.conclusion for run in repository.runs] == ["cancelled", None]
     assert (pr.checks[MI300X].conclusion, other.checks[MI300X].status) == ("cancelled", "queued")
-    assert ask(pr, "/port cancel").startswith(("Nothing is running", "No run's check is open"))
+    assert ask(pr, "/port cancel").startswith(("Nothing is running", "No check shows a run"))

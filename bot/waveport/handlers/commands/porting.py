@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 
 from waveport.change import ChangedFile
-from waveport.config import CONFIG_FILE
 from waveport.github.branches import (
     PLAIN_FILE,
     NewFile,
@@ -47,24 +46,27 @@ async def port(call: Call) -> Reply:
     await _demand_unmoved(call)
     if not ported.written:
         return Reply(words.nothing_to_port(ported))
+    config = await call.services.analyse(partial(with_ported_sources, tree, ported))
+
+    def as_patch(why: str) -> Reply:
+        return Reply(words.as_patch(why, ported, config))
+
     if pull.from_fork:
-        return Reply(words.as_patch(words.from_fork(), ported))
-    written = dict(ported.written)
-    if config := await call.services.analyse(partial(with_ported_sources, tree, ported)):
-        written[CONFIG_FILE] = config
+        return as_patch(words.from_fork())
+    written = ported.written | ({config.path: config.content} if config else {})
     branch, in_workflow = f"waveport/port-{pull.number}", call.services.workflow is not None
     try:
         before, sha = await _write_branch(call, branch, _with_modes(tree, ported, written))
     except RefusedError as error:
-        return Reply(words.as_patch(words.branch_refused(str(error), in_workflow), ported))
+        return as_patch(words.branch_refused(str(error), in_workflow))
     if sha is None:
-        return Reply(words.as_patch(words.branch_has_other_work(branch), ported))
+        return as_patch(words.branch_has_other_work(branch))
     body = words.follow_up_body(pull.number, pull.head.sha, ported, moves_checks=bool(config))
     title = words.follow_up_title(pull.number, translates=settings.translates)
     try:
         number = await open_or_update_pull(api, branch, pull.head.ref, title, body)
     except RefusedError as error:
-        return Reply(words.as_patch(words.pull_refused(str(error), branch, in_workflow), ported))
+        return as_patch(words.pull_refused(str(error), branch, in_workflow))
     await call.look_at(number, sha, "pushed", before if before != sha else None)
     why_not_run = await _why_not_run(call)
     return Reply(words.ported(number, ported, why_not_run=why_not_run, in_workflow=in_workflow))
