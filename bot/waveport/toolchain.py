@@ -21,15 +21,13 @@ class HipCompiler:
     rocm: Path
 
     def command(self, source: Path, target: str, scratch: Path) -> list[str]:
-        """Compiles `source`, CUDA or HIP, for the GPU `target`. The caller adds what to produce.
+        """Compiles `source`, CUDA or HIP, for the GPU `target`. The caller adds what to produce."""
+        names = [] if source.suffix.lower() == ".hip" else cuda_on_hip(scratch)
+        return [*self.hip_command(source, target), *names]
 
-        CUDA names reach HIP through headers written under `scratch`, so line numbers stay true.
-        """
+    def hip_command(self, source: Path, target: str) -> list[str]:
+        """As `command`, for a source that needs none of CUDA's names."""
         command = [str(self.program), f"--rocm-path={self.rocm}", f"--offload-arch={target}"]
-        if source.suffix.lower() != ".hip":
-            headers = write_forwarding_headers(scratch / "cuda-on-hip")
-            # nvcc includes its runtime header unasked, and CUDA sources rely on that.
-            command += ["-I", str(headers), "-include", "cuda_runtime.h"]
         includes = ["-idirafter", str(self.rocm / "include"), "-D__HIP_PLATFORM_AMD__"]
         return [*command, *includes, "-std=c++17", "-x", "hip", str(source.absolute())]
 
@@ -52,6 +50,13 @@ class CudaCompiler:
         return [f"-L{self.program.resolve().parents[1] / 'lib'}"]
 
 
+def cuda_on_hip(scratch: Path) -> list[str]:
+    """CUDA names reach HIP through headers written under `scratch`, so line numbers stay true."""
+    headers = write_forwarding_headers(scratch / "cuda-on-hip")
+    # nvcc includes its runtime header unasked, and CUDA sources rely on that.
+    return ["-I", str(headers), "-include", "cuda_runtime.h"]
+
+
 def rocm_root() -> Path:
     return Path(os.environ.get("ROCM_PATH") or "/opt/rocm")
 
@@ -63,7 +68,7 @@ def rocm_tool(name: str) -> str | None:
 
 def find_hip_compiler(rocm: Path | None = None) -> HipCompiler:
     """HIPCXX, else the ROCm installation's own clang, else the newest on PATH."""
-    rocm = rocm or rocm_root()
+    rocm = (rocm or rocm_root()).absolute()
     if not (rocm / "include/hip/hip_runtime.h").is_file():
         raise ToolchainError(f"{rocm} holds no HIP headers: set ROCM_PATH to a ROCm installation")
     if named := os.environ.get("HIPCXX"):
@@ -71,7 +76,7 @@ def find_hip_compiler(rocm: Path | None = None) -> HipCompiler:
     bundled = [str(rocm / folder / "clang++") for folder in ("lib/llvm/bin", "llvm/bin")]
     for name in (*bundled, *_CLANG_NAMES):
         if program := shutil.which(name):
-            return HipCompiler(Path(program), rocm)
+            return HipCompiler(Path(program).absolute(), rocm)
     raise ToolchainError(f"no clang++ is in {rocm} or on PATH: set HIPCXX to one")
 
 
@@ -87,5 +92,5 @@ def find_cuda_compiler(toolkit: Path | None = None) -> CudaCompiler:
 
 def _named_program(variable: str, name: str) -> Path:
     if program := shutil.which(name):
-        return Path(program)
+        return Path(program).absolute()
     raise ToolchainError(f"{variable} names {name}, which is not a program")

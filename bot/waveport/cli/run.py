@@ -13,6 +13,8 @@ from rich.console import Console
 from waveport.cli.usage import UsageError
 from waveport.config import CONFIG_FILE, Config, ConfigError, parse_config
 from waveport.git import GitError
+from waveport.report.annotations import annotation_line
+from waveport.report.build_annotations import build_annotations
 from waveport.report.markdown import printable
 from waveport.report.run import run_markdown
 from waveport.report.run_terminal import print_run
@@ -33,6 +35,7 @@ def run(
     check: list[str] | None = None,
     case: str | None = None,
     timing: str | None = None,
+    no_build: bool = False,
     no_bench: bool = False,
     no_reference: bool = False,
     overrides: Annotated[list[str] | None, Parameter(name="--set")] = None,
@@ -46,7 +49,7 @@ def run(
     job: str | None = None,
     sha: str | None = None,
 ) -> int:
-    """Run the kernel checks, tests and benchmarks that waveport.toml declares.
+    """Build for AMD, then run the checks, tests and benchmarks that waveport.toml declares.
 
     Parameters
     ----------
@@ -56,8 +59,8 @@ def run(
         `auto` is `hip` where there is an AMD GPU, else `emulator`. `hip` and `cuda` fail
         without their GPU, or if no test ran.
     base
-        The git revision that the change starts from. Only the kernel checks that the change can
-        affect run, and benchmarks are compared with it. Commands always run.
+        The git revision that the change starts from. Only what the change can affect is built and
+        checked, and errors, resources and benchmarks are compared with it. Commands always run.
     format
         What goes to standard output.
     everything
@@ -68,6 +71,8 @@ def run(
         Run only the cases that have these values, as in rows=33,cols=1000.
     timing
         Report only the time of this named launch.
+    no_build
+        Leave out the build step, which runs wherever a HIP compiler is found.
     no_bench
         Correctness only.
     no_reference
@@ -119,6 +124,7 @@ def run(
             names=tuple(check or ()),
             case=case,
             timing=timing,
+            build=not no_build,
             bench=not no_bench,
             reference=not no_reference,
             overrides=dict(map(_assignment, overrides or ())),
@@ -139,10 +145,14 @@ def run(
     if format == "text":
         print_run(result, Console())
     publish(result)
+    if job is None and os.environ.get("GITHUB_EVENT_NAME") == "pull_request":
+        # No check run of ours follows, so the workflow's own carries them.
+        for annotation in build_annotations(result.build):
+            print(annotation_line(annotation), file=sys.stderr)
     verdict = judge(result, result.claimed)
     if verdict is Verdict.NO_TESTS:
         return int(backend in ("hip", "cuda") and not no_reference)
-    return int(verdict not in (Verdict.PASSED, Verdict.UNAFFECTED))
+    return int(verdict not in (Verdict.PASSED, Verdict.UNAFFECTED, Verdict.BUILD_ONLY))
 
 
 def show_progress(line: str) -> None:

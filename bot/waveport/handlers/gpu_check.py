@@ -1,17 +1,36 @@
-"""Whether a commit goes to the runner. Its code runs there, so a fork's needs approval."""
+"""The runner's check: whether a commit goes there, and how its result concludes.
+
+The commit's code runs there, so a fork's needs approval.
+"""
+
+import logging
 
 from waveport.config import RunnerConfig
+from waveport.github.annotations import annotate
 from waveport.github.api import Api
-from waveport.github.checks import CheckRun, Checks
+from waveport.github.checks import UNWRITTEN, CheckRun, Checks
 from waveport.github.errors import RefusedError
 from waveport.github.pulls import PullRequest
 from waveport.github.repository import can_write, default_branch
+from waveport.github.workflows import WorkflowRun
 from waveport.handlers.events import Event
 from waveport.handlers.services import GpuJob, GpuRuns
 from waveport.handlers.settings import load_config
 from waveport.report import checks as words
+from waveport.report.build_annotations import build_annotations
+from waveport.report.checks import CheckState, Stage
+from waveport.report.run import run_markdown, run_title
+from waveport.runner.result import RunResult, Status
+from waveport.runner.verdict import Verdict, judge
 
 _NOT_YET_RUN = ("skipped", "action_required")
+_STAGES: dict[Verdict, Stage] = {
+    Verdict.PASSED: "success",
+    Verdict.UNAFFECTED: "skipped",
+    Verdict.BUILD_ONLY: "neutral",
+}
+
+log = logging.getLogger(__name__)
 
 
 async def open_gpu_check(
@@ -101,3 +120,22 @@ async def runner_ref(api: Api, pull: PullRequest, runner: RunnerConfig) -> str |
         return None
     senders = its_runner.accept if its_runner else []
     return branch if api.repository.lower() in map(str.lower, senders) else None
+
+
+async def finished(api: Api, job: GpuJob, run: WorkflowRun, result: RunResult) -> CheckState:
+    """How the check is to end. What the compiler said of single lines is put on them at once."""
+    verdict, url = judge(result, job.backend), run.html_url
+    stage = _STAGES.get(verdict, "failure")
+    builds = result.build is not None and result.build.status is Status.PASSED
+    if verdict is Verdict.BUILD_ONLY and builds and job.backend == "emulator":
+        stage = "success"  # a check that is named after a GPU is green only for a test on one
+    if stage != "failure" and run.conclusion != "success":
+        return words.failed_beside_tests(run.conclusion, url)
+    title, summary = run_title(result, job.backend), run_markdown(result, job.backend, url)
+    state = CheckState(stage, title, summary, url)
+    if (annotations := build_annotations(result.build)) and job.check_id != UNWRITTEN:
+        try:
+            await annotate(api, job.check_id, state, annotations)
+        except RefusedError as error:  # the summary names the same lines
+            log.warning("%s#%d: annotations refused: %s", job.repository, job.number, error)
+    return state

@@ -1,10 +1,14 @@
 """Findings as workflow commands, which GitHub Actions shows on the changed lines."""
 
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from waveport.findings import Finding, Severity, Skipped
 from waveport.report.markdown import printable
 from waveport.report.wording import place
+
+if TYPE_CHECKING:  # a scan does not load pydantic
+    from waveport.report.build_annotations import Annotation
 
 MAX_PLACES = 5
 
@@ -39,6 +43,17 @@ def annotations(findings: Iterable[Finding], skipped: Iterable[Skipped]) -> Iter
         )
     for each in skipped:
         yield _command("notice", each.reason, file=each.path, title="Skipped by waveport")
+
+
+def annotation_line(annotation: "Annotation") -> str:
+    return _command(
+        "error" if annotation.annotation_level == "failure" else "warning",
+        annotation.message,
+        file=annotation.path,
+        line=annotation.start_line,
+        endLine=annotation.end_line,
+        title=annotation.title,
+    )
 
 
 def log_line(level: str, message: str) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from waveport.report import run_speed as speed
 from waveport.report import run_words as words
+from waveport.report.build import build_blocks
+from waveport.report.build_words import is_worth_showing
 from waveport.report.markdown import MAX_BODY_BYTES, capped, code, fenced, prose, table, text
 from waveport.runner.result import Backend, Entry, RunResult, Status
 
@@ -11,6 +13,7 @@ SHOWN_FAILURES = 10
 SHOWN_CASES = 40
 SHOWN_BENCHMARKS = 100
 _DETAIL_BYTES = 25_000  # of failures, so that many of them leave room for the benchmarks
+_BUILD_BYTES = 20_000
 
 _MARKS = {Status.PASSED: "✅", Status.FAILED: "❌", Status.ERROR: "⚠️", Status.SKIPPED: "➖"}  # noqa: RUF001
 
@@ -26,6 +29,7 @@ def run_markdown(result: RunResult, wanted: Backend, run_url: str | None = None)
         blocks.append(fenced(result.error) if "\n" in result.error else text(result.error))
     if result.checks:
         blocks.append(_overview(result))
+    blocks += _build(result)
     blocks += _details_that_fit(result)
     blocks += _benchmarks(result)
     origin = text(words.provenance(result)) + (f" [Full log]({run_url})" if run_url else "")
@@ -34,6 +38,13 @@ def run_markdown(result: RunResult, wanted: Backend, run_url: str | None = None)
     # However much is cut, what produced the result is still said.
     room = MAX_BODY_BYTES - len(origin.encode()) - 2
     return capped("\n\n".join(blocks), room) + f"\n\n{origin}"
+
+
+def _build(result: RunResult) -> Iterator[str]:
+    if result.build and is_worth_showing(result.build, alone=not result.checks):
+        has_base, titled = result.base is not None, bool(result.checks)
+        blocks = build_blocks(result.build, has_base=has_base, titled=titled)
+        yield capped("\n\n".join(blocks), _BUILD_BYTES)
 
 
 def _overview(result: RunResult) -> str:

@@ -3,8 +3,10 @@
 from rich.console import Console
 from rich.text import Text
 
+from waveport.report import build_words
 from waveport.report import run_speed as speed
 from waveport.report import run_words as words
+from waveport.report.build import build_lines
 from waveport.report.markdown import printable
 from waveport.runner.result import Entry, RunResult, Status
 from waveport.runner.verdict import Verdict, judge
@@ -14,6 +16,7 @@ _VERDICT_STYLES = {
     Verdict.PASSED: "bold green",
     Verdict.NO_TESTS: "bold yellow",
     Verdict.UNAFFECTED: "bold",
+    Verdict.BUILD_ONLY: "bold",
 }
 
 
@@ -21,6 +24,7 @@ def print_run(result: RunResult, console: Console) -> None:
     style = _VERDICT_STYLES.get(judge(result, result.claimed), "bold red")
     lines = [Text(printable(words.headline(result, result.claimed)), style)]
     lines += _quoted(result.error or "")
+    lines += _build_lines(result)
     if result.checks:
         lines.append(Text())
     for entry in result.checks:
@@ -38,6 +42,18 @@ def print_run(result: RunResult, console: Console) -> None:
             )
     for line in lines:
         console.print(line, soft_wrap=True)
+
+
+def _build_lines(result: RunResult) -> list[Text]:
+    build = result.build
+    if build is None or not build_words.is_worth_showing(build, alone=not result.checks):
+        return []
+    title = f"  {build_words.headline(build)}" if result.checks else ""
+    status = f"{build.status:<8}", _STYLES[build.status]
+    lines = [Text(), Text.assemble(status, ("the build", "bold"), (printable(title), "dim"))]
+    for said, style in build_lines(build, has_base=result.base is not None):
+        lines += _quoted(said.rstrip(), style)
+    return lines
 
 
 def _benchmark_lines(entry: Entry) -> list[str]:

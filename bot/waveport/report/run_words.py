@@ -2,16 +2,36 @@
 
 from collections import Counter
 
+from waveport.report import build_words
 from waveport.runner.result import Backend, CaseResult, Entry, Reproduced, RunResult, Status
 from waveport.runner.verdict import Verdict, judge
 
 
 def headline(result: RunResult, wanted: Backend) -> str:
+    build = result.build
+    of_checks = _of_checks(result.model_copy(update={"build": None}), wanted)
+    if build is None or not build_words.is_worth_showing(build, alone=False):
+        return of_checks
+    verdict, of_build = judge(result, wanted), build_words.headline(build)
+    if verdict is Verdict.NO_GPU:
+        return f"{_no_gpu(wanted)}. {of_build}"
+    if not result.checks and result.error is None:
+        return of_build if build.errors else f"{of_build}; no test ran (not a GPU result)"
+    if build.errors or build.status is Status.ERROR or verdict is Verdict.UNAFFECTED:
+        return f"{of_build}. {of_checks}"
+    return "; ".join([of_checks, *build_words.losses(build)])
+
+
+def _no_gpu(wanted: Backend) -> str:
+    return f"No {'NVIDIA' if wanted == 'cuda' else 'AMD'} GPU ran this"
+
+
+def _of_checks(result: RunResult, wanted: Backend) -> str:
     verdict = judge(result, wanted)
     if result.error is not None and not result.checks:
         return "The run gave no result"
     if verdict is Verdict.NO_GPU:
-        return f"No {'NVIDIA' if wanted == 'cuda' else 'AMD'} GPU ran this"
+        return _no_gpu(wanted)
     if verdict is Verdict.UNAFFECTED:
         return "Nothing ran: the change affects no check"
     place = _place(result)

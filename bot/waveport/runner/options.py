@@ -18,6 +18,7 @@ class Options:
     names: tuple[str, ...] = ()
     case: str | None = None
     timing: str | None = None
+    build: bool = True
     bench: bool = True
     reference: bool = True
     overrides: Mapping[str, str] = field(default_factory=dict)

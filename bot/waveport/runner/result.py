@@ -20,6 +20,7 @@ MAX_FAILURES = 50
 MAX_BENCHMARKS = 500
 MAX_CASES = 500
 MAX_EXAMPLES = 5
+MAX_BUILD_ROWS = 500
 NAME_CHARACTERS = 300
 TEXT_CHARACTERS = 2000
 OUTPUT_CHARACTERS = 4000
@@ -171,6 +172,76 @@ class Entry(_Record):
     warnings: Annotated[tuple[Text, ...], Field(max_length=MAX_FAILURES)] = ()
 
 
+class BuiltFile(_Record):
+    path: Name
+    status: Literal["built", "failed", "not-built"]
+    reason: Text = ""  # why it was not built
+
+
+class CompilerError(_Record):
+    """One that the change brought. The last three are of the scanner's finding that it confirms."""
+
+    path: Name
+    line: Count
+    end_line: Count
+    message: Text
+    targets: Annotated[tuple[Name, ...], Field(max_length=MAX_FAILURES)]
+    rule: Name | None = None
+    title: Text | None = None
+    hint: Text | None = None
+
+
+class Usage(_Record):
+    """A kernel's resources, named as `waveport inspect` names them."""
+
+    vgprs: Count
+    agprs: Count
+    sgprs: Count
+    lds_bytes: Count
+    scratch_bytes: Count
+    vgpr_spills: Count
+    sgpr_spills: Count
+    occupancy: Count | None
+    limited_by: Name | None
+
+
+class KernelChange(_Record):
+    name: Name  # demangled
+    target: Name
+    path: Name
+    line: Count | None = None  # looked for only where it got worse
+    before: Usage | None  # None: it is new, or there is no base that builds
+    after: Usage | None  # None: it is gone
+
+    @property
+    def spills_more(self) -> bool:
+        old, new = self.before, self.after
+        vector, scalar = (old.vgpr_spills, old.sgpr_spills) if old else (0, 0)
+        return new is not None and (new.vgpr_spills > vector or new.sgpr_spills > scalar)
+
+    @property
+    def loses_occupancy(self) -> bool:
+        old, new = self.before, self.after
+        return bool(old and new and 0 < (new.occupancy or 0) < (old.occupancy or 0))
+
+
+class Build(_Record):
+    """What the compiler said of the change. No kernel ran for it."""
+
+    status: Status = Status.SKIPPED
+    reason: Text = ""
+    compiler: Name | None = None  # None: there is none
+    targets: Annotated[tuple[Name, ...], Field(max_length=MAX_FAILURES)] = ()
+    compile_commands: Name | None = None  # where the flags came from
+    files: Annotated[tuple[BuiltFile, ...], Field(max_length=MAX_BUILD_ROWS)] = ()
+    files_left_out: Count = 0
+    errors: Annotated[tuple[CompilerError, ...], Field(max_length=MAX_FAILURES)] = ()
+    errors_left_out: Count = 0
+    kernels: Annotated[tuple[KernelChange, ...], Field(max_length=MAX_BUILD_ROWS)] = ()
+    kernels_left_out: Count = 0
+    kernels_unchanged: Count = 0
+
+
 class RunResult(_Record):
     version: Literal[1] = 1
     job: Name | None = None
@@ -183,6 +254,7 @@ class RunResult(_Record):
     prefix: Text | None = None  # what each program was started through
     reproduce: Text | None = None  # a command line
     checks: Annotated[tuple[Entry, ...], Field(max_length=MAX_ENTRIES)] = ()
+    build: Build | None = None  # None: none was asked for
 
     @property
     def gpu(self) -> Device | None:

@@ -1,8 +1,8 @@
-"""One run: choose the back end, then go through the declared entries in order."""
+"""One run: choose the back end, build the change, then go through the declared entries in order."""
 
 import shlex
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -17,10 +17,11 @@ from waveport.runner.declared import Command, declare
 from waveport.runner.device import NoDeviceError, find_amd_device, find_nvidia_device
 from waveport.runner.kernels.table import Check
 from waveport.runner.options import OptionError, Options
-from waveport.runner.result import Backend, Device, Entry, RunResult, Status
+from waveport.runner.result import Backend, Build, Device, Entry, RunResult, Status
 from waveport.runner.selection import select
 from waveport.runner.speed.commands import against_base
 from waveport.runner.speed.lock import LockError, gpu_lock
+from waveport.toolchain import ToolchainError, find_hip_compiler
 
 BackendChoice = Literal["auto", "hip", "cuda", "emulator"]
 
@@ -44,6 +45,7 @@ def run_project(
         work = Path(folder)
         baseline = None if options.base is None else Baseline.of(root, options.base, work)
         context = Context(root, work, config, options, baseline, *_choose(backend, options))
+        build = _build(context, selected, progress)  # first, as commands may change the tree
         error, entries = context.no_device, []
         waiting = partial(progress, "Waiting for another run to release the GPU")
         try:
@@ -60,7 +62,25 @@ def run_project(
         prefix=shlex.join(options.prefix) or None,
         reproduce=_command_line(context),
         checks=tuple(entries),
+        build=build,
     )
+
+
+def _build(
+    context: Context, entries: Sequence[Command | Check], progress: Callable[[str], None]
+) -> Build | None:
+    options = context.options
+    narrowed = options.names or options.case or options.timing or options.overrides
+    if narrowed or options.tune or not options.reference or not options.build:
+        return None
+    try:
+        compiler = find_hip_compiler()
+    except ToolchainError as error:
+        return Build(status=Status.SKIPPED, reason=f"There is no HIP compiler: {error}.")
+    from waveport.runner.builds.step import build_change  # loads the scanner
+
+    checks = [entry for entry in entries if isinstance(entry, Check)]
+    return build_change(compiler, context, checks, progress)
 
 
 def _run(entry: Command | Check, context: Context, progress: Callable[[str], None]) -> Entry:
@@ -139,6 +159,7 @@ def _command_line(context: Context) -> str:
     ]
     switches = {
         "--all": options.everything,
+        "--no-build": not options.build,
         "--no-bench": not options.bench,
         "--no-reference": not options.reference,
         "--tune": options.tune,

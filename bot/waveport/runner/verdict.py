@@ -12,19 +12,25 @@ class Verdict(StrEnum):
     NO_GPU = "no-gpu"
     NO_TESTS = "no-tests"
     UNAFFECTED = "unaffected"  # nothing ran, because the change can affect no check
+    BUILD_ONLY = "build-only"  # no check is declared, and the compiler holds nothing against it
 
 
 def judge(result: RunResult, wanted: Backend) -> Verdict:
     """The verdict for someone who asked for the back end `wanted`."""
     if wanted != "emulator" and (result.backend != wanted or result.gpu is None):
         return Verdict.NO_GPU
-    if any(
+    build = result.build
+    if (build and build.errors) or any(
         entry.status is Status.FAILED or entry.failures or (entry.tests and entry.tests.failed)
         for entry in result.checks
     ):
         return Verdict.FAILED
     if result.error is not None or any(entry.status is Status.ERROR for entry in result.checks):
         return Verdict.ERROR
+    if build and build.status in (Status.ERROR, Status.FAILED):
+        return Verdict.ERROR
+    if build and build.files and not result.checks:
+        return Verdict.BUILD_ONLY
     if result.checks and all(
         entry.unaffected and entry.status is Status.SKIPPED for entry in result.checks
     ):

@@ -1,0 +1,1 @@
+"""The build step: what the compiler says of a change, with no GPU and no test."""
