@@ -58,7 +58,7 @@ class Project:
 
     def run(self, *flags):
         """The entries by name."""
-        self.result = json.loads(self.waveport("run", "--format=json", *flags))
+        self.result = json.loads(self.waveport("run", "--format=json", "--no-build", *flags))
         return {entry["name"]: entry for entry in self.result["checks"]}
 
 

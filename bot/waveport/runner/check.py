@@ -196,6 +196,10 @@ class _CheckRun:
             return
         if not check.reference:
             yield "It has no reference, so it was compared only with its own emulation at wave 32."
+        for name, argument in check.args.items():
+            low, high = argument.low or 0, argument.high
+            if argument.fill == "integers" and type(low) is type(high) is int and high == low + 1:
+                yield f"Every value of {name} is {low}, as `high` is exclusive."
         for name in check.outputs:
             if all(name in each.untouched for each in judged):
                 yield f"No case changed {name} from its fill, so the pass shows little."

@@ -35,6 +35,10 @@ def test_which_values_are_wrong(dtype, got, expected, wrong):
     assert [each.index[0] for each in differ(dtype, got, expected).examples] == wrong
 
 
+def test_the_tolerance_is_of_the_exact_value_too():
+    assert differ("float8_e5m2", [1.25], [1.1], rtol=0.15) is None
+
+
 def test_all_are_counted_and_five_are_shown():
     found = differ("int32", np.arange(12).reshape(3, 4), np.zeros((3, 4)))
     assert (found.count, found.total, found.largest_error) == (11, 12, 11)

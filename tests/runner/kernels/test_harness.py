@@ -31,14 +31,21 @@ knobs.BLOCK = { type = "int", default = 256, min = 64, max = 1024, step = 64 }
 knobs.BROKEN = { type = "int" }
 """,
     "reference.py": "def row_sum(x, **rest):\n    return {'y': x.sum(axis=1)}\n",
-    "sum.cuh": """\
+    "include/lib/sum.cuh": """\
+/* A licence,
+   which
+   has
+   several lines. */
 __device__ void add_to(float* total, float v) {
   for (int offset = 16; offset > 0; offset /= 2) v += __shfl_down_sync(__activemask(), v, offset);
   if (threadIdx.x % warpSize == 0) atomicAdd(total, v);
 }
 """,
     "row_sum.cu": """\
-#include "sum.cuh"
+#include "lib/sum.cuh"
+#ifndef BLOCK
+constexpr int BLOCK = 64;
+#endif
 __global__ void row_sum(const float* x, float* y, int cols) {
   float v = 0;
   for (int i = threadIdx.x; i < cols; i += BLOCK) v += x[blockIdx.x * cols + i];
@@ -60,7 +67,9 @@ def test_only_the_findings_in_the_failing_kernel_are_reproduced(project):
         (32, "passed"),
         (64, "failed"),
     ]
-    assert {each["path"] for each in entry["reproduced"]} == {"sum.cuh"}
+    assert [(each["path"], each["line"]) for each in entry["reproduced"]] == [
+        ("include/lib/sum.cuh", 6)
+    ]
     assert (project.status, entry["benchmarks"], entry["seconds"]) == (1, [], None)
 
     config = ROW_SUM["waveport.toml"]
@@ -97,7 +106,7 @@ void start(const float* x, float* y, int how) {
 import os
 def k(x, how):
     assert "DEPLOY_TOKEN" not in os.environ
-    return {"y": {10: x[:3], 11: None}.get(how, x)}
+    return {"y": {10: x[:3], 11: None}.get(how, x)} if how != 12 else 1 / 0
 """,
 }
 
@@ -130,6 +139,7 @@ def test_a_fault_ends_only_its_case(project, monkeypatch):
         9: ("failed", "2048"),
         10: ("failed", "shape [4], and the reference's has [3]"),
         11: ("error", "not as real numbers"),
+        12: ("error", "The reference failed: ZeroDivisionError: division by zero."),
         0: ("passed", ""),
     }
     project.write(faults(*expected, more="memory_gib = 0.25"))
@@ -138,7 +148,9 @@ def test_a_fault_ends_only_its_case(project, monkeypatch):
         assert (case["status"], words in case["reason"]) == (status, True), case
 
     project.write(faults(7, more="timeout = 0.3"))
-    assert "time limit of 0.3 s" in project.run()["k"]["cases"][0]["reason"]
+    entry = project.run()["k"]
+    assert "time limit of 0.3 s" in entry["reason"]
+    assert [case["status"] for case in entry["cases"]] == ["failed", "skipped"]
 
     project.write(faults(0, y=', compare = "dump"'))
     assert project.run()["k"]["status"] == "skipped"
@@ -153,8 +165,33 @@ def test_a_fault_ends_only_its_case(project, monkeypatch):
     assert len((project.root / "started").read_text().splitlines()) == 3  # two widths, a reference
 
 
+def test_a_pass_that_shows_little_says_so(project):
+    files = faults(0, y=', fill = "zeros"', more='knobs.N = { type = "int", default = 1 }')
+    config = files["waveport.toml"].replace('"uniform"', '"integers", high = 1')
+    source = files["k.cu"] + "constexpr int N = 2;"
+    project.write({"k.cu": source, "waveport.toml": config.replace("reference =", "#")})
+    entry = project.run()["k"]
+    starts = [
+        "The source has its own",
+        "It has no reference",
+        "Every value of x",
+        "No case changed y",
+    ]
+    assert entry["status"] == "passed"
+    assert all(
+        said.startswith(start) for said, start in zip(entry["warnings"], starts, strict=True)
+    )
+
+
+def test_a_build_error_is_the_reason(project):
+    project.write(faults(0) | {"k.cu": '#include "absent.h"'})
+    entry = project.run()["k"]
+    assert (entry["status"], "absent.h was not found" in entry["reason"]) == ("error", True)
+    assert entry["output"].startswith("k.cu:1:")
+
+
 def test_every_dtype_reaches_the_kernel_however_it_is_spelled(project):
-    spelled = {name: list(dtype.spellings)[0] for name, dtype in DTYPES.items()} | {
+    spelled = {name: next(iter(dtype.spellings)) for name, dtype in DTYPES.items()} | {
         "int64": "long",
         "uint64": "unsigned long long int",
         "float8_e4m3fn": "__nv_fp8_e4m3",
@@ -194,7 +231,7 @@ args.y = {{ dtype = "float32", shape = ["n"], out = true }}
     ("change", "affected"),
     [
         ({"README.md": "x", "other.cu": "x", "other.py": "x"}, False),
-        ({"sum.cuh": ""}, True),
+        ({"include/lib/sum.cuh": ""}, True),
         ({"tables.py": "changed = 1"}, True),
         ({"waveport.toml": ROW_SUM["waveport.toml"].replace("1e-4", "1e-5")}, True),
         ({"waveport.toml": "rocm = '6.4'\n" + ROW_SUM["waveport.toml"]}, False),

@@ -17,6 +17,7 @@ KNOBS = {
     "BLOCK": BLOCK,
     "TILE": {"type": "int", "default": 4, "values": [4, 8]},
     "EPS": {"type": "float", "default": 0.5, "min": 0, "max": 1, "deprecated": True},
+    "FREE": {"type": "int", "default": 7, "min": 1},
     "T": {"type": "string", "default": "int", "max_length": 5},
 }
 CHECK = {"name": "k", "source": "k.cu", "launch": "k(y)", "args": {"y": Y}, "cases": [{"n": 3}]}
@@ -53,6 +54,7 @@ def test_invalid_and_duplicate_knobs_are_skipped():
     ("options", "message"),
     [
         (Options(overrides={"BLOCK": "100"}), "an integer from 64 to 1024 in steps of 64"),
+        (Options(overrides={"FREE": "0"}), "should be an integer from 1"),
         (Options(overrides={"TILE": "many"}), "one of 4, 8"),
         (Options(overrides={"EPS": "nan"}), "a number from 0 to 1"),
         (Options(overrides={"T": "double"}), "at most 5"),

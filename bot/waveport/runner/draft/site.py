@@ -30,7 +30,9 @@ class Site:
             return self.given[expression], []
         if depth > 8 or _NEEDS_AN_OBJECT.search(expression):
             return None
-        pieces, free, position = [], [], 0
+        pieces: list[str] = []
+        free: list[str] = []
+        position = 0
         for word in _NAME.finditer(expression):
             name, member, call = word.groups()
             if call and not (_PURE.fullmatch(name) or self._is_declared(name)):

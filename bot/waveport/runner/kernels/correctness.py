@@ -146,6 +146,8 @@ def _summary(harness: Harness, mismatch: Mismatch) -> str:
     largest = "" if error is None else f"; the largest error is {error:.4g}"
     verb = "is" if mismatch.count == 1 else "are"
     share = f"{mismatch.count:,} of {mismatch.total:,}"
+    if mismatch.total == 1:
+        return f"{mismatch.output} is wrong{largest.replace('largest ', '')}."
     order = " after sorting" * (harness.check.args[mismatch.output].compare == "sorted")
     return f"{share} values of {mismatch.output} {verb} wrong{order}{largest}."
 

@@ -1,5 +1,6 @@
 """A check's knobs: typed build-time values, which reach the kernel as macros."""
 
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -61,40 +62,46 @@ class IntKnob(_Knob):
 
     @property
     def candidates(self) -> Sequence[Value]:
-        if self.values is not None and self.min is None and self.max is None:
+        if self.values is not None:
             return list(dict.fromkeys(self.values))
-        if self.values is None and self.min is not None and self.max is not None:
-            return range(self.min, self.max + 1, self.step)
-        raise ValueError("it should have either min and max, or values")
+        if self.min is None or self.max is None:
+            return [self.default]
+        return range(self.min, self.max + 1, self.step)
 
     def allows(self, value: int) -> bool:
-        return value in self.candidates
+        if self.values is None:
+            return _within(value, self.min, self.max) and (value - (self.min or 0)) % self.step == 0
+        if {"min", "max", "step"} & self.model_fields_set:
+            raise ValueError("it should have a range or a list of values, not both")
+        return value in self.values
 
     @property
     def allowed(self) -> str:
         if self.values is not None:
             return f"one of {', '.join(map(str, self.values))}"
         steps = f" in steps of {self.step}" if self.step > 1 else ""
-        return f"an integer from {self.min} to {self.max}{steps}"
+        return f"an integer{_range(self.min, self.max)}{steps}"
 
 
 class FloatKnob(_Knob):
     type: Literal["float"]
     default: _Finite
-    min: _Finite
-    max: _Finite
+    min: _Finite | None = None
+    max: _Finite | None = None
 
     @property
     def candidates(self) -> Sequence[Value]:
+        if self.min is None or self.max is None:
+            return [self.default]
         shares = (point / (_FLOAT_POINTS - 1) for point in range(_FLOAT_POINTS))
         return sorted({self.default, *(self.min * (1 - s) + self.max * s for s in shares)})
 
     def allows(self, value: float) -> bool:
-        return self.min <= value <= self.max
+        return _within(value, self.min, self.max)
 
     @property
     def allowed(self) -> str:
-        return f"a number from {self.min:g} to {self.max:g}"
+        return f"a number{_range(self.min, self.max)}"
 
 
 class StringKnob(_Knob):
@@ -162,6 +169,16 @@ def load_knobs(
 
 def describe(values: Setting) -> str:
     return ", ".join(f"{name}={value}" for name, value in values.items())
+
+
+def _within(value: float, least: float | None, most: float | None) -> bool:
+    above, below = least is None or least <= value, most is None or value <= most
+    return above and below and abs(value) < math.inf
+
+
+def _range(least: float | None, most: float | None) -> str:
+    start = "" if least is None else f" from {least}".removesuffix(".0")
+    return start if most is None else f"{start or ' up'} to {most}".removesuffix(".0")
 
 
 def _first_fault(error: ValidationError) -> str:

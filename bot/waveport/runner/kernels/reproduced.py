@@ -16,6 +16,8 @@ from waveport.runner.result import MAX_FAILURES, CaseResult, Reproduced
 from waveport.source.outline import Outline
 from waveport.source.project import Project
 
+# At wave 64 the emulator also keeps a wave in lockstep, and takes AMD's preprocessor branches.
+_ALSO_MODELLED = ("cuda-arch-guard", "divergent-spinlock", "intra-wave-wait")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\\\r?\n|.)*", re.MULTILINE)
 _CONSTANT = re.compile(r"\b(?:const|constexpr)\b[^;(){}=]*?(\w+)\s*=[^;]*")
@@ -31,7 +33,7 @@ class _Definition:
 def reproduced_findings(
     harness: Harness, policy: Policy, wrong: CaseResult
 ) -> tuple[Reproduced, ...]:
-    """Those about wave width, in what the launch line calls, however indirectly."""
+    """Those that emulation can show, in what the launch line calls, however indirectly."""
     root = harness.root.resolve()
     paths = [os.path.relpath(path, root) for path in harness.sources.texts]
     project = Project(FolderTree(root, paths), policy)
@@ -45,7 +47,7 @@ def reproduced_findings(
     findings = [
         finding
         for finding in scan(project, sorted({each.path for each in reached})).findings
-        if finding.about_wave_width and finding.severity is not Severity.NOTE
+        if _could_show(finding)
     ]
     return tuple(
         Reproduced(
@@ -58,6 +60,13 @@ def reproduced_findings(
         )
         for finding in group_by_cause(filter(is_reached, findings))[:MAX_FAILURES]
     )
+
+
+def _could_show(finding: Finding) -> bool:
+    """g++ builds what HIP refuses, so no run shows a finding about the build."""
+    modelled = finding.about_wave_width or finding.rule in _ALSO_MODELLED
+    at_run_time = not finding.title.startswith("Does not build")
+    return modelled and at_run_time and finding.severity is not Severity.NOTE
 
 
 def _reached(launch: str, outlines: Mapping[str, Outline]) -> list[_Definition]:

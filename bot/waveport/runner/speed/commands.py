@@ -5,7 +5,7 @@ from statistics import median
 
 from waveport.runner.declared import Command
 from waveport.runner.result import Entry, Status
-from waveport.runner.speed.statistics import alternate, compare_times
+from waveport.runner.speed.statistics import take_turns
 
 
 class _NotPassedError(Exception):
@@ -27,7 +27,9 @@ def against_base(
 
     try:
         times(base)  # as the head has had, a first run in which to build
-        pairs = alternate(lambda: times(base), lambda: times(head), command.rounds)
+        runs, comparisons = take_turns(
+            lambda: times(base), lambda: times(head), command.rounds, command.noise, lambda t: t
+        )
     except _NotPassedError as error:
         if not error.at_base:
             return error.entry
@@ -37,8 +39,7 @@ def against_base(
     figures = []
     for figure in first.benchmarks:
         name = figure.name
-        both = [(old[name], new[name]) for old, new in pairs if name in old and name in new]
-        ours = [new[name] for _, new in pairs if name in new] or [figure.seconds]
+        ours = [run[name] for run in runs if name in run] or [figure.seconds]
         scale = figure.seconds / median(ours) if median(ours) else 1
         update = {
             "seconds": median(ours),
@@ -47,7 +48,7 @@ def against_base(
             "samples": len(ours),
             "bytes_per_second": figure.bytes_per_second and figure.bytes_per_second * scale,
             "items_per_second": figure.items_per_second and figure.items_per_second * scale,
-            "against_base": compare_times(both, command.noise),
+            "against_base": comparisons.get(name),
         }
         figures.append(figure.model_copy(update=update))
     return first.model_copy(update={"benchmarks": tuple(figures)})

@@ -1,7 +1,8 @@
 """Whether two programs differ in speed, from times taken in turns."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import accumulate, combinations_with_replacement
 from statistics import median
 from typing import Literal, TypeVar
@@ -9,11 +10,44 @@ from typing import Literal, TypeVar
 from waveport.runner.result import Comparison
 
 CONFIDENCE = 0.99
+_FURTHER_ROUNDS = 2  # for each of the first, where those leave a doubt
 
 _Measured = TypeVar("_Measured")
+_Name = TypeVar("_Name")
 
 
-def alternate(
+def take_turns(
+    first: Callable[[], _Measured],
+    second: Callable[[], _Measured],
+    rounds: int,
+    noise: float,
+    times: Callable[[_Measured], Mapping[_Name, float]],
+) -> tuple[list[_Measured], dict[_Name, Comparison | None]]:
+    """Gives what `second` measured, and how each of its `times` compares with that of `first`.
+
+    Where an estimate is beyond the noise and its interval is not, more rounds follow, once. Each of
+    the two looks calls a false regression at most 0.5% of the time, so both stay within 1%.
+    """
+
+    def compared() -> dict[_Name, Comparison | None]:
+        by_name: dict[_Name, list[tuple[float, float]]] = {}
+        for old, new in ((times(a), times(b)) for a, b in pairs):
+            for name in old.keys() & new.keys():
+                by_name.setdefault(name, []).append((old[name], new[name]))
+        return {name: compare_times(both, noise) for name, both in by_name.items()}
+
+    pairs = _alternate(first, second, rounds)
+    comparisons = compared()
+    if any(
+        each and each.change == "none" and max(each.ratio, 1 / each.ratio) > 1 + noise
+        for each in comparisons.values()
+    ):
+        pairs += _alternate(first, second, _FURTHER_ROUNDS * rounds)
+        comparisons = compared()
+    return [ours for _, ours in pairs], comparisons
+
+
+def _alternate(
     first: Callable[[], _Measured], second: Callable[[], _Measured], rounds: int
 ) -> list[tuple[_Measured, _Measured]]:
     """Pairs taken as AB BA AB BA, so that a drift in clocks or heat favours neither."""
@@ -46,6 +80,7 @@ def compare_times(pairs: Sequence[tuple[float, float]], noise: float) -> Compari
     )
 
 
+@cache
 def _left_outside(count: int) -> int:
     """How many of the pairwise averages lie beyond each end of the interval; -1 if it has none."""
     ways = [1]  # to reach each sum of ranks

@@ -1,7 +1,6 @@
 """Times a check's launches on a GPU, alone or in turns with another build."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -11,9 +10,9 @@ from waveport.runner.kernels.harness import Harness
 from waveport.runner.kernels.knobs import Setting
 from waveport.runner.kernels.stopped import StoppedError
 from waveport.runner.kernels.table import Case, case_name
-from waveport.runner.result import Benchmark, Device, Status
+from waveport.runner.result import Benchmark, Comparison, Device, Status
 from waveport.runner.speed.peaks import peaks
-from waveport.runner.speed.statistics import alternate, compare_times
+from waveport.runner.speed.statistics import take_turns
 
 LEAST_SAMPLES = 5
 _IDLE_SECONDS = 100e-6  # more than it takes to wait for a device that has nothing left to do
@@ -23,6 +22,9 @@ _IDLE_SECONDS = 100e-6  # more than it takes to wait for a device that has nothi
 class Samples:
     compute_units: int
     seconds: dict[str | None, list[float]]  # by launch; None is all of them together
+
+    def medians(self) -> dict[str | None, float]:
+        return {part: median(times) for part, times in self.seconds.items()}
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,23 @@ class Timed:
 
     def seconds(self, case: Case) -> float:
         """The median of the launch that was asked for, or of all."""
-        seconds = self.sample(case).seconds
-        return median(seconds.get(self.harness.options.timing, seconds[None]))
+        medians = self.sample(case).medians()
+        return medians.get(self.harness.options.timing, medians[None])
 
 
 def benchmark(head: Timed, base: Timed | None, case: Case, device: Device) -> list[Benchmark]:
     check, only = head.harness.check, head.harness.options.timing
-    pairs: Sequence[tuple[Samples, Samples]] = ()
+    try:
+        values = {**case, **head.setting}
+        work = [None if f is None else abs(evaluate(f, values)) for f in (check.bytes, check.flops)]
+    except ValueError as error:  # it names a knob that was skipped
+        raise StoppedError(Status.ERROR, f"`bytes` or `flops` has no value: {error}.") from None
+    comparisons: dict[str | None, Comparison | None] = {}
     if base:
-        pairs = alternate(lambda: base.sample(case), lambda: head.sample(case), check.rounds)
-    runs = [ours for _, ours in pairs] or [head.sample(case)]
+        turns = lambda: base.sample(case), lambda: head.sample(case)
+        runs, comparisons = take_turns(*turns, check.rounds, check.noise, Samples.medians)
+    else:
+        runs = [head.sample(case)]
     inputs = [argument.dtype for argument in check.args.values() if not argument.out]
     peak_bytes, peak_flops = peaks(device.name, runs[0].compute_units, inputs)
 
@@ -74,15 +83,7 @@ def benchmark(head: Timed, base: Timed | None, case: Case, device: Device) -> li
         times = [time for run in runs for time in run.seconds[part]]
         middle = median(times)
         rates = [
-            evaluate(work, {**case, **head.setting}) / middle
-            if work is not None and part is None and middle
-            else None
-            for work in (check.bytes, check.flops)
-        ]
-        medians = [
-            (median(theirs.seconds[part]), median(ours.seconds[part]))
-            for theirs, ours in pairs
-            if part in theirs.seconds
+            each / middle if each is not None and part is None and middle else None for each in work
         ]
         figures.append(
             Benchmark(
@@ -96,7 +97,7 @@ def benchmark(head: Timed, base: Timed | None, case: Case, device: Device) -> li
                 flops_per_second=rates[1],
                 peak_bytes_per_second=None if rates[0] is None else peak_bytes,
                 peak_flops_per_second=None if rates[1] is None else peak_flops,
-                against_base=compare_times(medians, check.noise),
+                against_base=comparisons.get(part),
             )
         )
     return figures

@@ -11,7 +11,7 @@ from waveport.runner.kernels.knobs import Setting, Value, describe
 from waveport.runner.kernels.stopped import StoppedError
 from waveport.runner.kernels.table import Case
 from waveport.runner.result import Tuning
-from waveport.runner.speed.statistics import alternate, compare_times
+from waveport.runner.speed.statistics import take_turns
 from waveport.runner.speed.timing import Timed
 
 MAX_SETTINGS = 10_000
@@ -48,9 +48,14 @@ def tune(default: Timed, cases: Sequence[Case], is_right: Callable[[Timed], bool
 
     against_default = None
     if best is not default:  # the least of many noisy times flatters it, so it is timed anew
-        pairs = alternate(lambda: seconds(default), lambda: seconds(best), check.rounds)
-        against_default = compare_times(pairs, check.noise)
-        least = geometric_mean(ours for _, ours in pairs)
+        runs, comparisons = take_turns(
+            lambda: seconds(default),
+            lambda: seconds(best),
+            check.rounds,
+            check.noise,
+            lambda mean: {"mean": mean},
+        )
+        against_default, least = comparisons["mean"], geometric_mean(runs)
     return Tuning(
         settings=min(math.prod(map(len, axes.values())), 2**62),
         tried=tried,
