@@ -19,12 +19,12 @@ from waveport.github.workflows import (
     find_our_run,
     read_artifact,
 )
+from waveport.handlers.gpu_check import finished
 from waveport.handlers.replies import post_result
 from waveport.handlers.services import GpuJob
 from waveport.report import checks as words
-from waveport.report.checks import CheckState, Stage
+from waveport.report.checks import CheckState
 from waveport.report.replies import run_ended
-from waveport.report.run import run_markdown, run_title
 from waveport.runner.result import (
     ARTIFACT_MEMBER,
     ARTIFACT_NAME,
@@ -32,12 +32,10 @@ from waveport.runner.result import (
     InvalidResultError,
     parse_result,
 )
-from waveport.runner.verdict import Verdict, judge
 
 LISTING_LAG_SECONDS = 15.0  # how long a dispatched run may take to be listed
 MAX_DISPATCHES = 5
 _CLOCK_SKEW_SECONDS = 3600
-_STAGES: dict[Verdict, Stage] = {Verdict.PASSED: "success", Verdict.UNAFFECTED: "skipped"}
 
 log = logging.getLogger(__name__)
 
@@ -162,11 +160,7 @@ class RunFollower:
             result = parse_result(content, job=job.id, sha=job.sha)
         except (ArtifactError, InvalidResultError, RefusedError) as error:
             return words.no_result(str(error), url)
-        stage = _STAGES.get(judge(result, job.backend), "failure")
-        if stage != "failure" and run.conclusion != "success":
-            return words.failed_beside_tests(run.conclusion, url)
-        title, summary = run_title(result, job.backend), run_markdown(result, job.backend, url)
-        return CheckState(stage, title, summary, url)
+        return await finished(self.api, job, run, result)
 
     async def _not_dispatched(self, progress: Progress, reason: str) -> Progress:
         state = words.not_dispatched(self.job.workflow, self.job.runner_repository, reason)

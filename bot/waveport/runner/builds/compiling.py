@@ -98,9 +98,8 @@ class Compiling:
         for flag in flags:
             before, top, path = flag.partition(str(self._sides.top))
             moved = f"{self._sides.base_top}{path}"
-            yield (
-                before + moved if top and path[:1] in ("", "/") and os.path.exists(moved) else flag
-            )
+            inside = top and path[:1] in ("", "/")
+            yield before + moved if inside and os.path.lexists(moved) else flag
 
     def _side(
         self, recipe: Recipe, target: str, top: Path, path: str, flags: Sequence[str], *, host: bool

@@ -1,0 +1,82 @@
+# Compiles a change for AMD GPUs on a hosted machine, in AMD's ROCm container. It needs no GPU and no
+# test. Checks that waveport.toml declares run in the emulator afterwards.
+# Copy this file to .github/workflows/ on the default branch, and set the line marked SET THIS.
+#
+# With the App, delete the `pull_request` trigger, and put this in waveport.toml:
+#   runner = { workflow = "waveport-build.yml", backend = "emulator" }
+name: waveport build
+run-name: waveport ${{ inputs.job || 'build' }}
+
+on:
+  pull_request:
+  workflow_dispatch:
+    inputs:
+      job:
+        description: The App's id for this job
+        required: true
+        type: string
+      sha:
+        description: The commit to build
+        required: true
+        type: string
+      repository:
+        description: The repository that holds the commit, as owner/name; by default this one
+        type: string
+      backend:
+        description: Not used, as a hosted machine has no GPU
+        type: string
+      base:
+        description: The merge base. Only what the change reaches is built, and compared with it
+        type: string
+      task:
+        description: test, bench or tune, as a /port command asked
+        type: string
+      check:
+        description: The only check to run
+        type: string
+      knobs:
+        description: Values for knobs, as in BLOCK=128 UNROLL=4
+        type: string
+
+permissions:
+  contents: read
+
+concurrency:
+  group: waveport-build-${{ inputs.job || github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  build:
+    name: Build for AMD
+    runs-on: ubuntu-24.04
+    # The oldest release that you support.
+    container: rocm/dev-ubuntu-24.04:7.0.2
+    timeout-minutes: 45
+    steps:
+      # Add the headers that your sources need, such as hipcub-dev or rocthrust-dev. A file that
+      # lacks one is listed as not built.
+      - name: Install git and Python's venv
+        run: |
+          apt-get update -qq
+          apt-get install -y -qq --no-install-recommends git python3-venv
+          # The workspace belongs to the machine's user, and the container runs as root.
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          repository: ${{ inputs.repository || github.repository }}
+          ref: ${{ inputs.sha || github.event.pull_request.head.sha }}
+          fetch-depth: 0
+          persist-credentials: false
+
+      # SET THIS to the repository that holds your copy of waveport, and a full commit SHA in it.
+      - uses: YOUR-ORG/waveport@COMMIT-SHA
+        with:
+          mode: run
+          backend: emulator
+          job: ${{ inputs.job }}
+          sha: ${{ inputs.sha || github.event.pull_request.head.sha }}
+          base: ${{ inputs.base || github.event.pull_request.base.sha }}
+          task: ${{ inputs.task }}
+          check: ${{ inputs.check }}
+          knobs: ${{ inputs.knobs }}
