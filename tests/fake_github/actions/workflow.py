@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cache
 
 import yaml
 
@@ -12,6 +13,8 @@ from tests.fake_github.routing import ApiError
 FOLDER = ".github/workflows"
 MOST_INPUTS = 25
 MOST_INPUT_CHARACTERS = 65_535
+
+_parsed = cache(yaml.safe_load)  # every event reads every workflow
 
 
 @dataclass(frozen=True)
@@ -57,5 +60,5 @@ def find_workflow(repository, commit, name_or_id):
         folder, _, name = path.rpartition("/")
         number = number_for(f"{repository.full_name}/{path}")
         if folder == FOLDER and str(name_or_id) in (name, str(number)):
-            return Workflow(number, path, yaml.safe_load(repository.git.file(commit, path)))
+            return Workflow(number, path, _parsed(repository.git.file(commit, path)))
     return None
