@@ -39,6 +39,14 @@ class PortConfig(_Table):
     translate: bool = True  # off where the build translates
 
 
+class BuildConfig(_Table):
+    enabled: bool = True
+    compile_commands: str | None = None  # by default it is looked for
+    include: list[str] = []
+    flags: list[str] = []
+    timeout: int = Field(600, ge=1, le=24 * 3600)  # seconds, for the whole step
+
+
 class Config(_Table):
     targets: list[str] = Field(["gfx942"], min_length=1)
     rocm: str = "7.0"
@@ -48,6 +56,7 @@ class Config(_Table):
     rules: dict[str, Literal[SeverityName, "off"]] = {}
     runner: RunnerConfig | None = None
     port: PortConfig = PortConfig()
+    build: BuildConfig = BuildConfig()
     command: list[dict[str, Any]] = []  # the runner validates these two
     check: list[dict[str, Any]] = []
 
@@ -117,7 +126,7 @@ def config_error(error: ValidationError, under: tuple[str | int, ...] = ()) -> C
         reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if problem["type"] == "extra_forbidden":
             siblings = {"": Config.model_fields, ".runner": RunnerConfig.model_fields}
-            siblings[".port"] = PortConfig.model_fields
+            siblings |= {".port": PortConfig.model_fields, ".build": BuildConfig.model_fields}
             table, _, name = key.rpartition(".")
             reason = "unknown key" + _nearest(name, siblings.get(table, ()))
         elif problem["type"] in ("model_type", "dict_type"):
