@@ -3,7 +3,7 @@
     python bot/scripts/generate_hipnames.py [ROCM_ROOT] > bot/waveport/hipnames.tsv
 
 ROCM_ROOT defaults to the one that .ci/install-toolchain makes. NVIDIA's headers are fetched from
-its own wheels, about 900 MB. Pairs that were dropped for their parameters go to standard error.
+its own wheels, about 1 GB. Pairs that were dropped for their parameters go to standard error.
 """
 
 import re
@@ -25,6 +25,7 @@ WHEELS = (
     "nvidia-cublas==13.1.0.3",
     "nvidia-cufft==12.0.0.61",
     "nvidia-curand==10.4.0.35",
+    "nvidia-cusolver==12.0.4.66",
     "nvidia-cusparse==12.6.3.3",
 )
 CORE_HEADERS = re.compile(
@@ -33,10 +34,10 @@ CORE_HEADERS = re.compile(
     r"|(driver|library|surface|texture)_types)\.h"
 )
 LIBRARY_HEADERS = re.compile(
-    r"(cublas_api|cublas_v2|cublasLt|cufft|cufftXt|cusparse"
+    r"(cublas_api|cublas_v2|cublasLt|cufft|cufftXt|cusparse|cusolver(Dn|_common)"
     r"|curand(_(kernel|uniform|normal|lognormal|poisson|discrete))?)\.h"
 )
-LIBRARY_PREFIX = re.compile(r"cu(?=blas|fft|rand|sparse)|CU(?=BLAS|FFT|RAND|SPARSE)")
+LIBRARY_PREFIX = re.compile(r"cu(?=blas|fft|rand|solver|sparse)|CU(?=BLAS|FFT|RAND|SOLVER|SPARSE)")
 
 # Each CUDA pattern with its HIP spellings, best first. Case and underscores are not compared.
 SPELLINGS = (

@@ -23,7 +23,7 @@ def hip_header(include_name: str) -> str | None:
 def is_checked(cuda_name: str) -> bool:
     """Whether the counterpart of a name or header was found in AMD's headers.
 
-    A library's (cuBLAS, cuFFT, cuRAND, cuSPARSE) only follows AMD's naming, and may not exist.
+    A library's, such as cuBLAS or cuFFT, only follows AMD's naming, and may not exist.
     """
     return cuda_name in _table()["name"] or cuda_name in _table()["header"]
 

@@ -86,6 +86,7 @@ class Branches:
             for branch in conditional.branches:
                 self._walk(code, branch.nodes, certain and not is_set, depth + 1)
             return
+        code.tested |= conditional.words
         for_amd = {word for word in conditional.words if guards.names_amd(word)}
         self._knows_amd |= not for_amd <= _WRITTEN_BY_US
         possible, decided = self._possible(conditional)

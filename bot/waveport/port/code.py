@@ -37,6 +37,7 @@ class Code:
     guard_rewrites: list[Rewrite] = field(default_factory=list)
     support: dict[str, Span] = field(default_factory=dict)  # by the macro that guards each piece
     exports: dict[str, Definition] = field(default_factory=dict)  # macros that follow the vendor
+    tested: set[str] = field(default_factory=set)  # the macros in its conditions
     switches: dict[str, Span] = field(default_factory=dict)  # AMD guards that the build must set
 
     @property
@@ -90,7 +91,8 @@ class Code:
     def open_braces(self, offset: int) -> tuple[int, ...]:
         """Where the blocks around `offset` begin, the outermost first."""
         offsets, innermost, outer = self._braces
-        found, brace = [], innermost[bisect_right(offsets, offset) - 1]
+        found: list[int] = []
+        brace = innermost[bisect_right(offsets, offset) - 1]
         while brace is not None and len(found) < _DEEPEST:
             found.append(brace)
             brace = outer[brace]

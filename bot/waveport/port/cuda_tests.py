@@ -13,7 +13,8 @@ from waveport.source.libraries import library_of_header
 from waveport.source.macros import Macro, predefined
 from waveport.source.text import Span, blank_ranges, words_of
 
-MACROS = guards.CUDA_VERSION_MACROS | {"__CUDA_ARCH__", "__CUDACC__"}
+NUMBERED = guards.CUDA_VERSION_MACROS | {"__CUDA_ARCH__"}
+MACROS = NUMBERED | {"__CUDACC__"}
 
 # The port follows the path of an A100 with CUDA 12.8.
 _VALUES = {"__CUDA_ARCH__": 800, "CUDA_VERSION": 12080, "CUDART_VERSION": 12080, "__CUDACC__": 1}

@@ -14,6 +14,10 @@ _BEFORE_A_USE = frozenset(
 )
 _LAST_WORD = re.compile(r"(?P<define>define\s+)?(?<!\w)(?P<word>\w+)\s*(?P<pointer>[*&][*&\s]*)?$")
 _TYPE = re.compile(r"\w+_t|void|char|short|int|long|unsigned|float|double|bool|auto|half")
+# `int a, b = 1, ` before one more name
+_DECLARATORS = re.compile(
+    rf"[;{{}}]\s*(?:(?:const|static)\s+)*(?:{_TYPE.pattern})\s[^;(){{}}<>]*,[\s*&]*$"
+)
 _BRACE = re.compile(r"[{}]")
 _BODY = re.compile(r"[{;]")
 _OPEN_TO_ALL = re.compile(r'\bnamespace\b[\w\s:]*$|\bextern\s*"\s*"\s*$')
@@ -75,6 +79,8 @@ def _is_declaration(code: Code, name: Span) -> bool:
     if not after.startswith(tuple("=;,)[({>")) or after.startswith("=="):
         return False
     before = code.before(name.start)[-60:]
+    if before.rstrip("*& ").endswith(","):
+        return bool(_DECLARATORS.search(code.before(name.start)))
     last = _LAST_WORD.search(before) if before[-1:].isalnum() or before[-1:] in "_*&" else None
     if not last or last["define"] or _ends_a_directive(code, name):
         return False

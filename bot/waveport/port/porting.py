@@ -10,8 +10,8 @@ from waveport.port.branches import Branches
 from waveport.port.code import Code
 from waveport.port.result import Changed, Leftover, Port, PortedFile
 from waveport.port.rewrites import Rewrite, compatible, edits_of, fixes
-from waveport.port.translation import Translation
-from waveport.rules.engine import scan
+from waveport.port.translation import Translation, depending_on_findings
+from waveport.rules.engine import Scan, scan
 from waveport.source.files import SOURCE_SUFFIXES, may_be_gpu_file
 from waveport.source.limits import UnanalysableError
 from waveport.source.project import Project, is_excluded, skipped
@@ -111,7 +111,7 @@ class _Porting:
         project = Project(self._tree, self._policy)
         roots = self._readable(project, paths)
         for passes_left in reversed(range(MAX_PASSES)):
-            rewrites, leftovers = self._pass(project, roots)
+            rewrites, leftovers = self._pass(project, roots, passes_left == MAX_PASSES - 1)
             if not rewrites and all(path == draft.path for path, draft in self._drafts.items()):
                 break
             if not passes_left:
@@ -145,40 +145,43 @@ class _Porting:
         return output_path(path) if self._translate else path
 
     def _pass(
-        self, project: Project, roots: list[str]
+        self, project: Project, roots: list[str], is_first: bool
     ) -> tuple[dict[str, list[Rewrite]], set[Leftover]]:
-        self._adopt(project, roots)
+        codes = _read(project, roots, ())
+        self._adopt(codes, roots)
         paths = list(self._drafts)
-        found = scan(project, paths, named=set(paths))
-        leftovers = {_unchecked(each) for each in found.skipped}
         if not self._translate:
-            return compatible(fixes(found.findings)), leftovers | _claims(found.findings)
+            found = scan(project, paths, named=set(paths))
+            return compatible(fixes(found.findings)), _unchecked(found) | _claims(found.findings)
+        moved = {path for path, draft in self._drafts.items() if path != draft.path}
+        # Another pass follows a move in any case, and a scan is most of what one costs.
+        scanned = depending_on_findings(codes, roots) if is_first and moved else paths
+        found = scan(project, [path for path in paths if path in scanned], named=set(paths))
         findings: dict[str, list[Finding]] = {}
         for finding in found.findings:
             findings.setdefault(finding.at.path, []).append(finding)
-        losing = {(f.at.path, f.at.line) for f in found.findings if f.rule in _LOSSES}
-        codes = _read(project, roots, losing)
+        if losing := {(f.at.path, f.at.line) for f in found.findings if f.rule in _LOSSES}:
+            codes = _read(project, roots, losing)
         translation = Translation(project, codes, roots, findings)
-        renamed = {path for path, draft in self._drafts.items() if path != draft.path}
-        rewrites = {}
-        for path in (path for path in paths if path in codes):
-            if chosen := translation.rewrites(path, renamed):
-                rewrites[path] = chosen
+        paths = [path for path in paths if path in codes]
+        rewrites = {path: chosen for path in paths if (chosen := translation.rewrites(path, moved))}
+        leftovers = _unchecked(found)
+        for path in paths:
             claims = _claims(translation.findings(path))
-            leftovers |= claims.union(translation.leftovers(path))
-            if path in renamed:
+            if path in moved:
                 lost = (left for left in claims if left.rule in _ONLY_IN_CUDA_FILES)
                 self._drafts[path].carried += (replace(x, path=output_path(path)) for x in lost)
+            elif not moved:
+                leftovers |= claims.union(translation.leftovers(path))
         return rewrites, leftovers
 
-    def _adopt(self, project: Project, roots: list[str]) -> None:
+    def _adopt(self, codes: Mapping[str, Code], roots: list[str]) -> None:
         """A pass may open a branch that includes more."""
         outputs = {self._output(root) for root in roots}
-        for path in _read(project, roots, ()):
+        for path in (path for path in codes if path not in self._drafts):
             is_welcome = not is_excluded(path, self._policy.exclude)
-            is_welcome &= self._output(path) not in outputs
-            if path not in self._drafts and (is_welcome or path in roots):
-                content = project.files.content(path)
+            if (is_welcome and self._output(path) not in outputs) or path in roots:
+                content = codes[path].file.text.encode("latin-1")
                 self._drafts[path] = _Draft(path, self._output(path), content, content)
 
     def _unsettled(self, rewrite: Rewrite) -> Leftover:
@@ -212,6 +215,7 @@ def _sources_first(path: str) -> tuple[bool, str]:
     return not path.lower().endswith(SOURCE_SUFFIXES), path.rpartition(".")[0]
 
 
-def _unchecked(file: Skipped) -> Leftover:
-    title = f"The scanner skipped this file: {file.reason}"
-    return Leftover(file.path, 1, "unchecked", Severity.HIGH, title, "Read it for what is left.")
+def _unchecked(found: Scan) -> set[Leftover]:
+    hint = "Read it for what is left."
+    titles = {each.path: f"The scanner skipped this file: {each.reason}" for each in found.skipped}
+    return {Leftover(path, 1, "unchecked", Severity.HIGH, titles[path], hint) for path in titles}

@@ -69,13 +69,13 @@ def preamble(
     if code.support:
         end = _next_line(code, max(span.end for span in code.support.values()))
     pieces = "".join(f"\n{_guarded(code, guard)}\n" for guard in guards)
-    if pieces and code.file.text[end : end + 2].strip():
+    if pieces and _is_written(code, end):
         pieces += "\n"
     top = "".join(definitions.values())
     if not has_runtime and not code.support:
         top += f"#include <{RUNTIME}>\n"
     if top and start == end:
-        top += pieces or ("\n" if code.file.text[start : start + 2].strip() else "")
+        top += pieces or ("\n" if _is_written(code, start) else "")
         pieces = ""
     if top:
         edits = (_inserted(code, start, top),)
@@ -84,6 +84,10 @@ def preamble(
         yield from (Rewrite(f"a definition of `{name}`", edits) for name in definitions)
     if pieces:
         yield Rewrite("", (_inserted(code, end, pieces),))
+
+
+def _is_written(code: Code, line_start: int) -> bool:
+    return bool(code.file.text[line_start : line_start + 200].partition("\n")[0].strip())
 
 
 def _guarded(code: Code, guard: str) -> str:

@@ -3,19 +3,42 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from waveport.findings import Finding, Severity
-from waveport.port import calls, collectives, groups, headers, intrinsics, names, support, warp_size
+from waveport.port import (
+    calls,
+    collectives,
+    cuda_tests,
+    groups,
+    headers,
+    intrinsics,
+    names,
+    support,
+    warp_size,
+)
 from waveport.port.code import Code, reached
 from waveport.port.collectives import Call, Reach
 from waveport.port.result import Leftover
 from waveport.port.rewrites import Rewrite, compatible, fixes
 from waveport.port.surroundings import BUILD_WIDTH, surroundings
-from waveport.port.widths import keeping_warps
+from waveport.port.widths import has_lane_code, keeping_warps
 from waveport.source.limits import Deadline, UnanalysableError
 from waveport.source.project import Project
 from waveport.source.text import Span
 from waveport.source.unit import Unit
 
+_JUDGED_AS_CUDA = frozenset({"__launch_bounds__", *intrinsics.STAND_INS})
 _PYTORCH_CUDA = ("ATen/cuda/", "c10/cuda/")
+
+
+def depending_on_findings(codes: Mapping[str, Code], roots: Sequence[str]) -> set[str]:
+    """The files that must be scanned before they are translated. Others can be fixed after."""
+    in_warps = keeping_warps([reached(codes, root) for root in roots], {})
+    return {
+        path
+        for path, code in codes.items()
+        if not code.words.isdisjoint(_JUDGED_AS_CUDA)
+        or not code.tested.isdisjoint(cuda_tests.NUMBERED)
+        or (has_lane_code(code) and (code.is_hip or path not in in_warps))
+    }
 
 
 class Translation:

@@ -37,7 +37,7 @@ def keeping_warps(
     warps = {p for p, code in codes.items() if _counts_on_warps(code, findings.get(p, ()))}
     groups: list[tuple[set[str], set[str]]] = []  # the files with lane code, and all that they read
     for root, *headers in closures:
-        members = {root.path, *(code.path for code in headers if _has_lane_code(code))}
+        members = {root.path, *(code.path for code in headers if has_lane_code(code))}
         read = members.union(code.path for code in headers)
         for group in [group for group in groups if not members.isdisjoint(group[0])]:
             groups.remove(group)
@@ -51,7 +51,7 @@ def keeping_warps(
     }
 
 
-def _has_lane_code(code: Code) -> bool:
+def has_lane_code(code: Code) -> bool:
     return bool(code.support) or not code.words.isdisjoint(_LANE_WORDS)
 
 

@@ -1,0 +1,67 @@
+import subprocess
+
+import pytest
+
+CUDA = "#include <cuda_runtime.h>\nvoid drop(void* p) { cudaFree(p); }\n"
+HIP = "#include <hip/hip_runtime.h>\nvoid drop(void* p) { hipFree(p); }\n"
+
+
+def files_in(folder):
+    found = (p for p in folder.rglob("*") if p.is_file() and ".git" not in p.parts)
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in found}
+
+
+@pytest.mark.parametrize("name", ["a/k.cu", "a/k.CU"])
+def test_the_port_is_written_beside_its_source(waveport, tmp_path, name):
+    outcome = waveport("port", name, files={name: CUDA})
+    assert (outcome.status, outcome.out) == (0, f"{name} → a/k.hip: headers (1), names (1)\n")
+    assert files_in(tmp_path) == {name: CUDA, "a/k.hip": HIP}
+
+
+def test_with_an_output_folder_even_an_unchanged_file_is_written(waveport, tmp_path):
+    sources = {"a/k.cu": CUDA, "b/done.hip": HIP, "notes.txt": ""}
+    for _ in range(2):
+        assert waveport("port", ".", "--output", "out", files=sources).status == 0
+        assert files_in(tmp_path) == sources | {"out/a/k.hip": HIP, "out/b/done.hip": HIP}
+
+
+def test_the_diff_is_a_patch_that_git_applies(waveport, checkout, tmp_path):
+    sources = {"a b/k.cu": '#include "k.h"\n' + CUDA, "a b/k.h": "cudaStream_t s;"}
+    checkout.commit(sources)
+    patch = waveport("port", "a b/k.cu", "--diff").out
+    assert files_in(tmp_path) == sources
+    subprocess.run(["git", "apply"], input=patch.encode(), check=True)
+    patched = files_in(tmp_path)
+    assert patched["a b/k.h"] == "hipStream_t s;"
+    assert waveport("port", "a b/k.cu", "--diff").out == ""
+    assert patched["a b/k.hip"].endswith(HIP)
+
+
+def test_what_is_left_is_listed_by_line_and_is_no_failure(waveport):
+    text = CUDA + '__device__ void stop() { asm("trap;"); }\n'
+    outcome = waveport("port", "k.cu", files={"k.cu": text})
+    assert outcome.status == 0
+    assert "k.hip:3: critical: Does not build for MI300X: inline PTX [inline-ptx]" in outcome.out
+
+
+def test_a_project_that_translates_at_build_time_keeps_its_cuda(waveport, tmp_path):
+    sources = {"k.cu": CUDA, "waveport.toml": "port.translate = false\n"}
+    assert waveport("port", "k.cu", files=sources).status == 0
+    assert files_in(tmp_path) == sources
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "name the files"),
+        (["gone.cu"], "No such file"),
+        (["notes.txt"], "not a CUDA, HIP or C++ file"),
+        (["wide.cu"], "UTF-16"),
+        (["k.cu", "--output", "notes.txt"], "not a folder"),
+    ],
+)
+def test_bad_input_names_its_cause_and_writes_nothing(waveport, tmp_path, arguments, message):
+    (tmp_path / "wide.cu").write_bytes(CUDA.encode("utf-16"))
+    outcome = waveport("port", *arguments, files={"k.cu": CUDA, "notes.txt": ""})
+    assert (outcome.status, list(tmp_path.rglob("*.hip"))) == (2, [])
+    assert message in outcome.err

@@ -1,0 +1,78 @@
+"""What holds for every file, however it was saved."""
+
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.port.ports import port_of, ported, texts
+
+CASES = sorted((Path(__file__).parents[1] / "rules/cases").glob("*.*"))
+KERNELS = sorted((Path(__file__).parent / "kernels").iterdir())
+COMMENT_OR_STRING = re.compile(r'//[^\r\n]*|/\*.*?\*/|(?<!include )"(?:[^"\\\n]|\\.)*"', re.DOTALL)
+STATEMENTS = [
+    "v += __shfl_down_sync ( 0xffffffff , v , warpSize / 2 ) ;",
+    "v = __shfl_sync ( __ballot_sync ( ~0u , v ) , v , 0 , 16 ) ;",
+    "v = __any_sync ( m , __all_sync ( -1 , v ) ) + __activemask ( ) ;",
+    "__syncwarp ( m | 1 ) ;",
+    "v = prop . warpSize + __vadd4 ( v , __ldcs ( x ) ) ;",
+    "cudaFuncSetAttribute ( k , cudaFuncAttributeMax , 1 ) ;",
+    "cudaEventCreate ( & e , 0 ) ;",
+    'printf ( "cudaFree __shfl_sync(~0u, warpSize)" ) ;',
+]
+GAPS = [" ", "\t", "\n", " /* cudaFree, (warpSize */ ", " // caf\xe9 __any_sync(\n"]
+statements = st.lists(st.sampled_from(STATEMENTS), min_size=1, max_size=4)
+
+
+def kernel(body):
+    return f"__global__ void k(int* x, int v, unsigned m) {{\n{body}\n}}\n"
+
+
+def tokens(text):
+    return re.sub(r"//[^\n]*|/\*.*?\*/|\s", "", text)
+
+
+def assert_keeps_comments_and_strings(before, after):
+    rest = iter(COMMENT_OR_STRING.findall(after))
+    assert [each for each in COMMENT_OR_STRING.findall(before) if each not in rest] == []
+
+
+@given(statements, st.randoms(use_true_random=False))
+def test_layout_and_comments_survive_and_change_nothing(chosen, draw):
+    plain = " ".join(chosen)
+    # A string's own spaces are no gaps.
+    spaced = re.sub(r'(".*?")| ', lambda match: match[1] or draw.choice(GAPS), plain)
+    expected, result = (ported(kernel(body).encode("latin-1")) for body in (plain, spaced))
+    assert tokens(result) == tokens(expected)
+    assert result.count("\n") - spaced.count("\n") == expected.count("\n")
+    assert_keeps_comments_and_strings(spaced, result)
+    assert ported(result.encode("latin-1"), "k.hip") == result
+
+
+@given(statements, st.sampled_from(["ifndef __HIPCC__", "ifdef __NVCC__", "ifndef USE_ROCM"]))
+def test_nvidias_branch_survives(chosen, test):
+    branch = f"#{test}\n{' '.join(chosen)}\n#endif\n"
+    assert branch in ported(kernel(branch + STATEMENTS[0]))
+
+
+@given(st.integers(0, 4000), st.integers(1, 40))
+def test_a_broken_file_still_settles(start, length):
+    text = KERNELS[0].read_text()
+    start %= len(text)
+    port = port_of({"k.cu": text[:start] + text[start + length : start + 600]})
+    assert "unsettled" not in [left.rule for left in port.leftovers]
+    assert port_of({"k.hip": port.written["k.hip"]}).written == {}
+
+
+@pytest.mark.parametrize("file", CASES + KERNELS, ids=lambda file: file.name)
+def test_a_real_file_settles_and_keeps_its_text(file):
+    text = file.read_text()
+    port = port_of({file.name: text})
+    ((path, result),) = texts(port).items()
+    assert_keeps_comments_and_strings(text, result)
+    assert port_of({path: result.encode("latin-1")}).written == {}
+    assert "sync-mask-32bit" not in [left.rule for left in port.leftovers]
+    windows = ported("\ufeff" + text.replace("\n", "\r\n"), file.name)
+    assert windows == "\xef\xbb\xbf" + result.replace("\n", "\r\n")
