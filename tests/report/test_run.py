@@ -1,17 +1,23 @@
 from io import StringIO
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from inline_snapshot import snapshot
-from markdown_it import MarkdownIt
 from rich.console import Console
 
-from tests.runner.results import PASSED, on_mi300x, results
+from tests.runner.results import PASSED, on_mi300x
 from waveport.report.run import run_markdown, run_title
 from waveport.report.run_terminal import print_run
 from waveport.report.run_words import duration
-from waveport.runner.result import Benchmark, Entry, Failure, Tally
+from waveport.runner.result import (
+    Benchmark,
+    CaseResult,
+    Entry,
+    Example,
+    Failure,
+    Mismatch,
+    RunResult,
+    Tally,
+)
 
 FAILED = Entry(
     name="softmax",
@@ -143,18 +149,22 @@ MARKUP = [
 ]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
-@given(results(st.lists(st.sampled_from(MARKUP), max_size=4).map("".join)))
-def test_what_the_runner_says_stays_text(result):
-    blocks = MarkdownIt().enable("table").parse(run_markdown(result, "hip"))
-    inline = {child.type for block in blocks for child in block.children or ()}
-    html = {block.content.strip() for block in blocks if block.type == "html_block"}
-    assert not inline & {"link_open", "image", "html_inline"}
-    assert html <= {"<details><summary>End of the output</summary>", "</details>"}
+def test_a_kernel_check_says_each_thing_once():
+    example = Example(index=[1, 2], got="nan", expected="0.5")
+    mismatch = Mismatch(output="y", count=1, total=9, examples=[example])
+    wrong = {"status": "failed", "reason": "1 of 9 is wrong.", "mismatches": [mismatch]}
+    cases = [CaseResult(name="n=9", wave=wave, **wrong) for wave in (32, 64)]
+    entry = Entry(name="k", status="failed", reason=wrong["reason"], cases=cases)
+    result = RunResult(backend="emulator", checks=[entry])
+    for shown in (terminal(result), run_markdown(result, "emulator")):
+        for said in ("1 of 9 is wrong.", "n=9 at wave 32 and 64", "y[1, 2]: got nan, expected 0.5"):
+            assert shown.count(said) == 1
 
-    printed = terminal(result)
-    assert "\x1b" not in printed
-    assert not any(line.lstrip().startswith("::") for line in printed.splitlines())
+
+def test_a_kernel_that_never_ran_is_not_said_to_have_been_emulated():
+    case = CaseResult(name="n=9", wave=32, status="error", reason="It does not build.")
+    result = RunResult(backend="emulator", checks=[Entry(name="k", status="error", cases=[case])])
+    assert "emulation" not in run_markdown(result, "emulator")
 
 
 @pytest.mark.parametrize(

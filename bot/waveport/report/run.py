@@ -7,6 +7,7 @@ from waveport.report import run_words as words
 from waveport.report.build import build_blocks
 from waveport.report.build_words import is_worth_showing
 from waveport.report.markdown import MAX_BODY_BYTES, capped, code, fenced, prose, table, text
+from waveport.report.run_cases import reproductions, rows_of
 from waveport.runner.result import Backend, Entry, RunResult, Status
 
 SHOWN_FAILURES = 10
@@ -73,30 +74,27 @@ def _details_that_fit(result: RunResult) -> Iterator[str]:
 
 
 def _details(entry: Entry) -> Iterator[str]:
-    cases, remarks = words.unexplained_cases(entry), words.remarks(entry)
+    cases, remarks = rows_of(entry), words.remarks(entry)
     if entry.failures or entry.output or cases or remarks or entry.reproduced:
         yield f"### {code(entry.name)}"
-    for found in entry.reproduced[:SHOWN_FAILURES]:
+    for found, evidence in reproductions(entry)[:SHOWN_FAILURES]:
         place = code(f"{found.path}:{found.line}")
         yield (
             f"**{prose(found.title)}**\n{place} · {text(found.rule)} ·"
-            f" **reproduced in CPU emulation**\n{text(words.reproduction(found))}"
-        )
+            f" **reproduced in CPU emulation**\n{text(evidence)}"
+        ).rstrip()
+    if len(cases) > SHOWN_CASES:
+        cases.sort(key=lambda case: case.status is Status.PASSED)
     if cases:
         rows = [
-            [
-                code(case.name),
-                str(case.wave or ""),
-                f"{_MARKS[case.status]} {case.status}",
-                text(case.reason),
-            ]
-            for case in entry.cases[:SHOWN_CASES]
+            [code(case.name), case.waves, f"{_MARKS[case.status]} {case.status}", text(case.reason)]
+            for case in cases[:SHOWN_CASES]
         ]
         yield _table(["Case", "Wave", "Result", "Reason"], rows)
-        if more := len(entry.cases[SHOWN_CASES:]):
+        if more := len(cases[SHOWN_CASES:]):
             yield f"And {words.counted(more, 'more row')}."
-    for case in [case for case in cases if case.mismatches][:SHOWN_FAILURES]:
-        yield fenced("\n".join([words.case_label(case), *words.wrong_values(case)]))
+    for case in [case for case in cases if case.wrong_values][:SHOWN_FAILURES]:
+        yield fenced("\n".join([case.label, *case.wrong_values]))
     yield from map(text, remarks)
     shown = entry.failures[:SHOWN_FAILURES]
     for failure in shown:

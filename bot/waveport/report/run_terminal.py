@@ -8,6 +8,8 @@ from waveport.report import run_speed as speed
 from waveport.report import run_words as words
 from waveport.report.build import build_lines
 from waveport.report.markdown import printable
+from waveport.report.run_cases import reproductions, rows_of
+from waveport.report.terminal import one_line
 from waveport.runner.result import Entry, RunResult, Status
 from waveport.runner.verdict import Verdict, judge
 
@@ -22,7 +24,7 @@ _VERDICT_STYLES = {
 
 def print_run(result: RunResult, console: Console) -> None:
     style = _VERDICT_STYLES.get(judge(result, result.claimed), "bold red")
-    lines = [Text(printable(words.headline(result, result.claimed)), style)]
+    lines = [Text(one_line(words.headline(result, result.claimed)), style)]
     lines += _quoted(result.error or "")
     lines += _build_lines(result)
     if result.checks:
@@ -30,16 +32,12 @@ def print_run(result: RunResult, console: Console) -> None:
     for entry in result.checks:
         lines += _entry_lines(entry, timed=result.gpu is not None)
     for entry in words.timed_entries(result):
-        lines += Text(), Text(f"Benchmarks of {printable(entry.name)}", "bold")
+        lines += Text(), Text(f"Benchmarks of {one_line(entry.name)}", "bold")
         lines += _quoted("\n".join(_benchmark_lines(entry)))
     if result.checks:
-        lines += Text(), Text(printable(words.provenance(result)), "dim")
+        lines += Text(), Text(one_line(words.provenance(result)), "dim")
         if result.reproduce:
-            lines.append(
-                Text(
-                    f"To reproduce it: {' '.join(printable(result.reproduce).splitlines())}", "dim"
-                )
-            )
+            lines.append(Text(f"To reproduce it: {one_line(result.reproduce)}", "dim"))
     for line in lines:
         console.print(line, soft_wrap=True)
 
@@ -50,7 +48,7 @@ def _build_lines(result: RunResult) -> list[Text]:
         return []
     title = f"  {build_words.headline(build)}" if result.checks else ""
     status = f"{build.status:<8}", _STYLES[build.status]
-    lines = [Text(), Text.assemble(status, ("the build", "bold"), (printable(title), "dim"))]
+    lines = [Text(), Text.assemble(status, ("the build", "bold"), (one_line(title), "dim"))]
     for said, style in build_lines(build, has_base=result.base is not None):
         lines += _quoted(said.rstrip(), style)
     return lines
@@ -77,18 +75,20 @@ def _entry_lines(entry: Entry, timed: bool) -> list[Text]:
     lines = [
         Text.assemble(
             (f"{entry.status:<8}", _STYLES[entry.status]),
-            (printable(entry.name), "bold"),
+            (one_line(entry.name), "bold"),
             ("".join(f"  {fact}" for fact in facts if fact), "dim"),
         ),
         *_quoted(entry.reason),
     ]
-    for found in entry.reproduced:
+    for found, evidence in reproductions(entry):
         place = f"{found.path}:{found.line} [{found.rule}]"
         lines += _quoted(f"{place} reproduced in CPU emulation", "bold red")
-        lines += _quoted(f"{found.title}\n{words.reproduction(found)}", indent="  ")
-    for case in words.unexplained_cases(entry):
-        lines += _quoted(f"{words.case_label(case)}: {case.status}", _STYLES[case.status])
-        lines += _quoted("\n".join([case.reason, *words.wrong_values(case)]), indent="  ")
+        lines += _quoted(f"{found.title}\n{evidence}", indent="  ")
+    for case in rows_of(entry):
+        if case.status is not Status.PASSED:
+            lines += _quoted(f"{case.label}: {case.status}", _STYLES[case.status])
+            said = filter(None, [case.reason, *case.wrong_values])
+            lines += _quoted("\n".join(said), indent="  ")
     lines += _quoted("\n".join(words.remarks(entry)), "dim")
     for failure in entry.failures:
         lines += _quoted(failure.name, "red") + _quoted(failure.message, indent="  ")

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from waveport.report import build_words
-from waveport.runner.result import Backend, CaseResult, Entry, Reproduced, RunResult, Status
+from waveport.runner.result import Backend, Entry, RunResult, Status
 from waveport.runner.verdict import Verdict, judge
 
 
@@ -38,7 +38,8 @@ def _of_checks(result: RunResult, wanted: Backend) -> str:
     statuses = Counter(entry.status for entry in result.checks)
     total = counted(len(result.checks), "check")
     if verdict is Verdict.FAILED:
-        return f"{statuses[Status.FAILED] or 'Some'} of {total} failed {place}"
+        also = f"; {statuses[Status.ERROR]} gave no result" if statuses[Status.ERROR] else ""
+        return f"{statuses[Status.FAILED] or 'Some'} of {total} failed {place}{also}"
     if verdict is Verdict.ERROR:
         if not statuses[Status.ERROR]:
             return "The run did not finish"
@@ -72,7 +73,8 @@ def _place(result: RunResult) -> str:
 
 
 def _emulated(result: RunResult) -> bool:
-    return any(case.wave for entry in result.checks for case in entry.cases)
+    cases = (case for entry in result.checks for case in entry.cases)
+    return any(case.wave and case.status in (Status.PASSED, Status.FAILED) for case in cases)
 
 
 def provenance(result: RunResult) -> str:
@@ -84,7 +86,7 @@ def provenance(result: RunResult) -> str:
         caveat = "This says nothing of speed or of real hardware."
         if result.simulated:
             return f"Back end: {result.backend}, on a simulated {result.simulated}. {caveat}"
-        how = " Kernels ran in CPU emulation, at wave 32 and wave 64." * _emulated(result)
+        how = " Kernels are checked in CPU emulation, at wave 32 and wave 64." * _emulated(result)
         return f"Back end: {result.backend}, with no GPU.{how} {caveat}"
     cards = f"{gpu.count} × {gpu.name}" if gpu.count > 1 else gpu.name
     facts = [gpu.architecture, gpu.rocm and f"ROCm {gpu.rocm}", f"found by {gpu.detected_by}"]
@@ -100,28 +102,6 @@ def tests_of(entry: Entry) -> str:
 def timed_entries(result: RunResult) -> list[Entry]:
     """Only a GPU's figures are shown, whatever the result holds."""
     return [entry for entry in result.checks if entry.benchmarks] if result.gpu else []
-
-
-def case_label(case: CaseResult) -> str:
-    return f"{case.name} at wave {case.wave}" if case.wave else case.name
-
-
-def unexplained_cases(entry: Entry) -> list[CaseResult]:
-    """Those of which there is more to say than the entry's own reason does."""
-    return [case for case in entry.cases if case.reason not in ("", entry.reason)]
-
-
-def wrong_values(case: CaseResult) -> list[str]:
-    return [
-        f"{mismatch.output}[{', '.join(map(str, each.index))}]:"
-        f" got {each.got}, expected {each.expected}"
-        for mismatch in case.mismatches
-        for each in mismatch.examples
-    ]
-
-
-def reproduction(found: Reproduced) -> str:
-    return f"For {found.case} it is right at wave 32. At wave 64: {found.evidence}"
 
 
 def remarks(entry: Entry) -> list[str]:

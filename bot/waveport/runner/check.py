@@ -179,7 +179,7 @@ class _CheckRun:
         if len(list(self._wrong_only_at_64())) == len(failed):
             said = "is right at wave 32 and wrong at wave 64"
             if not self.harness.check.reference:
-                said = "does not do at wave 64 what it does at wave 32"
+                said = "behaves differently at wave 64 than at wave 32"
             return f"It {said}{f', in {count}' * several}."
         return f"It failed in {count}." if several else first.result.reason
 

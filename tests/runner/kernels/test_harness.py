@@ -92,6 +92,7 @@ __global__ void k(const float* x, float* y, int how) {
   if (how == 2) y[i + 1] = x[i + 1];
   if (how == 3) y[i - 1] = x[i];
   if (how == 4) *(volatile int*)nullptr = 0;
+  if (how == 13) y[i + 6000] = 0;
   if (how == 5) asm volatile("membar.gl;");
 }
 void start(const float* x, float* y, int how) {
@@ -140,6 +141,7 @@ def test_a_fault_ends_only_its_case(project, monkeypatch):
         10: ("failed", "shape [4], and the reference's has [3]"),
         11: ("error", "not as real numbers"),
         12: ("error", "The reference failed: ZeroDivisionError: division by zero."),
+        13: ("failed", "invalid address"),
         0: ("passed", ""),
     }
     project.write(faults(*expected, more="memory_gib = 0.25"))

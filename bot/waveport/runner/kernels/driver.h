@@ -9,6 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef WAVEPORT_EMULATOR
+#include <sys/mman.h>
+#endif
 
 #ifdef WAVEPORT_HIP_NAMES
 #include <hip/hip_runtime.h>
@@ -50,6 +53,15 @@ inline void require(WAVEPORT_API(Error_t) error, const char* what, int status = 
 }
 
 inline char* allocate(size_t size) {
+#ifdef WAVEPORT_EMULATOR
+  // Alone in a gap of the address space, so that an access that clears the guard faults.
+  constexpr size_t GAP = size_t(1) << 30, PAGE = 4096;
+  const size_t pages = (size + PAGE - 1) / PAGE * PAGE, used = (size + 255) / 256 * 256;
+  void* gap = mmap(nullptr, pages + 2 * GAP, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (gap != MAP_FAILED && !mprotect((char*)gap + GAP, pages, PROT_READ | PROT_WRITE)) {
+    return (char*)gap + GAP + pages - used;
+  }
+#endif
   void* address = nullptr;
   require(WAVEPORT_API(Malloc)(&address, size), "Device memory cannot be allocated");
   return static_cast<char*>(address);
