@@ -1,5 +1,5 @@
-# Compiles a change for AMD GPUs on a hosted machine, in AMD's ROCm container. It needs no GPU and no
-# test. Checks that waveport.toml declares run in the emulator afterwards.
+# Compiles a change for AMD GPUs on a hosted machine, in AMD's ROCm container. It needs no GPU and
+# no test. Checks that waveport.toml declares run in the emulator afterwards.
 # Copy this file to .github/workflows/ on the default branch, and set the line marked SET THIS.
 #
 # With the App, delete the `pull_request` trigger, and put this in waveport.toml:

@@ -17,7 +17,8 @@ from waveport.source.project import Project
 _UNDECLARED = re.compile(r"(?:use of undeclared identifier|unknown type name) '(\w+)'")
 _OF_A_LIBRARY = re.compile(r"cu(blas|fft|rand|sparse|solver|b$)|nccl|nvtx", re.IGNORECASE)
 _BUILD_SCRIPT = re.compile(r"CMakeLists\.txt|.*\.(cmake|mk|bzl|in)|Makefile.*|BUILD.*|setup\.py")
-_MOST_BUILD_SCRIPTS = 200
+_OTHER_SCRIPT = (".py", ".sh", ".build", ".toml", ".rs", ".yml", ".yaml")  # may pass a -D
+_MOST_SCRIPTS = 2000
 _SET_FLAGS = "Name a compile_commands.json, or set it under `defines`"
 
 
@@ -144,16 +145,18 @@ class Blame:
         return f"{self._sides.shown(place.path)}:{place.line}: {error.message}"
 
     @cached_property
-    def _set_by_build(self) -> frozenset[bytes]:
-        """The words of the build scripts that may be macros."""
+    def _set_by_build(self) -> set[bytes]:
+        """The words of the project's scripts that may be macros."""
         tree = self._sides.tree
-        scripts = [p for p in tree.paths() if _BUILD_SCRIPT.fullmatch(posixpath.basename(p))]
-        scripts.sort(key=lambda path: path.count("/"))
-        texts = (
-            c for c in tree.read(scripts[:_MOST_BUILD_SCRIPTS]).values() if isinstance(c, bytes)
-        )
-        macro = re.compile(rb"-D\s*(\w+)|\b([A-Z][A-Z0-9_]+)\b")
-        return frozenset(a or b for text in texts for a, b in macro.findall(text))
+        plain = {path for path in tree.paths() if _BUILD_SCRIPT.fullmatch(posixpath.basename(path))}
+        scripts = [*plain, *(path for path in tree.paths() if path.endswith(_OTHER_SCRIPT))]
+        scripts.sort(key=lambda path: ("build" not in path and path not in plain, path.count("/")))
+        words: set[bytes] = set()
+        for path in scripts[:_MOST_SCRIPTS]:
+            if isinstance(content := tree.read([path])[path], bytes):
+                words.update(re.findall(rb"-D ?(\w+)", content))
+                words.update(re.findall(rb"\b[A-Z][A-Z0-9_]+\b", content) if path in plain else ())
+        return words
 
 
 def _line(project: Project, place: Place) -> bytes:

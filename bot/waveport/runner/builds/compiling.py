@@ -87,7 +87,8 @@ class Compiling:
         sides = self._sides
         head = self._side(recipe, target, sides.top, recipe.path, recipe.flags, host=host)
         old = sides.base_path(recipe.path)
-        if old is None or head.trouble:
+        stopped_at_once = head.errors and head.errors[0].missing_header
+        if old is None or head.trouble or stopped_at_once:
             return Pair(recipe, target, head, None)
         flags = list(self._in_base(recipe.base_flags))
         base = self._side(recipe, target, sides.base_top, old, flags, host=host and not head.clean)

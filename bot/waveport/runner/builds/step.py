@@ -34,7 +34,7 @@ def build_change(
     progress: Callable[[str], None],
 ) -> Build | None:
     config, targets = context.config, context.config.targets
-    if not hasattr(config, "build") or not config.build.enabled:
+    if not config.build.enabled:
         return None
     file = find_database(context.root.resolve(), config.build.compile_commands)
     empty = Build(
