@@ -45,13 +45,15 @@ def test_through_the_app(github, server):
     assert server.concluded(follow_up, "waveport / review").conclusion == "success"
     assert (len(repository.runs), pr.checks[EMULATION].title) == (2, "Stopped")
 
-    # Half the block leaves half the sums unwritten: the knob has reached the kernel.
-    follow_up.comment("/port bench total BLOCK=64")
+    # Only the runner judges a knob's value, so its refusal shows that the value arrived.
+    follow_up.comment("/port bench total BLOCK=65")
     server.wait_until(lambda: len(repository.runs) == 3)
     repository.runs[2].execute()
     server.wait_until(lambda: len(replies(follow_up.comments)) == 2)
-    assert [check["status"] for check in result_of(repository.runs[2])["checks"]] == ["failed"]
-    assert "no timings" in replies(follow_up.comments)[0]
+    sent, result = replies(follow_up.comments)
+    assert "no timings" in sent
+    assert "BLOCK=65" in result
+    assert follow_up.checks[f"{EMULATION} (bench total BLOCK=65)"].conclusion == "failure"
     assert follow_up.checks[EMULATION].conclusion == "success"
 
 
