@@ -23,7 +23,9 @@ def test_it_writes_a_valid_configuration_and_the_workflows(waveport, tmp_path, o
     assert waveport("init", *options).status == 0
     names = [f"waveport-{name}.yml" for name in workflows]
     assert written(tmp_path / ".github/workflows") == {n: written(WORKFLOWS)[n] for n in names}
-    assert parse_config((tmp_path / "waveport.toml").read_bytes()) == parse_config(b"")
+    runners = {"emulator": b'runner.backend = "emulator"', "mi300x": b'runner.backend = "hip"'}
+    expected = parse_config(runners.get(workflows[0], b""))
+    assert parse_config((tmp_path / "waveport.toml").read_bytes()) == expected
 
 
 def test_vendored_code_is_excluded_and_cuda_only_code_proposed(waveport, tmp_path):

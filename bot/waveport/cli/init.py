@@ -16,6 +16,14 @@ from waveport.report.wording import counted
 
 Setup = Literal["app", "review", "emulator", "mi300x"]
 
+_RUNNERS: dict[Setup, str] = {
+    "app": "# Once a GPU runner is attached, run the commands below on it for each pull request.\n"
+    '# runner = { workflow = "waveport-run.yml" }',
+    "review": '# Where /port runs code: "emulator", or "hip" once a GPU runner is attached.\n'
+    '# runner.backend = "emulator"',
+    "emulator": '# Where /port runs code.\nrunner.backend = "emulator"',
+    "mi300x": '# Where /port runs code.\nrunner.backend = "hip"',
+}
 _CONFIGURATION = """\
 # Every key is optional. `waveport rules` lists the rules.
 targets = ["gfx942"]  # MI300X
@@ -27,8 +35,7 @@ exclude = [
 # Fail the review check on a finding of this severity or worse.
 # fail_on = "critical"
 
-# Once a GPU runner is attached, run the commands below on it for each pull request.
-# runner = {{ workflow = "waveport-run.yml" }}
+{runner}
 
 # [[command]]
 # name = "unit"
@@ -60,7 +67,7 @@ def init(path: Path = Path(), /, *, setup: Setup = "app", check: Path | None = N
     (workspace,) = workspaces([path])
     (folder,) = workspace.scope.folders
     proposal = propose_exclusions(workspace.tree, f"{folder}/" if folder else "")
-    if _create(path / CONFIG_FILE, _configuration(proposal).encode(errors="replace")):
+    if _create(path / CONFIG_FILE, _configuration(proposal, setup).encode(errors="replace")):
         print(
             f"  Of {counted(proposal.gpu_files, 'GPU file')}, it excludes"
             f" {sum(each.files for each in proposal.vendored):,} as vendored and proposes"
@@ -91,14 +98,15 @@ def _create(file: Path, content: bytes) -> bool:
     return True
 
 
-def _configuration(proposal: Proposal) -> str:
+def _configuration(proposal: Proposal, setup: Setup) -> str:
     lines = ["# Vendored code.", *map(_entry, proposal.vendored)] if proposal.vendored else []
     if proposal.cuda_only:
         lines.append("# These look CUDA-only. Uncomment those that will never be built for AMD.")
     by_reason = sorted(proposal.cuda_only, key=lambda each: each.reason)
     for reason, group in groupby(by_reason, key=lambda each: each.reason):
         lines += "#", f"# Because {one_line(reason)}:", *(f"# {_entry(each)}" for each in group)
-    return _CONFIGURATION.format(exclusions="".join(f"  {line}\n" for line in lines))
+    exclusions = "".join(f"  {line}\n" for line in lines)
+    return _CONFIGURATION.format(exclusions=exclusions, runner=_RUNNERS[setup])
 
 
 def _entry(exclusion: Exclusion) -> str:
