@@ -192,6 +192,16 @@ def test_an_llvm_that_does_not_know_the_target_gives_no_yes(ask, only_tools):
     assert "does not know gfx950" in document["objects"][0]["incomplete"]
 
 
+def test_what_the_metadata_shows_needs_no_llvm(ask, only_tools):
+    same, older = code_object(), code_object(target="gfx90a")
+    only_tools()
+
+    status, document = ask("retarget", same, "--to=gfx942")
+    assert (status, "not decoded" in document["objects"][0]["message"]) == (0, True)
+    status, document = ask("retarget", older, "--to=gfx942")
+    assert (status, kinds(document)["lookup"]) == (3, {"scratch-abi"})
+
+
 @pytest.mark.parametrize("arguments", [["--to=sm_90"], ["--to=gfx942", "--output=binary"], []])
 def test_bad_usage_leaves_the_input_alone(ask, arguments, tmp_path):
     assert ask("retarget", code_object(), *arguments)[0] == 2

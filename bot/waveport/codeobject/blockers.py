@@ -43,12 +43,15 @@ class Blocker:
 class Survey:
     by_kernel: dict[str, tuple[Blocker, ...]]
     blocked_functions: frozenset[Function]
-    incomplete: str | None  # why instructions that the target lacks could not be looked for
+    incomplete: str | None  # why some kinds of blocker could not be looked for
 
 
 def survey(code: CodeObject, target: Processor) -> Survey:
-    """Raises `ToolError` if the code cannot be disassembled."""
-    listings = dict(disassemble(code))
+    try:
+        listings = dict(disassemble(code))
+    except ToolError as error:  # the metadata still shows some
+        whole = {k.name: (*_of_whole_kernel(k, (), code.processor, target),) for k in code.kernels}
+        return Survey(whole, frozenset(), str(error))
     texts = {i.text for listing in listings.values() for i in listing if i.decoded}
     incomplete, lacking = None, {}
     try:

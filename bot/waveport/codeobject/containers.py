@@ -56,7 +56,7 @@ def code_objects(path: Path) -> Iterator[Embedded | Unread]:
         with path.open("rb") as file:
             for each in _Walk(status.st_size).file(Span(file, 0, status.st_size)):
                 if isinstance(each, Unread):
-                    reason = f", only {each.reason}"
+                    reason = f" that can be read, only {each.reason}"
                 found |= isinstance(each, Embedded)
                 yield each
     except OSError as error:

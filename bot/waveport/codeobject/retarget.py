@@ -33,7 +33,7 @@ class Retargeted:
     source: str
     outcome: Outcome
     blockers: dict[str, tuple[Blocker, ...]]  # for every kernel
-    incomplete: str | None = None  # why the blockers may not be all
+    incomplete: str | None = None  # why its instructions were not all checked
     fault: str | None = None  # why validation failed
     content: bytes | None = None
     place: str = ""
@@ -86,11 +86,8 @@ def retarget_object(
 def _translate(code: CodeObject, target: Processor, skip_failed: bool) -> Retargeted:
     unchanged = runs_unchanged(code.processor, target)
     safe = unchanged or (code.processor.name, target.name) in _SAFE_PAIRS
-    found = Survey({kernel.name: () for kernel in code.kernels}, frozenset(), None)
-    try:
-        found = found if unchanged else survey(code, target)
-    except ToolError as error:
-        found = replace(found, incomplete=str(error))
+    nothing = Survey({kernel.name: () for kernel in code.kernels}, frozenset(), None)
+    found = nothing if unchanged else survey(code, target)
     result = Retargeted(
         code.id, code.processor.name, Outcome.RECOMPILE, found.by_kernel, found.incomplete
     )
@@ -103,7 +100,13 @@ def _translate(code: CodeObject, target: Processor, skip_failed: bool) -> Retarg
         raise ToolError(found.incomplete)
     disabled = found.blocked_functions | {k.code for k in code.kernels if k.name in dropped}
     content = code.content if unchanged else rewritten(code, target, dropped, disabled)
-    if fault := fault_of(content, code, target, dropped, disabled):
+    try:
+        fault = fault_of(content, code, target, dropped, disabled)
+    except ToolError as error:
+        if not unchanged:
+            raise
+        return replace(result, outcome=Outcome.UNCHANGED, content=content, incomplete=str(error))
+    if fault:
         return replace(result, outcome=Outcome.INVALID, fault=fault)
     outcome = Outcome.UNCHANGED if unchanged else Outcome.PARTIAL if dropped else Outcome.TRANSLATED
     return replace(result, outcome=outcome, content=content)

@@ -56,7 +56,7 @@ def retarget_lines(
             found = counted(len(blockers), "blocker") if blockers else "no blocker found"
             yield f"  {readable[name]}: {found}{skipped}"
             yield from _blocker_lines(name, blockers, readable)
-        if result.incomplete:
+        if result.incomplete and result.outcome is not Outcome.UNCHANGED:
             yield f"There may be more blockers, as {result.incomplete}."
         yield _verdict(result, target)
     if written:
@@ -85,6 +85,8 @@ def _verdict(result: Retargeted, target: str) -> str:
     share = f"{blocked:,} of {counted(len(result.blockers), 'kernel')}"
     recompile = f"recompile the source with --offload-arch={target}"
     match result.outcome:
+        case Outcome.UNCHANGED if result.incomplete:
+            return f"It is already built for {target}. It was not decoded, as {result.incomplete}."
         case Outcome.UNCHANGED:
             return f"It is already built for {target}, and decodes wholly there."
         case Outcome.TRANSLATED:

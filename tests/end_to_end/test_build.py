@@ -1,0 +1,69 @@
+"""A project with no check and no GPU, through the real server, the shipped workflow and clang."""
+
+import pytest
+
+from tests.runner.builds.sources import PTX, keeping, kernel
+from tests.toolchain import hip_compiler
+
+WORKFLOW, CHECK = "waveport-build.yml", "waveport / emulation"
+CONFIG = f'runner = {{ workflow = "{WORKFLOW}", backend = "emulator" }}\n'
+
+
+@pytest.fixture
+def container(tmp_path):
+    """What a run needs in order to resemble the ROCm container, where nothing is to install."""
+    compiler = hip_compiler()
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools/apt-get").write_text("#!/bin/sh\n")
+    (tmp_path / "tools/apt-get").chmod(0o755)
+    settings = {"ROCM_PATH": str(compiler.rocm), "HIPCXX": str(compiler.program)}
+    return {"path": [tmp_path / "tools"], "env": settings}
+
+
+def test_ptx_gets_the_compilers_error_and_a_spill_gets_its_table(github, server, container):
+    steady = kernel("x[threadIdx.x] += 1;")
+    repository = github.create_repository({"waveport.toml": CONFIG, "k.cu": steady + keeping(8)})
+    repository.install_workflow(WORKFLOW)
+
+    def check_of_head():
+        (run,) = server.wait_until(
+            lambda: [r for r in repository.runs if r.inputs.get("sha") == pr.head_sha]
+        )
+        run.execute(**container)
+        print(run.log)
+        return server.concluded(pr, CHECK)
+
+    pr = repository.open_pull_request({"k.cu": kernel("x[threadIdx.x] += 1;", PTX) + keeping(8)})
+    broken = check_of_head()
+    (error,) = broken.annotations
+    assert (broken.conclusion, broken.title) == (
+        "failure",
+        "Does not build for gfx942: 1 new error",
+    )
+    assert (error["path"], error["start_line"], error["annotation_level"]) == ("k.cu", 3, "failure")
+    assert error["message"].startswith("error: invalid instruction")
+    assert "confirms the finding `inline-ptx`" in error["message"]
+
+    pr.push({"k.cu": steady + keeping(160)})
+    spilling = check_of_head()
+    (warning,) = spilling.annotations
+    assert (spilling.conclusion, warning["start_line"]) == ("success", 4)
+    assert "new spills in 1 kernel" in spilling.title
+    assert "not a GPU result" in spilling.title
+    (row,) = [line for line in spilling.summary.splitlines() if line.startswith("| `")]
+    for cell in ("`smooth(float volatile*)`", " → 128 ", "| 0 → ", "8 → 4, limited by vector"):
+        assert cell in row
+    assert "Resources are unchanged in 1 other kernel." in spilling.summary
+
+
+def test_without_the_app_the_workflow_annotates_the_pull_request(github, container):
+    repository = github.create_repository({"README": ""})
+    repository.install_workflow(WORKFLOW)
+    repository.open_pull_request({"k.cu": kernel(PTX)})
+    (run,) = repository.runs
+
+    run.execute(**container)
+
+    assert run.conclusion == "failure"
+    assert "::error file=k.cu,line=2,endLine=2,title=Does not build for gfx942::" in run.log
+    assert "invalid instruction" in run.step_summary
