@@ -38,12 +38,18 @@ __global__ void dot_of_64() {
   y[INDEX] = sum;
 }
 
+double cpu_seconds() {
+  timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec + now.tv_nsec / 1e9;
+}
+
 void measure(const char* name, void (*kernel)()) {
   double best = INFINITY;
   for (int run = 0; run < 5; ++run) {
-    const clock_t start = clock();
+    const double start = cpu_seconds();
     kernel<<<BLOCKS, THREADS>>>();
-    best = fmin(best, double(clock() - start) / CLOCKS_PER_SEC);
+    best = fmin(best, cpu_seconds() - start);
   }
   printf("  %-12s %6.1f M threads/s\\n", name, BLOCKS * THREADS / best / 1e6);
 }

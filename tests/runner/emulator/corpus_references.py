@@ -9,35 +9,12 @@ def wide(array):
     return array.astype(np.float64)
 
 
-def standardised(x):
-    centred = wide(x) - wide(x).mean(axis=-1, keepdims=True)
-    return centred / np.sqrt((centred**2).mean(axis=-1, keepdims=True) + EPSILON)
-
-
 def inverse_rms(x):
     return 1 / np.sqrt((wide(x) ** 2).mean(axis=-1, keepdims=True) + EPSILON)
 
 
-def argmax(x, **_):
-    return {"y": x.argmax(axis=-1)}
-
-
-def layer_norm(x, w, b, **_):
-    return {"y": standardised(x) * wide(w) + wide(b)}
-
-
 def rms_norm(x, w, **_):
     return {"y": wide(x) * inverse_rms(x) * wide(w)}
-
-
-def softmax(x, w, **_):
-    weights = np.exp(wide(x) + w)
-    return {"x": weights / weights.sum(axis=-1, keepdims=True)}
-
-
-def bias_gelu(x, w, **_):
-    biased = wide(x) + wide(w)
-    return {"x": biased / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (biased + 0.044715 * biased**3)))}
 
 
 def rotary(x, sin, cos, **_):
@@ -60,3 +37,23 @@ def scaled_sum(x, b, **_):
 
 def quantize(x, w, **_):
     return {"y": np.rint(x / w).clip(-8, 7) * w}
+
+
+def quantization_error(x, w, **_):
+    errors = [(quantize(x, w * share)["y"] - x) ** 2 for share in (0.5, 1)]
+    return {"y": np.reshape(errors, (2, -1, 128)).sum(axis=1)}
+
+
+def scaled_difference(x, b, w, **_):
+    y = np.zeros_like(x)
+    y[2] = (x[2] - b[2]) / w[2 * 8 + 2]
+    return {"y": y}
+
+
+def less_outer_product(x, w, b, **_):
+    return {"x": x - np.outer(b, w)}
+
+
+def pack_columns(x, cols, **_):
+    parts = x.astype(np.uint32).reshape(-1, 4, cols)
+    return {"y": sum(parts[:, byte] << 8 * byte for byte in range(4))}

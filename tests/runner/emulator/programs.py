@@ -11,7 +11,7 @@ KERNELS = Path(__file__).parent / "kernels"
 
 
 def build(source, folder, wave, **options):
-    options.setdefault("cache", CACHE / "emulator")
+    options.setdefault("cache", CACHE / "builds")
     return emulator.build(source, folder / f"{source.stem}-{wave}", wave=wave, **options)
 
 

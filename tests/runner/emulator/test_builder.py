@@ -91,6 +91,64 @@ def test_a_stub_for_older_architectures_is_not_taken_for_the_kernel(tmp_path, ot
     assert stopped == NotEmulated("k.cu:4: inline assembly, such as PTX, cannot be emulated")
 
 
+@pytest.mark.parametrize(
+    ("on_amd", "outcome"),
+    [
+        ("return __lane_id();", clean("0")),
+        ("return threadIdx.x % 64;", None),
+        ("assert(false);", None),
+    ],
+)
+def test_amds_branch_stands_in_for_ptx_unless_it_counts_on_64_lanes(tmp_path, on_amd, outcome):
+    source = f"""
+        __device__ int lane() {{
+        #ifdef __HIP_PLATFORM_AMD__
+          {on_amd}
+        #else
+          int lane; asm("mov.u32 %0, %%laneid;" : "=r"(lane)); return lane;
+        #endif
+        }}
+        __global__ void k() {{ printf("%d", lane()); }}
+        int main() {{ k<<<1, 1>>>(); }}
+    """
+    ran = run(build_text(source, tmp_path, 32))
+    assert ran == outcome if outcome else isinstance(ran.stopped, NotEmulated)
+
+
+def test_hip_that_refuses_nvidia_is_not_emulated_at_wave_32(tmp_path):
+    source = "#ifndef __HIP_PLATFORM_AMD__\n#error AMD only\n#endif"
+    assert isinstance(build_text(source, tmp_path, 32, hip=True), NotEmulated)
+
+
+@pytest.mark.parametrize(
+    ("first_line", "wave", "hip", "printed"),
+    [
+        ("#ifdef USE_ROCM\n#endif", 64, False, "65"),
+        ("", 32, True, "65"),
+        ("", 32, False, "race"),
+    ],
+)
+def test_code_for_amd_may_share_memory_in_lockstep(tmp_path, first_line, wave, hip, printed):
+    source = f"""{first_line}
+        __global__ void k() {{
+          __shared__ int slots[32], last;
+          const int t = threadIdx.x;
+          slots[t] = 1;
+          slots[t] += slots[t ^ 1];
+          int sum = 0;
+          for (int pass = 0; pass < 2; ++pass) {{
+            for (int i = 0; i < 16; ++i) sum += slots[i];
+            if (t == 31) last = pass;
+            sum += last;
+          }}
+          slots[t] = 0;
+          if (!t) printf(sum == 65 ? "65" : "race");
+        }}
+        int main() {{ k<<<1, 32>>>(); }}
+    """
+    assert run(build_text(source, tmp_path, wave, hip=hip)) == clean(printed)
+
+
 def test_errors_keep_their_lines_after_every_kind_of_rewriting(tmp_path):
     source = """__global__ void __launch_bounds__(
         64) k(int) {

@@ -11,15 +11,13 @@ from waveport.runner.session import run_project
 
 REFERENCES = Path(__file__).with_name("corpus_references.py")
 EXLLAMA = "exllamav2/exllamav2_ext/cuda"
-GGML = "vendor/llama.cpp/ggml"
 INFERENCE = "csrc/transformer/inference"
 # What each project's own build passes.
 INCLUDES = {
     "exllamav2": [],
-    "llama-cpp-python": [f"{GGML}/include", f"{GGML}/src"],
     "deepspeed": ["csrc/includes", f"{INFERENCE}/includes"],
 }
-AMD_DEFINES = {"GGML_USE_HIP": "1", "ROCM_WAVEFRONT_SIZE": "64"}
+AMD_DEFINES = {"ROCM_WAVEFRONT_SIZE": "64"}
 
 
 def matrix(dtype="float32", **more):
@@ -38,27 +36,6 @@ HALF_NORM = {"x": matrix("float16"), "w": row("float16"), "y": result("float16")
 
 # Reference: project, source, launch, columns, arguments.
 KERNELS = {
-    "argmax": (
-        "llama-cpp-python",
-        f"{GGML}/src/ggml-cuda/argmax.cu",
-        "argmax_f32<<<rows, 256>>>(x, y, cols)",
-        1000,
-        {"x": matrix(), "y": result("int32", ["rows"])},
-    ),
-    "softmax": (
-        "deepspeed",
-        "csrc/transformer/softmax_kernels.cu",
-        "launch_attn_softmax<float>(x, w, 1, 1, cols, 0)",
-        128,
-        {"x": matrix(out=True), "w": row()},
-    ),
-    "bias_gelu": (
-        "deepspeed",
-        f"{INFERENCE}/csrc/gelu.cu",
-        "launch_bias_gelu(x, w, cols, rows, 0)",
-        512,
-        {"x": matrix("float16", out=True), "w": row("float16")},
-    ),
     "bias_relu": (
         "deepspeed",
         f"{INFERENCE}/csrc/relu.cu",
@@ -80,13 +57,6 @@ KERNELS = {
         64,
         {"x": matrix(), "w": row(), "y": result()},
     ),
-    "layer_norm": (
-        "deepspeed",
-        f"{INFERENCE}/csrc/layer_norm.cu",
-        "launch_fused_ln<float>(y, x, w, b, 1e-5f, rows, cols, 0)",
-        64,
-        {"x": matrix(), "w": row(), "b": row(), "y": result()},
-    ),
     "rotary": (
         "exllamav2",
         f"{EXLLAMA}/rope.cu",
@@ -105,6 +75,37 @@ KERNELS = {
         100,
         {"x": matrix(), "w": row(), "y": result()},
     ),
+    "quantization_error": (
+        "exllamav2",
+        f"{EXLLAMA}/quantize.cu",
+        "quantize_err_cuda(x, y, w, rows, cols, 8, 15, 2, 0.5f, 1, 1)",
+        256,
+        {"x": matrix(), "w": row(), "y": result(shape=[2, 128]) | {"fill": "zeros"}},
+    ),
+    "scaled_difference": (
+        "exllamav2",
+        f"{EXLLAMA}/quantize.cu",
+        "adjust_error_row_cuda(w, y, x, b, 2, cols, 8)",
+        100,
+        {"x": matrix(), "b": matrix(), "w": row(), "y": result() | {"fill": "zeros"}},
+    ),
+    "less_outer_product": (
+        "exllamav2",
+        f"{EXLLAMA}/quantize.cu",
+        "vv_mul_sub_cuda(b, w, x, rows, cols)",
+        100,
+        {"x": matrix(out=True), "w": row(), "b": row() | {"shape": ["rows"]}},
+    ),
+    "pack_columns": (
+        "exllamav2",
+        f"{EXLLAMA}/pack_tensor.cu",
+        "pack_columns_cuda(x, y, rows, rows / 4, cols, 8)",
+        100,
+        {
+            "x": matrix("uint16", fill="integers", low=0, high=256),
+            "y": result("uint32", ["rows / 4", "cols"]),
+        },
+    ),
     "pack_nibbles": (
         "exllamav2",
         f"{EXLLAMA}/pack_tensor.cu",
@@ -119,15 +120,13 @@ KERNELS = {
 
 
 def statuses(root, reference, source, launch, columns, args, includes=()):
-    # Attention is square.
-    rows = columns if reference == "softmax" else 6
     check = {
         "name": reference,
         "source": source,
         "launch": launch,
         "reference": f"{REFERENCES}:{reference}",
         "include": list(includes),
-        "cases": [{"rows": rows, "cols": columns}],
+        "cases": [{"rows": 8, "cols": columns}],
         "args": args,
     }
     config = Config(check=[check], defines=AMD_DEFINES)

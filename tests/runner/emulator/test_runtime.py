@@ -1,9 +1,10 @@
 import re
+import subprocess
 
 import pytest
 
 from tests.runner.emulator.programs import KERNELS, build, clean, run
-from waveport.runner.emulator import Fault, NotEmulated
+from waveport.runner.emulator import Fault, NotEmulated, why_stopped
 
 BEHAVIOURS = re.findall(r"^\w+_CASE\((\w+)", (KERNELS / "behaviours.cu").read_text(), re.M)
 
@@ -47,6 +48,7 @@ def test_a_mask_means_what_it_means_to_each_vendor(stops, case, wave):
         ("grid_barrier", "grid-wide barrier"),
         ("device_launch", "launches another kernel"),
         ("waits_for_a_later_block", "one block at a time"),
+        ("swaps_until_a_later_block_comes", "one block at a time"),
         ("library", "hipblas"),
     ],
 )
@@ -64,6 +66,7 @@ def test_what_is_not_modelled_is_named_when_reached(stops, case, reason, wave):
         ("null_pointer", "(block 2,0,0, thread 5,0,0)"),
         ("stack_overflow", "overflowed its stack"),
         ("assertion", "an assertion failed"),
+        ("missing_barrier", "an assertion failed"),
         ("trap", "the kernel trapped"),
         ("empty_grid", "its grid or block is empty"),
     ],
@@ -104,3 +107,12 @@ def test_a_launch_past_its_bounds_sets_the_error_and_spoils_no_later_launch(stop
     ran = run(stops[64], "launch_bounds")
     assert (ran.status, ran.printed) == (0, "10")
     assert "256 threads exceeds the kernel's __launch_bounds__ of 128" in ran.stopped.reason
+
+
+def test_a_run_that_is_killed_while_its_blocks_finish_is_too_large_and_not_wrong(stops):
+    with subprocess.Popen([stops[64].program, "slow"], stderr=subprocess.PIPE, text=True) as slow:
+        said = next(line for line in slow.stderr if line.strip())
+        slow.kill()
+
+    assert "too large to emulate" in why_stopped(slow.returncode, said).reason
+    assert why_stopped(slow.returncode, f"{said}waveport-emulator: stalled\n") is None

@@ -2,7 +2,8 @@
 
 g++ puts a call at the start of every basic block and before every memory access. The first kind
 shows where loops begin, the second which loops write memory. Both are then removed, and a loop
-whose passes other lanes could observe gets one call at its end.
+whose passes other lanes could observe gets one call at its end. For code that may
+count on its lanes being in lockstep, the second kind stays.
 """
 
 import platform
@@ -11,7 +12,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 _BLOCK_HOOK = "__sanitizer_cov_trace_pc"
-_PLAIN_HOOK = re.compile(r"__tsan_(?:(?:unaligned_)?(?:read|write)|vptr_update)")
+_BARRIER = "_Z13__syncthreads"
+_PLAIN_CALL = re.compile(
+    r"^(\t(?:call|bl)\t)__tsan_(?:(?:unaligned_)?(read|write)|vptr_update).*", re.M
+)
 _OBSERVABLE = re.compile(r"__tsan_(?:(?:unaligned_)?write|volatile|atomic)|_ZN8waveport\d+meet_|\*")
 _FUNCTION = re.compile(r"^\t\.type\t([^,]+), [@%]function\n.*?^\t\.size\t\1,", re.M | re.S)
 _CALL = re.compile(r"\t(?:call|bl|blr)\t(\S+?)(?:@PLT)?")
@@ -24,9 +28,16 @@ def functions(assembly: str) -> Iterator[tuple[str, str]]:
     return ((function[1], function[0]) for function in _FUNCTION.finditer(assembly))
 
 
-def place_pauses(assembly: str) -> str:
+def place_pauses(assembly: str, *, lockstep: bool) -> str:
+    # A GPU keeps a local array in registers, so no cast to a vector can misalign it.
+    assembly = assembly.replace("\tmovaps\t", "\tmovups\t").replace("\tmovdqa\t", "\tmovdqu\t")
     observable = _observable_functions(assembly)
-    return _FUNCTION.sub(lambda function: _placed(function[0].split("\n"), observable), assembly)
+    placed = _FUNCTION.sub(
+        lambda function: _placed(function[0].split("\n"), observable, lockstep), assembly
+    )
+    return _PLAIN_CALL.sub(
+        lambda call: f"{call[1]}waveport_plain_{call[2]}" if lockstep and call[2] else "", placed
+    )
 
 
 def _callee(line: str) -> str:
@@ -54,11 +65,13 @@ def _observable_functions(assembly: str) -> set[str]:
     return observable
 
 
-def _placed(lines: list[str], observable: set[str]) -> str:
+def _placed(lines: list[str], observable: set[str], lockstep: bool) -> str:
     callees = [_callee(line) for line in lines]
     for head, (hook, jumps) in _loops(lines, callees).items():
         last = jumps[-1]
         if observable.isdisjoint(callees[hook:last]):
+            continue
+        if not lockstep and _reaches_barrier(lines[hook:last], callees[hook:last], observable):
             continue
         # Every way round the loop leads through its end, which lies after the whole body. No
         # register is lost there, since the head began with a call too.
@@ -69,10 +82,24 @@ def _placed(lines: list[str], observable: set[str]) -> str:
             f"\n\t{_GOTO}\t{head}_past\n{head}_end:\n{pause}\n\t{_GOTO}\t{head}\n{head}_past:"
         )
     return "\n".join(
-        line
-        for line, callee in zip(lines, callees, strict=True)
-        if callee != _BLOCK_HOOK and not _PLAIN_HOOK.match(callee)
+        line for line, callee in zip(lines, callees, strict=True) if callee != _BLOCK_HOOK
     )
+
+
+def _reaches_barrier(lines: list[str], callees: list[str], observable: set[str]) -> bool:
+    """Whether every pass of a loop waits for the block before it meets lanes in another way."""
+    targets = set()
+    for line, callee in zip(lines, callees, strict=True):
+        if callee.startswith(_BARRIER):
+            return not targets
+        if callee in observable and not _PLAIN_CALL.match(line):
+            return False
+        if jump := _JUMP.fullmatch(line):
+            targets.add(jump[1])
+        elif line.startswith(("\tjmp", "\tbr")):  # through a table
+            return False
+        targets.discard(line.removesuffix(":"))
+    return False
 
 
 def _loops(lines: list[str], callees: list[str]) -> dict[str, tuple[int, list[int]]]:

@@ -41,4 +41,7 @@ def build(
                 dialects=dialects(wave, hip=hip),
             )
     except BuildStoppedError as stopped:
-        return stopped.outcome
+        outcome = stopped.outcome
+    if hip and wave == 32 and isinstance(outcome, BuildFailed) and "#error" in outcome.output:
+        return NotEmulated("wave 32 takes the NVIDIA branches, and they end in an #error")
+    return outcome

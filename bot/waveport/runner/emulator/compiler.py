@@ -12,7 +12,9 @@ from waveport.runner.process import Finished, run_limited, scrubbed_environment
 # Unoptimised code with frame pointers keeps the source's order, which the scheduler reads from
 # return addresses. The two sanitizer flags only mark loops and volatile accesses for assembly.py.
 KERNEL_FLAGS = (
-    "-std=c++17",
+    "-std=gnu++17",
+    "-Ulinux",
+    "-Uunix",
     "-O0",
     "-w",
     "-Wno-narrowing",

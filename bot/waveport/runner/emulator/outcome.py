@@ -1,10 +1,12 @@
 """How an emulated build or run can end."""
 
 import re
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
 _REPORT = re.compile(r"^waveport-emulator: (fault|not emulated): (.+)$", re.MULTILINE)
+_PROGRESS = re.compile(r"^waveport-emulator: (working|stalled)$", re.MULTILINE)
 _NOT_EMULATED_STATUS = 97
 
 
@@ -49,6 +51,11 @@ def why_stopped(returncode: int, output: str) -> NotEmulated | Fault | None:
     """What the emulator said in a program's output. A refused launch leaves the status at 0."""
     if report := _REPORT.search(output):
         return Fault(report[2]) if report[1] == "fault" else NotEmulated(report[2])
+    if returncode == -signal.SIGKILL and _PROGRESS.findall(output)[-1:] == ["working"]:
+        return NotEmulated(
+            "the case is too large to emulate within its limits: blocks were still finishing when"
+            " it was stopped. Make it smaller, or raise `timeout`"
+        )
     if returncode == _NOT_EMULATED_STATUS:
         return NotEmulated("the program reached something that the emulator cannot model")
     return None

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 
-from waveport.runner.emulator import passes, unmodelled
+from waveport.runner.emulator import fallbacks, passes, unmodelled
 from waveport.runner.emulator.assembly import place_pauses
 from waveport.runner.emulator.compiler import KERNEL_FLAGS, Compiler
-from waveport.runner.emulator.dialect import Dialect
+from waveport.runner.emulator.dialect import Dialect, Macros
 from waveport.runner.emulator.outcome import BuildFailed, BuildStoppedError, Built, NotEmulated
 from waveport.runner.emulator.rewrite import rewrite
 from waveport.runner.emulator.text import Text
@@ -46,17 +46,19 @@ def make_program(
     options = [f"-I{folder.absolute()}" for folder in includes]
     options += ["-include", str(defined), "-include", str(source.absolute())]
     job = _Job(workshop, options)
-    preferred, *older = dialects
+    preferred, *others = dialects
     job.make(preferred, output)
-    for dialect in older:
-        if _REFUSAL.search(output.read_bytes()) and job.mentions(dialect.device_pass):
+    for dialect in others:
+        if _REFUSAL.search(output.read_bytes()):
             _replace_if_whole(job, dialect, output)
     return Built(output, tuple(job.files))
 
 
 def _replace_if_whole(job: "_Job", dialect: Dialect, output: Path) -> None:
-    """Code for an older GPU often does in C++ what the newer one does in PTX."""
-    candidate = job.workshop.scratch / "older"
+    """Code for an older GPU, or for AMD's, often does in C++ what the newest does in PTX."""
+    if not job.mentions(dialect.lender or dialect.device_pass):
+        return
+    candidate = job.workshop.scratch / "candidate"
     try:
         job.make(dialect, candidate)
     except BuildStoppedError:
@@ -76,27 +78,37 @@ class _Job:
 
     def make(self, dialect: Dialect, output: Path) -> None:
         device = self._preprocess({**dialect.both_passes, **dialect.device_pass})
-        if self.preferred:
-            device = unmodelled.refuse_stubs(device, self.preferred)
+        two_passes = self.mentions(dialect.device_pass)
+        host = self._preprocess(dialect.both_passes) if two_passes else device
+        if dialect.lender:
+            lender = self._preprocess(dialect.lender)
+            device, host = (fallbacks.borrow(each, lender) for each in (device, host))
+        elif self.preferred:
+            device = fallbacks.refuse_stubs(device, self.preferred)
         else:
             self.preferred = device
-        assembly = self._compile(device)
-        if self.mentions(dialect.device_pass):
-            host = self._preprocess(dialect.both_passes)
-            if host.content != device.content:
-                assembly = passes.join(self._compile(host), assembly)
+        lockstep = "__waveport_shared" in device.content and self._holds(dialect.lockstep)
+        assembly = place_pauses(self._compile(device), lockstep=lockstep)
+        if two_passes and host.content != device.content:
+            assembly = passes.join(place_pauses(self._compile(host), lockstep=False), assembly)
         self._link(assembly, output)
 
-    def mentions(self, macros: Mapping[str, str]) -> bool:
-        sources = [path.read_bytes() for path in self.files if path.is_file()]
-        return any(name.encode() in source for name in macros for source in sources)
+    def mentions(self, macros: Macros) -> bool:
+        return bool(macros) and self._holds(re.compile("|".join(macros).encode()))
 
-    def _preprocess(self, macros: Mapping[str, str]) -> Text:
+    def _holds(self, pattern: re.Pattern[bytes] | None) -> bool:
+        sources = (path.read_bytes() for path in self.files if path.is_file())
+        return pattern is not None and any(map(pattern.search, sources))
+
+    def _preprocess(self, macros: Macros) -> Text:
         """A vendor's header that is not here is taken as empty."""
         stand_ins, result = self.workshop.scratch / "absent", self.workshop.scratch / "source.ii"
         stand_ins.mkdir(exist_ok=True)
-        defines = [f"-D{name}={value}" for name, value in macros.items()]
-        flags = [*self.workshop.flags, *defines, *self.options, f"-idirafter{stand_ins}"]
+        chosen = self.workshop.scratch / "dialect.h"
+        lines = [f"#undef {name}\n" for name in macros]
+        lines += [f"#define {name} {value}\n" for name, value in macros.items() if value]
+        chosen.write_text("".join(lines), encoding="ascii")
+        flags = [*self.workshop.flags, f"-include{chosen}", *self.options, f"-idirafter{stand_ins}"]
         while (
             run := self.workshop.compiler.attempt(*flags, "-E", "-xc++", _EPILOGUE, "-o", result)
         ).returncode:
@@ -135,7 +147,7 @@ class _Job:
                 if not cut or (cuts := cuts + 1) > _MOST_CUTS:
                     raise self._failure(first_errors)
                 text = cut
-        return place_pauses(result.read_text(encoding="latin-1"))
+        return result.read_text(encoding="latin-1")
 
     def _link(self, assembly: str, output: Path) -> None:
         source = self.workshop.scratch / "program.s"

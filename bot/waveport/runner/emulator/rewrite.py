@@ -3,15 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from waveport.runner.emulator.text import Edit, Text
+from waveport.runner.emulator.launches import launches
+from waveport.runner.emulator.text import Declaration, Edit, Text
 
 # A comment in the assembly, by which passes.py knows a kernel.
 KERNEL_MARK = "/* waveport kernel */"
 
-_LAUNCH = re.compile(r"(?<!operator)<<\s*<")
-_LAUNCH_END = re.compile(r"[(\[{]|>\s*>\s*>\s*(?=\()|;")
-# Copying one of these would lose the conversion that the kernel's parameter asks for.
-_UNTYPED_ARGUMENT = re.compile(r"[(,]\s*(?:(?:0|__null)\s*[,)]|\{)")
 _ASSEMBLY = re.compile(
     r"\b(?:asm|__asm|__asm__)\b(?:\s|volatile|__volatile__|__volatile|inline)*\("
 )
@@ -21,13 +18,30 @@ _NO_INSTRUCTION = re.compile(r'\s*(?:""\s*)+(?::|$)')
 _STORAGE = re.compile(r"\b(?:static|extern|__waveport_shared)\b")
 _ALIGNMENT = re.compile(r"\b(?:alignas|__attribute__)\s*\(")
 _CLANG_VECTOR = re.compile(r"__attribute__\s*\(\(\s*_*ext_vector_type_*\s*\(([^()]*)\)\s*\)\)")
+_INLINE = r"\b(?:inline|__inline|__inline__)\b"
+_REPEATED_INLINE = re.compile(rf"{_INLINE}(?=[\w\s]*{_INLINE})")
+_VECTOR_CALL = re.compile(
+    r"\b(?:u?(?:char|short|int|long|longlong)|float|double)([234])\b\s*(?:(?!operator)(\w+)\s*)?\("
+)
+_NEXT_DECLARATOR = re.compile(r"\s*,\s*\w+\s*\(")
+_BODY_FOLLOWS = re.compile(r"\s*[{\w]")
+_NUMBER = re.compile(r"\s*-?\.?\d[\w.+-]*\s*")
+_TYPE_DEFINITION = re.compile(r"\s*((?:struct|union|class)\s+\w+)\s*\{.*\}", re.DOTALL)
 _ALIAS = re.compile(
     r"typedef\s(?P<before>.+)\s(?P<typedef>\w+)\s*|using\s+(?P<using>\w+)\s*=(?P<after>.+)"
 )
 
 
 def rewrite(text: Text) -> Text:
-    steps = (_kernels, _launch_bounds, _shared_variables, _launches, _assembly, _clang_extensions)
+    steps = (
+        _kernels,
+        _launch_bounds,
+        _shared_variables,
+        launches,
+        _assembly,
+        _clang_extensions,
+        _vector_constructors,
+    )
     return text.edited(edit for step in steps for edit in step(text))
 
 
@@ -73,7 +87,11 @@ def _shared_variables(text: Text) -> Iterator[Edit]:
             )
         else:
             references = [_static_reference(holder, name, in_function) for name in names]
-            yield Edit(start, end, f"struct {holder} {{ {declared}; }}; {'; '.join(references)}")
+            types = ""
+            if defined := _TYPE_DEFINITION.match(declared):  # the scope may use its name again
+                types, declared = f"{defined[0]}; ", defined[1] + declared[defined.end() :]
+            held = f"struct {holder} {{ {declared}; }}"
+            yield Edit(start, end, f"{types}{held}; {'; '.join(references)}")
 
 
 def _static_reference(holder: str, name: str, in_function: bool) -> str:
@@ -133,67 +151,11 @@ def _declared_names(text: Text, start: int, end: int) -> list[str]:
     return names if all(names) else []
 
 
-def _launches(text: Text) -> Iterator[Edit]:
-    for opening in _LAUNCH.finditer(text.code):
-        closing = _LAUNCH_END.search(text.code, opening.end())
-        while closing and closing[0] in "([{":
-            closing = _LAUNCH_END.search(text.code, text.partner(closing.start()))
-        if not closing or closing[0] == ";":
-            continue
-        start = _callee_start(text, opening.start())
-        kernel = text.flat(start, opening.start())
-        end = text.partner(closing.end()) + 1
-        if _UNTYPED_ARGUMENT.search(text.code, closing.end(), end):
-            yield Edit(start, opening.end(), "(::waveport::Launch(")
-            yield Edit(*closing.span(), f")([&]() {{ {kernel}")
-            yield Edit(end, end, "; }))")
-        else:
-            # The arguments are worked out once, by the host.
-            yield Edit(start, opening.end(), "([&](auto... __arguments) { ::waveport::Launch(")
-            yield Edit(*closing.span(), f")([&]() {{ {kernel}(__arguments...); }}); }}")
-            yield Edit(end, end, ")")
-
-
-def _callee_start(text: Text, end: int) -> int:
-    """Walks back over `scope::name<arguments>`, `(expression)` or `table[index]`."""
-    code = text.code
-
-    def skip_space(at: int) -> int:
-        while at and code[at - 1].isspace():
-            at -= 1
-        return at
-
-    at = skip_space(end)
-    while at:
-        if code[at - 1] == ")":
-            return min(text.partner(at - 1), at - 1)
-        if code[at - 1] == "]":
-            at = skip_space(min(text.partner(at - 1), at - 1))
-            continue
-        if code[at - 1] == ">":
-            at = skip_space(_template_start(text, at))
-        while at and (code[at - 1].isalnum() or code[at - 1] == "_"):
-            at -= 1
-        before = skip_space(at)
-        joint = next((j for j in ("::", "->", ".") if code.endswith(j, 0, before)), None)
-        if not joint:
-            return at
-        at = before - len(joint)
-        if joint == "::" and not (code[at - 1].isalnum() or code[at - 1] in "_>"):
-            return at
-    return at
-
-
-def _template_start(text: Text, at: int) -> int:
-    depth = 0
-    while at:
-        at -= 1
-        if text.code[at] == ")":
-            at = min(text.partner(at), at)
-        depth += (text.code[at] == ">") - (text.code[at] == "<")
-        if not depth:
-            break
-    return at
+def instructions(text: Text, function: Declaration) -> list[str]:
+    """What its inline assembly statements hold."""
+    statements = _ASSEMBLY.finditer(text.code, function.start, function.end)
+    insides = (text.flat(each.end(), text.partner(each.end() - 1)) for each in statements)
+    return [inside for inside in insides if not _NO_INSTRUCTION.match(inside)]
 
 
 def _assembly(text: Text) -> Iterator[Edit]:
@@ -211,7 +173,7 @@ def _assembly(text: Text) -> Iterator[Edit]:
 
 
 def _clang_extensions(text: Text) -> Iterator[Edit]:
-    for repeated in re.finditer(r"\binline(?=\s+(?:(?:static|constexpr)\s+)*inline\b)", text.code):
+    for repeated in _REPEATED_INLINE.finditer(text.code):
         yield Edit(*repeated.span(), "")
     for vector in _CLANG_VECTOR.finditer(text.code):
         start, end = _statement_around(text, vector.start())
@@ -224,3 +186,23 @@ def _clang_extensions(text: Text) -> Iterator[Edit]:
             yield Edit(start, end, f"typedef {element} {name} __attribute__((vector_size({size})))")
         else:
             yield Edit(*vector.span(), f"__attribute__((vector_size({size})))")
+
+
+def _vector_constructors(text: Text) -> Iterator[Edit]:
+    """HIP's `float2 v(1, 2)` and `float2(0)`. The types stay aggregates, as CUDA's are."""
+    for first in _VECTOR_CALL.finditer(text.code):
+        function = text.declaration_at(first.start())
+        in_function = function and function.body and function.body < first.start()
+        call: re.Match[str] | None = first
+        while call:
+            end, width = text.partner(call.end() - 1), int(first[1])
+            if _NUMBER.fullmatch(text.code, call.end(), end):
+                repeated = f"{text.flat(call.end(), end)}," * width
+                yield Edit(call.end() - 1, end + 1, f"{{{repeated}}}")
+            elif (
+                in_function
+                and len(list(text.split(call.end(), end))) == width
+                and not _BODY_FOLLOWS.match(text.code, end + 1)
+            ):
+                yield from (Edit(call.end() - 1, call.end(), "{"), Edit(end, end + 1, "}"))
+            call = _NEXT_DECLARATOR.match(text.code, end + 1) if first[2] else None

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 _MARKER = re.compile(r'^# (\d+) "((?:[^"\\]|\\.)*)"([ \d]*)$', re.MULTILINE)
+_DIRECTIVE = re.compile(r"^#.*", re.MULTILINE)
 _NOT_CODE = re.compile(
     r"""^\#.*
     | R"([^()\s]*)\((?s:.*?)\)\1"
@@ -18,6 +19,7 @@ _NOT_CODE = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _BRACKET = re.compile(r"[(\[{}\])]")
+_COMMA_OR_BRACKET = re.compile(r"[(\[{,]")
 _STRUCTURE = re.compile(r"[(\[{};]")
 _ATTRIBUTE = re.compile(r"\b(?:__attribute__|alignas|decltype|__waveport_bounds)\s*\(")
 _NAMESPACE = re.compile(r"\bnamespace\b|\bextern\s*$")
@@ -88,6 +90,17 @@ class Text:
         """Where the bracket closes or opens; the end of the text if it never does."""
         return self._partners.get(bracket, len(self.content))
 
+    def split(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """The stretches between commas that no bracket encloses."""
+        at = start
+        while mark := _COMMA_OR_BRACKET.search(self.code, at, end):
+            if mark[0] == ",":
+                yield start, mark.start()
+                start = at = mark.end()
+            else:
+                at = self.partner(mark.start()) + 1
+        yield start, end
+
     def scope_of(self, offset: int) -> int:
         """Where the innermost bracket around `offset` opens, or 0."""
         around = (start for start, end in self._partners.items() if start < offset < end)
@@ -107,7 +120,7 @@ class Text:
 
     def flat(self, start: int, end: int) -> str:
         """A stretch on one line, for use elsewhere."""
-        return " ".join(_MARKER.sub("", self.content[start:end]).split("\n"))
+        return " ".join(_DIRECTIVE.sub("", self.content[start:end]).split("\n"))
 
     @cached_property
     def declarations(self) -> list[Declaration]:

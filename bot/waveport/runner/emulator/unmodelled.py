@@ -5,12 +5,10 @@ a body that ends the run as not emulated. So only a check that reaches it is ski
 """
 
 import re
-from collections.abc import Iterator
 from itertools import accumulate
-from pathlib import Path
 
 from waveport.hipnames import hip_header, hip_name
-from waveport.runner.emulator.text import Declaration, Edit, Text
+from waveport.runner.emulator.text import Edit, Text
 
 _VENDOR_HEADER = re.compile(
     r"""(?: ATen | c10 | torch | THC | pybind11 | cub | thrust | cutlass | cute | ck | ck_tile | crt
@@ -18,27 +16,28 @@ _VENDOR_HEADER = re.compile(
           | (?:hip|roc)(?:blas|blaslt|cub|fft|prim|rand|solver|sparse|tracer|wmma) )/.+
       | (?: Python | mma | mpi | [nr]ccl | nvml | nvToolsExt\w* | nvfunctional | nvshmem\w* | npp\w*
           | cu(?:blas|dnn|fft|rand|solver|sparse|tensor|pti)\w* | optix\w* | sm_\d\w+ | cudaTypedefs
-          | cuda_(?:pipeline\w*|awbarrier\w*|occupancy|fp[46]|texture_types|surface_types|gl_interop)
+          | cuda_(?:pipeline\w*|awbarrier\w*|occupancy|fp[46]|(?:texture|surface)_types|gl_interop)
           | (?:texture|surface)_\w*(?:types|functions) | (?:hip|roc)(?:blas|rand|fft|sparse)\w*
         )(?:\.h)?""",
     re.VERBOSE,
 )
 _VENDOR_NAME = re.compile(
-    r"""__\w+ | _Float16\w* | (?:hip|cuda|make_hip|make_cu)[A-Z_]\w* | (?:HIP|CU|CUDA|CUDART)_\w+ | CU[a-z]\w+
+    r"""__\w+ | _Float16\w* | (?:hip|cuda|make_hip|make_cu)[A-Z_]\w*
+        | (?:HIP|HIPRT|CU|CUDA|CUDART)_\w+ | CU[a-z]\w+
         | (?:tex|surf)(?:[123]D|Cubemap)\w* | texture | surface | nvcuda | wmma | cuda
-        | cooperative_groups | (?:erfc?inv|erfcx|normcdfinv|cyl_bessel_i[01]|r?norm[34]?d?)f?""",
+        | cooperative_groups | cg | (?:erfcx|cyl_bessel_i[01]|r?norm)f? | (?:un)?safeAtomic\w+""",
     re.VERBOSE,
 )
 _UNKNOWN_NAME = re.compile(
     r"""'(\w+)'\ (?:was\ not\ declared | does\ not\ name | has\ not\ been\ declared
                   | is\ not\ a\ namespace-name | in\ namespace )
-        | is\ not\ a\ member\ of\ '(cooperative_groups)'
+        | is\ not\ a\ member\ of\ '(cooperative_groups|cg)'
+        | '(?:const\ )?(?:class|struct)\ (cooperative_groups)::.*has\ no\ member
         | '(?:struct\ )?(hip[A-Z]\w+)'.*has\ no\ member
         | no\ arguments\ to\ '(\w+)'
         | \b(__vector)\(\d""",
     re.VERBOSE,
 )
-_GIVES_UP = re.compile(r"trap|assert|abort|printf|throw|no_device_code|\(void\)")
 _ERROR = re.compile(r"^(.+?):(\d+):(\d+): +(?:error: (.*)|required from here)$", re.MULTILINE)
 
 
@@ -83,29 +82,8 @@ def describe(name: str) -> str:
         return f"matrix cores ({name}) cannot be emulated"
     if name.startswith(("tex", "surf")) or "Texture" in name:
         return f"textures ({name}) cannot be emulated"
+    if name in ("cg", "cooperative_groups"):
+        return "this part of cooperative groups is not in the emulator"
     if "vector" in name:
         return "this use of Clang's vector types cannot be emulated"
     return f"{name} is not in the emulator"
-
-
-def refuse_stubs(older: Text, newer: Text) -> Text:
-    """A function that gives up on the older GPU must end the run, and not give a wrong result."""
-    edits = []
-    in_newer = {key: lines for key, _, lines in _bodies(newer)}
-    for key, declaration, lines in _bodies(older):
-        if (body := declaration.body) and lines != in_newer.get(key, lines):
-            gained = " ".join(lines - in_newer[key])
-            if not gained or _GIVES_UP.search(gained):
-                refusal = older.refusal(
-                    declaration.start, "code for a newer GPU cannot be emulated"
-                )
-                edits.append(Edit(body + 1, declaration.end - 1, f"{refusal};"))
-    return older.edited(edits)
-
-
-def _bodies(text: Text) -> Iterator[tuple[tuple[Path, int], Declaration, set[str]]]:
-    for declaration in text.declarations:
-        if declaration.body:
-            lines = text.content[declaration.body : declaration.end].split("\n")
-            statements = {line.strip() for line in lines if re.match(r"[^#]*?\w", line)}
-            yield text.place(declaration.body), declaration, statements

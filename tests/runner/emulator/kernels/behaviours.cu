@@ -1,6 +1,7 @@
 // Every case holds at both widths.
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
+#include <cuComplex.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
@@ -69,7 +70,8 @@ template <class T> __device__ T* typed_dynamic() {
 
 KERNEL_CASE(shared_memory_is_poisoned_for_each_block, 3, 1, 64) {
   __shared__ __align__(16) float line[8], grid[2][4];
-  __shared__ struct { int first, second; } pair;
+  __shared__ struct Pair { int first, second; } pair;
+  static_assert(sizeof(Pair) == sizeof pair);
   extern __shared__ float dynamic[];
   EXPECT(!(fabsf(line[0]) < 1e30f) && !(fabsf(grid[1][3]) < 1e30f) && !(fabsf(dynamic[15]) < 1e30f));
   EXPECT(pair.second && outside_functions[3] && sizeof grid == 32 && uintptr_t(grid) % 16 == 0);
@@ -92,6 +94,49 @@ KERNEL_CASE(lockstep, 1, 32) {
   for (int half = 16; half; half /= 2)
     if (t < half) slots[t] += slots[t + half];
   if (!t) EXPECT(slots[0] == 128);
+}
+
+KERNEL_CASE(lockstep_of_halves, 1, 32) {
+  __shared__ half slots[32];
+  volatile half* shared = slots;
+  shared[t] = half(1);
+  shared[t] = half(float(shared[t]) + float(shared[t ^ 1]));
+  shared[t] = half(float(shared[t]) + float(shared[t ^ 2]));
+  EXPECT(float(shared[t]) == 4);
+}
+
+KERNEL_CASE(waves_leave_a_barrier_together, 1, 256) {
+  __shared__ int partial[256];
+  for (int pass = 1; pass < 3; ++pass) {
+    partial[t] = pass;
+    __syncthreads();
+    EXPECT(__all(partial[255 - t] == pass));
+  }
+}
+
+KERNEL_CASE(lanes_meet_in_loops_with_barriers, 1, 64) {
+  for (int pass = 0; pass < 3; ++pass) {
+    __syncthreads();
+    EXPECT(__activemask() == ALL);
+    if (t & 1) EXPECT(__activemask() == ODD);
+  }
+  for (int pass = 0; pass < 3; ++pass) {
+    if (!pass) __syncthreads();
+    EXPECT(__activemask() == ALL);
+    if (t & 1) EXPECT(__activemask() == ODD);
+  }
+}
+
+KERNEL_CASE(a_discarded_division_by_zero_is_harmless, 1, 4) {
+  const int divisors[] = {t, t};
+  const int quotient = 12 / t, indexed = 12 / divisors[t & 1];
+  const unsigned long long remainder = 7ull % t;
+  if (t) EXPECT(quotient * t == 12 && indexed == quotient && remainder == (t > 1));
+}
+
+KERNEL_CASE(a_wait_with_a_deadline_is_no_hang, 1, 1) {
+  static volatile int never;
+  for (const long long start = clock64(); !never && clock64() - start < 10'000'000;) {}
 }
 
 KERNEL_CASE(atomics, 1, 100) {
@@ -146,6 +191,8 @@ KERNEL_CASE(sixteen_bit_floats, 1, 1) {
   EXPECT(float(big + one) == 2048 && float(__hfma(big, one, half(3))) == 2052 && big > one);
   EXPECT(__half_as_ushort(-one) == 0xbc00 && __half2int_rd(half(-1.5f)) == -2);
   EXPECT(float(__float2half_ru(2049)) == 2050 && float(__float2half_rz(1e9f)) == 65504);
+  half counter = 1;
+  EXPECT(float(counter++) == 1 && float(--counter) == 1 && __hisinf(CUDART_INF_FP16));
   half2 pair = __floats2half2_rn(1, 2);
   pair += pair * __lowhigh2highlow(pair);
   EXPECT(__low2float(pair) == 3 && __half22float2(pair).y == 4 && __hbeq2(pair, pair));
@@ -159,6 +206,10 @@ KERNEL_CASE(vectors, 1, 1) {
   float4 v = make_float4(1, 2, 3, 4);
   v += 2 * v;
   EXPECT(v == make_float4(3, 6, 9, 12) && alignof(float4) == 16 && sizeof(uchar3) == 3);
+  const int2 both(3), each(1, 2);
+  EXPECT(both << each == int2(6, 12) && (~each).y == -3 && float2{1}.y == 0);
+  const cuFloatComplex z = cuCdivf(make_cuFloatComplex(0, 2), make_cuFloatComplex(0, 1));
+  EXPECT(cuCrealf(z) == 2 && cuCimagf(cuCmulf(z, {0, 1})) == 2);
   typedef float four __attribute__((ext_vector_type(4)));
   const four w = {1, 2, 3, 4};
   EXPECT((w + w)[3] == 8 && sizeof w == 16);
@@ -171,6 +222,7 @@ KERNEL_CASE(intrinsics, 1, 1) {
   EXPECT(__dp4a(int(0xff020304), 0x01010101, 1) == 9 && __vsubss4(0x80000005, 0x01000001) == 0x80000004);
   EXPECT(__float2int_rn(2.5f) == 2 && __float2int_rz(1e20f) == INT_MAX && __float2uint_rd(NAN) == 0);
   EXPECT(__int2float_ru(16777217) == 16777218 && __float_as_uint(1) == 0x3f800000);
+  EXPECT(fabs(erf(erfinv(0.3)) - 0.3) < 1e-12 && fabsf(normcdfinvf(0.975f) - 1.96f) < 1e-3f);
   EXPECT(rsqrtf(4) == 0.5f && __expf(0) == 1 && __saturatef(NAN) == 0 && max(NAN, 1.0f) == 1 && min(3, 2u) == 2);
 }
 
@@ -202,6 +254,14 @@ HOST_CASE(host_launchers) {
   kernels[0] << <1, 64 >> >(device, 1, 0);
   hipMemcpyFromSymbol(&count, HIP_SYMBOL(launches), sizeof count);
   EXPECT(count == 4 && cudaGetLastError() == cudaSuccess && !strcmp("k<<<1, 1>>>()", "k<<" "<1, 1>>" ">()"));
+
+  next = 5;
+  scoped::fill<int, 1><<<1, 64, 0, cudaStreamDefault>>>(device, next++, 0);
+  EXPECT(device[63] == 105 && next == 6);
+  const int* none = nullptr;
+  void* arguments[] = {&device, &next, &none};
+  cudaLaunchKernel((const void*)scoped::fill<int, 2>, 1, 64, arguments, 0, stream);
+  EXPECT(device[63] == 112);
 
   cudaDeviceProp properties;
   cudaGetDeviceProperties(&properties, 0);

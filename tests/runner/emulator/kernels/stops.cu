@@ -64,3 +64,16 @@ HOST_CASE(launch_bounds) {
   bounded<<<1, 128>>>();
   printf("%d", cudaGetLastError() != cudaSuccess);
 }
+
+KERNEL_CASE(swaps_until_a_later_block_comes, 2, 1) {
+  atomicAdd(&word, 1);
+  while (atomicCAS(&word, 2, 2) != 2) {}
+}
+
+KERNEL_CASE(missing_barrier, 1, 128) {
+  __shared__ int slots[128];
+  slots[t] = 1;
+  assert(slots[127 - t] == 1);
+}
+
+KERNEL_CASE(slow, 1 << 30, 1) { for (int i = 0; i < 100'000; ++i) {} }

@@ -17,7 +17,6 @@ __global__ void fixed(const int* x, int* y) {
 
 __global__ void harmless(const int* x, int* y) {
   const int lane = threadIdx.x % 32, row = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
-  const bool small = x[row * 32 + lane] < 20;
-  if (!__any(small)) return;
-  if (small) y[row] = 1;
+  const unsigned own = __ballot(x[row * 32 + lane] < 20) >> (threadIdx.x % warpSize & 32);
+  if (lane == 0) y[row] = own != 0;
 }

@@ -6,6 +6,7 @@ dim3 blockDim, gridDim;
 namespace waveport {
 
 unsigned lane, thread_rank;
+static long long clock_ticks;  // they pass only when they are read
 
 class Block {
  public:
@@ -36,7 +37,7 @@ class Block {
     wave = waves_;
     arrived_ = {};
     idle_rounds_ = 0;
-    abandoned_ = false;
+    abandoned_ = abreast_ = false;
     in_kernel = true;
     host_.switch_to(fiber_of(*next()));
     in_kernel = false;
@@ -45,7 +46,7 @@ class Block {
 
   [[noreturn]] void abandon() {
     Fiber& own = *thread->fiber;
-    for (Thread& each : threads_) each.fiber = nullptr;
+    for (Thread& each : threads_) each = {};
     started_fibers_ = idle_count_ = 0;
     abandoned_ = true;
     own.switch_to(host_);
@@ -53,19 +54,22 @@ class Block {
   }
 
   void park(const Frame* frame, Stop stop, Lanes partners, uint64_t offer) {
-    uint64_t position = 0;
-    for (auto* call = frame; call != thread->fiber->outermost; call = call->caller)
-      position = mix(position, call->return_address);
-    thread->frame = frame;
-    thread->position = position;
-    thread->stop = stop;
-    thread->partners = partners;
-    thread->offer = offer;
-    wave->parked |= only(lane);
-    yield();
+    thread->reads = 0;
+    park_at(position_of(frame), frame, stop, partners, offer);
+  }
+
+  // A loop that writes parks at its end. So coming back to a read with nothing but reads on the way
+  // means a loop in which no lane writes, and in which none need wait.
+  void park_to_read(const Frame* frame) {
+    const uint64_t position = position_of(frame);
+    for (unsigned each = 0; each < thread->reads && each < Thread::remembered; ++each)
+      if (thread->read_at[each] == position) return;
+    thread->read_at[thread->reads++ % Thread::remembered] = position;
+    park_at(position, frame, Stop::read, 0, 0);
   }
 
   void barrier(bool aye) {
+    thread->reads = 0;
     ++arrived_.present;
     arrived_.ayes += aye;
     wave->at_barrier |= only(lane);
@@ -77,13 +81,29 @@ class Block {
     idle_rounds_ = 0;
   }
 
-  void note_poll(const volatile void* address, bool locks) {
+  void note_poll(const volatile void* address) {
     wave->polled = true;
     polled_address_ = address;
-    polled_lock_ = locks;
   }
 
  private:
+  uint64_t position_of(const Frame* frame) const {
+    uint64_t position = 0;
+    for (auto* call = frame; call != thread->fiber->outermost; call = call->caller)
+      position = mix(position, call->return_address);
+    return position;
+  }
+
+  void park_at(uint64_t position, const Frame* frame, Stop stop, Lanes partners, uint64_t offer) {
+    thread->frame = frame;
+    thread->position = position;
+    thread->stop = stop;
+    thread->partners = partners;
+    thread->offer = offer;
+    wave->parked |= only(lane);
+    yield();
+  }
+
   void yield() {
     Thread* const self = thread;
     if (Thread* following = next(); following != self) self->fiber->switch_to(fiber_of(*following));
@@ -112,7 +132,7 @@ class Block {
   }
 
   bool find_ready_wave() {
-    while (!wave->ready && !wave->advance())
+    while (!wave->ready && !wave->advance(abreast_))
       if (++wave == waves_end_ && !begin_round()) return false;
     return true;
   }
@@ -121,8 +141,10 @@ class Block {
     wave = waves_;
     bool spinning = false;
     for (Wave* each = waves_; each != waves_end_; ++each) spinning |= each->parked != 0;
+    const bool was_abreast = abreast_;
+    abreast_ = !spinning;
     if (spinning) {
-      detect_endless_wait();
+      if (!was_abreast) detect_endless_wait();
       for (Wave* each = waves_; each != waves_end_; ++each) each->spinning = 0;
       return true;
     }
@@ -147,7 +169,7 @@ class Block {
   }
 
   uint64_t hash_state() const {
-    uint64_t hash = 0;
+    uint64_t hash = clock_ticks;
     auto add = [&](const void* start, const void* end) {
       for (auto* word = static_cast<const uint32_t*>(start); word < end; ++word)
         hash = mix(hash, *word);
@@ -158,16 +180,18 @@ class Block {
   }
 
   [[noreturn]] void report_endless_wait() const {
-    bool writer_held_back = false;
+    bool writer_held_back = false, locked_here = false;
     each_parked([&](const Thread& parked) {
       writer_held_back |= parked.stop == Stop::write && parked.offer == uintptr_t(polled_address_);
+      writer_held_back |= target.wave == 64 && parked.lock == polled_address_;
     });
+    for (int rank = 0; rank < count_; ++rank) locked_here |= threads_[rank].lock == polled_address_;
     if (writer_held_back)
       fault("the kernel hangs: a loop waits for a lane of its own wave, which cannot run until "
             "that loop ends");
     const bool last_block = blockIdx.x + 1 == gridDim.x && blockIdx.y + 1 == gridDim.y &&
                             blockIdx.z + 1 == gridDim.z;
-    if (last_block || polled_lock_ || is_shared(polled_address_))
+    if (last_block || locked_here || is_shared(polled_address_))
       fault("the kernel hangs: a loop waits for memory that no running thread will change");
     not_emulated("a block waits for a later one, and the emulator runs one block at a time");
   }
@@ -184,13 +208,15 @@ class Block {
   Wave waves_[max_threads / 32], *waves_end_;
   Tally arrived_;
   bool abandoned_;
+  // A GPU's waves leave a barrier together, and shipped kernels count on it: they read partial sums,
+  // shuffle, and overwrite them. So for one round no wave passes a shuffle or a vote.
+  bool abreast_;
 
   Fiber host_, fibers_[max_threads], *idle_[max_threads];
   int started_fibers_, idle_count_;
 
   uint64_t idle_rounds_, remembered_state_;
   const volatile void* polled_address_;
-  bool polled_lock_;
 };
 
 static Block block;
@@ -201,6 +227,8 @@ void Block::work() {
   for (;;) {
     block.body_(block.closure_);
     block.thread->fiber = nullptr;
+    block.thread->reads = 0;
+    block.thread->lock = nullptr;
     Thread* following = block.next();
     if (following && !following->fiber) {
       following->fiber = &own;

@@ -25,11 +25,21 @@ void waveport_loop_end() {
   if (in_kernel) block.park(WAVEPORT_THIS_FRAME, Stop::loop_end, 0, 0);
 }
 
+// Only in code that may count on lockstep.
+void waveport_plain_read(void* address) {
+  if (in_kernel && waveport::is_shared(address)) block.park_to_read(WAVEPORT_THIS_FRAME);
+}
+
+void waveport_plain_write(void* address) {
+  if (in_kernel && waveport::is_shared(address))
+    block.park(WAVEPORT_THIS_FRAME, Stop::write, 0, uintptr_t(address));
+}
+
 #define WAVEPORT_ACCESS_HOOKS(bytes)                                     \
   void __tsan_volatile_read##bytes(void* address) {                      \
     if (!in_kernel) return;                                              \
     block.park(WAVEPORT_THIS_FRAME, Stop::read, 0, uintptr_t(address));  \
-    block.note_poll(address, false);                                     \
+    block.note_poll(address);                                            \
   }                                                                      \
   void __tsan_volatile_write##bytes(void* address) {                     \
     if (!in_kernel) return;                                              \

@@ -47,7 +47,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
   own.maxGridSize[1] = own.maxGridSize[2] = 65535;
   own.maxThreadsPerMultiProcessor = 2048;
   own.maxBlocksPerMultiProcessor = 32;
-  own.managedMemory = 1;
+  own.managedMemory = own.unifiedAddressing = own.canMapHostMemory = 1;
   return hipSetDevice(device);
 }
 

@@ -49,6 +49,9 @@ void Launch::run(void (*thread)(void*), void* closure) const {
   if (in_kernel) not_emulated("a kernel launches another kernel");
   if (!fits(grid, block, shared_bytes)) return;
   [[maybe_unused]] static const bool catching = (catch_signals(), true);
+  // A host that goes on launching may never stop, so that is no progress.
+  static long launches;
+  const bool counts_as_progress = ++launches <= 1000;
   gridDim = grid;
   blockDim = block;
   waveport::block.prepare(block, thread, closure);
@@ -59,6 +62,7 @@ void Launch::run(void (*thread)(void*), void* closure) const {
         const bool finished = waveport::block.run();
         shared_memory.end_block();
         if (!finished) return;
+        if (counts_as_progress) block_finished = true;
       }
 }
 
@@ -83,9 +87,6 @@ extern "C" void waveport_no_kernel() {
         "the device pass chooses a template argument");
 }
 
-long long ticks() {
-  static long long count;
-  return count += 1000;
-}
+long long ticks() { return clock_ticks += 1000; }
 
 }  // namespace waveport

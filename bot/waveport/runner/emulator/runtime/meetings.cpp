@@ -79,7 +79,9 @@ void meet_atomic(const volatile void* address) {
 }
 
 void note_atomic(const volatile void* address, bool changed, bool locks) {
-  if (in_kernel) changed ? block.note_progress() : block.note_poll(address, locks);
+  if (!in_kernel) return;
+  changed ? block.note_progress() : block.note_poll(address);
+  if (changed && locks) block.thread->lock = address;
 }
 
 }  // namespace waveport

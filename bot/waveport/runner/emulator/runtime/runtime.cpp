@@ -1,5 +1,6 @@
 // The whole runtime as one unit: it builds in a second, and the scheduler's hot path inlines.
 #include "stop.cpp"
+#include "signals.cpp"
 #include "fiber.cpp"
 #include "shared_memory.cpp"
 #include "wave.cpp"

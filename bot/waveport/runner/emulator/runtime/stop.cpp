@@ -1,5 +1,4 @@
 // Ends the program with a line that outcome.py reads.
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,27 +34,5 @@ void not_emulated(const char* what) {
 }
 
 void trap() { fault("the kernel trapped"); }
-
-static void on_signal(int number) {
-  if (!in_kernel) {
-    raise(number);  // the handler was reset, so this is the host program's ordinary crash
-    return;
-  }
-  if (number == SIGFPE) fault("the kernel divided an integer by zero");
-  if (number == SIGABRT) fault("an assertion failed in the kernel, or it aborted");
-  if (number == SIGILL || number == SIGTRAP) trap();
-  fault("the kernel used an invalid address or overflowed its stack");
-}
-
-static void catch_signals() {
-  static char own_stack[1 << 16];
-  stack_t stack{own_stack, 0, sizeof own_stack};
-  sigaltstack(&stack, nullptr);
-  struct sigaction action {};
-  action.sa_handler = on_signal;
-  action.sa_flags = SA_ONSTACK | SA_RESETHAND;
-  const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
-  for (int number : numbers) sigaction(number, &action, nullptr);
-}
 
 }  // namespace waveport

@@ -19,6 +19,12 @@ struct Thread {
   uint64_t position;   // a hash of that place
   Lanes partners;      // whom its mask names, or 0
   uint64_t offer;      // a value for the other lanes, or the address that it is about to use
+  const volatile void* lock;  // the last word that it swapped
+
+  // The positions of its latest plain reads of shared memory, since it parked for anything else.
+  static constexpr unsigned remembered = 8;
+  unsigned reads;
+  uint64_t read_at[remembered];
 };
 
 static int first(Lanes lanes) { return __builtin_ctzll(lanes); }
@@ -72,10 +78,11 @@ struct Wave {
   void note_progress() { spinning = idle_passes = 0; }
 
   // Makes the next group ready. False if none can go on now.
-  bool advance() {
+  bool advance(bool before_meetings) {
     Lanes held = 0;
     for (Lanes candidates = parked & ~spinning; candidates;) {
       Lanes group = earliest(candidates);
+      if (before_meetings && threads[first(group)].stop >= Stop::vote) return false;
       candidates &= ~group;
       if (gives_way(group)) {
         spinning |= group;

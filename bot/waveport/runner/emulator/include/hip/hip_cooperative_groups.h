@@ -52,7 +52,8 @@ struct grid_group {
   static dim3 dim_blocks() { return gridDim; }
   static bool is_valid() { return true; }
   template <class = void> static void sync() {
-    waveport::not_emulated("a grid-wide barrier needs all blocks to run together");
+    if (num_blocks() > 1) waveport::not_emulated("a grid-wide barrier needs all blocks to run together");
+    __syncthreads();
   }
 };
 
@@ -134,6 +135,10 @@ inline coalesced_group binary_partition(const coalesced_group& parent, bool side
 }
 
 template <class Group> void sync(const Group& group) { group.sync(); }
+template <class Group, class Function, class... Arguments>
+void invoke_one(const Group& group, Function&& function, Arguments&&... arguments) {
+  if (!group.thread_rank()) function(std::forward<Arguments>(arguments)...);
+}
 template <class Group> auto group_size(const Group& group) { return group.size(); }
 template <class Group> auto thread_rank(const Group& group) { return group.thread_rank(); }
 

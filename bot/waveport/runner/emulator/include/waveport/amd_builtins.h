@@ -33,6 +33,9 @@ WAVEPORT_BUILTIN void __builtin_amdgcn_s_setprio(int) {}
 WAVEPORT_BUILTIN void __builtin_amdgcn_s_sleep(int) {}
 WAVEPORT_BUILTIN void __builtin_amdgcn_s_waitcnt(int) { __threadfence(); }
 
+WAVEPORT_BUILTIN float __builtin_amdgcn_fmed3f(float a, float b, float c) {
+  return max(min(a, b), min(max(a, b), c));
+}
 WAVEPORT_BUILTIN float __builtin_amdgcn_rcpf(float x) { return 1 / x; }
 WAVEPORT_BUILTIN float __builtin_amdgcn_rsqf(float x) { return rsqrtf(x); }
 WAVEPORT_BUILTIN float __builtin_amdgcn_sqrtf(float x) { return sqrtf(x); }

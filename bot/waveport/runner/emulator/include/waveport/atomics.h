@@ -40,6 +40,8 @@ WAVEPORT_ATOMIC(atomicInc, false, old >= value ? 0 : old + 1)
 WAVEPORT_ATOMIC(atomicDec, false, old == 0 || old > value ? value : old - 1)
 WAVEPORT_ATOMIC(atomicExch, true, value)
 WAVEPORT_ATOMIC_AS(unsafeAtomicAdd, false, old + value)
+WAVEPORT_ATOMIC_AS(unsafeAtomicMin, false, value < old ? value : old)
+WAVEPORT_ATOMIC_AS(unsafeAtomicMax, false, old < value ? value : old)
 WAVEPORT_ATOMIC_AS(safeAtomicAdd, false, old + value)
 WAVEPORT_ATOMIC_AS(atomicAddNoRet, false, old + value)
 
@@ -63,6 +65,9 @@ WAVEPORT_COMPARE_AND_SWAP(atomicCAS_system)
 #define __hip_atomic_fetch_max(address, value, order, scope) atomicMax(address, value)
 #define __hip_atomic_fetch_and(address, value, order, scope) atomicAnd(address, value)
 #define __hip_atomic_fetch_or(address, value, order, scope) atomicOr(address, value)
+#define __hip_atomic_compare_exchange_strong(address, seen, value, ...) \
+  waveport::compare_exchange(address, seen, value)
+#define __hip_atomic_compare_exchange_weak __hip_atomic_compare_exchange_strong
 
 namespace waveport {
 
@@ -70,6 +75,12 @@ template <class T> WAVEPORT_STEP WAVEPORT_OPERAND atomic_load(T* address) {
   meet_atomic(address);
   note_atomic(address, false, false);
   return *address;
+}
+
+template <class T> bool compare_exchange(T* address, WAVEPORT_OPERAND* seen, WAVEPORT_OPERAND value) {
+  const auto expected = *seen;
+  *seen = atomicCAS(address, expected, value);
+  return !memcmp(seen, &expected, sizeof expected);
 }
 
 }  // namespace waveport

@@ -1,6 +1,6 @@
 // Integer intrinsics. Their parameter types are HIP's, so a 64-bit mask is narrowed as it is there.
 #pragma once
-#include <waveport/machine.h>
+#include <waveport/vectors.h>
 
 WAVEPORT_BUILTIN int __popc(unsigned x) { return __builtin_popcount(x); }
 WAVEPORT_BUILTIN int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
@@ -79,6 +79,12 @@ WAVEPORT_BUILTIN int __dp4a(int a, int b, int sum) {
 WAVEPORT_BUILTIN unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
   for (int shift = 0; shift < 32; shift += 8) sum += uint8_t(a >> shift) * uint8_t(b >> shift);
   return sum;
+}
+WAVEPORT_BUILTIN int __dp4a(char4 a, char4 b, int sum) {
+  return __dp4a(__builtin_bit_cast(int, a), __builtin_bit_cast(int, b), sum);
+}
+WAVEPORT_BUILTIN unsigned __dp4a(uchar4 a, uchar4 b, unsigned sum) {
+  return __dp4a(__builtin_bit_cast(unsigned, a), __builtin_bit_cast(unsigned, b), sum);
 }
 
 namespace waveport {

@@ -23,7 +23,8 @@ struct One {
   template <class T, std::enable_if_t<std::is_class_v<T> && std::is_convertible_v<T, float>, int> = 0>
   explicit One(const T& value) : One(float(value)) {}
 
-  WAVEPORT_STEP operator float() const volatile { return waveport::widen(__x, WAVEPORT_FORMAT); }
+  operator float() const { return waveport::widen(__x, WAVEPORT_FORMAT); }
+  operator float() const volatile { return waveport::widen(__x, WAVEPORT_FORMAT); }
   template <class T, class = std::enable_if_t<std::is_same_v<T, OneRaw>>> operator T() const {
     return {__x};
   }
@@ -37,6 +38,11 @@ struct One {
     __x = One(value).__x;
     return *this;
   }
+
+  One& operator++() { return *this = One(float(*this) + 1); }
+  One& operator--() { return *this = One(float(*this) - 1); }
+  One operator++(int) { return std::exchange(*this, One(float(*this) + 1)); }
+  One operator--(int) { return std::exchange(*this, One(float(*this) - 1)); }
 
   static One rounded(double value, waveport::Rounding rounding) {
     return OneRaw{static_cast<unsigned short>(waveport::narrow(value, WAVEPORT_FORMAT, rounding))};
@@ -65,7 +71,7 @@ struct alignas(4) Two {
   template <class A, class B,                                                                   \
             std::enable_if_t<std::is_same_v<A, One> && std::is_same_v<B, One>, One*> = nullptr> \
   WAVEPORT_STEP One operator sign(A a, B b) { return float(a) sign float(b); }                  \
-  WAVEPORT_BUILTIN Two operator sign(const Two& a, const Two& b) { return name##2(a, b); }      \
+  template <class = void> Two operator sign(const Two& a, const Two& b) { return name##2(a, b); } \
   template <class = void> One& operator sign##=(One& a, const One& b) { return a = name(a, b); } \
   template <class = void> Two& operator sign##=(Two& a, const Two& b) { return a = name##2(a, b); }
 ARITHMETIC(+, __hadd)
@@ -103,6 +109,9 @@ BINARY(__hmin_nan, __hmin2_nan, a != a || a < b ? a : b)
     return result;                                                                              \
   }                                                                                             \
   WAVEPORT_BUILTIN Two __h##name##2(Two a, Two b) { return {__h##name(a.x, b.x), __h##name(a.y, b.y)}; } \
+  WAVEPORT_BUILTIN unsigned __h##name##2_mask(Two a, Two b) {                                   \
+    return 0xffffu * __h##name(a.x, b.x) | 0xffff0000u * __h##name(a.y, b.y);                   \
+  }                                                                                             \
   WAVEPORT_BUILTIN bool __hb##name##2(Two a, Two b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); }
 #define ORDERED_AND_NOT(name, sign)                      \
   COMPARISON(name, a sign b && a == a && b == b)         \
@@ -135,6 +144,7 @@ template <class T, std::enable_if_t<std::is_same_v<T, One>, One*> = nullptr> One
 }
 WAVEPORT_BUILTIN Two operator-(const Two& a) { return __hneg2(a); }
 WAVEPORT_BUILTIN bool __hisnan(One a) { return isnan(float(a)); }
+WAVEPORT_BUILTIN Two __hisnan2(Two a) { return {__hisnan(a.x), __hisnan(a.y)}; }
 WAVEPORT_BUILTIN int __hisinf(One a) { return __builtin_isinf_sign(float(a)); }
 
 WAVEPORT_BUILTIN One NAMED(__float2, )(float x) { return x; }

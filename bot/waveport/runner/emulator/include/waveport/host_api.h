@@ -1,5 +1,7 @@
 // The runtime API under HIP's names. Forwarding headers give it CUDA's. Everything is synchronous.
 #pragma once
+#include <utility>
+
 #include <waveport/machine.h>
 
 #define WAVEPORT_ERRORS(X)                                                                       \
@@ -22,10 +24,19 @@ enum hipFuncAttribute {
 enum hipFuncCache_t {
   hipFuncCachePreferNone, hipFuncCachePreferShared, hipFuncCachePreferL1, hipFuncCachePreferEqual
 };
+enum hipLimit_t { hipLimitStackSize, hipLimitPrintfFifoSize, hipLimitMallocHeapSize };
+enum hipSharedMemConfig {
+  hipSharedMemBankSizeDefault, hipSharedMemBankSizeFourByte, hipSharedMemBankSizeEightByte
+};
+enum hipMemoryAdvise {
+  hipMemAdviseSetReadMostly = 1, hipMemAdviseSetPreferredLocation = 3, hipMemAdviseSetAccessedBy = 5
+};
 enum {
-  hipStreamDefault = 0, hipStreamNonBlocking = 1, hipEventDefault = 0, hipEventBlockingSync = 1,
-  hipEventDisableTiming = 2, hipHostMallocDefault = 0, hipHostAllocDefault = 0,
-  hipMemAttachGlobal = 1
+  hipStreamNonBlocking = 1, hipEventDefault = 0, hipEventBlockingSync = 1, hipEventDisableTiming = 2,
+  hipHostMallocDefault = 0, hipHostAllocDefault = 0, hipHostMallocPortable = 1,
+  hipHostMallocMapped = 2, hipHostMallocWriteCombined = 4, hipHostRegisterDefault = 0,
+  hipMemAttachGlobal = 1, hipMemAttachHost = 2, hipDeviceMapHost = 8, hipCpuDeviceId = -1,
+  cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100
 };
 
 #define WAVEPORT_ATTRIBUTES(X)                                                                    \
@@ -52,10 +63,13 @@ struct hipDeviceProp_t {
   int maxThreadsDim[3], maxGridSize[3];
   int clockRate, memoryClockRate, memoryBusWidth, l2CacheSize;
   int cooperativeLaunch, integrated, managedMemory, pciBusID, pciDeviceID, pciDomainID;
+  int concurrentKernels, unifiedAddressing, canMapHostMemory, asyncEngineCount, computeMode, ECCEnabled;
 };
 
 using hipStream_t = struct ihipStream_t*;
 using hipEvent_t = struct ihipEvent_t*;
+#define hipStreamDefault 0  // a flag, which is often passed as the null stream
+#define hipStreamLegacy ((hipStream_t)1)
 #define hipStreamPerThread ((hipStream_t)2)
 #define HIP_SYMBOL(symbol) symbol
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
@@ -96,6 +110,11 @@ inline char* address_of(const void* const& address) { return (char*)address; }
 WAVEPORT_NOTHING_TO_DO(hipDeviceSynchronize)
 WAVEPORT_NOTHING_TO_DO(hipDeviceReset)
 WAVEPORT_NOTHING_TO_DO(hipDeviceSetCacheConfig)
+WAVEPORT_NOTHING_TO_DO(hipDeviceSetSharedMemConfig)
+WAVEPORT_NOTHING_TO_DO(hipDeviceSetLimit)
+WAVEPORT_NOTHING_TO_DO(hipSetDeviceFlags)
+WAVEPORT_NOTHING_TO_DO(hipMemAdvise)
+WAVEPORT_NOTHING_TO_DO(hipFuncSetSharedMemConfig)
 WAVEPORT_NOTHING_TO_DO(hipFuncSetCacheConfig)
 WAVEPORT_NOTHING_TO_DO(hipStreamSynchronize)
 WAVEPORT_NOTHING_TO_DO(hipStreamQuery)
@@ -146,6 +165,15 @@ template <class T> hipError_t hipMallocPitch(T** memory, size_t* pitch, size_t w
   return hipMalloc((void**)memory, *pitch * height);
 }
 
+template <class T> hipError_t hipHostGetDevicePointer(T** device, void* host, unsigned) {
+  return waveport::answer(device, host);
+}
+
+inline hipError_t hipMemset2D(void* memory, size_t pitch, int byte, size_t width, size_t height) {
+  for (size_t row = 0; row < height; ++row) memset((char*)memory + row * pitch, byte, width);
+  return hipSuccess;
+}
+
 inline hipError_t hipMemsetAsync(void* memory, int byte, size_t bytes, hipStream_t = nullptr) {
   return hipMemset(memory, byte, bytes);
 }
@@ -177,6 +205,45 @@ hipError_t hipMemcpyFromSymbol(void* to, const Symbol& symbol, size_t bytes, siz
 
 template <class Symbol> hipError_t hipGetSymbolAddress(void** address, const Symbol& symbol) {
   return waveport::answer(address, waveport::address_of(symbol));
+}
+
+namespace waveport {
+
+template <class... Parameters, size_t... index>
+void call_with(void (*kernel)(Parameters...), void** arguments, std::index_sequence<index...>) {
+  kernel(*static_cast<Parameters*>(arguments[index])...);
+}
+
+}  // namespace waveport
+
+// launches.py removes the cast to void* that callers put on the kernel.
+template <class... Parameters>
+hipError_t hipLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
+                           size_t shared_bytes = 0, hipStream_t = nullptr) {
+  waveport::Launch(grid, block, shared_bytes)(
+      [&] { waveport::call_with(kernel, arguments, std::index_sequence_for<Parameters...>()); });
+  return hipPeekAtLastError();
+}
+
+template <class = void>
+hipError_t hipLaunchKernel(const void*, dim3, dim3, void**, size_t = 0, hipStream_t = nullptr) {
+  waveport::not_emulated("a launch through a void pointer cannot be emulated");
+}
+
+template <class Kernel>
+hipError_t hipLaunchCooperativeKernel(Kernel kernel, dim3 grid, dim3 block, void** arguments,
+                                      size_t shared_bytes = 0, hipStream_t = nullptr) {
+  return hipLaunchKernel(kernel, grid, block, arguments, shared_bytes);
+}
+
+// Only a GPU compiler knows a kernel's registers and static memory, so they read as none.
+struct hipFuncAttributes {
+  size_t sharedSizeBytes, constSizeBytes, localSizeBytes;
+  int numRegs, maxThreadsPerBlock;
+};
+
+template <class Kernel> hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, Kernel) {
+  return waveport::answer(attributes, hipFuncAttributes{0, 0, 0, 0, 1024});
 }
 
 template <class Kernel> hipError_t hipFuncSetAttribute(Kernel, hipFuncAttribute attribute, int value) {

@@ -13,6 +13,7 @@
 #define __grid_constant__
 #define __noinline__
 #define __maxnreg__(registers)
+#define __cluster_dims__(...)
 #define __forceinline__ inline
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)

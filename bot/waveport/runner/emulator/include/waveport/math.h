@@ -42,6 +42,21 @@ extern "C" inline void __sincosf(float x, float* sine, float* cosine) noexcept {
 }
 WAVEPORT_BUILTIN void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
 
+namespace waveport {
+
+// By bisection: erfc falls from 2 to 0 within these bounds.
+WAVEPORT_BUILTIN double inverse_erfc(double y) {
+  if (!(y > 0 && y < 2)) return y == 0 ? INFINITY : y == 2 ? -INFINITY : NAN;
+  double low = -28, high = 28;
+  for (int step = 0; step < 64; ++step) {
+    const double middle = (low + high) / 2;
+    (erfc(middle) > y ? low : high) = middle;
+  }
+  return y == 1 ? 0 : low;
+}
+
+}  // namespace waveport
+
 #define WAVEPORT_UNARY(name, result)                                     \
   WAVEPORT_BUILTIN double name(double x) { return result; }              \
   WAVEPORT_BUILTIN float name##f(float x) { return name(double(x)); }    \
@@ -52,19 +67,29 @@ WAVEPORT_UNARY(rcbrt, 1 / cbrt(x))
 WAVEPORT_UNARY(sinpi, sin(M_PI * fmod(x, 2)))
 WAVEPORT_UNARY(cospi, cos(M_PI * fmod(x, 2)))
 WAVEPORT_UNARY(normcdf, erfc(-x * M_SQRT1_2) / 2)
+WAVEPORT_UNARY(erfcinv, waveport::inverse_erfc(x))
+WAVEPORT_UNARY(erfinv, erfcinv(1 - x))
+WAVEPORT_UNARY(normcdfinv, -M_SQRT2 * erfcinv(2 * x))
 
-WAVEPORT_BUILTIN void sincospif(float x, float* sine, float* cosine) {
-  *sine = sinpif(x);
-  *cosine = cospif(x);
-}
-WAVEPORT_BUILTIN float rhypotf(float x, float y) { return 1 / hypot(double(x), y); }
-WAVEPORT_BUILTIN float norm3df(float x, float y, float z) { return std::hypot(x, y, z); }
-WAVEPORT_BUILTIN float rnorm3df(float x, float y, float z) { return 1 / norm3df(x, y, z); }
+#define WAVEPORT_GEOMETRY(T, f)                                                              \
+  WAVEPORT_BUILTIN void sincospi##f(T x, T* sine, T* cosine) {                               \
+    *sine = sinpi##f(x);                                                                     \
+    *cosine = cospi##f(x);                                                                   \
+  }                                                                                          \
+  WAVEPORT_BUILTIN T rhypot##f(T x, T y) { return 1 / hypot(x, y); }                         \
+  WAVEPORT_BUILTIN T norm3d##f(T x, T y, T z) { return hypot(hypot(x, y), z); }              \
+  WAVEPORT_BUILTIN T rnorm3d##f(T x, T y, T z) { return 1 / norm3d##f(x, y, z); }            \
+  WAVEPORT_BUILTIN T norm4d##f(T x, T y, T z, T w) { return hypot(norm3d##f(x, y, z), w); }  \
+  WAVEPORT_BUILTIN T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }
+WAVEPORT_GEOMETRY(float, f)
+WAVEPORT_GEOMETRY(double, )
+
 WAVEPORT_BUILTIN float fdividef(float x, float y) { return x / y; }
 WAVEPORT_BUILTIN float __fdividef(float x, float y) { return x / y; }
 WAVEPORT_BUILTIN float __saturatef(float x) { return x > 0 ? x < 1 ? x : 1 : 0; }
 WAVEPORT_BUILTIN float __frsqrt_rn(float x) { return rsqrtf(x); }
 WAVEPORT_BUILTIN float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
+WAVEPORT_BUILTIN float __fmaf_ieee_rn(float x, float y, float z) { return fmaf(x, y, z); }
 WAVEPORT_BUILTIN double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 
 #define WAVEPORT_ROUNDED(letter, T)                                   \

@@ -7,7 +7,7 @@ namespace waveport {
 template <class T> struct VectorTraits {};
 template <class V> using Element = typename VectorTraits<V>::element;
 
-template <class V> WAVEPORT_STEP Element<V> element(const V& vector, unsigned index) {
+template <class V> Element<V> element(const V& vector, unsigned index) {
   return (&vector.x)[index];
 }
 template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
@@ -78,8 +78,11 @@ WAVEPORT_VECTOR_OPERATOR(%)
 WAVEPORT_VECTOR_OPERATOR(&)
 WAVEPORT_VECTOR_OPERATOR(|)
 WAVEPORT_VECTOR_OPERATOR(^)
+WAVEPORT_VECTOR_OPERATOR(<<)
+WAVEPORT_VECTOR_OPERATOR(>>)
 
 template <class V, class = waveport::Element<V>> V operator-(const V& a) { return a * -1; }
+template <class V, class = waveport::Element<V>> V operator~(const V& a) { return a ^ -1; }
 
 template <class A, class B, class V = typename waveport::Operation<A, B>::type>
 WAVEPORT_STEP bool operator==(const A& a, const B& b) {
