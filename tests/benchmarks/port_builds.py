@@ -5,7 +5,7 @@
 A file counts if nvcc builds it for sm_80, and if neither it nor the project's headers that this
 build reads hold PTX, matrix-core code or a vendor library. Files with PTX in their headers
 alone are tried too, and counted apart. Each is ported alone, and built with no macro defined.
-Compilers' answers are cached by the content of what they read.
+Both compilers generate code without optimising it. Their answers are cached by what they read.
 """
 
 import hashlib
@@ -57,12 +57,12 @@ def errors_of(command):
 
 
 def compile_for_nvidia(source, flags):
-    return errors_of([*cuda_compiler().command(source, "sm_80"), *flags, "--ptx"])
+    return errors_of([*cuda_compiler().command(source, "sm_80"), *flags, "--ptx", "-Ofc=max"])
 
 
 def compile_for_amd(source, flags):
     command = hip_compiler().command(source, "gfx942", source.parent)
-    return errors_of([*command, *flags, "--cuda-device-only", "-O1", "-c"])
+    return errors_of([*command, *flags, "--cuda-device-only", "-O0", "-c"])
 
 
 def preprocessed(source, flags, *options):
@@ -73,10 +73,12 @@ def preprocessed(source, flags, *options):
 
 def kind_of(source, flags):
     """Whether the file counts or why not, and the project's files that it reads."""
+    if "cutlass" in source.parts:  # a vendored copy
+        return "uses a vendor library", []
     named = preprocessed(source, flags, "-M", "-MG").replace("\\\n", " ").split()[1:]
     own = [Path(name).resolve() for name in named if name.startswith("/")]
     absent = [name for name in named if not name.startswith("/")]
-    if any(map(library_of_header, absent)) or "/cutlass/" in str(source):
+    if any(map(library_of_header, absent)):
         return "uses a vendor library", own
     if any(name.startswith(FRAMEWORKS) for name in absent):
         return "needs PyTorch or Python, so nvcc alone does not build it", own
