@@ -134,21 +134,6 @@ def test_many_failures_leave_room_for_the_benchmarks():
     assert "250 µs" in markdown
 
 
-MARKUP = [
-    "`",
-    "```",
-    "\n",
-    "|",
-    "<img src=x>",
-    "[a](b)",
-    "![a](b)",
-    "<!--",
-    "\x1b[2J",
-    "::a::",
-    "\\",
-]
-
-
 def test_a_kernel_check_says_each_thing_once():
     example = Example(index=[1, 2], got="nan", expected="0.5")
     mismatch = Mismatch(output="y", count=1, total=9, examples=[example])

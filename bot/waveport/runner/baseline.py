@@ -47,6 +47,8 @@ class Baseline:
         sources = find_sources(check, self.root)
         if self._changed and not sources.complete:
             return True
+        if any(path.name in sources.sought for path in self._changed):
+            return True
         # A changed folder is a submodule, or a link.
         if any(not self._changed.isdisjoint((place, *place.parents)) for place in sources.places):
             return True

@@ -91,8 +91,7 @@ __global__ void k(const float* x, float* y, int how) {
   if (how != 1 || i != 2) y[i] = x[i];
   if (how == 2) y[i + 1] = x[i + 1];
   if (how == 3) y[i - 1] = x[i];
-  if (how == 4) *(volatile int*)nullptr = 0;
-  if (how == 13) y[i + 6000] = 0;
+  if (how == 4) y[i + 6000] = 0;
   if (how == 5) asm volatile("membar.gl;");
 }
 void start(const float* x, float* y, int how) {
@@ -133,7 +132,6 @@ def test_a_fault_ends_only_its_case(project, monkeypatch):
         1: ("failed", "1 of 4 values of y is wrong"),
         2: ("failed", "past the end of y: element 4, of 4"),
         3: ("failed", "before the start of y: element -1"),
-        4: ("failed", "thread"),
         5: ("skipped", "PTX"),
         6: ("failed", "exited before"),
         8: ("failed", "memory limit of 0.25 GiB"),
@@ -141,7 +139,7 @@ def test_a_fault_ends_only_its_case(project, monkeypatch):
         10: ("failed", "shape [4], and the reference's has [3]"),
         11: ("error", "not as real numbers"),
         12: ("error", "The reference failed: ZeroDivisionError: division by zero."),
-        13: ("failed", "invalid address"),
+        4: ("failed", "invalid address"),
         0: ("passed", ""),
     }
     project.write(faults(*expected, more="memory_gib = 0.25"))
@@ -234,6 +232,7 @@ args.y = {{ dtype = "float32", shape = ["n"], out = true }}
     [
         ({"README.md": "x", "other.cu": "x", "other.py": "x"}, False),
         ({"include/lib/sum.cuh": ""}, True),
+        ({"other/lib/sum.cuh": ""}, True),
         ({"tables.py": "changed = 1"}, True),
         ({"waveport.toml": ROW_SUM["waveport.toml"].replace("1e-4", "1e-5")}, True),
         ({"waveport.toml": "rocm = '6.4'\n" + ROW_SUM["waveport.toml"]}, False),

@@ -189,6 +189,9 @@ class Harness:
         if not self.sources.texts:
             fault = "cannot be read" if os.path.lexists(self.sources.main) else "does not exist"
             raise StoppedError(Status.ERROR, f"The source {self.check.source} {fault}.")
+        if '"' in str(self.sources.main):
+            reason = "The path of its source holds a double quote, which a compiler cannot include."
+            raise StoppedError(Status.ERROR, reason)
         folder = self._new_folder()
         source, output = folder / f"check.{'hip' if is_hip else 'cu'}", folder / "check"
         flags = [] if builder.backend == "emulator" else self.check.flags.get(builder.backend, [])

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +21,7 @@ class Sources:
     folders: Sequence[Path]  # the include path, which ends with the folder of waveport.toml
     texts: dict[Path, str]  # the files that exist, by real path, in any preprocessor branch
     places: frozenset[Path]  # also where a header would be found if someone put it there
+    sought: frozenset[str]  # the file names of headers that were looked for in the whole project
     complete: bool  # False where a macro or a flag chooses a file
 
     @cached_property
@@ -65,17 +66,19 @@ def find_sources(check: Check, root: Path) -> Sources:
                 folders.insert(-1, folder)
                 candidates.append(folder / name)
             pending += candidates
-    return Sources(main, folders, texts, frozenset(places), complete)
+    return Sources(main, folders, texts, frozenset(places), frozenset(headers.sought), complete)
 
 
 @dataclass(frozen=True)
 class _Headers:
     root: Path
+    sought: set[str] = field(default_factory=set)
 
     def folder_of(self, name: str) -> Path | None:
         """The one folder of the project in which `name` is found. A vendor's header has none."""
         if hip_header(name) or name.startswith("hip/"):
             return None
+        self.sought.add(Path(name).name)
         found = [f for f in self._files.get(Path(name).name, ()) if f.endswith(f"/{name}")]
         return Path(found[0].removesuffix(name)) if len(found) == 1 else None
 

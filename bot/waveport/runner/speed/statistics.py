@@ -28,6 +28,7 @@ def take_turns(
     Where an estimate is beyond the noise and its interval is not, more rounds follow, once. Each of
     the two looks calls a false regression at most 0.5% of the time, so both stay within 1%.
     """
+    pairs = _alternate(first, second, rounds)
 
     def compared() -> dict[_Name, Comparison | None]:
         by_name: dict[_Name, list[tuple[float, float]]] = {}
@@ -36,7 +37,6 @@ def take_turns(
                 by_name.setdefault(name, []).append((old[name], new[name]))
         return {name: compare_times(both, noise) for name, both in by_name.items()}
 
-    pairs = _alternate(first, second, rounds)
     comparisons = compared()
     if any(
         each and each.change == "none" and max(each.ratio, 1 / each.ratio) > 1 + noise
