@@ -261,6 +261,16 @@ def test_the_step_ends_at_its_time_limit(build, tmp_path, monkeypatch):
     assert "limit of 1 s" in reason(built, "k.hip")
 
 
+def test_a_cancelled_run_does_not_wait_for_its_compiler(build, tmp_path, monkeypatch):
+    compiler = tmp_path / "slow"
+    compiler.write_text('#!/bin/sh\n[ "$1" = --version ] && exit\nkill $PPID\nsleep 3600\n')
+    compiler.chmod(0o755)
+    monkeypatch.setenv("HIPCXX", "./slow")
+
+    with pytest.raises(SystemExit, match="143"):
+        build({"k.hip": FINE, "waveport.toml": "build.timeout = 3600"})
+
+
 def test_it_can_be_left_out(build, monkeypatch):
     assert build({"k.hip": OLD}, "--no-build") == (0, None)
     assert build({"waveport.toml": "build.enabled = false"}) == (0, None)

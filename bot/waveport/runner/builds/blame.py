@@ -64,7 +64,8 @@ class Blame:
         return new, "" if new else excuse
 
     def _places(self, error: Diagnostic, pair: Pair) -> list[Place]:
-        inside = [place for place in error.trail if not posixpath.isabs(place.path)]
+        now, before = self._sides.tree.paths(), self._sides.base_tree.paths()
+        inside = [place for place in error.trail if place.path in now or place.path in before]
         return inside or [Place(pair.recipe.path, 1)]
 
     def _key(self, error: Diagnostic, pair: Pair) -> tuple[str, str, bytes]:

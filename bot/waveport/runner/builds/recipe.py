@@ -50,9 +50,9 @@ def recipe_for(
             return f"It includes {library.name}, of a library that only NVIDIA has."
     stated = [*(listed.flags() if listed else ()), *_configured(path, sides, config, checks)]
 
-    def flags(project: Project, walked: Preprocessor) -> tuple[str, ...]:
+    def flags(project: Project, main: str, walked: Preprocessor) -> tuple[str, ...]:
         macros = () if exact else _vendor_macros(walked, project)
-        return (*macros, *stated, *_include_folders(walked, project, sides.top))
+        return (*macros, *stated, *_include_folders(main, project, sides.top))
 
     old = sides.base_path(path)
     includes = (include.name for each in read.readings.values() for include in each.includes)
@@ -67,8 +67,8 @@ def recipe_for(
         doubt = "Another file includes it, and it does not build alone"
     elif for_hip and not is_listed and old is not None:
         doubt = "The HIP build in compile_commands.json leaves it out, and it does not build"
-    before = flags(sides.base, _walk(sides.base, old)) if old else ()
-    return Recipe(path, flags(sides.head, read), before, attempts, exact, doubt, read)
+    before = flags(sides.base, old, _walk(sides.base, old)) if old else ()
+    return Recipe(path, flags(sides.head, path, read), before, attempts, exact, doubt, read)
 
 
 def _walk(project: Project, path: str) -> Preprocessor:
@@ -122,11 +122,10 @@ def _vendor_macros(read: Preprocessor, project: Project) -> list[str]:
     return [f"-D{n}={value}" for n, value in values.items() if n not in project.policy.defines]
 
 
-def _include_folders(read: Preprocessor, project: Project, top: Path) -> Iterator[str]:
+def _include_folders(main: str, project: Project, top: Path) -> Iterator[str]:
     """Searched last, so that a guess hides no header of the system or of a stated folder."""
     folders: dict[str, None] = {}
-    pending = list(read.readings)
-    seen = set(pending)
+    pending, seen = [main], {main}
     for includer in pending:  # also the branches that the scanner does not take
         try:
             names = re.findall(rb'include[ \t]*["<]([^">\n]+)', project.files.content(includer))

@@ -50,7 +50,7 @@ class Sides:
     def base_top(self) -> Path:
         """A copy of the base on disk. Raises `GitError`."""
         assert self.baseline
-        return Path(os.path.normpath(self.baseline.checkout / os.path.relpath(self.top, self.root)))
+        return (self.baseline.checkout / os.path.relpath(self.top, self.root)).resolve()
 
     def base_path(self, path: str) -> str | None:
         if path in self._changed:
