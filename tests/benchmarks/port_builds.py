@@ -1,20 +1,20 @@
 """How many real CUDA files build for gfx942 after `waveport port`.
 
-    python -m tests.benchmarks.port_builds [PROJECT ...]
+    python -m tests.benchmarks.port_builds [--wider] [PROJECT ...]
 
 A file counts if nvcc builds it for sm_80, and if neither it nor the project's headers that this
-build reads hold PTX, matrix-core code or a vendor library. Files with PTX in their headers
-alone are tried too, and counted apart. Each is ported alone, and built with no macro defined.
+build reads hold PTX, matrix-core code or a vendor library. With --wider, files with PTX in their
+headers alone are tried too, and counted apart. Each is ported alone, and built with no macro set.
 Both compilers generate code without optimising it. Their answers are cached by what they read.
 """
 
+import argparse
 import hashlib
 import json
 import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -71,7 +71,7 @@ def preprocessed(source, flags, *options):
     return subprocess.run(command, capture_output=True, encoding="latin-1").stdout
 
 
-def kind_of(source, flags):
+def kind_of(source, flags, wider):
     """Whether the file counts or why not, and the project's files that it reads."""
     if "cutlass" in source.parts:  # a vendored copy
         return "uses a vendor library", []
@@ -91,7 +91,7 @@ def kind_of(source, flags):
     written = source.read_text(encoding="latin-1")
     if MATRIX_CORES.search(text) or "mma.h" in absent:
         return "holds matrix-core code", own
-    if PTX.search(text) and PTX.search(written):
+    if PTX.search(text) and (not wider or PTX.search(written)):
         return "holds PTX", own
     if cached(compile_for_nvidia, source, [*flags, "--expt-relaxed-constexpr"], own):
         return "nvcc does not build it", own
@@ -136,13 +136,19 @@ def first_error(errors):
 def main():
     if not shutil.which("g++"):
         raise SystemExit("g++ is not installed")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("projects", nargs="*")
+    parser.add_argument("--wider", action="store_true")
+    options = parser.parse_args()
     tally = Counter()
-    for project in sys.argv[1:] or PINS:
+    for project in options.projects or PINS:
         root = corpus(project)
         tree = FolderTree(root, set(walk(root)))
         for source in sorted(root.rglob("*.cu")):
             folders = nearest_first(INCLUDES.get(project, []), source.relative_to(root))
-            kind, read = kind_of(source, [f"-I{root / folder}" for folder in folders])
+            kind, read = kind_of(
+                source, [f"-I{root / folder}" for folder in folders], options.wider
+            )
             if kind in (COUNTS, PTX_IN_HEADERS):
                 errors = errors_after_port(tree, root, source, folders, read)
                 outcome = first_error(errors) if errors else "builds"

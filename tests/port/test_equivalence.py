@@ -11,8 +11,13 @@ import pytest
 from tests.corpus import CACHE
 from tests.port.ports import port_of
 from tests.toolchain import compile_for_amd
+from waveport.findings import Severity
+from waveport.policy import Policy
 from waveport.port.simd import SIMD
+from waveport.rules.engine import scan
 from waveport.runner import emulator
+from waveport.source.project import Project
+from waveport.tree import MemoryTree
 
 KERNELS = Path(__file__).parent / "kernels"
 FULL_MASKS = ["0xffffffff", "~0u", "-1", "FULL_MASK", "kAll", "__activemask()", "(unsigned)-1"]
@@ -83,7 +88,9 @@ def test_the_port_computes_what_the_original_did(program, tmp_path):
     assert len(expected) == program().count("__global__")
     assert all(len(set(values)) > 1 for values in expected.values())
     assert printed(result, 64) == expected
-    assert compile_for_amd(result) == ""
+    assert compile_for_amd(result, flags=["-O0"]) == ""
+    findings = scan(Project(MemoryTree(port.written), Policy()), ["k.hip"]).findings
+    assert [finding for finding in findings if finding.severity.reaches(Severity.HIGH)] == []
     assert [left for left in port.leftovers if left.rule != "block-size-partial-wave"] == []
 
 

@@ -40,6 +40,7 @@ KEPT = [
     '// cudaMalloc\n/* cudaFree */ auto s = "cudaFree", r = R"x(" cudaFree)x";',
     "// continued \\\ncudaFree(p);",
     "void cudaCheck(int cudaStatus);\nint my_cudaMalloc, CUDA_CHECK, cublasHandle, umin;",
+    "enum Kind { cudaGraph, cudaArray };\nKind kind = cudaArray;",
     "#define CUDA_SUCCESS 0\nint r = CUDA_SUCCESS;",
     "int cudaMalloc(int n);\nint r = cudaMalloc(1);",
     "int r = pool.cudaFree(p) + pool->cudaFree(p) + ours::cudaFree(p);",

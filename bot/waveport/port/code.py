@@ -22,6 +22,7 @@ _WORD = re.compile(r"\w+", re.ASCII)
 _OPENING = re.compile(r"[\s\\]*\(")
 _ROUND = re.compile(r"[()]")
 _UNCLEAR = re.compile(r"__VA_ARGS__|^\s*#", re.MULTILINE)
+_TEMPLATE_END = re.compile(r",[^<]*(?<!-)>\s*(?:[({*>]|::|$)")
 _BRACE = re.compile(r"[{}]")
 _DEEPEST = 64
 _LONGEST_CALL = 10_000
@@ -128,6 +129,8 @@ class Code:
                 if _UNCLEAR.search(listed):
                     return None
                 parts = split_arguments(listed, 0, len(listed))
+                if any(_may_be_two(listed[first:last]) for first, last in parts):
+                    return None
                 return tuple(self.span(start + first, start + last) for first, last in parts)
         return None
 
@@ -155,6 +158,13 @@ class Code:
             return [Edit(self.path, start, end, text)]
         first, *rest = [found.span() for found in _TOKENS.finditer(self.text, start, end)]
         return [Edit(self.path, *first, text), *(Edit(self.path, *token, "") for token in rest)]
+
+
+def _may_be_two(argument: str) -> bool:
+    """`a<b, c` was taken for a template, though nothing shows that it is one."""
+    if "<" not in argument or _TEMPLATE_END.search(argument):
+        return False
+    return len(split_arguments(argument.replace("<", " "), 0, len(argument))) > 1
 
 
 def reached(codes: Mapping[str, Code], path: str) -> list[Code]:

@@ -19,7 +19,7 @@ _OTHERS = frozenset({*STAND_INS, *COLLECTIVES, "__hmax2", "__hmin2", "warpSize"}
 _NVIDIAS = re.compile(
     r"cuda[A-Z]\w+|cu(?:Ctx|Device|Func|Graph|Launch|Link|Mem|Module|Stream|TensorMap)[A-Z]\w*"
     r"|cu(?:blas|fft|rand|solver|sparse)[A-Z]\w+|CU_(?:CTX|DEVICE|FUNC|JIT|MEM|TENSOR)_\w+"
-    r"|nvtx[A-Z]\w+|__nv_\w+"
+    r"|nvtx[A-Z]\w+|__nv_\w+|__uni_sync"
 )
 
 

@@ -21,6 +21,7 @@ _DECLARATORS = re.compile(
 _BRACE = re.compile(r"[{}]")
 _BODY = re.compile(r"[{;]")
 _OPEN_TO_ALL = re.compile(r'\bnamespace\b[\w\s:]*$|\bextern\s*"\s*"\s*$')
+_ENUM = re.compile(r"\benum\b(?!\s+(?:class|struct)\b)[\w\s:]*$")
 _CLASS = re.compile(r"\b(?:struct|class|union)\b[^(){};]*$")
 _TEMPLATE_HEAD = re.compile(r"\btemplate\s*<[^<>]*$")
 _METHOD = re.compile(r"[\w>]\s*::\s*~?\w+\s*\(")
@@ -39,6 +40,9 @@ def declared(code: Code, candidates: Collection[str]) -> Declared:
     found = Declared({macro.name for macro in code.macros if macro.name not in macro.words})
     for name, span in code.spellings(set(candidates) - found.everywhere):
         is_known = name in found.everywhere or _is_local(found, name, span)
+        if not is_known and _is_enumerator(code, span):
+            found.everywhere.add(name)
+            continue
         if is_known or not _is_declaration(code, span):
             continue
         heads = _heads_around(code, span)
@@ -72,6 +76,12 @@ def _sees_members(code: Code, at: Span) -> bool:
     return bool(_METHOD.search(heads[0] if heads else code.before(at.start))) or any(
         map(_CLASS.search, heads)
     )
+
+
+def _is_enumerator(code: Code, name: Span) -> bool:
+    if "enum" not in code.words or not code.before(name.start).endswith(("{", ",")):
+        return False
+    return any(_ENUM.search(code.before(brace)) for brace in code.open_braces(name.start)[-1:])
 
 
 def _is_declaration(code: Code, name: Span) -> bool:

@@ -10,6 +10,7 @@ from waveport.port.branches import Branches
 from waveport.port.code import Code
 from waveport.port.result import Changed, Leftover, Port, PortedFile
 from waveport.port.rewrites import Rewrite, compatible, edits_of, fixes
+from waveport.port.support import without_support
 from waveport.port.translation import Translation, depending_on_findings
 from waveport.rules.engine import Scan, scan
 from waveport.source.files import SOURCE_SUFFIXES, may_be_gpu_file
@@ -94,7 +95,7 @@ class _Overlay:
         return {*self.base.paths(), *self.drafts}
 
     def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
-        ours = {path: self.drafts[path].content for path in paths if path in self.drafts}
+        ours = {p: without_support(self.drafts[p].content) for p in paths if p in self.drafts}
         others = [path for path in paths if path not in ours]
         return {**(self.base.read(others) if others else {}), **ours}
 

@@ -15,6 +15,7 @@ from waveport.source.files import GPU_SUFFIXES
 from waveport.source.text import Span, words_of
 
 _OURS = ("warp32_", "ported_")
+_GUARD = re.compile(rf"{GUARD_PREFIX}\w+".encode())
 _OPENING_COMMENT = re.compile(r"(?:(?://[^\n]*\n)+|/\*.*?\*/[ \t\r]*\n)(?:[ \t\r]*\n)+", re.DOTALL)
 
 
@@ -84,6 +85,15 @@ def preamble(
         yield from (Rewrite(f"a definition of `{name}`", edits) for name in definitions)
     if pieces:
         yield Rewrite("", (_inserted(code, end, pieces),))
+
+
+def without_support(content: bytes) -> bytes:
+    """Our own functions become spaces, as they cost more to scan than most files. Guards stay."""
+    for guard in set(_GUARD.findall(content)):
+        body = _pieces().get(guard.decode(), "")
+        for spelled in (body, body.replace("\n", "\r\n")) if body else ():
+            content = content.replace(spelled.encode(), re.sub(r"[^\r\n]", " ", spelled).encode())
+    return content
 
 
 def _is_written(code: Code, line_start: int) -> bool:
