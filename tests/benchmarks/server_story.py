@@ -13,16 +13,19 @@ class Story:
         self._repository, self._chance, self._has_runner = repository, chance, has_runner
         self._kind = chance.choices(["bugs", "closed", "clean", "prose"], [7, 1, 1, 1])[0]
         self._bugs = {}  # by path, whether it is still there
+        self._waits = False
         self.events = 0
         self.pr = None
 
     def advance(self):
         """False while the author waits for the bot."""
+        closes = self._kind == "closed" and self.events == EVENTS - 1
+        if (closes or self._waits) and not self._is_answered():
+            return False
+        self._waits = self._chance.random() < 0.3
         if self.pr is None:
             self.pr = self._repository.open_pull_request(self._change())
-        elif self._kind == "closed" and self.events == EVENTS - 1:
-            if not self._is_answered():
-                return False
+        elif closes:
             self.pr.close()
         else:
             self.pr.push(self._change())

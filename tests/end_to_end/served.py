@@ -18,7 +18,8 @@ class Served:
         self.folder = folder
         self.settings = settings
         self.log = folder / f"{name}.log"
-        self._client = httpx.Client(timeout=PATIENCE_SECONDS, trust_env=False)
+        unshared = httpx.Limits(max_keepalive_connections=0)  # the server closes an idle one
+        self._client = httpx.Client(timeout=PATIENCE_SECONDS, trust_env=False, limits=unshared)
         self.process = None
         self.is_up = False
 

@@ -1,7 +1,10 @@
-"""What the server has acknowledged survives kill -9."""
+"""What the server has acknowledged survives kill -9, an upgrade of its code, and SIGTERM."""
 
+import json
+import shutil
 import threading
 
+from tests.corpus import CHECKOUT
 from tests.end_to_end.projects import GPU, REVIEW, example_pull_request
 from tests.end_to_end.served import PATIENCE_SECONDS
 
@@ -29,7 +32,22 @@ def strand_jobs(github, server):
     return pull_requests
 
 
-def test_unfinished_jobs_finish_after_a_kill_and_nothing_is_doubled(github, server, gpu_tools):
+def next_release(folder):
+    """A copy of the package in which the workflows' code and the stored records have changed."""
+    package = shutil.copytree(CHECKOUT / "bot" / "waveport", folder / "waveport")
+    for path, line, added in [
+        ("server/jobs.py", "    await unrecorded(_run(", "    log.info('next release')\n"),
+        ("server/gpu_runs.py", "    while True:\n", "    log.info('next release')\n"),
+        ("handlers/events.py", "    sender: str =", "    new_field: int = 0\n"),
+        ("handlers/gpu_run.py", "    done: bool =", "    new_field: int = 0\n"),
+    ]:
+        source = (package / path).read_text()
+        assert source.count(line) == 1
+        (package / path).write_text(source.replace(line, added + line))
+    return {"PYTHONPATH": str(folder)}
+
+
+def test_unfinished_jobs_finish_after_a_kill_and_an_upgrade(github, server, gpu_tools, tmp_path):
     waiting_for_runner = example_pull_request(github)
     run = server.dispatched(waiting_for_runner)
     server.concluded(waiting_for_runner, REVIEW)
@@ -38,6 +56,7 @@ def test_unfinished_jobs_finish_after_a_kill_and_nothing_is_doubled(github, serv
     stranded = strand_jobs(github, server)
     assert stranded[-1].threads == []
 
+    server.settings = next_release(tmp_path / "next")
     server.start()
     run.execute(path=[gpu_tools])
     assert "every second row is zero" in server.concluded(waiting_for_runner, GPU).summary
@@ -51,3 +70,21 @@ def test_unfinished_jobs_finish_after_a_kill_and_nothing_is_doubled(github, serv
         assert (len(pr.reviews), len(pr.threads), len(pr.comments)) == (1, 1, 1)
     assert len(github.runs) == len(everyone)
     assert len(github.repository.check_runs) == 2 * len(everyone)
+    assert "next release" in server.log.read_text()
+
+
+def test_on_sigterm_the_work_at_hand_is_finished_first(github, server):
+    stalled, stopping = threading.Event(), threading.Event()
+    github.before("pulls/list-files", lambda: (stalled.set(), stopping.wait(PATIENCE_SECONDS)))
+    pr = github.open_pull_request({"README.md": "words"})
+    server.wait_until(stalled.is_set)
+    github.connect(None)
+    server.process.terminate()
+    server.wait_until(lambda: "Waiting for application shutdown" in server.log.read_text())
+    assert not server.answers("/readyz")
+
+    stopping.set()
+    server.process.wait(PATIENCE_SECONDS)
+    assert pr.checks[REVIEW].conclusion == "success"
+    levels = {json.loads(line)["level"] for line in server.log.read_text().splitlines()}
+    assert levels == {"info"}

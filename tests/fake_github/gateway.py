@@ -3,7 +3,7 @@
 import re
 import time
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tests.fake_github import graphql_api, published_schemas
 from tests.fake_github.credentials import find_token
@@ -47,6 +47,7 @@ class Call:
     body: object = None
     status: int | None = None
     took_effect: bool = False
+    at: float = field(default_factory=time.monotonic, repr=False)
 
     @property
     def is_write(self):

@@ -1,6 +1,5 @@
+import asyncio
 import threading
-
-from dbos import DBOS
 
 from tests.handlers.material import (
     CLEAN,
@@ -10,16 +9,9 @@ from tests.handlers.material import (
     ScriptedModel,
     redeliver,
 )
+from tests.server.watching import idle, reviewed
 from waveport.handlers import analysis, pull_request
 from waveport.server import jobs, runtime
-
-
-def reviewed(github, pr):
-    return github.wait_until(lambda: REVIEW in pr.checks and pr.checks[REVIEW].conclusion)
-
-
-def idle():
-    return not DBOS.list_workflows(status=["PENDING", "ENQUEUED"])
 
 
 def test_failing_calls_are_retried_and_nothing_is_doubled(github, serving):
@@ -117,3 +109,57 @@ def test_a_silent_model_cannot_fill_the_queue(github, serving, monkeypatch):
 
         model.ready.set()
         github.wait_until(lambda: sum("Half of the wavefront" in pr.summary for pr in pulls) == 1)
+
+
+def test_one_pull_requests_events_are_handled_in_the_order_stored(github, serving, monkeypatch):
+    handled, all_stored = [], threading.Event()
+
+    async def note(api, number, event, services):
+        await asyncio.to_thread(all_stored.wait, 60)
+        handled.append(event.id)
+
+    monkeypatch.setattr(jobs, "handle", note)
+    with serving():
+        pr = github.open_pull_request({"README.md": "words"})
+        for _ in range(5):
+            pr.mark_ready()
+        all_stored.set()
+        github.wait_until(idle)
+    assert handled == [sent.id for sent in github.deliveries if sent.event == "pull_request"]
+
+
+def test_huge_pull_requests_leave_the_analysis_free_for_small_ones(github, serving, monkeypatch):
+    finish, review_change = threading.Event(), analysis.review_change
+
+    def slowly_if_huge(change, policy):
+        if len(change.files) > 1:
+            finish.wait(120)
+        return review_change(change, policy)
+
+    monkeypatch.setattr(analysis, "review_change", slowly_if_huge)
+    monkeypatch.setattr(analysis, "LARGE_FILES", 1)
+    monkeypatch.setattr(runtime, "CONCURRENT_ANALYSES", 1)
+    with serving():
+        huge = [github.open_pull_request({"a.cu": CLEAN, "b.cu": CLEAN}) for _ in range(2)]
+        github.wait_until(lambda: sum(c.operation == "git/get-tree" for c in github.calls) == 2)
+        assert reviewed(github, github.open_pull_request({"small.cu": CLEAN})) == "success"
+        assert [pr.checks[REVIEW].status for pr in huge] == ["in_progress"] * 2
+
+        finish.set()
+        assert [reviewed(github, pr) for pr in huge] == ["success"] * 2
+
+
+def test_a_command_that_a_push_overtakes_leaves_no_check_open(github, serving, monkeypatch):
+    monkeypatch.setattr(jobs, "RETRY_SECONDS", (300,))
+    with serving():
+        pr = github.open_pull_request({"README.md": "words"})
+        reviewed(github, pr)
+        github.fail("checks/update")
+        pr.comment("/port review")
+        github.wait_until(lambda: any(call.status == 502 for call in github.calls))
+        overtaken = pr.checks[REVIEW]
+        pr.push({"README.md": "other words"})
+    assert overtaken.status == "in_progress"
+    with serving():
+        github.wait_until(idle)
+    assert overtaken.title == "Superseded"

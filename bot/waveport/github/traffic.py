@@ -27,11 +27,10 @@ def retry_reads(error: GitHubException, retries: int) -> RetryOption:
     cause: object = error
     while isinstance(cause, RequestError) and not isinstance(cause, RequestFailed | RequestTimeout):
         cause = cause.exc
-    if (isinstance(cause, RequestFailed) and cause.response.status_code >= 500) or isinstance(cause, httpx.TransportError):
-        request = cause.request
-    else:
+    if not isinstance(cause, RequestFailed | httpx.TransportError):
         return RetryOption(False)
-    if retries >= len(READ_RETRY_SECONDS) or not _changes_nothing(request):
+    is_passing = not isinstance(cause, RequestFailed) or cause.response.status_code >= 500
+    if retries >= len(READ_RETRY_SECONDS) or not (is_passing and _changes_nothing(cause.request)):
         return RetryOption(False)
     return RetryOption(True, timedelta(seconds=READ_RETRY_SECONDS[retries]))
 

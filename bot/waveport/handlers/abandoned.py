@@ -1,13 +1,12 @@
 """Ending the checks that a failed job left open. Safe to repeat, and to do late."""
 
 from collections.abc import Collection
-from contextlib import suppress
 
 from waveport.github.api import Api
 from waveport.github.checks import Checks, Origin
-from waveport.github.errors import RefusedError
 from waveport.github.pulls import fetch_pull
 from waveport.handlers.events import Event
+from waveport.handlers.pull_request import end_superseded
 from waveport.handlers.routing import give_up
 from waveport.report import checks as words
 from waveport.report.checks import REVIEW_CHECK
@@ -21,9 +20,7 @@ async def end_abandoned(
     if pull is None:
         return
     head, origin = pull.head.sha, Origin(number, event.id)
-    if event.sha and event.sha != head:
-        with suppress(RefusedError):  # the commit is gone
-            await (await Checks.read(api, event.sha, origin)).end_unfinished(words.superseded(head))
+    await end_superseded(api, origin, event.sha, head)
     checks = await Checks.read(api, head, origin)
     if not pull.is_open:
         await checks.end_unfinished(words.closed())

@@ -58,14 +58,19 @@ async def visit(api: Api, number: int, event: Event, services: Services) -> Outc
         return None
     head, origin = pull.head.sha, Origin(number, event.id)
     await services.runs.cancel(keep=head if pull.is_open else None)
-    if event.sha != head:  # an earlier try may have left a check open there
-        with suppress(RefusedError):
-            await (await Checks.read(api, event.sha, origin)).end_unfinished(words.superseded(head))
+    await end_superseded(api, origin, event.sha, head)
     checks = await Checks.read(api, head, origin)
     if pull.is_open:
         return await _Visit(api, event, pull, checks, services).review()
     await checks.end_unfinished(words.closed())
     return None
+
+
+async def end_superseded(api: Api, origin: Origin, sha: str, head: str) -> None:
+    """Ends what an earlier try left open on `sha`, if the head has moved on from there."""
+    if sha and sha != head:
+        with suppress(RefusedError):  # the commit is gone
+            await (await Checks.read(api, sha, origin)).end_unfinished(words.superseded(head))
 
 
 async def abandon_review(api: Api, number: int, event: Event, reason: str) -> None:

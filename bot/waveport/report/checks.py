@@ -93,8 +93,8 @@ def files_left_out(listed: int, changed: int) -> str:
 
 def too_much_source(count: int) -> str:
     return (
-        f"This change is too large to review whole, so its {counted(count, 'largest file')} went "
-        "unread. `waveport scan --base REF` has no such limit."
+        f"This change is too large to review whole: {counted(count, 'file')} went unread, the "
+        "largest first. `waveport scan --base REF` has no such limit."
     )
 
 

@@ -63,6 +63,14 @@ class Database:
         """A later use connects again."""
         self.engine.dispose()
 
+    def index_jobs(self) -> None:
+        """DBOS's indexes on the status are partial, and SQLite uses none for our look-ups."""
+        if self.file:
+            with self.engine.begin() as connection:
+                connection.exec_driver_sql(
+                    "CREATE INDEX IF NOT EXISTS waveport_job_status ON workflow_status (status)"
+                )
+
     def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
         return sqlite.insert(table) if self.file else postgresql.insert(table)
 
@@ -86,7 +94,10 @@ class Database:
     def _connect(self) -> sa.Engine:
         if self.file is None:
             limits = {"connect_timeout": 5, "tcp_user_timeout": 10_000}
-            return sa.create_engine(self.url, pool_pre_ping=True, connect_args=limits)
+            # A replica that vanished inside a transaction would keep rows locked for all others.
+            return sa.create_engine(
+                self.url, pool_pre_ping=True, connect_args=limits, isolation_level="AUTOCOMMIT"
+            )
         with closing(sqlite3.connect(self.file)) as file:
             file.execute("PRAGMA journal_mode=WAL")  # readers never hold up a delivery
         engine = sa.create_engine(self.url, connect_args={"timeout": 30})
@@ -96,7 +107,8 @@ class Database:
 
     def _prepare(self) -> None:
         lock = "BEGIN IMMEDIATE" if self.file else f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})"
-        with self.engine.begin() as connection:
+        isolation = "SERIALIZABLE" if self.file else "READ COMMITTED"
+        with self.engine.execution_options(isolation_level=isolation).begin() as connection:
             connection.exec_driver_sql(lock)
             NUMBERS.create(connection, checkfirst=True)
             found = connection.scalar(sa.select(NUMBERS.c.value).where(NUMBERS.c.name == "format"))

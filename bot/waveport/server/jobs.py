@@ -10,9 +10,12 @@ from typing import Any
 
 from dbos import DBOS
 
+from waveport.github.api import Api
+from waveport.github.checks import Origin
 from waveport.github.errors import NotFoundError, ThrottledError, UnavailableError
+from waveport.github.pulls import fetch_pull
 from waveport.handlers.events import Event
-from waveport.handlers.pull_request import Outcome, pulls_checked_at
+from waveport.handlers.pull_request import Outcome, end_superseded, pulls_checked_at
 from waveport.handlers.routing import give_up, handle
 from waveport.handlers.services import Services
 from waveport.server import ledger, logs, metrics
@@ -108,8 +111,20 @@ async def _handle(number: int, event: Event, stored_at: float) -> None:
         count_finding=metrics.count_finding,
     )
     async with runtime.app.session(event.installation, event.repository) as api:
+        if event.comment:
+            await _note_head(api, number, event)
         if isinstance(await handle(api, number, event, services), Outcome):
             metrics.REVIEW_SECONDS.observe(time.time() - stored_at)
+
+
+async def _note_head(api: Api, number: int, event: Event) -> None:
+    """A command names no commit, so its job keeps the one on which it may leave a check open."""
+    job_id = _prefix(event) + event.id
+    job = await DBOS.get_workflow_status_async(job_id)
+    if job and (pull := await fetch_pull(api, number)):
+        earlier = (job.attributes or {}).get("head", "")
+        await end_superseded(api, Origin(number, event.id), earlier, pull.head.sha)
+        await DBOS.update_workflow_attributes_async(job_id, {"head": pull.head.sha})
 
 
 async def _fan_out(event: Event) -> None:

@@ -20,8 +20,9 @@ log = logging.getLogger(__name__)
 
 def tidy_after_parked() -> None:
     """Queues a job for each parked one, and again at each pass until it has succeeded."""
-    tried = {job.workflow_id: job.status for job in ledger.listed(name="parked")}
-    for failed in ledger.listed(name=["event", "gpu-run"], status=ledger.FAILED):
+    parked = ledger.listed(name=["event", "gpu-run"], status=ledger.FAILED)
+    tried = {job.workflow_id: job.status for job in ledger.listed(name="parked")} if parked else {}
+    for failed in parked:
         # With the time in it, since a redelivery can be parked under the same id again.
         job_id = f"parked:{failed.workflow_id.partition(':')[2]}:{failed.created_at}"
         if tried.get(job_id) in ledger.FAILED:
@@ -36,7 +37,8 @@ def tidy_after_parked() -> None:
 def _event_of(job: WorkflowStatus) -> Event:
     arguments = job.input["args"] if job.input else ()
     if job.name == "event":
-        return Event.model_validate(arguments[0])
+        head = (job.attributes or {}).get("head")
+        return Event.model_validate(arguments[0] | ({"sha": head} if head else {}))
     installation, stored, _, delivery = arguments
     run = GpuJob.model_validate(stored)
     place = {"repository": run.repository, "number": run.number, "sha": run.sha}

@@ -40,11 +40,13 @@ def running_queue(runtime: Runtime) -> Iterator[None]:
                 "max_executor_threads": 12,
                 "db_engine_kwargs": {"hide_parameters": True},
                 "notification_listener_polling_interval_sec": POLL_SECONDS,
+                "sys_db_idle_transaction_timeout_sec": runtime.settings.takeover_seconds,
                 "log_level": "WARNING",
             }
         )
         stack.callback(DBOS.destroy)
         DBOS.launch()
+        runtime.database.index_jobs()
         # No limit on a worker's jobs here: DBOS would count those that only wait. `Turns` has it.
         DBOS.register_queue(
             QUEUE,

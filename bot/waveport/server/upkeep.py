@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import sqlalchemy as sa
+
 from waveport.server import ledger
 from waveport.server.missed import KEPT_SECONDS, ask_for_missed
 from waveport.server.parking import tidy_after_parked
@@ -44,6 +46,8 @@ def upkeep(runtime: Runtime) -> Iterator[None]:
         loop.call_soon_threadsafe(passes.cancel)
         for thread in threads:
             thread.join(timeout=3)
+        with suppress(sa.exc.DBAPIError):
+            runtime.holds.share()
         if not loop.is_running():
             loop.close()
 

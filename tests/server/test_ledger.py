@@ -1,0 +1,59 @@
+import time
+
+import sqlalchemy as sa
+from dbos import DBOS
+
+from tests.handlers.material import CLEAN, with_runner
+from tests.server.watching import another_installation, reviewed, statuses
+from waveport.server import jobs, ledger, upkeep
+from waveport.server.gpu_runs import DurableRuns
+from waveport.server.runtime import Runtime
+
+
+def test_old_rows_are_pruned_and_unfinished_ones_never(github, serving, monkeypatch):
+    monkeypatch.setenv("WAVEPORT_UPKEEP_SECONDS", "0.2")
+    monkeypatch.setattr(ledger, "_BATCH", 1)
+    with serving():
+        pr = with_runner(github).open_pull_request({"k.cu": CLEAN})
+        pr.mark_ready()
+        github.wait_until(lambda: statuses("event") == ["SUCCESS"] * 2)
+        assert ledger.prune(before=time.time() - 3600) == 0
+
+        monkeypatch.setattr(upkeep, "RETENTION_SECONDS", -10)
+        github.wait_until(lambda: not statuses("event"))
+        assert statuses("gpu-run") == ["PENDING"]
+
+
+def test_uninstalling_drops_that_installations_work_and_no_other(github, serving, monkeypatch):
+    monkeypatch.setattr(jobs, "RETRY_SECONDS", (300,))
+    leaving, staying = with_runner(github), another_installation(github)
+    with serving():
+        pr = leaving.open_pull_request({"k.cu": CLEAN})
+        reviewed(github, pr)
+        github.fail("checks/create", times=2)
+        pr = leaving.open_pull_request({"README.md": "words"})
+        pr.mark_ready()
+        staying.open_pull_request({"README.md": "words"})
+        github.wait_until(lambda: sum(call.status == 502 for call in github.calls) == 2)
+        assert len(ledger.listed(status=ledger.ACTIVE)) == 4
+
+        github.uninstall(leaving.installation_id)
+        (left,) = DBOS.list_workflows(status=ledger.ACTIVE)
+        assert staying.full_name in left.workflow_id
+        assert ledger.prune(before=time.time() + 10) == 4
+
+
+def test_looking_for_unfinished_jobs_does_not_read_the_finished_ones(serving):
+    def note(_connection, _cursor, statement, parameters, *_):
+        if " LIKE " in statement:
+            asked.append((statement, parameters))
+
+    asked = []
+    with serving():
+        sa.event.listen(sa.Engine, "before_cursor_execute", note)
+        DurableRuns(7001, "acme/kernels", 1, "").followed()
+        sa.event.remove(sa.Engine, "before_cursor_execute", note)
+        ((statement, parameters),) = asked
+        with Runtime.current.database.engine.connect() as connection:
+            plan = connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", parameters).all()
+    assert plan[0].detail.startswith("SEARCH"), plan
