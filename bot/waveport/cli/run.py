@@ -19,6 +19,7 @@ from waveport.report.markdown import printable
 from waveport.report.run import run_markdown
 from waveport.report.run_terminal import print_run
 from waveport.runner.options import DEFAULT_BUDGET_SECONDS, OptionError, Options
+from waveport.runner.process import end_children
 from waveport.runner.result import Backend, RunResult
 from waveport.runner.session import BackendChoice, run_project
 from waveport.runner.verdict import Verdict, judge
@@ -112,8 +113,7 @@ def run(
 
     # Written first, so that even a killed run leaves a true result.
     _write(output, "w", without_entries("It was stopped before it finished.").to_json())
-    # As an exception, the signal unwinds through the code that ends the command's processes.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    before = signal.signal(signal.SIGTERM, _cancel)
     try:
         root, config = _nearest_config(path)
         if not budget > 0:
@@ -153,6 +153,11 @@ def run(
     if verdict is Verdict.NO_TESTS:
         return int(backend in ("hip", "cuda") and not no_reference)
     return int(verdict not in (Verdict.PASSED, Verdict.UNAFFECTED, Verdict.BUILD_ONLY))
+
+
+def _cancel(number: int, _frame: object) -> None:
+    end_children()
+    sys.exit(128 + number)  # as an exception, so that temporary files go
 
 
 def show_progress(line: str) -> None:

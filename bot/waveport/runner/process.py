@@ -101,6 +101,13 @@ def run_limited(
     return Finished(process.returncode, timed_out, seconds, output, out_of_memory)
 
 
+def end_children() -> None:
+    """For a signal's handler: it also reaches one that is just starting, or in another thread."""
+    for child in psutil.Process().children():
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+
+
 def _resident_bytes(pid: int) -> int:
     total = 0
     with suppress(psutil.Error):
