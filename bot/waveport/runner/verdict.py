@@ -29,7 +29,7 @@ def judge(result: RunResult, wanted: Backend) -> Verdict:
         return Verdict.ERROR
     if build and build.status in (Status.ERROR, Status.FAILED):
         return Verdict.ERROR
-    if build and build.files and not result.checks:
+    if build and not result.checks and (build.files or (build.compiler and result.base)):
         return Verdict.BUILD_ONLY
     if result.checks and all(
         entry.unaffected and entry.status is Status.SKIPPED for entry in result.checks

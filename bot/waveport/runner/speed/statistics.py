@@ -51,7 +51,7 @@ def _alternate(
     first: Callable[[], _Measured], second: Callable[[], _Measured], rounds: int
 ) -> list[tuple[_Measured, _Measured]]:
     """Pairs taken as AB BA AB BA, so that a drift in clocks or heat favours neither."""
-    pairs = []
+    pairs: list[tuple[_Measured, _Measured]] = []
     for _ in range(rounds // 2):
         a, b, later_b, later_a = first(), second(), second(), first()
         pairs += (a, b), (later_a, later_b)
