@@ -36,6 +36,8 @@ INCLUDES = {
         "deepspeed/inference/v2/kernels/ragged_ops/includes",
         "deepspeed/inference/v2/kernels/ragged_ops/ragged_helpers",
         "csrc/fp_quantizer/includes",
+        "csrc/spatial/includes",
+        "deepspeed/inference/v2/ragged/includes",
     ],
     "gsplat": ["gsplat/cuda/include", "gsplat/cuda/csrc/third_party/glm"],
     "llama-cpp-python": ["vendor/llama.cpp/ggml/include", "vendor/llama.cpp/ggml/src"],
@@ -67,7 +69,8 @@ def compile_for_amd(source, flags):
 
 def preprocessed(source, flags, *options):
     """The project's own text alone: with no system headers, an absent one is only listed."""
-    command = ["g++", "-xc++", "-nostdinc", *NVIDIA_MACROS, *flags, *options, source]
+    command = ["g++", "-xc++", "-nostdinc", f"-idirafter{source.parent}", *NVIDIA_MACROS]
+    command += [*flags, *options, source]
     return subprocess.run(command, capture_output=True, encoding="latin-1").stdout
 
 
