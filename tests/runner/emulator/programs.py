@@ -7,11 +7,12 @@ from pathlib import Path
 from tests.corpus import CACHE
 from waveport.runner import emulator
 
+INSTALLATIONS = CACHE / "builds"  # shared with the tests of checks
 KERNELS = Path(__file__).parent / "kernels"
 
 
 def build(source, folder, wave, **options):
-    options.setdefault("cache", CACHE / "builds")
+    options.setdefault("cache", INSTALLATIONS)
     return emulator.build(source, folder / f"{source.stem}-{wave}", wave=wave, **options)
 
 

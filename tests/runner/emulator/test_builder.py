@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.runner.emulator.programs import build, build_text, clean, run
+from tests.runner.emulator.programs import INSTALLATIONS, build, build_text, clean, run
 from waveport.runner import emulator
 from waveport.runner.emulator import BuildFailed, Fault, NotEmulated, installation
 
@@ -174,7 +174,7 @@ def test_errors_keep_their_lines_after_every_kind_of_rewriting(tmp_path):
     [
         ('#include "mine.h"', "mine.h: No such file"),
         ('#include "cuda_helpers.h"', "cuda_helpers.h: No such file"),
-        ("void absent(); int main() { absent(); }", "absent() is declared but never defined"),
+        ("extern int absent; int main() { return absent; }", "absent is declared but never"),
         ("__global__ void k() { __shared__ int a[", "error"),
         ("int main() { k<<<1, 1; }}}", "error"),
     ],
@@ -183,6 +183,15 @@ def test_a_mistake_in_the_code_is_a_failed_build(tmp_path, source, error):
     failed = build_text(source, tmp_path)
     assert isinstance(failed, BuildFailed)
     assert error in failed.output
+
+
+def test_a_function_of_another_file_matters_only_when_it_is_called(tmp_path):
+    source = "void fail(int); int main(int count, char**) { if (count > 1) fail(1); }"
+    program = build_text(source, tmp_path)
+
+    assert run(program) == clean()
+    reason = "it calls fail(int), which its source does not define"
+    assert run(program, "fail").stopped == NotEmulated(reason)
 
 
 def test_the_kernel_of_a_pytorch_extension_runs_without_pytorch(tmp_path):
@@ -227,6 +236,10 @@ def test_without_gxx_nothing_is_emulated(tmp_path, monkeypatch):
 
 
 def test_a_compiler_that_reorders_code_fails_the_self_test(tmp_path, monkeypatch):
+    run(build_text("int main() {}", tmp_path))
+    installed = f"emulator-{emulator.identity()}"
+    untested = shutil.ignore_patterns("self-test*", "*32*")
+    shutil.copytree(INSTALLATIONS / installed, tmp_path / installed, ignore=untested)
     optimising = tmp_path / "g++"
     optimising.write_text(
         f'#!/bin/sh\ncase "$*" in *" -S "*) set -- "$@" -O2;; esac\nexec {shutil.which("g++")} "$@"'

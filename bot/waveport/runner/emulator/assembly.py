@@ -28,6 +28,10 @@ def functions(assembly: str) -> Iterator[tuple[str, str]]:
     return ((function[1], function[0]) for function in _FUNCTION.finditer(assembly))
 
 
+def called(assembly: str) -> set[str]:
+    return {call[1] for line in assembly.split("\n") if (call := _CALL.fullmatch(line))}
+
+
 def place_pauses(assembly: str, *, lockstep: bool) -> str:
     # A GPU keeps a local array in registers, so no cast to a vector can misalign it.
     assembly = assembly.replace("\tmovaps\t", "\tmovups\t").replace("\tmovdqa\t", "\tmovdqu\t")
@@ -88,7 +92,7 @@ def _placed(lines: list[str], observable: set[str], lockstep: bool) -> str:
 
 def _reaches_barrier(lines: list[str], callees: list[str], observable: set[str]) -> bool:
     """Whether every pass of a loop waits for the block before it meets lanes in another way."""
-    targets = set()
+    targets: set[str] = set()
     for line, callee in zip(lines, callees, strict=True):
         if callee.startswith(_BARRIER):
             return not targets

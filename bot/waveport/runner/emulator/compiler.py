@@ -1,6 +1,5 @@
 """Calls g++, within one time limit for a whole build."""
 
-import os
 import shutil
 import time
 from dataclasses import dataclass
@@ -45,7 +44,7 @@ class Compiler:
 
     def attempt(self, *arguments: str | Path) -> Finished:
         finished = run_limited(
-            [self.program, *map(os.fspath, arguments)],
+            [self.program, *map(str, arguments)],
             timeout=self.deadline - time.monotonic(),
             environment={**scrubbed_environment(), "LC_ALL": "C"},
         )

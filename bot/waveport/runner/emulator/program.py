@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from waveport.runner.emulator import fallbacks, passes, unmodelled
-from waveport.runner.emulator.assembly import place_pauses
+from waveport.runner.emulator.assembly import called, place_pauses
 from waveport.runner.emulator.compiler import KERNEL_FLAGS, Compiler
 from waveport.runner.emulator.dialect import Dialect, Macros
 from waveport.runner.emulator.outcome import BuildFailed, BuildStoppedError, Built, NotEmulated
@@ -15,7 +15,7 @@ from waveport.runner.emulator.rewrite import rewrite
 from waveport.runner.emulator.text import Text
 
 _MISSING_HEADER = re.compile(r"fatal error: (.+): No such file or directory")
-_UNDEFINED = re.compile(r"undefined reference to `([^']+)'")
+_UNDEFINED = re.compile(r"undefined reference to `(\w+)'")
 _REFUSAL = re.compile(rb":\d+: [ -~]*(?:cannot be emulated|is not in the emulator)")
 _MOST_CUTS = 12
 _EPILOGUE = Path(__file__).parent / "include/waveport/epilogue.h"
@@ -152,8 +152,15 @@ class _Job:
     def _link(self, assembly: str, output: Path) -> None:
         source = self.workshop.scratch / "program.s"
         source.write_text(assembly, encoding="latin-1")
-        flags = ["-pthread", "-Wl,--gc-sections", "-o", output]
+        flags = ["-pthread", "-Wl,--gc-sections,--no-demangle", "-o", str(output)]
         run = self.workshop.compiler.attempt(source, self.workshop.runtime, *flags)
+        absent = set(_UNDEFINED.findall(run.output))
+        if absent and absent <= called(assembly):
+            # Another file of the project defines them, and error handlers are seldom reached.
+            stubs = self.workshop.scratch / "stubs.cpp"
+            bodies = "".join(f'void {name}() {{ waveport_absent("{name}"); }}' for name in absent)
+            stubs.write_text(f'extern "C" {{ void waveport_absent(const char*); {bodies} }}')
+            run = self.workshop.compiler.attempt("-w", source, stubs, self.workshop.runtime, *flags)
         if run.returncode:
             names = dict.fromkeys(_UNDEFINED.findall(run.output))
             errors = "\n".join(f"error: {name} is declared but never defined" for name in names)

@@ -33,7 +33,7 @@ _UNKNOWN_NAME = re.compile(
                   | is\ not\ a\ namespace-name | in\ namespace )
         | is\ not\ a\ member\ of\ '(cooperative_groups|cg)'
         | '(?:const\ )?(?:class|struct)\ (cooperative_groups)::.*has\ no\ member
-        | '(?:struct\ )?(hip[A-Z]\w+)'.*has\ no\ member
+        | '(?:struct\ |union\ )?(hip[A-Z]\w+)(?:::<unnamed>)?'.*has\ no\ member
         | no\ arguments\ to\ '(\w+)'
         | \b(__vector)\(\d""",
     re.VERBOSE,

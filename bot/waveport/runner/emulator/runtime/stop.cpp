@@ -1,4 +1,5 @@
 // Ends the program with a line that outcome.py reads.
+#include <cxxabi.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,15 @@ static void report(const char* verdict, const char* reason, bool name_thread) {
 void not_emulated(const char* what) {
   report("not emulated", what, false);
   _exit(97);
+}
+
+// Stands for a function that the source declares and does not define.
+extern "C" void waveport_absent(const char* symbol) {
+  const char* name = abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr);
+  char what[512];
+  snprintf(what, sizeof what, "it calls %.300s, which its source does not define",
+           name && *symbol == '_' ? name : symbol);
+  not_emulated(what);
 }
 
 void trap() { fault("the kernel trapped"); }

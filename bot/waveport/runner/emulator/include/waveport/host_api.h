@@ -236,6 +236,30 @@ hipError_t hipLaunchCooperativeKernel(Kernel kernel, dim3 grid, dim3 block, void
   return hipLaunchKernel(kernel, grid, block, arguments, shared_bytes);
 }
 
+// Neither attribute changes anything where launches run one after another.
+enum hipLaunchAttributeID { hipLaunchAttributePriority, cudaLaunchAttributeProgrammaticStreamSerialization };
+
+struct hipLaunchAttribute {
+  hipLaunchAttributeID id;
+  union { int priority, programmaticStreamSerializationAllowed; } val;
+};
+
+struct hipLaunchConfig_t {
+  dim3 gridDim, blockDim;
+  size_t dynamicSmemBytes;
+  hipStream_t stream;
+  hipLaunchAttribute* attrs;
+  unsigned numAttrs;
+};
+
+template <class... Parameters, class... Arguments>
+hipError_t hipLaunchKernelEx(const hipLaunchConfig_t* config, void (*kernel)(Parameters...),
+                             Arguments&&... arguments) {
+  waveport::Launch(config->gridDim, config->blockDim, config->dynamicSmemBytes)(
+      [&] { kernel(arguments...); });
+  return hipPeekAtLastError();
+}
+
 // Only a GPU compiler knows a kernel's registers and static memory, so they read as none.
 struct hipFuncAttributes {
   size_t sharedSizeBytes, constSizeBytes, localSizeBytes;
