@@ -27,8 +27,8 @@ def pack_nibbles(x, rows, **_):
     return {"y": (nibbles << np.arange(0, 32, 4, dtype=np.uint32)).sum(axis=-1)}
 
 
-def bias_relu(x, w, **_):
-    return {"x": np.maximum(x + w, 0)}
+def gated_silu(x, b, **_):
+    return {"x": wide(x) / (1 + np.exp(-wide(x))) * wide(b)}
 
 
 def scaled_sum(x, b, **_):

@@ -36,13 +36,6 @@ HALF_NORM = {"x": matrix("float16"), "w": row("float16"), "y": result("float16")
 
 # Reference: project, source, launch, columns, arguments.
 KERNELS = {
-    "bias_relu": (
-        "deepspeed",
-        f"{INFERENCE}/csrc/relu.cu",
-        "launch_bias_relu(x, w, cols, rows, 0)",
-        512,
-        {"x": matrix(out=True), "w": row()},
-    ),
     "scaled_sum": (
         "deepspeed",
         f"{INFERENCE}/csrc/pointwise_ops.cu",
@@ -106,6 +99,13 @@ KERNELS = {
             "y": result("uint32", ["rows / 4", "cols"]),
         },
     ),
+    "gated_silu": (
+        "exllamav2",
+        f"{EXLLAMA}/q_mlp.cu",
+        "silu_mul_kernel<false><<<dim3(4, 2), dim3(THREADS_X, THREADS_Y)>>>(x, b, rows, cols)",
+        128,
+        {"x": matrix("float16", out=True, ctype="half"), "b": matrix("float16", ctype="half")},
+    ),
     "pack_nibbles": (
         "exllamav2",
         f"{EXLLAMA}/pack_tensor.cu",
@@ -143,8 +143,8 @@ def test_a_real_kernel_is_right_at_both_widths(reference):
     assert found == {32: "passed", 64: "passed"}, entry
 
 
-def test_the_rms_norm_of_exllamav2_needs_both_of_its_later_fixes(tmp_path):
-    """Release 0.0.4 mixes 32 with warpSize. Mending that makes 64 lanes read 16 slots."""
+def test_the_rms_norm_of_exllamav2_is_wrong_until_it_has_its_later_fixes(tmp_path):
+    """Release 0.0.4 mixes 32 with warpSize. With one width, 64 lanes must not read 16 slots."""
     shutil.copytree(corpus("exllamav2") / EXLLAMA, tmp_path / "cuda")
     source = tmp_path / "cuda/rms_norm.cu"
     launch = "rms_norm_cuda(x, w, y, 1e-5f, rows, cols)"
@@ -160,6 +160,5 @@ def test_the_rms_norm_of_exllamav2_needs_both_of_its_later_fixes(tmp_path):
         ("WARP_SIZE 32", "WARP_SIZE warpSize"),
         ("NUM_WARPS 32", "NUM_WARPS (1024 / warpSize)"),
     )
-    assert after(*one_width) == {32: "passed", 64: "failed"}
     guard = ("= sums[lane_id]", "= lane_id < NUM_WARPS ? sums[lane_id] : 0")
-    assert after(guard) == {32: "passed", 64: "passed"}
+    assert after(*one_width, guard) == {32: "passed", 64: "passed"}

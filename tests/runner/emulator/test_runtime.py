@@ -49,6 +49,7 @@ def test_a_mask_means_what_it_means_to_each_vendor(stops, case, wave):
         ("device_launch", "launches another kernel"),
         ("waits_for_a_later_block", "one block at a time"),
         ("swaps_until_a_later_block_comes", "one block at a time"),
+        ("the_last_block_ends_the_wait", "one block at a time"),
         ("library", "hipblas"),
     ],
 )
@@ -63,6 +64,7 @@ def test_what_is_not_modelled_is_named_when_reached(stops, case, reason, wave):
     ("case", "reason"),
     [
         ("waits_for_nobody", "the kernel hangs"),
+        ("every_block_waits", "the kernel hangs"),
         ("null_pointer", "(block 2,0,0, thread 5,0,0)"),
         ("stack_overflow", "overflowed its stack"),
         ("assertion", "an assertion failed"),

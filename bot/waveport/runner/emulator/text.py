@@ -1,6 +1,7 @@
 """Preprocessed C++: whose each line is, where its brackets close, and how it is declared."""
 
 import json
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -186,4 +187,4 @@ def _blank(match: re.Match[str]) -> str:
 
 def _path(marker: re.Match[str]) -> Path:
     name = re.sub(r"\\(.)", r"\1", marker[2])
-    return Path(name.encode("latin-1").decode(errors="surrogateescape"))
+    return Path(os.fsdecode(name.encode("latin-1")))

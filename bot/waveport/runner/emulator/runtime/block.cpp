@@ -8,6 +8,10 @@ namespace waveport {
 unsigned lane, thread_rank;
 static long long clock_ticks;  // they pass only when they are read
 
+[[noreturn]] static void refuse_to_wait() {
+  not_emulated("a block waits for a later one, and the emulator runs one block at a time");
+}
+
 class Block {
  public:
   static constexpr int max_threads = 1024;
@@ -15,6 +19,7 @@ class Block {
   Thread* thread;
   Wave* wave;
   Tally tally;  // of the last barrier
+  bool waited;  // a block was abandoned while it waited for a later one
 
   void prepare(dim3 size, void (*body)(void*), void* closure) {
     body_ = body;
@@ -46,7 +51,7 @@ class Block {
 
   [[noreturn]] void abandon() {
     Fiber& own = *thread->fiber;
-    for (Thread& each : threads_) each = {};
+    for (Thread& each : threads_) each = {nullptr, each.index, each.rank};
     started_fibers_ = idle_count_ = 0;
     abandoned_ = true;
     own.switch_to(host_);
@@ -78,6 +83,7 @@ class Block {
 
   void note_progress() {
     wave->note_progress();
+    changed_memory_ = true;
     idle_rounds_ = 0;
   }
 
@@ -179,7 +185,7 @@ class Block {
     return hash;
   }
 
-  [[noreturn]] void report_endless_wait() const {
+  [[noreturn]] void report_endless_wait() {
     bool writer_held_back = false, locked_here = false;
     each_parked([&](const Thread& parked) {
       writer_held_back |= parked.stop == Stop::write && parked.offer == uintptr_t(polled_address_);
@@ -189,11 +195,18 @@ class Block {
     if (writer_held_back)
       fault("the kernel hangs: a loop waits for a lane of its own wave, which cannot run until "
             "that loop ends");
+    const double blocks = double(gridDim.x) * gridDim.y * gridDim.z;
     const bool last_block = blockIdx.x + 1 == gridDim.x && blockIdx.y + 1 == gridDim.y &&
                             blockIdx.z + 1 == gridDim.z;
-    if (last_block || locked_here || is_shared(polled_address_))
+    const bool own_memory = locked_here || is_shared(polled_address_);
+    if (waited && changed_memory_) refuse_to_wait();
+    if (last_block || own_memory)
       fault("the kernel hangs: a loop waits for memory that no running thread will change");
-    not_emulated("a block waits for a later one, and the emulator runs one block at a time");
+    if (blocks > 64) refuse_to_wait();
+    // It is a hang after all if every later block waits too, and changes nothing.
+    waited = true;
+    changed_memory_ = false;
+    abandon();
   }
 
   template <class Visit> void each_parked(Visit visit) const {
@@ -207,7 +220,7 @@ class Block {
   Thread threads_[max_threads];
   Wave waves_[max_threads / 32], *waves_end_;
   Tally arrived_;
-  bool abandoned_;
+  bool abandoned_, changed_memory_;
   // A GPU's waves leave a barrier together, and shipped kernels count on it: they read partial sums,
   // shuffle, and overwrite them. So for one round no wave passes a shuffle or a vote.
   bool abreast_;

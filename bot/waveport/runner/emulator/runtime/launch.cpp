@@ -61,6 +61,10 @@ void Launch::run(void (*thread)(void*), void* closure) const {
         shared_memory.begin_block(shared_bytes);
         const bool finished = waveport::block.run();
         shared_memory.end_block();
+        if (waveport::block.waited) {
+          if (finished || last_error) refuse_to_wait();
+          continue;
+        }
         if (!finished) return;
         if (counts_as_progress) block_finished = true;
       }
