@@ -33,7 +33,7 @@ def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
     """A block is no multiple of the wave, so lanes stand idle in every block.
 
     A block of 32 threads uses half of a 64-lane wave. The rule speaks only where the grid grows
-    with the data and the kernel would work with any block size.
+    with the data and the kernel does not work in warps.
     """
     wave = unit.target.wavefront
     for launch in unit.launches:
@@ -57,7 +57,8 @@ def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
 
 def _fits_any_block(unit: Unit, kernel: Function) -> bool:
     is_flat = "blockDim" in kernel.words or _FLAT_INDEX.search(kernel.text(kernel.body))
-    if not is_flat or "__shared__" in kernel.words:
+    # A project with an AMD build has had the chance to retune a kernel that depends on its block.
+    if unit.knows_amd and (not is_flat or "__shared__" in kernel.words):
         return False
     about_warps = unit.symbols.topics(kernel.words) & Topic.WAVE
     return not about_warps and not any(map(names_wave_width, kernel.words))

@@ -55,7 +55,7 @@ def compute_capability_check(unit: Unit) -> Iterator[Report]:
                     test.site,
                     f"{unit.target.card} passes for a recent NVIDIA GPU here",
                     f"HIP reports its compute capability as {major}.{minor}, so {quote(test.site)} "
-                    "picks the path that is meant for NVIDIA's hardware.",
+                    "takes it for a recent NVIDIA GPU.",
                     "On HIP, decide by the prefix of `prop.gcnArchName`.",
                     severity=Severity.NOTE if _enables_tf32(unit, test.site.span) else None,
                 )

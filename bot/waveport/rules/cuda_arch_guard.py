@@ -6,6 +6,13 @@ from waveport.rules.rule import Report, changed, quote, rule
 from waveport.source.losses import Loss, losses
 from waveport.source.unit import Unit
 
+_ON_AMD = "defined(__HIP_DEVICE_COMPILE__)"
+_OUTER_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
+_DECLARED = re.compile(r"\b(?:int|float|double|unsigned|bool|auto|long|\w+_t)[\s*&]+(\w+)\s*[=;\[]")
+_BUILT_IN = re.compile(
+    r"(?:thread|block|grid)(?:Idx|Dim)|u?int\d*(?:_t)?|size_t|float[24]?|double|unsigned|bool|auto"
+    r"|long|const|constexpr|else|break|continue|true|false|__shared__"
+)
 _CALL = re.compile(r"(\w+)\s*[(<]")
 _PORTABLE = frozenset(
     {"if", "for", "while", "return", "sizeof", "min", "max", "__syncthreads", "atomicAdd", "__ldg"}
@@ -55,19 +62,21 @@ def cuda_arch_guard(unit: Unit) -> Iterator[Report]:
         where = f" in `{loss.function.name}`" if loss.function else ""
         own = unit.symbols.supplies(loss.macro)
         why = "The project's value is too low" if own else "HIP does not define `__CUDA_ARCH__`"
+        # `#ifndef` and `< 700` hold on AMD, which then has to be kept out.
+        addition = f"&& !{_ON_AMD}" if loss.choice.taken is test else f"|| {_ON_AMD}"
         yield Report(
             test.span,
             f"{unit.target.card} gets {loss.outcome} here",
             f"{why}, so {quote(test.span)} leaves an AMD build with {loss.outcome}{where}.",
-            "Add `|| defined(__HIP_DEVICE_COMPILE__)` if the guarded code is portable; otherwise "
-            "give AMD a branch of its own.",
+            f"Add `{addition}` to the test if the code for NVIDIA is portable; otherwise give AMD "
+            "a branch of its own.",
             key=test.test.code,
             causes=[(loss.at, "what AMD gets")],
-            fix=_let_amd_in(loss),
+            fix=_let_amd_in(unit, loss),
         )
 
 
-def _let_amd_in(loss: Loss) -> list[Edit]:
+def _let_amd_in(unit: Unit, loss: Loss) -> list[Edit]:
     """Only where the guarded code is plain arithmetic, which is certain to build."""
     first = loss.choice.conditional.branches[0]
     if loss.lost is not first or first.keyword != "if" or first.nodes or "?" in first.test.code:
@@ -77,4 +86,13 @@ def _let_amd_in(loss: Loss) -> list[Edit]:
     exotic = re.search(r"::|half|bfloat|fp8|warpSize|\b(?:16|31|32)\b", code)
     if exotic or not calls <= _PORTABLE:
         return []
-    return [first.test.followed_by(" || defined(__HIP_DEVICE_COMPILE__)")]
+    # A name that stands under another test for NVIDIA would be undeclared.
+    visible = {
+        *_PORTABLE,
+        *_DECLARED.findall(code),
+        *(loss.function.words if loss.function else ()),
+    }
+    for name in set(_OUTER_NAME.findall(code)) - visible:
+        if not (name in unit.symbols.names or _BUILT_IN.fullmatch(name)):
+            return []
+    return [first.test.followed_by(f" || {_ON_AMD}")]

@@ -139,7 +139,7 @@ def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit, severity: Seve
         if isinstance(place, Site):
             labelled.setdefault(place.span, label)
             if place.macro_body:
-                labelled.setdefault(place.macro_body, "spelled in this macro")
+                labelled.setdefault(place.macro_body, "spelled out here")
             for call in place.calls:
                 labelled.setdefault(call, "called here")
         elif place:

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
-from waveport.findings import Severity
+from waveport.findings import Edit, Severity
 from waveport.rules.rule import Report, changed, quote, rule
+from waveport.source.text import Span
 from waveport.source.unit import Unit
 from waveport.source.values import Role
 from waveport.source.vocabulary import TAKE_VOID_KERNEL
@@ -41,13 +42,19 @@ def func_pointer_cast(unit: Unit) -> Iterator[Report]:
             kernel = call.kernel if call.name in TAKE_VOID_KERNEL and unit.owns(call.site) else None
             if kernel and kernel.value.role is Role.KERNEL:
                 untranslated = unit.is_pytorch_extension or call.name.startswith("hip")
-                start = kernel.site.span._replace(end=kernel.site.span.start)
                 yield Report(
                     kernel.site,
                     f"Does not build for {unit.target.card}: this kernel needs a cast",
                     f"HIP's form of `{call.name}` takes only `const void*`, and "
                     f"{quote(kernel.site)} is a function.",
                     "Cast it to `const void*`, which is right for both vendors.",
-                    fix=[start.replaced_by("(const void*)")] if kernel.site.is_plain else (),
+                    fix=_cast(kernel.site.span) if kernel.site.is_plain else (),
                     severity=None if untranslated else Severity.NOTE,
                 )
+
+
+def _cast(kernel: Span) -> list[Edit]:
+    start = kernel._replace(end=kernel.start)
+    if "?" in kernel.code:
+        return [start.replaced_by("(const void*)("), kernel.followed_by(")")]
+    return [start.replaced_by("(const void*)")]

@@ -135,7 +135,10 @@ def _products(unit: Unit, trace: Trace) -> Iterator[Report]:
         elif mix.split.by_hardware or (other and other.by_hardware):
             message = (
                 f"{quote(mix.site)} gives each warp 32 items, and a wave has 64 lanes there, "
-                "so waves overlap or leave items out."
+                "so lanes 32–63 land on the next warp's items."
+                if mix.split.by_hardware
+                else f"{quote(mix.site)} gives each wave 32 items, and a wave has 64 lanes there, "
+                "so both halves of a wave take the same items."
             )
         else:
             continue
@@ -148,7 +151,8 @@ def _primitives(unit: Unit, trace: Trace) -> Iterator[Report]:
             f"Without a width, hipCUB's `{name}` spans all 64 lanes, but "
             f"{quote(trace.logical_warps[0].site)} forms groups of 32."
         )
-        yield _report(unit, trace, site, message)
+        hint = f"Give it the width: `{name}<T, 32>`."
+        yield replace(_report(unit, trace, site, message), hint=hint)
 
 
 def _names(unit: Unit, trace: Trace) -> Iterator[Report]:

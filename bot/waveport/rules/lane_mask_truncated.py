@@ -4,7 +4,7 @@ from waveport.findings import Edit, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.source.facts import Narrowing, Trace
 from waveport.source.unit import Unit
-from waveport.source.values import LOGICAL_WARP, WIDE_WAVE, Vote, only_low_lanes
+from waveport.source.values import LOGICAL_WARP, WIDE_WAVE, Role, Vote, only_low_lanes
 
 RANK = changed(
     """
@@ -90,11 +90,14 @@ def _hint(trace: Trace, narrowing: Narrowing) -> str:
             "The code works in groups of 32, so on AMD take the group's own half first: "
             f"`{votes[0].name}(…) >> (__lane_id() & 32)`."
         )
-    return "Keep the mask in `unsigned long long`, with `__popcll`, `__ffsll` and `1ull << lane`."
+    hint = "Keep the mask in `unsigned long long`, with `__popcll`, `__ffsll` and `1ull << lane`."
+    stored = any(store.value.role is Role.MASK for store in trace.stores)
+    return hint + (" Memory that holds such masks needs 64 bits for each." if stored else "")
 
 
 def _widen_all(trace: Trace, narrowings: list[Narrowing]) -> list[Edit]:
     """Safe only in code that is written for whole waves, and whose every mask we could follow."""
     edits = [narrowing.widening for narrowing in narrowings if narrowing.widening]
-    whole_waves = trace.splits_of(WIDE_WAVE) and not trace.splits_of(LOGICAL_WARP)
+    has_groups = trace.splits_of(LOGICAL_WARP) or trace.spells_32
+    whole_waves = trace.splits_of(WIDE_WAVE) and not has_groups
     return edits if whole_waves and len(edits) == len(narrowings) and not trace.masks_escape else []

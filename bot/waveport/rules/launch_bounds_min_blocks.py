@@ -1,10 +1,12 @@
 from collections.abc import Iterator
+from math import ceil
 
 from waveport.findings import Severity
 from waveport.rules.rule import Example, Report, rule
 from waveport.source.unit import Unit
+from waveport.source.values import WIDE_WAVE
 
-_THREADS_PER_WAVE_ON_EACH_SIMD = 256  # 4 SIMDs of 64 lanes
+_SIMDS = 4
 _MOST_WAVES = 8
 _REGISTERS = 512
 
@@ -42,7 +44,7 @@ def launch_bounds_min_blocks(unit: Unit) -> Iterator[Report]:
         chosen = any(
             unit.symbols.chosen_per_vendor(place or span) for place in (span, blocks.origin)
         )
-        meant = max(1, threads.number * blocks.number // _THREADS_PER_WAVE_ON_EACH_SIMD)
+        meant = ceil(ceil(threads.number / WIDE_WAVE) * blocks.number / _SIMDS)
         macro_call = "(" in span.code
         if (
             meant < blocks.number

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from waveport.findings import Edit, Severity
 from waveport.rules.rule import Report, changed, quote, rule
-from waveport.source.facts import Trace
+from waveport.source.facts import Access, Trace
 from waveport.source.reductions import Reduction, reductions
 from waveport.source.unit import Unit
-from waveport.source.values import LOGICAL_WARP, WIDE_WAVE, Role, reach
+from waveport.source.values import LOGICAL_WARP, WIDE_WAVE, Exchange, Role, reach
 
 LADDER = changed(
     """
@@ -47,18 +47,19 @@ def reduction_skips_lanes(unit: Unit) -> Iterator[Report]:
     stops at 32 too.
     """
     title = f"Wrong result on {unit.target.card}: this reduction leaves out lanes 32–63"
-    for trace in unit.device_traces:
+    for trace in (trace for trace in unit.device_traces if not trace.fits_half_a_wave):
         for reduction in reductions(trace):
             lanes, ladder, store, groups = reduction
             wide = bool(groups) and all(group.width == WIDE_WAVE for group in groups)
             if lanes == LOGICAL_WARP and wide and not trace.handles_halves:
                 step = ladder[0]
+                widths = " and drop the shuffles' width" if _has_width(trace, step) else ""
                 yield Report(
                     (step.start or step.site) if unit.owns(step.site) else step.site,
                     title,
                     f"The shuffles combine 32 lanes, but {quote(groups[0].site)} takes the result "
                     "for all 64 lanes of a wave, so half of the data is lost.",
-                    "Start the ladder at `warpSize / 2`, or form groups of 32 throughout.",
+                    f"Start the ladder at `warpSize / 2`{widths}, or form groups of 32 throughout.",
                     label="covers 32 lanes",
                     causes=[
                         (groups[0].site, "one result for 64 lanes"),
@@ -72,15 +73,26 @@ def reduction_skips_lanes(unit: Unit) -> Iterator[Report]:
         yield from _short_tail(trace, title)
 
 
+def _has_width(trace: Trace, step: Exchange) -> bool:
+    return any(len(call.operands) > 2 for call in trace.calls if call.site == step.site)
+
+
+def _follows_hardware(access: Access) -> bool:
+    limits = [test.right for test in access.guards if test.symbol == "<"]
+    return access.writes or any(value.follows_hardware for value in limits)
+
+
 def _start_at_half_a_wave(trace: Trace, reduction: Reduction) -> list[Edit]:
     """Safe where the kernel's own loop has the only 16, and `warpSize` itself picks the leader."""
     step, *others = reduction.ladder
     by_warp_size = all("warpSize" in group.site.spelled.code for group in reduction.groups)
-    shuffles = [call for call in trace.calls if call.site == step.site]
     if others or not step.start or step.site.calls or not by_warp_size or trace.splits_of(32):
         return []
+    # A later stage that counts the partial results by itself would stay wrong.
+    if trace.spells_32 or not all(map(_follows_hardware, trace.accesses)):
+        return []
     declared, _, first = step.start.code.rstrip("; ").rpartition("=")
-    if first.strip() != "16" or not declared or any(len(call.operands) > 2 for call in shuffles):
+    if first.strip() != "16" or not declared or _has_width(trace, step):
         return []
     start = step.start.file.masked.rindex("16", step.start.start, step.start.end)
     return [step.start._replace(start=start, end=start + 2).replaced_by("warpSize / 2")]

@@ -59,12 +59,14 @@ def shuffle_no_width(unit: Unit) -> Iterator[Report]:
             ):
                 plain = call.site.is_plain and len(call.operands) == 2
                 width = _name_of_32(trace, call)
+                given = call.operands[2:]
+                replacing = f", in place of {quote(given[0].site)}" if given else ""
                 yield Report(
                     call.site,
                     f"Wrong result on {unit.target.card}: lanes 32–63 read from the wrong group",
                     f"The code works in groups of 32 ({quote(groups)}), but `{call.name}` spans 64 "
                     "lanes there, so the second group of each wave gets the first group's value.",
-                    f"Pass `{width}` as the shuffle's width.",
+                    f"Pass `{width}` as the shuffle's width{replacing}.",
                     label="spans the whole wave",
                     causes=[(groups, "groups of 32")],
                     fix=[call.operands[1].site.span.followed_by(f", {width}")] if plain else (),
@@ -99,7 +101,7 @@ def _crossed_groups(unit: Unit, trace: Trace, call: Call) -> Place | None:
     if reach(data) == WIDE_WAVE or max(source.options, default=0) >= LOGICAL_WARP:
         return None
     if groups := trace.logical_warps:
-        return (data.marked(Split) or groups)[0].site
+        return (data.splits(Role.LANE, LOGICAL_WARP) or groups)[0].site
     narrow_ladder = reach(data) == LOGICAL_WARP and not trace.splits and not trace.fits_half_a_wave
     if narrow_ladder and unit.stands_alone(trace):
         step = data.marked(Exchange)[0]

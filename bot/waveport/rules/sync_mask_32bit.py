@@ -82,7 +82,8 @@ def _report(unit: Unit, call: Call, mask: Value) -> Report:
             f"A wave has 64 lanes there, and unless `NDEBUG` is set `{call.name}` traps when "
             f"{name} differs from the lanes that are active."
         )
-    wrapper = wrapper_for(unit, call)
+    # On NVIDIA the wrapper names every lane.
+    wrapper = wrapper_for(unit, call) if mask.number in (_ALL_32, -1) else None
     macro = call.mask.site.macro_body
     return Report(
         macro if macro and macro.file is unit.file else call.mask.site,
@@ -92,7 +93,7 @@ def _report(unit: Unit, call: Call, mask: Value) -> Report:
         label="32 lanes",
         key=mask.origin.code if mask.origin and mask.origin.code.isidentifier() else "",
         causes=[(mask.origin, "the mask is defined here"), (call.site.span, "used here")],
-        fix=_through(wrapper, call) if wrapper and mask.number in (_ALL_32, -1) else (),
+        fix=_through(wrapper, call) if wrapper else (),
     )
 
 

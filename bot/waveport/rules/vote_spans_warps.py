@@ -5,7 +5,7 @@ from waveport.rules.rule import Example, Report, quote, rule
 from waveport.source.facts import Store
 from waveport.source.reductions import leaders
 from waveport.source.unit import Unit
-from waveport.source.values import LOGICAL_WARP, Role, Trait, Vote
+from waveport.source.values import LOGICAL_WARP, Role, Trait, Value, Vote
 from waveport.source.vocabulary import REDUCTIONS
 
 PER_ROW = Example(
@@ -66,6 +66,10 @@ def vote_spans_warps(unit: Unit) -> Iterator[Report]:
                     )
 
 
+def _is_own_data(tested: Value) -> bool:
+    return tested.role is None and Trait.PER_THREAD in tested.marks and not tested.marked(Vote)
+
+
 def _deciding_votes(store: Store) -> list[Vote]:
     address = store.address
     per_group = bool(address.splits(Role.WARP, LOGICAL_WARP))
@@ -73,7 +77,8 @@ def _deciding_votes(store: Store) -> list[Vote]:
     if per_group:
         is_flag = store.value.number is not None and Trait.PER_THREAD not in address.marks
         tested = [vote for test in store.guards for vote in test.left.marked(Vote)]
-        return votes + (tested if is_flag else [])
+        only_skips_work = any(_is_own_data(test.left) for test in store.guards[-1:])
+        return votes + (tested if is_flag and not only_skips_work else [])
     # Each group's leader adds the whole wave's count or sum, so all of it counts twice.
     adds = leaders(store.guards) and "Add" in store.site.spelled.code
     return [v for v in votes if adds and (v.name in REDUCTIONS or "ballot" in v.name)]

@@ -3,8 +3,9 @@ from collections.abc import Iterator
 from waveport.findings import Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.source.facts import Guards
+from waveport.source.syntax import Site
 from waveport.source.unit import Unit
-from waveport.source.values import WIDE_WAVE, Role
+from waveport.source.values import WIDE_WAVE, Role, Value
 
 PARTIALS = changed(
     """
@@ -41,21 +42,35 @@ def warp_buffer_overrun(unit: Unit) -> Iterator[Report]:
     for trace in unit.device_traces:
         for access in trace.accesses if not trace.fits_half_a_wave else ():
             for index, slots in zip(access.indexes, access.array.extents, strict=False):
-                lane = index.split
-                by_lane = lane and lane.by_hardware and index.is_a(Role.LANE, WIDE_WAVE)
-                if not by_lane or slots is None or slots >= WIDE_WAVE or _limits(access.guards):
+                lane = _reaching_63(index, access.guards)
+                if lane is None or slots is None or slots >= WIDE_WAVE:
                     continue
-                assert lane
                 if unit.owns(access.site) or unit.owns(access.array.site):
                     yield Report(
                         access.site,
                         f"Out of bounds on {unit.target.card}: 64 lanes index {slots} slots",
-                        f"{quote(lane.site)} reaches 63 there, and `{access.array.name}` has "
-                        f"{slots} slots.",
+                        f"With {quote(lane)} the index reaches 63 there, and "
+                        f"`{access.array.name}` has {slots} slots.",
                         "Let only `lane < blockDim.x / warpSize` touch the array, and give the "
                         "other lanes the reduction's identity.",
-                        causes=[(access.array.site, f"{slots} slots"), (lane.site, "0 to 63")],
+                        causes=[(access.array.site, f"{slots} slots"), (lane, "0 to 63")],
                     )
+
+
+def _reaching_63(index: Value, guards: Guards) -> Site | None:
+    """What makes the index run over a whole wave, if nothing holds it lower."""
+    first_wave = [
+        test
+        for test in guards
+        if (test.symbol == "<" and test.left.role is Role.THREAD and test.right.is_hardware_width)
+        or (test.symbol == "==" and test.left.is_a(Role.WARP, WIDE_WAVE) and test.right.number == 0)
+    ]
+    if _limits(tuple(test for test in guards if test not in first_wave)):
+        return None
+    if index.split and index.split.by_hardware and index.is_a(Role.LANE, WIDE_WAVE):
+        return index.split.site
+    is_thread = index.role is Role.THREAD and index.scale == 0
+    return first_wave[0].site if is_thread and first_wave else None
 
 
 def _limits(guards: Guards) -> bool:

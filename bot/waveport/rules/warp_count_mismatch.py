@@ -4,7 +4,7 @@ from waveport.findings import Severity
 from waveport.rules.rule import Place, Report, changed, quote, rule
 from waveport.source.facts import Trace
 from waveport.source.unit import Unit
-from waveport.source.values import Role, Split, Trait, Value
+from waveport.source.values import Role, SharedArray, Split, Trait, Value
 
 PARTIALS = changed(
     """
@@ -49,7 +49,7 @@ def warp_count_mismatch(unit: Unit) -> Iterator[Report]:
                     at,
                     f"Wrong result on {unit.target.card}: warps are counted by another width",
                     f"{quote(warp.site)} numbers groups of {warp.width} there, but "
-                    f"{quote(count.site)} counts groups of {count.width}, so {effect}.",
+                    f"{quote(count.site)} allows for groups of {count.width}, so {effect}.",
                     "Count the warps with the same width that numbers them.",
                     causes=[
                         (count.site, f"counts groups of {count.width}"),
@@ -60,11 +60,12 @@ def warp_count_mismatch(unit: Unit) -> Iterator[Report]:
 
 def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
     """Each place where a warp's number meets a count of warps."""
-    writers = {
-        access.array: access.indexes[0].split
-        for access in trace.accesses
-        if access.writes and access.indexes[0].role is Role.WARP
-    }
+    writers: dict[SharedArray, Split | None] = {}
+    for access in trace.accesses:
+        # An array that every thread has cleared first has no unwritten slot.
+        role = access.indexes[0].role if access.writes else None
+        if role in (Role.WARP, Role.THREAD, Role.LANE):
+            writers.setdefault(access.array, access.indexes[0].split if role is Role.WARP else None)
     for access in trace.accesses:
         warp = writers.get(access.array)
         if warp and not access.writes and access.indexes[0].role is not Role.WARP:

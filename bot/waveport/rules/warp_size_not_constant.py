@@ -116,7 +116,10 @@ def _is_in_a_function(unit: Unit, width: RunTimeWidth) -> bool:
 
 def _bare_on_the_host(unit: Unit) -> Iterator[Span]:
     for function in () if unit.symbols.supplies("warpSize") else unit.functions:
-        if "warpSize" not in function.words or unit.kind(function) != "host" or function.scope:
+        if "warpSize" not in function.words or unit.kind(function) != "host":
+            continue
+        around = unit.symbols.class_of(function)
+        if around and (around.has_base or "warpSize" in around.members):
             continue
         # A macro that we cannot see may make it a device function, and a method may mean a member.
         unseen = {word for word in function.specifier_words if word.isupper() and len(word) > 2}
@@ -124,6 +127,6 @@ def _bare_on_the_host(unit: Unit) -> Iterator[Span]:
         if doubtful or _OWN_MEANING.search(function.text(function.span)):
             continue
         code = function.view.code
-        for start in occurrences(code, "warpSize", function.body.start, function.body.end):
+        for start in occurrences(code, "warpSize", function.parameter_list.end, function.body.end):
             if not code[max(0, start - 80) : start].rstrip().endswith((".", "->")):
                 yield Span(unit.file, start, start + len("warpSize"))

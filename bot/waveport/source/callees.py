@@ -1,10 +1,14 @@
 """Which of the project's functions a call means, and whether it is worth entering."""
 
+import re
+
 from waveport.source.outline import Function
 from waveport.source.symbols import Symbols
+from waveport.source.values import Value
 from waveport.source.vocabulary import COLLECTIVES, Topic
 
 _SHORT = 24
+_NUMBERS = re.compile(r"[\d,]*")
 
 
 class Callees:
@@ -19,6 +23,20 @@ class Callees:
             self._found[name, arguments] = self._choose(name, arguments)
         return self._found[name, arguments]
 
+    def of_class(self, owner: str, arguments: list[Value], name: str) -> Function | None:
+        """`owner<arguments>::name`, where the arguments settle which specialisation is meant."""
+        if not arguments or not self._on_device or not self._symbols.topics_of(name) & Topic.WAVE:
+            return None
+        forms = {
+            around.specialised_for: function
+            for function in self._symbols.functions(name)
+            if (around := self._symbols.class_of(function)) and around.name == owner
+        }
+        numbers = [value.number for value in arguments]
+        if None in numbers or not all(map(_NUMBERS.fullmatch, forms)):
+            return None
+        return forms.get(",".join(map(str, numbers))) or forms.get("")
+
     def _choose(self, name: str, arguments: int) -> Function | None:
         symbols = self._symbols
         named = [f for f in symbols.functions(name) if f.takes(arguments)]
@@ -31,7 +49,12 @@ class Callees:
         topics = symbols.topics(helper.words)
         if name in COLLECTIVES or (self._on_device and topics & (Topic.WAVE | Topic.WAIT)):
             return helper
+        # Only its caller's template arguments say how large a launcher's blocks are.
+        launches = helper.template and topics & Topic.WAVE and "<<<" in helper.text(helper.body)
+        if launches and len(fitting) == 1:
+            return helper
         # Overloads differ by type, which we do not follow, so none of them gives a sure value.
         gives_value = len(fitting) == 1 and "void" not in helper.specifier_words
         bears = topics & (Topic.WAVE | Topic.THREAD) or "constexpr" in helper.specifier_words
+        bears = bears or name in symbols.capability_queries
         return helper if gives_value and bears and helper.size < _SHORT else None

@@ -5,14 +5,16 @@ from abc import abstractmethod
 
 from tree_sitter import Node
 
-from waveport.source import typesizes
+from waveport.source import lanes, typesizes
 from waveport.source import vocabulary as words
 from waveport.source.constants import vendor_test
 from waveport.source.facts import Argument, Call, ConstantUse, Launch, Narrowing
 from waveport.source.memory import MemoryReader
 from waveport.source.nodes import child, last_name, root_name
 from waveport.source.outline import Function
+from waveport.source.scope import Variable
 from waveport.source.values import (
+    THREAD,
     UNKNOWN,
     Exchange,
     Role,
@@ -30,6 +32,8 @@ _WIDE_FORMS = {"__popc": "__popcll", "__ffs": "__ffsll", "__clz": None, "__brev"
 _ASSERTION = re.compile(r"assert|ASSERT|CHECK|ENFORCE")
 _ALLOCATION = re.compile(r"(cuda|hip)(Host)?Malloc\w*")
 _TILE_METHODS = frozenset(name[2:] for name in words.COLLECTIVES) | {"sync", "size", "thread_rank"}
+_TILE = re.compile(r"(?:thread_block_tile|tiled_partition)\s*<\s*(\w{1,80})\s*[,>]")
+_TILE_INDEXES = {"thread_rank": "%", "meta_group_rank": "/"}
 _DEEPEST_CALL = 5
 
 
@@ -37,7 +41,11 @@ class CallReader(MemoryReader):
     @abstractmethod
     def enter(
         self, function: Function, templates: list[Value], arguments: list[Node], node: Node
-    ) -> Value: ...
+    ) -> Value:
+        """`templates` are those of a static method's class, if it has none of its own."""
+
+    @abstractmethod
+    def call_lambda(self, variable: Variable, arguments: list[Node]) -> Value: ...
 
     def call(self, node: Node) -> Value:
         self.constants.deadline.tick()
@@ -54,9 +62,15 @@ class CallReader(MemoryReader):
             return self.value(nodes[0])
         is_member = callee.type == "field_expression"
         templates = self.template_arguments(callee) if "<" in text else []
-        helper = self._helper(name, len(nodes))
+        if (local := self.frame.variable(text)) and local.lambda_node:
+            return self.call_lambda(local, nodes)
+        if method := self._static_method(callee, name):
+            return self.enter(*method, nodes, node)
+        helper = self._helper(name, len(nodes), recursive=_any_known(templates))
         if helper and (not is_member or self._is_only_method(helper)):
             return self.enter(helper, templates, nodes, node)
+        if is_member and name in _TILE_INDEXES and (index := self._tile_index(text, name, node)):
+            return index
         if is_member or callee.type == "call_expression":
             owner = self.value(callee)
             return derived_from([owner, *map(self.value, nodes)])
@@ -110,12 +124,32 @@ class CallReader(MemoryReader):
         if value.marks:
             self.trace.constant_uses.append(ConstantUse(context, self.frame.site(node), value))
 
-    def _helper(self, name: str, count: int) -> Function | None:
+    def _helper(self, name: str, count: int, *, recursive: bool = False) -> Function | None:
+        """A template with known arguments may call itself: ladders are written that way."""
         frame = self.frame
-        if name not in self.constants.symbols.names or len(frame.calls) >= _DEEPEST_CALL:
+        if name not in self.constants.symbols.names or frame.variable(name):
             return None
-        helper = None if frame.variable(name) else self.helpers.behind(name, count)
-        return None if helper is frame.function else helper
+        helper = self.helpers.behind(name, count)
+        if helper is frame.function:
+            return helper if recursive else None
+        return helper if len(set(frame.calls)) < _DEEPEST_CALL else None
+
+    def _static_method(self, callee: Node, name: str) -> tuple[Function, list[Value]] | None:
+        owner = callee.child_by_field_name("scope")
+        if owner is None or owner.type != "template_type":
+            return None
+        arguments = self.template_arguments(owner)
+        method = self.helpers.of_class(last_name(self.frame.text(owner)), arguments, name)
+        return (method, arguments) if method else None
+
+    def _tile_index(self, text: str, name: str, node: Node) -> Value | None:
+        variable = self.frame.variable(root_name(text))
+        tile = _TILE.search(variable.type) if variable else None
+        if tile is None:
+            return None
+        width = Value(int(tile[1])) if tile[1].isdigit() else self.named_value(tile[1], node)
+        site = self.frame.site(node)
+        return lanes.combine(_TILE_INDEXES[name], THREAD, width, lambda: site, self.trace)
 
     def _is_only_method(self, helper: Function) -> bool:
         """We do not follow an object's type, so a method's name must leave no doubt."""
@@ -187,6 +221,7 @@ class CallReader(MemoryReader):
             trace.narrowings.append(Narrowing("passed", name, site, values[0], frame.guards, edit))
         elif name not in ("__popcll", "__ffsll") and any(v.role is Role.MASK for v in values):
             trace.masks_escape = True
+            self._pass_masks(name, nodes, values)
         if name.startswith(("atomic", "unsafeAtomic")) and len(values) >= 2:
             self._record_atomic(name, callee, nodes, values, node)
             return Value(marks=values[0].marks | {Trait.VOLATILE_READ})
@@ -203,6 +238,15 @@ class CallReader(MemoryReader):
         self._forget_outputs(nodes, name)
         vendor = vendor_test(name)
         return derived_from(values) if vendor is UNKNOWN else vendor
+
+    def _pass_masks(self, name: str, nodes: list[Node], values: list[Value]) -> None:
+        """To a function of the project's that was not worth entering."""
+        fitting = [f for f in self.constants.symbols.functions(name) if f.takes(len(nodes))]
+        if len(fitting) == 1 and not fitting[0].template:
+            for parameter, value, node in zip(fitting[0].parameters, values, nodes, strict=False):
+                if fitting[0].uses(parameter.name):
+                    bits = typesizes.integer_bits(parameter.type, self.alias)
+                    self.narrow(value, bits, parameter.name, self.frame.site(node), None)
 
     def _record_atomic(
         self, name: str, callee: Node, nodes: list[Node], values: list[Value], node: Node
@@ -237,6 +281,10 @@ class CallReader(MemoryReader):
             text = self.frame.text(node)
             if text[:1] == "&" and (variable := self.frame.variable(text[1:].strip())):
                 variable.value = variable.value.varying()
+
+
+def _any_known(values: list[Value]) -> bool:
+    return any(value.number is not None for value in values)
 
 
 def _extreme(name: str, text: str, values: list[Value]) -> Value:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from waveport.source import typesizes
 from waveport.source.callees import Callees
+from waveport.source.classes import Class
 from waveport.source.guards import name_parts, vendor_by_name
 from waveport.source.limits import Deadline
 from waveport.source.macros import Macro
@@ -49,6 +50,7 @@ class Constants:
         self.device = device
         self.device_callees = Callees(symbols, on_device=True)
         self.host_callees = Callees(symbols, on_device=False)
+        self.members: dict[tuple[Class, str], Value] = {}
         self._evaluate = evaluate
         self._values: dict[Macro | Declaration, Value] = {}
         self._fragments: dict[Span, Fragment] = {}

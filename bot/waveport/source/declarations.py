@@ -8,6 +8,7 @@ from waveport.source.nodes import child, last_name
 from waveport.source.scope import Variable
 from waveport.source.values import (
     UNKNOWN,
+    UNSET_DIM3,
     Role,
     RunTimeWidth,
     SharedArray,
@@ -71,7 +72,7 @@ class DeclarationReader(CallReader):
             listed = child(declarator, "parameters").named_children
             values = [self.named_value(last_name(frame.text(part)), part) for part in listed]
         elif source is None:
-            return None
+            return UNSET_DIM3 if variable.type.endswith("dim3") else None
         elif source.type in ("argument_list", "initializer_list"):
             values = [self.value(part) for part in source.named_children]
         else:
@@ -85,6 +86,11 @@ class DeclarationReader(CallReader):
         if "auto" in variable.type:
             if source and "DeviceProp" in frame.text(source) and value is UNKNOWN:
                 variable.type = "cudaDeviceProp"
+            if source and source.type == "lambda_expression":
+                variable.lambda_node = source
+            elif source and source.type == "call_expression":
+                made_by = frame.text(child(source, "function"))
+                variable.type += f" {made_by}" if "tiled_partition" in made_by else ""
             variable.points |= value.array is not None or "*" in frame.text(declarator)
             names_function = source is not None and frame.text(source).rstrip().endswith(">")
             if source and (value.role is Role.KERNEL or names_function):

@@ -7,6 +7,7 @@ each add their kind of syntax to the one before.
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -18,7 +19,9 @@ from waveport.source.nodes import child, last_name
 from waveport.source.scope import Frame
 from waveport.source.syntax import Site
 from waveport.source.values import (
+    BLOCK_SIZE,
     LOGICAL_WARP,
+    THREAD,
     UNKNOWN,
     WIDE_WAVE,
     ZERO,
@@ -26,14 +29,13 @@ from waveport.source.values import (
     Test,
     Trait,
     Value,
+    Vote,
     derived_from,
 )
 
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
-_THREAD = Value(bits=32, role=Role.THREAD, marks=frozenset({Trait.PER_THREAD}), scale=0)
 _BLOCK = Value(bits=32, marks=frozenset({Trait.PER_BLOCK}))
-_BLOCK_SIZE = Value(bits=32, role=Role.BLOCK_SIZE)
 _BUILT_IN = re.compile(r"(?:hip)?(?i:(threadIdx|blockIdx|blockDim))\s*[._]\s*([xyz])")
 _DEVICE_PROPERTIES = re.compile(r"prop|DeviceProp", re.IGNORECASE)
 _WIDE_MASK_TYPE = "unsigned long long"
@@ -49,7 +51,7 @@ class ExpressionReader(ABC):
         function = trace.function
         on_host = constants.symbols.kind(function) == "host" if function else constants.device
         self.helpers = constants.host_callees if on_host else constants.device_callees
-        self.thread_x, self.thread_y = _THREAD, UNKNOWN
+        self.thread_x, self.thread_y = THREAD, UNKNOWN
         self._readers: dict[str, Callable[[Node], Value]] = {
             "identifier": self._name,
             "number_literal": self._number,
@@ -94,6 +96,9 @@ class ExpressionReader(ABC):
     def template_arguments(self, node: Node) -> list[Value]: ...
 
     @abstractmethod
+    def member(self, owner: str, name: str) -> Value: ...
+
+    @abstractmethod
     def other(self, node: Node) -> Value:
         """Reads a lambda, a statement, or whatever a syntax error left."""
 
@@ -124,9 +129,16 @@ class ExpressionReader(ABC):
         value = self.constants.lookup(
             name, frame.place, frame.class_scope, lambda: frame.site(node).spelled
         )
-        if value.split and value.role is not Role.COUNT:
-            self.trace.splits[value.split] = None
-        return value
+        return self._used_at(value, node)
+
+    def _used_at(self, value: Value, node: Node) -> Value:
+        """A lane or warp that a macro or a constructor defines belongs to the code that uses it."""
+        if value.split is None or value.role is Role.COUNT:
+            return value
+        site = self.frame.site(node)._replace(macro_body=value.split.site.spelled)
+        split = replace(value.split, site=site)
+        self.trace.splits[split] = None
+        return value._replace(split=split, marks=value.marks - {value.split} | {split})
 
     def _name(self, node: Node) -> Value:
         return self.named_value(self.frame.text(node), node)
@@ -153,7 +165,7 @@ class ExpressionReader(ABC):
     def _built_in(self, match: re.Match[str]) -> Value:
         name, axis = match[1].lower(), match[2]
         if name != "threadidx":
-            return _BLOCK if name == "blockidx" else _BLOCK_SIZE
+            return _BLOCK if name == "blockidx" else BLOCK_SIZE
         value = self.thread_x if axis == "x" else self.thread_y if axis == "y" else UNKNOWN
         if value.split:
             self.trace.splits[value.split] = None
@@ -168,6 +180,8 @@ class ExpressionReader(ABC):
             return self.constants.hardware_width(self.frame.site(node).spelled)
         if name == "major" and self._is_device_properties(owner_node):
             return Value(role=Role.CAPABILITY, scale=1)
+        if (member := self.member(self.frame.text(owner_node), name)).role:
+            return self._used_at(member, node)
         if owner.parts and name in ("x", "y", "z"):
             return (*owner.parts, Value(1), Value(1))["xyz".index(name)]
         return Value(marks=owner.marks) if owner.marks else UNKNOWN
@@ -192,7 +206,19 @@ class ExpressionReader(ABC):
             return self._compare(symbol, left, right, parts[0], node)
         if symbol == "<<" and right.is_a(Role.LANE, WIDE_WAVE) and left.number is not None:
             return self._lane_bit(left, right, parts[0], node)
+        if symbol == "&" and Role.MASK in (left.role, right.role):
+            self._note_narrow_selection(left, right, parts[2])
+            self._note_narrow_selection(right, left, parts[0])
         return lanes.combine(symbol, left, right, lambda: self.frame.site(node), self.trace)
+
+    def _note_narrow_selection(self, mask: Value, selection: Value, node: Node) -> None:
+        """`ballot & ((1u << lane) - 1)` with a lane of 32 always looks at the lower half."""
+        by_narrow_lane = selection.bits == 32 and selection.splits(Role.LANE, LOGICAL_WARP)
+        if mask.role is Role.MASK and mask.bits == 64 and mask.marked(Vote) and by_narrow_lane:
+            site = self.frame.site(node)
+            self.trace.narrowings.append(
+                Narrowing("stored", site.spelled.code[:60], site, mask, self.frame.guards, None)
+            )
 
     def _lane_bit(self, bit: Value, lane: Value, bit_node: Node, node: Node) -> Value:
         mask = Value(bits=bit.bits, role=Role.MASK, marks=lane.marks)
@@ -247,6 +273,8 @@ class ExpressionReader(ABC):
             return Value(number, marks=truth.marks, if_true=truth.if_false, if_false=truth.if_true)
         operand = self.value(child(node, "argument"))
         role = Role.MASK if operand.role is Role.MASK else None
+        # The complement of a ballot has bits for lanes that a 32-lane wave lacks.
+        self.trace.masks_escape |= role is Role.MASK and bool(operand.marked(Vote))
         return Value(
             integers.compute_unary(symbol, operand.number), operand.bits, role, operand.marks
         )

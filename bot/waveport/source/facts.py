@@ -11,6 +11,8 @@ from waveport.source.values import LOGICAL_WARP, WIDE_WAVE, Role, SharedArray, S
 
 Guards = tuple[Test, ...]
 
+_SPELLINGS_OF_32 = frozenset({"31", "31u", "32", "32u", "0x1f", "0x1F"})
+
 
 class Argument(NamedTuple):
     value: Value
@@ -176,6 +178,11 @@ class Trace:
         if self.splits_of(WIDE_WAVE) or self.handles_halves or self.fits_half_a_wave:
             return []
         return self.splits_of(LOGICAL_WARP)
+
+    @property
+    def spells_32(self) -> bool:
+        """A literal that may stand for the width would have to change with any other edit."""
+        return self.function is not None and not self.function.words.isdisjoint(_SPELLINGS_OF_32)
 
     @property
     def fits_half_a_wave(self) -> bool:

@@ -16,6 +16,8 @@ CUDA_VERSION_MACROS = frozenset(
 REMOVED_MACROS = frozenset({"__HIP_PLATFORM_HCC__", "__HCC__"})
 
 WAVEFRONT_MACROS = frozenset({"__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__"})
+# Where the compiler has them at all, its host pass has them too, and says 64.
+HOST_PASS_MACROS: dict[str, Definition] = {n: predefined(n, "64") for n in WAVEFRONT_MACROS}
 PYTORCH_HEADERS = ("torch/", "ATen/", "c10/")
 
 _ALWAYS = ("__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__", "USE_ROCM", "__clang__", "__linux__")

@@ -121,6 +121,10 @@ def _of_index(
         if other.role in _INDEXES:
             return plain
         lane = index.split
+        if symbol == "+" and not lane and _is_bank_padding(index, other, trace):
+            assert other.split
+            trace.splits.pop(other.split, None)
+            return plain._replace(marks=plain.marks - {other.split})
         if lane and other.role is Role.WARP_START and other.scale == LOGICAL_WARP:
             widths = {lane.width, other.split.width if other.split else LOGICAL_WARP}
             if WIDE_WAVE in widths:
@@ -140,6 +144,12 @@ def _of_index(
     trace.splits[value.split] = None
     # A warp's index is the same in all its lanes.
     return value if role is Role.LANE else value._replace(marks=value.marks - {Trait.PER_THREAD})
+
+
+def _is_bank_padding(index: Value, other: Value, trace: Trace) -> bool:
+    """`i + i / 32` skips a slot after every 32, and forms no groups."""
+    unnamed = other.split not in trace.split_names
+    return index.role is Role.THREAD and other.is_a(Role.WARP, LOGICAL_WARP) and unnamed
 
 
 def _of_mask(symbol: str, left: Value, right: Value, plain: Value, trace: Trace) -> Value:

@@ -45,12 +45,13 @@ def losses(unit: Unit, macros: frozenset[str]) -> Iterator[Loss]:
     derived = _derived_from(unit, macros)
     for choice in unit.reading.choices:
         conditional, taken = choice.conditional, choice.taken
-        tested = sorted(conditional.words & macros) or [
+        words = unit.symbols.through_macros(conditional.words)
+        tested = sorted(words & macros) or [
             derived[word] for word in sorted(conditional.words & derived.keys())
         ]
         if not tested or not choice.certain or _is_defined_for_hip(unit, tested[0], choice):
             continue
-        if any(map(names_amd, unit.symbols.through_macros(conditional.words))):
+        if any(map(names_amd, words)):
             continue
         start = conditional.span.start
         if unit.symbols.chosen_per_vendor(conditional.span._replace(end=start)):
@@ -103,7 +104,7 @@ def _left_with(
         return None
     loses_atomic = _ATOMIC.search(lost.body.code) and "atomic" not in kept
     if loses_atomic and unit.symbols.places(function) == {"__host__", "__device__"}:
-        return "the host's branch, which is not atomic", None
+        return "the host's non-atomic branch", None
     body = function.text(function.body)
     returns_nothing = "return" in words_of(lost.body.code) and "return" not in function.words
     if returns_nothing and "void" not in function.specifier_words:

@@ -9,7 +9,13 @@ from waveport.source.expressions import ExpressionReader
 from waveport.source.facts import Access, Store
 from waveport.source.nodes import child, root_name
 from waveport.source.scope import Variable
-from waveport.source.values import UNKNOWN, Role, Split, Trait, Value, derived_from
+from waveport.source.values import UNKNOWN, UNSET_DIM3, Role, Split, Trait, Value, derived_from
+
+
+def _axis_set(variable: Variable, target: str) -> int | None:
+    """Which part of a `dim3` whose other parts we know is `target`."""
+    is_known = variable.value.parts or variable.value is UNSET_DIM3
+    return "xyz".index(target[-1]) if is_known and target.endswith((".x", ".y", ".z")) else None
 
 
 class MemoryReader(ExpressionReader):
@@ -71,6 +77,12 @@ class MemoryReader(ExpressionReader):
         if variable and text == name and not shared:
             value = result(variable.value)
             self._set(variable, name, value, node)
+        elif variable and (axis := _axis_set(variable, text)) is not None:
+            parts = [*variable.value.parts, Value(1), Value(1), Value(1)][:3]
+            value = result(parts[axis])
+            same_path = variable.branch_depth == frame.branch_depth
+            parts[axis] = value if same_path else parts[axis].or_else(value)
+            variable.value = self.construct("dim3", parts, node)
         elif variable and not (variable.points or shared):  # part of a local array or struct
             value = result(derived_from([variable.value]))
             self.trace.masks_escape |= value.role is Role.MASK

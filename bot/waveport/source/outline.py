@@ -9,6 +9,7 @@ from waveport.source.directives import Directives
 from waveport.source.lazy import lazy
 from waveport.source.limits import Deadline, UnanalysableError
 from waveport.source.text import Range, Span, blank_ranges, words_of
+from waveport.source.vocabulary import CAPABILITY_WORDS
 
 Kind = Literal["kernel", "device", "host"]
 
@@ -78,33 +79,22 @@ class Function:
 
     @lazy
     def parameters(self) -> list["Parameter"]:
-        return self._listed(self.parameter_list)
+        return self.view.parameters_in(*self.parameter_list[1:])
 
     @lazy
     def template_parameters(self) -> list["Parameter"]:
-        return self._listed(self.template) if self.template else []
+        return self.view.parameters_in(*self.template[1:]) if self.template else []
 
     @lazy
     def size(self) -> int:
         """In statements and calls, so that layout, names and comments do not count."""
         return len(re.findall(r"[;(]", self.text(self.body)))
 
+    def uses(self, parameter: str) -> bool:
+        return parameter in words_of(self.view.code[self.parameter_list.end : self.body.end])
+
     def takes(self, count: int) -> bool:
         return sum(p.default is None for p in self.parameters) <= count <= len(self.parameters)
-
-    def _listed(self, span: Span) -> list["Parameter"]:
-        code = self.view.code
-        found = []
-        for start, end in split_arguments(code, span.start, span.end):
-            declared, equals, _ = code[start:end].partition("=")
-            default = Span(span.file, start + len(declared) + 1, end) if equals else None
-            match = _PARAMETER.fullmatch(declared.strip()[-300:])
-            if match and match["type"]:
-                pointer = "*" if match["array"] else ""
-                found.append(Parameter(match["name"], match["type"] + pointer, default))
-            elif declared.strip() != "void":
-                found.append(Parameter("", declared, default))
-        return found
 
     @lazy
     def specifier_words(self) -> frozenset[str]:
@@ -164,10 +154,33 @@ class View:
                     found[self.code[head[0] : head[1]]] = "__global__" in specifiers
         return found
 
+    @lazy
+    def functions_that_read_capability(self) -> list[Function]:
+        readers = self.functions if "ajor" in self.code else ()
+        return [
+            function
+            for function in readers
+            if "void" not in function.specifier_words and function.words & CAPABILITY_WORDS
+        ]
+
     def function_at(self, offset: int) -> Function | None:
         index = bisect_right(self.functions, offset, key=lambda function: function.span.start)
         function = self.functions[index - 1] if index else None
         return function if function and offset < function.span.end else None
+
+    def parameters_in(self, first: int, last: int) -> list[Parameter]:
+        code = self.code
+        found = []
+        for start, end in split_arguments(code, first, last):
+            declared, equals, _ = code[start:end].partition("=")
+            default = Span(self.file, start + len(declared) + 1, end) if equals else None
+            match = _PARAMETER.fullmatch(declared.strip()[-300:])
+            if match and match["type"]:
+                pointer = "*" if match["array"] else ""
+                found.append(Parameter(match["name"], match["type"] + pointer, default))
+            elif declared.strip() != "void":
+                found.append(Parameter("", declared, default))
+        return found
 
     def _outline(self, deadline: Deadline) -> None:
         code = self.code
@@ -201,7 +214,7 @@ class View:
                 continue
             start, groups = position, 0
 
-    def _after_templates(self, start: int, end: int) -> tuple[int, Range | None]:
+    def after_templates(self, start: int, end: int) -> tuple[int, Range | None]:
         template = None
         while match := _TEMPLATE.search(self.code, start, end):
             start = _closing_angle(self.code, match.end(), end)
@@ -213,7 +226,7 @@ class View:
         code = self.code
         if code.find("(", start, end) < 0:
             return None
-        position, _ = self._after_templates(start, end)
+        position, _ = self.after_templates(start, end)
         head = None
         while match := _CALL_LIKE.search(code, position, end):
             if match[0] == "=":
@@ -234,7 +247,7 @@ class View:
     ) -> None:
         file, code = self.file, self.code
         start = head[0] - len(code[start : head[0]].lstrip())
-        specifiers, template = self._after_templates(start, head[0])
+        specifiers, template = self.after_templates(start, head[0])
         self.functions.append(
             Function(
                 self,
@@ -267,7 +280,7 @@ class View:
             return [declared(item.span(1), (start, start), item.span(2)) for item in items]
         if "const" not in text:
             return []
-        start, _ = self._after_templates(start, end)
+        start, _ = self.after_templates(start, end)
         first = _CONSTANT.search(code, start, end)
         if not first or code.count("(", start, first.start()) > code.count(")", start, first.end()):
             return []

@@ -51,6 +51,7 @@ class Reading:
 
     directives: Directives
     certain: bool  # False if the include that led here stands under an unknown condition
+    way_in: tuple[int, ...]  # the offset of each include that led here, outermost first
     dead: list[Range] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     includes: list[Include] = field(default_factory=list)
@@ -81,14 +82,16 @@ class Preprocessor:
         self.tested: set[str] = set()
         self.unportable_include: Include | None = None  # the first of a library such as CUTLASS
 
-    def read(self, directives: Directives, certain: bool = True) -> None:
+    def read(
+        self, directives: Directives, certain: bool = True, way_in: tuple[int, ...] = ()
+    ) -> None:
         path = directives.file.path
         if path in self.readings:
             self._refuse_cycle(directives)
             return
         if len(self.readings) > MAX_HEADERS:
             raise UnanalysableError(f"includes more than the limit of {MAX_HEADERS:,} headers")
-        reading = self.readings[path] = Reading(directives, certain)
+        reading = self.readings[path] = Reading(directives, certain, way_in)
         for name, definition in self._headers.guards(directives).items():
             self._table.setdefault(name, definition)
         self._stack.append(directives)
@@ -127,7 +130,7 @@ class Preprocessor:
                 if library and not library.drop_in and certain and not self.unportable_include:
                     self.unportable_include = node
                 if header := self._headers.header(node):
-                    self.read(header, certain)
+                    self.read(header, certain, (*reading.way_in, node.span.start))
             elif isinstance(node, Undef):
                 self._table[node.name] = Absent.UNDEFINED if certain else Absent.UNKNOWN
             else:

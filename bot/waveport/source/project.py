@@ -94,7 +94,7 @@ class Project:
         device = self._preprocess(root or path, device_macros, deadline)
         host = None
         if not device.tested.isdisjoint(device_macros):
-            host = self._preprocess(root or path, {}, deadline)
+            host = self._preprocess(root or path, guards.HOST_PASS_MACROS, deadline)
         return Unit(
             self.files,
             self.policy,

@@ -18,6 +18,7 @@ class Variable:
     branch_depth: int
     bits: int | None = None
     points: bool = False  # subscripting it reaches memory outside the thread
+    lambda_node: Node | None = None
     type_site: Site | None = None  # only where the type declares this variable alone
 
 

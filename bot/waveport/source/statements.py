@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
+from itertools import chain, repeat
 
 from tree_sitter import Node
 
-from waveport.source import loops
+from waveport.source import loops, typesizes
 from waveport.source.declarations import DeclarationReader
 from waveport.source.facts import Call, Guards, Spin, Stride
 from waveport.source.guards import names_amd
@@ -29,15 +31,18 @@ _GIVES_UP = re.compile(
 )
 _EXITS = ("return_statement", "break_statement", "continue_statement", "throw_statement")
 _MATTERS_ON_HOST = re.compile(r"[^=!<>]=[^=]|[<>]{2}|\+\+|--|[(,\s]&\w|\{|Malloc|major|\b32\b")
+_MOST_LAMBDA_CALLS = 8
 _BLOCKS = ("compound_statement", "else_clause", "attributed_statement", "translation_unit")
 _LOOPS = ("for_statement", "while_statement", "do_statement")
 _SKIPPED = ("gnu_asm_expression", "struct_specifier", "class_specifier", "using_declaration")
 
 
 class StatementReader(DeclarationReader):
+    _lambda_calls = 0
+
     def other(self, node: Node) -> Value:
         if node.type == "lambda_expression":
-            self._lambda(node)
+            self._lambda(node, [])
         elif node.type.endswith(("statement", "declaration", "definition")):
             self.run(node)
         elif node.type not in _SKIPPED:
@@ -113,15 +118,42 @@ class StatementReader(DeclarationReader):
             yield
             self.frame.branch_depth -= 1
 
-    def _lambda(self, node: Node) -> None:
+    def call_lambda(self, variable: Variable, arguments: list[Node]) -> Value:
+        values = [self.value(argument) for argument in arguments]
+        node, self._lambda_calls = variable.lambda_node, self._lambda_calls + 1
+        if node is None or self._lambda_calls > _MOST_LAMBDA_CALLS:
+            return Value(marks=derived_from(values).marks | {Trait.UNSEEN_SHUFFLES})
+        result = self._lambda(node, values)
+        for argument in arguments if "&" in self.frame.text(node).partition("{")[0] else ():
+            if local := self.frame.variable(self.frame.text(argument)):  # perhaps by reference
+                marks = local.value.marks | {Trait.UNSEEN_SHUFFLES}
+                local.value = local.value._replace(marks=marks)
+        return result
+
+    def _lambda(self, node: Node, arguments: list[Value]) -> Value:
+        """It is read where it is defined, with unknown arguments, and again at each call."""
         frame = self.frame
         returns, frame.returns = frame.returns, []
         head = node.child_by_field_name("declarator")
+        listed, _, returned = frame.text(head).partition("->") if head else ("", "", "")
         with self._branch(()):
-            for part in frame.text(head).split(",") if head else ():
-                frame.blocks[-1][last_name(part)] = Variable(UNKNOWN, part, frame.branch_depth)
+            for part, value in zip(
+                listed.split(","), chain(arguments, repeat(UNKNOWN)), strict=False
+            ):
+                variable = Variable(value, part, frame.branch_depth, points="*" in part)
+                frame.blocks[-1][last_name(part)] = variable
             self.run(child(node, "body"))
+        result = self.returned(typesizes.integer_bits(returned, self.alias), returned.strip())
         frame.returns = returns
+        return result
+
+    def returned(self, bits: int | None, name: str) -> Value:
+        """What the `return` statements that were read give, as an integer of `bits`."""
+        results = [
+            self.narrow(value, bits, name, site, None) if bits else value
+            for value, site in self.frame.returns
+        ]
+        return reduce(Value.or_else, results) if results else UNKNOWN
 
     def _if(self, node: Node) -> bool:
         frame = self.frame
@@ -167,7 +199,11 @@ class StatementReader(DeclarationReader):
         changing = loops.assigned_in(repeated[len(frame.text(initializer)) if initializer else 0 :])
         starts = {name: variable.value for name in changing if (variable := frame.variable(name))}
         if update:
-            self._note_stride(update, body, starts)
+            self._note_stride(update, frame.text(body), starts)
+        elif last := _last_expression(body):
+            self._note_stride(
+                last, frame.fragment.source[body.start_byte : last.start_byte], starts
+            )
         for name, start in starts.items():
             variable = frame.variable(name)
             assert variable
@@ -195,7 +231,7 @@ class StatementReader(DeclarationReader):
         if not update and not set(steps) & words_of(frame.text(condition) if condition else ""):
             self._note_spin(node, test, trace.calls[calls_before:], changing, (guards, barriers))
 
-    def _note_stride(self, update: Node, body: Node, starts: dict[str, Value]) -> None:
+    def _note_stride(self, update: Node, body: str, starts: dict[str, Value]) -> None:
         frame = self.frame
         if update.type == "assignment_expression" and child(update, "operator").type == "+=":
             name = frame.text(child(update, "left"))
@@ -204,7 +240,7 @@ class StatementReader(DeclarationReader):
                 starts[name] = self._as_lane(start, self.value(child(update, "right")), update)
             elif start.split:
                 step = self.value(child(update, "right"))
-                accumulates = bool(_ACCUMULATES.search(frame.text(body)))
+                accumulates = bool(_ACCUMULATES.search(body))
                 self.trace.strides.append(Stride(frame.site(update), start, step, accumulates))
 
     def _as_lane(self, thread: Value, step: Value, update: Node) -> Value:
@@ -230,6 +266,13 @@ class StatementReader(DeclarationReader):
         elif condition and Trait.VOLATILE_READ in test.marks and self.barriers == barriers:
             flags = words_of(frame.text(condition))
             self.trace.spins.append(Spin(site, None, flags, guards, barriers))
+
+
+def _last_expression(body: Node) -> Node | None:
+    """Where a `while` loop usually takes its step."""
+    statements = body.named_children if body.type == "compound_statement" else []
+    last = statements[-1] if statements else None
+    return last.named_child(0) if last and last.type == "expression_statement" else None
 
 
 def _acquires(call: Call, changing: set[str]) -> bool:

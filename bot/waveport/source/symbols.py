@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
+from waveport.source.classes import Class
 from waveport.source.guards import names_amd
 from waveport.source.lazy import lazy
 from waveport.source.macros import Macro
 from waveport.source.outline import Declaration, Function, Kind, View
 from waveport.source.preprocessor import Preprocessor
-from waveport.source.text import Span, words_of
+from waveport.source.text import Range, Span, words_of
 from waveport.source.vocabulary import TOPIC_OF_WORD, Topic, names_wave_width
 
 _TOPIC_WORDS = frozenset(TOPIC_OF_WORD)
@@ -30,6 +31,7 @@ class Symbols:
         self._functions: dict[str, list[Function]] = {}
         self._declarations: dict[str, list[Declaration]] = {}
         self._places: dict[Function, frozenset[str]] = {}
+        self._classes: dict[tuple[View, Range], Class] = {}
         self._topics: dict[str, int] = {}
         self._history: dict[str, dict[str, list[Macro]]] = {}
 
@@ -99,6 +101,29 @@ class Symbols:
             found |= new
             pending += new & self.macros.keys()
         return found
+
+    def precedes(self, definition: Span, use: Span) -> bool:
+        """In the order in which the compiler reads the file and its headers."""
+        readings = self.preprocessor.readings
+        first, second = ((*readings[s.file.path].way_in, s.start) for s in (definition, use))
+        return first < second
+
+    def class_of(self, function: Function) -> Class | None:
+        if function.scope is None:
+            return None
+        key = (function.view, function.scope)
+        if key not in self._classes:
+            self._classes[key] = Class(*key)
+        return self._classes[key]
+
+    @lazy
+    def capability_queries(self) -> frozenset[str]:
+        """The names of functions that may give a device's compute capability."""
+        return frozenset(
+            function.name
+            for view in self._views
+            for function in view.functions_that_read_capability
+        )
 
     def is_certain(self, span: Span) -> bool:
         reading = self.preprocessor.readings.get(span.file.path)

@@ -1,30 +1,34 @@
 """Reads whole functions, and the helpers that they call, into traces."""
 
 from collections import Counter
+from dataclasses import replace
 
 from tree_sitter import Node
 
 from waveport.source import integers, typesizes
+from waveport.source.classes import Class, initialisers
 from waveport.source.constants import Constants
 from waveport.source.facts import ConstantUse, Launch, Trace
 from waveport.source.lazy import lazy
-from waveport.source.nodes import root_name
+from waveport.source.nodes import last_name, root_name
 from waveport.source.outline import Function, Parameter
 from waveport.source.scope import Frame, Variable
 from waveport.source.statements import StatementReader
 from waveport.source.syntax import Site
-from waveport.source.text import Range, Span
+from waveport.source.text import Range, Span, words_of
 from waveport.source.values import (
+    BLOCK_SIZE,
     LOGICAL_WARP,
     UNKNOWN,
     Role,
     RunTimeWidth,
+    SharedArray,
     Split,
     Trait,
     Value,
     derived_from,
 )
-from waveport.source.vocabulary import Topic
+from waveport.source.vocabulary import Topic, names_block_size
 
 _MOST_HELPERS_ENTERED = 200  # per function; beyond it a call's result is unknown
 _ENTRIES_OF_ONE_HELPER = 8
@@ -59,7 +63,7 @@ class Tracer(StatementReader):
         self.frame = callee = _frame_of(self.constants, function)
         callee.calls, callee.guards = (caller.site(node).span, *caller.calls), caller.guards
         listed = function.parameters
-        self.bind(function, function.template_parameters, templates)
+        self.bind_templates(function, templates)
         self.bind(function, listed, values, [caller.site(argument) for argument in arguments])
         result = self.finish(function)
         self.frame = caller
@@ -77,6 +81,11 @@ class Tracer(StatementReader):
         return self.constants.compared_with_device(
             function.name, result, lambda device: _result_on(device, function.name)
         )
+
+    def bind_templates(self, function: Function, values: list[Value]) -> None:
+        if around := self.constants.symbols.class_of(function):
+            self.bind(function, around.template_parameters, [] if function.template else values)
+        self.bind(function, function.template_parameters, values)
 
     def bind(
         self,
@@ -100,8 +109,13 @@ class Tracer(StatementReader):
             else:
                 value = UNKNOWN
             points = "*" in type_text
+            if value is UNKNOWN and sites is None and names_block_size(name):
+                value = BLOCK_SIZE
+            elif points and not frame.calls and self.constants.symbols.kind(function) == "device":
+                # A helper's scratch space is usually its caller's shared array.
+                value = Value(array=SharedArray(name, Site(function.name_span), None, (), None))
             bits = None if points else typesizes.integer_bits(type_text, self.alias)
-            if bits:
+            if bits and (value.role is not Role.MASK or function.uses(name)):
                 site = sites[index] if sites and index < len(sites) else Site(function.name_span)
                 value = self.narrow(value, bits, name, site, None)
             # A pointer to the caller's own variables is no memory that other threads see.
@@ -116,15 +130,12 @@ class Tracer(StatementReader):
         """Runs the body and gives what it returns."""
         frame = self.frame
         self.trace.expanded_macros |= frame.fragment.expanded
+        if around := self.constants.symbols.class_of(function):
+            self.bind_members(around, function.words)
+            self._initialise_members(around, function)
         self.run(frame.fragment.root)
         bits = typesizes.integer_bits(function.specifiers.code, self.alias)
-        results = [
-            self.narrow(value, bits, function.name, site, None) if bits else value
-            for value, site in frame.returns
-        ]
-        result = results[0] if results else UNKNOWN
-        for other in results[1:]:
-            result = result.or_else(other)
+        result = self.returned(bits, function.name)
         self.trace.masks_escape |= result.role is Role.MASK and not frame.calls
         if "warpSize" in function.words and "constexpr" not in function.specifier_words:
             queried = RunTimeWidth(f"{function.name}()", function.name_span)
@@ -133,6 +144,47 @@ class Tracer(StatementReader):
                 if result.follows_hardware:
                     return width._replace(marks=width.marks | {queried})
         return result
+
+    def member(self, owner: str, name: str) -> Value:
+        symbols, variable = self.constants.symbols, self.frame.variable(owner)
+        of_type = symbols.functions(last_name(variable.type)) if variable else []
+        function = self.frame.function if owner == "this" else next(iter(of_type), None)
+        around = symbols.class_of(function) if function else None
+        return self._member(around, name) if around and name in around.members else UNKNOWN
+
+    def _member(self, around: Class, name: str) -> Value:
+        """Only a member that is always set the same way, to a lane, a mask or the like."""
+        known = self.constants.members
+        if (around, name) not in known:
+            known[around, name] = UNKNOWN  # ends recursion
+            settings = list(around.settings(name))
+            meanings = {value.code if value else None for value, _ in settings}
+            if len(meanings) == 1 and (setting := settings[0].value):
+                value = _setting(self.constants, around, setting, settings[0].by)
+                known[around, name] = value if value.role or value.is_hardware_width else UNKNOWN
+        return known[around, name]
+
+    def bind_members(self, around: Class, words: frozenset[str]) -> None:
+        variables = self.frame.blocks[0]
+        for name in sorted(words & around.members.keys() - variables.keys()):
+            type_text = around.members[name].type
+            if bits := typesizes.integer_bits(type_text, self.alias):
+                value = self._member(around, name)._replace(bits=bits)
+                variables[name] = Variable(value, type_text, 0, bits)
+                if value.split and value.role is not Role.COUNT:
+                    self.trace.splits[value.split] = None
+                    self.remember_name(name, value)
+
+    def _initialise_members(self, around: Class, function: Function) -> None:
+        frame = self.frame
+        for name, span in initialisers(function) if function.name == around.name else ():
+            fragment = self.constants.fragment(function.view.code, span, expression=True)
+            self.frame = replace(frame, fragment=fragment)
+            value = self.value(fragment.root)
+            self.frame = frame
+            if member := around.members.get(name):
+                bits = typesizes.integer_bits(member.type, self.alias)
+                self.narrow(value, bits, name, Site(span, None, frame.calls), None)
 
     def assume_block_shape(self, launches: tuple[Launch, ...]) -> None:
         """Where every launch makes rows of one warp, `threadIdx.x` is the lane and `y` the warp."""
@@ -144,13 +196,23 @@ class Tracer(StatementReader):
         shape = rows[0].number, rows[0].follows_hardware, launches[0].block.site, rows[0].origin
         lane, warp = Split(Role.LANE, *shape), Split(Role.WARP, *shape)
         self.thread_x = Value(None, 32, Role.LANE, frozenset({lane, Trait.PER_THREAD}), lane, 0)
-        if any(len(launch.block_shape) > 1 for launch in launches):
+        if any(part.number != 1 for launch in launches for part in launch.block_shape[1:]):
             self.thread_y = Value(None, 32, Role.WARP, frozenset({warp}), warp)
 
 
 def _frame_of(constants: Constants, function: Function) -> Frame:
     fragment = constants.fragment(function.view.code, function.body)
     return Frame(fragment, function, function.span, function.scope)
+
+
+def _setting(constants: Constants, around: Class, value: Span, by: Function | None) -> Value:
+    fragment = constants.fragment(around.view.code, value, expression=True)
+    tracer = Tracer(constants, Trace(by), Frame(fragment, by, value, around.head))
+    if by:
+        tracer.bind_templates(by, [])
+        tracer.bind(by, by.parameters, [], [])
+    tracer.bind_members(around, words_of(value.code))
+    return UNKNOWN if fragment.root.has_error else tracer.value(fragment.root)
 
 
 def _result_on(device: Constants, name: str) -> Value:
@@ -168,7 +230,7 @@ def trace_function(
 ) -> Trace:
     tracer = Tracer(constants, Trace(function, launches), _frame_of(constants, function))
     tracer.assume_block_shape(launches)
-    tracer.bind(function, function.template_parameters, [])
+    tracer.bind_templates(function, [])
     tracer.bind(function, function.parameters, [], [])
     tracer.finish(function)
     return tracer.trace

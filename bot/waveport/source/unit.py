@@ -21,13 +21,12 @@ from waveport.source.symbols import Symbols
 from waveport.source.syntax import Site, occurrences
 from waveport.source.text import Span, words_of
 from waveport.source.values import Value
-from waveport.source.vocabulary import COLLECTIVES, Topic
+from waveport.source.vocabulary import CAPABILITY_WORDS, COLLECTIVES, Topic
 from waveport.targets import Target
 
 _SHARED_TABLE = re.compile(r"__shared__[^;=(\[]{0,300}+\[[^\]]{0,200}(?:\]\s*\[|\d{3}|\*)")
 _SHARED_ARRAY = re.compile(r"__shared__[^;=(\[]{0,300}+\[\s*[^\s\]]")
 _RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
-_HOST_QUERIES = frozenset({"major", "cudaDevAttrComputeCapabilityMajor"})
 _WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
 
 
@@ -166,11 +165,13 @@ class Unit:
 
     @lazy
     def named_constants(self) -> list[tuple[str, Span, Span]]:
-        """The name, its place and its value's, of each that this file defines outside a class."""
+        """The name, its place and its value's, of each that is defined here outside a template."""
         macros = [m for m in self.reading.definitions if m.parameters is None]
         declared = [d for same in self.view.declarations.values() for d in same]
         return [(macro.name, macro.name_span, macro.body) for macro in macros] + [
-            (d.name, d.name_span, d.value) for d in declared if d.value and not d.scope
+            (d.name, d.name_span, d.value)
+            for d in declared
+            if d.value and not (d.scope and "template" in self.view.code[slice(*d.scope)])
         ]
 
     @lazy
@@ -318,7 +319,8 @@ class Unit:
     def _is_worth_reading_on_host(self, function: Function) -> bool:
         topics = self._host.symbols.topics(function.words, function.text(function.body))
         topics |= self.symbols.topics(function.words)  # a width may be 64 in this pass alone
-        return bool(topics & (_WAVE | _LAUNCH)) or not function.words.isdisjoint(_HOST_QUERIES)
+        queries = CAPABILITY_WORDS | self._host.symbols.capability_queries
+        return bool(topics & (_WAVE | _LAUNCH)) or not function.words.isdisjoint(queries)
 
     def _is_worth_reading_on_device(self, function: Function) -> bool:
         body = function.text(function.body)

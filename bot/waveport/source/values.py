@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from waveport.source.syntax import Site
 from waveport.source.text import Span
+from waveport.source.vocabulary import names_wave_width
 
 LOGICAL_WARP = 32
 WIDE_WAVE = 64
@@ -181,6 +182,9 @@ def _position(mark: Mark) -> tuple[str, int, int]:
 
 UNKNOWN = Value()
 ZERO = Value(0, 32)
+THREAD = Value(bits=32, role=Role.THREAD, marks=frozenset({Trait.PER_THREAD}), scale=0)
+BLOCK_SIZE = Value(bits=32, role=Role.BLOCK_SIZE)
+UNSET_DIM3 = Value()  # known by its identity
 
 
 def derived_from(values: list[Value]) -> Value:
@@ -202,9 +206,13 @@ def reach(value: Value) -> int | None:
 
 def only_low_lanes(tests: tuple[Test, ...]) -> bool:
     """Whether the tests let no lane above 31 through."""
-    for symbol, left, right, _, _ in tests:
+    for symbol, left, right, subject, _ in tests:
         if right.number is None:
             continue
+        if left.role is None and left.number is None:  # the arm of a template that is for 32 lanes
+            is_width = names_wave_width(subject) or (subject.isupper() and len(subject) <= 2)
+            if is_width and (symbol, right.number) in (("==", 32), ("!=", 64), ("<", 64)):
+                return True
         first_lanes = left.role is Role.THREAD or left.is_a(Role.LANE, WIDE_WAVE)
         if first_lanes and symbol in ("<", "<=") and right.number + (symbol == "<=") <= 32:
             return True

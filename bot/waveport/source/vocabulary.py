@@ -28,6 +28,10 @@ LANE_ID = frozenset({"__lane_id", "LaneId"})
 RUN_TIME_WIDTHS = frozenset({"warpSize", "HIPCUB_WARP_THREADS"})
 BUILD_WIDTHS = WAVEFRONT_MACROS | {"C10_WARP_SIZE", "ROCM_WAVEFRONT_SIZE"}
 WIDTH_QUERIES = frozenset({"warp_size", "__builtin_amdgcn_wavefrontsize"})
+WIDTH_ATTRIBUTES = frozenset({"cudaDevAttrWarpSize", "hipDeviceAttributeWarpSize"})
+CAPABILITY_WORDS = frozenset(
+    {"major", "cudaDevAttrComputeCapabilityMajor", "hipDeviceAttributeComputeCapabilityMajor"}
+)
 
 LAUNCH_CALLS = frozenset(
     {"hipLaunchKernelGGL", "hipLaunchKernel", "cudaLaunchKernel"}
@@ -51,7 +55,7 @@ class Topic(IntFlag):
 
 
 _WAVE_WORDS = COLLECTIVES | WARP_PRIMITIVES | LANE_ID | RUN_TIME_WIDTHS | BUILD_WIDTHS
-_WAVE_WORDS |= frozenset(FRAMEWORK_WRAPPERS)
+_WAVE_WORDS |= frozenset(FRAMEWORK_WRAPPERS) | WIDTH_ATTRIBUTES
 TOPIC_OF_WORD: dict[str, int] = {
     **dict.fromkeys(_WAVE_WORDS, Topic.WAVE.value),
     **dict.fromkeys(("atomicCAS", "atomicExch", "volatile"), Topic.WAIT.value),
@@ -67,11 +71,19 @@ _WIDTH_NAME = re.compile(
 )
 _LANE_NAME = re.compile(r"(.*_)?(LANE|LANEID|LID)(_ID|_IDX|_INDEX)?")
 _WARP_NAME = re.compile(rf"(.*_)?({_WAVE}(_?ID|_IDX|_INDEX)?|WID)")
+_BLOCK_NAME = re.compile(
+    r"(K_|NUM_|N_)*(BLOCK(_?(SIZE|DIM|THREADS))?|N?THREADS(_PER_(BLOCK|CTA))?|CTA_SIZE|TPB|NT)"
+)
 
 
 @lru_cache(maxsize=8192)
 def names_wave_width(name: str) -> bool:
     return bool(_WIDTH_NAME.fullmatch("_".join(name_parts(name))))
+
+
+@lru_cache(maxsize=8192)
+def names_block_size(name: str) -> bool:
+    return bool(_BLOCK_NAME.fullmatch("_".join(name_parts(name))))
 
 
 def names_lane(name: str) -> bool:

@@ -20,7 +20,7 @@ def wrapper_for(unit: Unit, call: Call) -> Wrapper | None:
         if maskless in macro.words and _forwards(macro, maskless, len(call.operands)):
             portable = macro.certain and unit.symbols.chosen_per_vendor(macro.name_span)
             elsewhere = _has_nvidia_form(macro, call.name)
-            if portable and elsewhere and _precedes(macro.name_span, call.site.span):
+            if portable and elsewhere and unit.symbols.precedes(macro.name_span, call.site.span):
                 return Wrapper(macro.name)
     return None
 
@@ -33,7 +33,8 @@ def function_around(unit: Unit, intrinsic: str, at: Span) -> Wrapper | None:
             guarded = intrinsic in words_of(function.body.code) - function.words
             operands = len(function.parameters)
             fits = operands == len(unit.arguments_after(at)) and function.scope is None
-            if guarded and fits and _precedes(function.body, at) and not function.span.holds(at):
+            declared = unit.symbols.precedes(function.body, at) and not function.span.holds(at)
+            if guarded and fits and declared:
                 return Wrapper(name)
     return None
 
@@ -47,7 +48,3 @@ def _forwards(macro: Macro, intrinsic: str, operands: int) -> bool:
 def _has_nvidia_form(macro: Macro, intrinsic: str) -> bool:
     definition = rf"define\s+{macro.name}\([^)]*\)[\s\\(]*{intrinsic}\b"
     return macro.name != intrinsic and bool(re.search(definition, macro.body.file.masked))
-
-
-def _precedes(definition: Span, use: Span) -> bool:
-    return definition.file is not use.file or definition.start < use.start
