@@ -19,6 +19,7 @@ from pathlib import Path
 from tests.benchmarks.server_load import Sender, is_idle, machine, peak_megabytes, percentile
 from tests.benchmarks.server_story import EVENTS, Story, finish
 from tests.end_to_end.served import Served
+from tests.fake_github import published_schemas
 from tests.fake_github.github import FakeGitHub
 from tests.handlers.material import with_runner
 from tests.postgres import Postgres
@@ -67,12 +68,12 @@ class FaultRun:
             tick += 1
             time.sleep(1 / EVENTS_A_SECOND)
             self._kill_and_revive()
-            if not self._routable():
+            if not (routable := self._routable()):
                 continue
             with self.github.lock:
                 self._act(waiting)
             while self._due and self._due[0][0] < time.monotonic():
-                self.sender.send(self.chance.choice(self._routable()), heapq.heappop(self._due)[2])
+                self.sender.send(self.chance.choice(routable), heapq.heappop(self._due)[2])
             if tick % EVENTS_A_SECOND == 0 and self._is_over():
                 return True
         return False
@@ -183,6 +184,8 @@ def main():
     print(f"The servers' logs are in {folder}", flush=True)
     with contextlib.ExitStack() as stack:
         sender = stack.enter_context(Sender())
+        if published_schemas.installed():
+            published_schemas.graphql_schema()  # or else the first query would stall the fake
         github = stack.enter_context(FakeGitHub(folder))
         waiting = stack.enter_context(github.holding())
         settings, names = {"WAVEPORT_UPKEEP_SECONDS": "10"}, ["server"]

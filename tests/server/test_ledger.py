@@ -43,17 +43,23 @@ def test_uninstalling_drops_that_installations_work_and_no_other(github, serving
         assert ledger.prune(before=time.time() + 10) == 4
 
 
-def test_looking_for_unfinished_jobs_does_not_read_the_finished_ones(serving):
+def test_neither_an_event_nor_pruning_reads_all_the_finished_jobs(serving):
     def note(_connection, _cursor, statement, parameters, *_):
-        if " LIKE " in statement:
+        if " LIKE " in statement or "completed_at <" in statement:
             asked.append((statement, parameters))
 
     asked = []
     with serving():
         sa.event.listen(sa.Engine, "before_cursor_execute", note)
         DurableRuns(7001, "acme/kernels", 1, "").followed()
+        ledger.prune(before=0)
         sa.event.remove(sa.Engine, "before_cursor_execute", note)
-        ((statement, parameters),) = asked
         with Runtime.current.database.engine.connect() as connection:
-            plan = connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", parameters).all()
-    assert plan[0].detail.startswith("SEARCH"), plan
+            run, pruning = (
+                connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", values)
+                .all()[0]
+                .detail
+                for statement, values in asked
+            )
+    assert run.endswith("(status=?)")
+    assert pruning.endswith("(status=? AND completed_at<?)")

@@ -68,7 +68,8 @@ class Database:
         if self.file:
             with self.engine.begin() as connection:
                 connection.exec_driver_sql(
-                    "CREATE INDEX IF NOT EXISTS waveport_job_status ON workflow_status (status)"
+                    "CREATE INDEX IF NOT EXISTS waveport_job_status"
+                    " ON workflow_status (status, completed_at)"
                 )
 
     def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
