@@ -42,6 +42,7 @@ def kernel(body, before=""):
             "#if __CUDA_ARCH__ >= 800\nx[0] = kStages;\n#endif",
             "#if __CUDA_ARCH__ >= 800\nconstexpr int kStages = 4;\n#endif",
         ),
+        kernel("x[0] = __shfl(x[0], x[1], 16, 32);"),
         kernel(LANE + "x[lane] = __popc(~__ballot(x[0]));"),
         kernel(LANE + "x[lane] = __popc(__ballot(x[0])) == 32;"),
         kernel(LANE + LADDER + "if (lane == 0) x[0] = v / 32;"),

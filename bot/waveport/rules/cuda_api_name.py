@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -56,4 +57,12 @@ def _cuda_names(unit: Unit) -> Iterator[tuple[str, Span, str]]:
     candidates = [word for word in unit.words if word.startswith(("cu", "CU", "__nv_", "nv_"))]
     renames = {word: renamed for word in candidates if (renamed := hip_name(word))}
     for name, span in unit.uses(renames):
-        yield name, span, renames[name]
+        if not _is_local_variable(unit, name, span):
+            yield name, span, renames[name]
+
+
+def _is_local_variable(unit: Unit, name: str, span: Span) -> bool:
+    """As in `bool cudaSuccess = …` and `hipError_t cudaError`."""
+    function = unit.view.function_at(span.start)
+    declared = rf"\b(?:bool|int|auto|unsigned|\w+_t)[\s*&]+{name}\s*[=;,)]"
+    return function is not None and bool(re.search(declared, function.text(function.span)))

@@ -50,7 +50,7 @@ def mask_in_maskless_call(unit: Unit) -> Iterator[Report]:
                 "Remove the first argument.",
                 key=call.name if macro else None,
                 causes=[(call.site.span, "used here")],
-                fix=[removal] if call.site.is_plain else (),
+                fix=[removal] if call.site.is_plain and _is_mask(call) else (),
             )
 
 
@@ -59,6 +59,15 @@ def _keeps_mask(call: Call) -> bool:
         return len(call.arguments) == 2
     if call.name not in SHUFFLES or call.mask or len(call.arguments) < 3:
         return False
+    return len(call.arguments) == 4 or _starts_with_all_lanes(call)
+
+
+def _is_mask(call: Call) -> bool:
+    """With too many arguments, the spare one need not be the first."""
+    return _starts_with_all_lanes(call) or "mask" in call.arguments[0].site.span.code.lower()
+
+
+def _starts_with_all_lanes(call: Call) -> bool:
     first = call.arguments[0].value
     active = [vote.name for vote in first.marked(Vote)] == ["__activemask"]
-    return len(call.arguments) == 4 or first.number in _ALL_LANES or active
+    return first.number in _ALL_LANES or active

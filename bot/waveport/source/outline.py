@@ -317,14 +317,16 @@ _ARGUMENT_MARK = re.compile(r"<<|->|[(){}\[\],>]|(?<=\w)<")
 
 
 def split_arguments(code: str, start: int, end: int) -> list[Range]:
-    """The comma-separated parts of a list, trimmed. A `<` that touches a name opens a template."""
+    """The comma-separated parts of a list, trimmed. `name<` opens a template if a `>` follows."""
     cuts = [start - 1]
     depth = angles = 0
+    last_closer = code.rfind(">", start, end)
     for match in _ARGUMENT_MARK.finditer(code, start, end):
         mark = match[0]
         depth += (mark in "({[") - (mark in ")}]")
         if not depth:
-            angles = max(0, angles + (mark == "<") - (mark == ">"))
+            opens = mark == "<" and match.start() < last_closer
+            angles = max(0, angles + opens - (mark == ">"))
             if mark == "," and not angles:
                 cuts.append(match.start())
     parts = []
