@@ -77,7 +77,8 @@ class Database:
 
     def number(self, name: str) -> int | None:
         with self.engine.connect() as connection:
-            return connection.scalar(sa.select(NUMBERS.c.value).where(NUMBERS.c.name == name))
+            value = connection.scalar(sa.select(NUMBERS.c.value).where(NUMBERS.c.name == name))
+        return None if value is None else int(value)
 
     def set_number(self, name: str, value: int) -> None:
         self._write_number(name, first=value, later=value)

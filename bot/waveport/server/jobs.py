@@ -100,7 +100,7 @@ async def _handle(number: int, event: Event, stored_at: float) -> None:
     runtime = Runtime.current
     services = Services(
         runs=DurableRuns(event.installation, event.repository, number, event.id),
-        follow_up=partial(asyncio.to_thread, store),
+        follow_up=lambda later: asyncio.to_thread(store, later),
         model=runtime.model,
         blobs=runtime.blobs,
         quiet=runtime.quiet,
