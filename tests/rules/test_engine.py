@@ -152,3 +152,9 @@ def test_a_fault_inside_a_header_s_helper_is_not_repeated_at_its_callers():
         "k.cu": '#include "sum.cuh"\n__global__ void k(float* x) { add_up(x[threadIdx.x], x); }',
     }
     assert [(f.at.path, f.rule) for f in claims(files)] == [("sum.cuh", "lane-index-mismatch")]
+
+
+def test_a_header_s_device_only_width_is_a_note_until_a_launch_uses_it():
+    header = "#ifdef __GFX9__\n#define WARP_SIZE 64\n#else\n#define WARP_SIZE 32\n#endif\n"
+    (finding,) = scan_of({"width.cuh": header}).findings
+    assert (finding.rule, finding.severity) == ("host-device-warp-size", Severity.NOTE)

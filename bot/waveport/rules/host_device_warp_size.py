@@ -4,6 +4,9 @@ from waveport.findings import Severity
 from waveport.rules.rule import Place, Report, changed, rule
 from waveport.source.unit import Unit
 from waveport.source.values import HostWidth, Value
+from waveport.source.vocabulary import names_wave_width
+
+_HINT = "On the host, take the width from `prop.warpSize`."
 
 LAUNCH = changed(
     """
@@ -39,8 +42,30 @@ def host_device_warp_size(unit: Unit) -> Iterator[Report]:
     """A width chosen by a device-only macro is 64 in the kernel and 32 where it is launched.
 
     HIP compiles each file twice. `__GFX9__`, `__gfx942__` and `__HIP_DEVICE_COMPILE__` exist only
-    in the device pass, so the host pass takes the other branch.
+    in the device pass, so the host pass takes the other branch. In a header that sizes no launch
+    itself, such a width is a note.
     """
+    launches = list(_host_uses(unit))
+    yield from launches
+    if unit.is_header and not launches:
+        yield from _exported(unit)
+
+
+def _exported(unit: Unit) -> Iterator[Report]:
+    for name, place, _ in unit.named_constants:
+        if names_wave_width(name) and unit.host_constant(name, place).marked(HostWidth):
+            yield Report(
+                place,
+                f"`{name}` is 32 on the host and 64 in kernels on {unit.target.card}",
+                f"The macro that makes `{name}` 64 exists only in the device pass, so a launch "
+                "must not be sized with it.",
+                _HINT,
+                key=name,
+                severity=Severity.NOTE,
+            )
+
+
+def _host_uses(unit: Unit) -> Iterator[Report]:
     for trace in unit.host_traces:
         sized: list[tuple[Place, Value, str]] = []
         for launch in trace.launches:
@@ -60,7 +85,7 @@ def host_device_warp_size(unit: Unit) -> Iterator[Report]:
                     "in the kernel",
                     f"The macro that makes `{width.name}` 64 exists only in the device pass, so "
                     f"this {what} is worked out for 32 lanes.",
-                    "On the host, take the width from `prop.warpSize`.",
+                    _HINT,
                     key=width.name,
                     causes=[(width.span, "64 in the device pass only"), (value.origin, "")],
                 )

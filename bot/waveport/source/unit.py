@@ -163,6 +163,9 @@ class Unit:
     def constant(self, name: str, at: Span) -> Value:
         return self._device.lookup(name, at, None, lambda: at)
 
+    def host_constant(self, name: str, at: Span) -> Value:
+        return self._host.lookup(name, at, None, lambda: at)
+
     @lazy
     def named_constants(self) -> list[tuple[str, Span, Span]]:
         """The name, its place and its value's, of each that is defined here outside a template."""
