@@ -5,6 +5,7 @@ from waveport.rules.rule import Report, changed, quote, rule
 from waveport.source.facts import Narrowing, Trace
 from waveport.source.unit import Unit
 from waveport.source.values import LOGICAL_WARP, WIDE_WAVE, Role, Vote, only_low_lanes
+from waveport.source.wrappers import is_dropped
 
 RANK = changed(
     """
@@ -47,6 +48,7 @@ def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
     """
     for trace in unit.device_traces:
         narrowings = [n for n in trace.narrowings if _loses_lanes(trace, n)]
+        narrowings = [] if _is_never_read(unit, trace, narrowings) else narrowings
         fix = _widen_all(trace, narrowings)
         for narrowing in narrowings:
             votes = narrowing.mask.marked(Vote)
@@ -70,6 +72,16 @@ def _loses_lanes(trace: Trace, narrowing: Narrowing) -> bool:
     if any(vote.low_lanes_only or vote.site in trace.halved_masks for vote in votes):
         return False
     return bool(votes) or not trace.handles_halves
+
+
+def _is_never_read(unit: Unit, trace: Trace, narrowings: list[Narrowing]) -> bool:
+    """A mask that only goes to the project's wrappers is of no account if they drop it on AMD."""
+    function = trace.function
+    if function is None or any(narrowing.how != "stored" for narrowing in narrowings):
+        return False
+    # A mask that has been cut once is narrowed again by each parameter that takes it.
+    cuts = [n for n in narrowings if n.mask.bits == WIDE_WAVE and not n.site.calls]
+    return bool(cuts) and all(is_dropped(unit, function, cut.name) for cut in cuts)
 
 
 def _message(narrowing: Narrowing) -> str:

@@ -168,6 +168,10 @@ class View:
         function = self.functions[index - 1] if index else None
         return function if function and offset < function.span.end else None
 
+    def arguments_at(self, opening: int) -> list[Span]:
+        parts = split_arguments(self.live, opening + 1, closing(self.live, opening) - 1)
+        return [Span(self.file, *part) for part in parts]
+
     def parameters_in(self, first: int, last: int) -> list[Parameter]:
         code = self.code
         found = []

@@ -15,7 +15,7 @@ from waveport.source.guards import PYTORCH_HEADERS, names_amd, vendor_by_name
 from waveport.source.lazy import lazy
 from waveport.source.limits import Deadline
 from waveport.source.macros import Macro
-from waveport.source.outline import Function, Kind, View, closing, split_arguments
+from waveport.source.outline import Function, Kind, View
 from waveport.source.preprocessor import Reading
 from waveport.source.symbols import Symbols
 from waveport.source.syntax import Site, occurrences
@@ -150,12 +150,8 @@ class Unit:
                     yield match, Span(self.file, *match.span())
 
     def arguments_after(self, name: Span) -> list[Span]:
-        code = self.view.live
-        opening = code.find("(", name.end, name.end + 200)
-        if opening < 0:
-            return []
-        parts = split_arguments(code, opening + 1, closing(code, opening) - 1)
-        return [Span(self.file, *part) for part in parts]
+        opening = self.view.live.find("(", name.end, name.end + 200)
+        return self.view.arguments_at(opening) if opening >= 0 else []
 
     def value_of(self, expression: Span) -> Value:
         return self._device.evaluate(self.view.live, expression)
@@ -298,16 +294,12 @@ class Unit:
         if opening < 0 or self.symbols.supplies("__launch_bounds__"):
             return []
         templated = words_of(kernel.text(kernel.template)) if kernel.template else frozenset()
-        spans = [
-            Span(kernel.view.file, *part)
-            for part in split_arguments(code, opening + 1, closing(code, opening) - 1)
-        ]
         return [
             (
                 Value() if templated & words_of(span.code) else self._device.evaluate(code, span),
                 span,
             )
-            for span in spans
+            for span in kernel.view.arguments_at(opening)
         ]
 
     def trace_of(self, function: Function) -> Trace:
