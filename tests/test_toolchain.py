@@ -4,6 +4,7 @@ import pytest
 
 from tests.runner.standins import install_tool
 from tests.toolchain import compile_for_amd, compile_for_nvidia, errors_of, hip_compiler
+from waveport import toolchain
 from waveport.toolchain import ToolchainError, find_cuda_compiler, find_hip_compiler
 
 CUDA_PROGRAM = """
@@ -101,3 +102,42 @@ def test_what_is_missing_is_named_with_its_setting(rocm, tmp_path, monkeypatch):
     monkeypatch.setenv("HIPCXX", "absent")
     with pytest.raises(ToolchainError, match="HIPCXX names absent"):
         find_hip_compiler()
+
+
+@pytest.mark.parametrize("program", ["bin/hipcc", "lib/llvm/bin/clang++"])
+def test_an_installation_is_found_from_its_compiler(rocm, tmp_path, monkeypatch, program):
+    install_tool((rocm / program).parent, (rocm / program).name, "")
+    install_tool(tmp_path / "bin", "clang++", "")
+    monkeypatch.delenv("ROCM_PATH")
+    if program == "bin/hipcc":
+        (tmp_path / "bin/hipcc").symlink_to(rocm / program)
+    else:
+        monkeypatch.setenv("HIPCXX", str(rocm / program))
+
+    assert find_hip_compiler().rocm == rocm
+
+
+def test_a_distributions_layout_builds_with_the_clang_of_its_device_libraries(
+    source, tmp_path, monkeypatch
+):
+    real, usr = hip_compiler(), tmp_path / "usr"
+    links = {
+        "include": real.rocm / "include",
+        "share": real.rocm / "share",
+        "lib/llvm-17/lib/clang/17/amdgcn/bitcode": real.bitcode or real.rocm / "amdgcn/bitcode",
+        "lib/llvm-17/bin/clang++": real.program,
+    }
+    for name, target in links.items():
+        (usr / name).parent.mkdir(parents=True, exist_ok=True)
+        (usr / name).symlink_to(target)
+    monkeypatch.setattr(toolchain, "_USUAL_ROOTS", (tmp_path / "opt/rocm", usr))
+    monkeypatch.setenv("PATH", str(real.program.resolve().parent))
+    for name in ("ROCM_PATH", "HIPCXX", "HIP_DEVICE_LIB_PATH"):
+        monkeypatch.delenv(name, raising=False)
+
+    found = find_hip_compiler()
+
+    kernel = source("__attribute__((global)) void k() {}", "k.hip")
+    command = [*found.command(kernel, "gfx942", tmp_path), "--cuda-device-only", "-nogpuinc", "-S"]
+    assert found.program == usr / "lib/llvm-17/bin/clang++"
+    assert errors_of(command, tmp_path) == ""

@@ -9,6 +9,14 @@ from waveport.hipnames import write_forwarding_headers
 
 # gfx942 needs the device libraries of ROCm 6, which clang reads from release 19 on.
 _CLANG_NAMES = ("amdclang++", *(f"clang++-{release}" for release in range(24, 18, -1)), "clang++")
+_HIP_HEADER = "include/hip/hip_runtime.h"
+_USUAL_ROOTS = (Path("/opt/rocm"), Path("/usr"))  # AMD's packages, then a distribution's
+# Where distributions and AMD's archives keep the device libraries, which --rocm-path misses.
+_OTHER_BITCODE = (
+    "lib/llvm-*/lib/clang/*/amdgcn/bitcode",
+    "lib*/amdgcn/bitcode",
+    "lib*/*/amdgcn/bitcode",
+)
 
 
 class ToolchainError(Exception):
@@ -19,6 +27,7 @@ class ToolchainError(Exception):
 class HipCompiler:
     program: Path
     rocm: Path
+    bitcode: Path | None = None  # where clang would not find it
 
     def command(self, source: Path, target: str, scratch: Path) -> list[str]:
         """Compiles `source`, CUDA or HIP, for the GPU `target`. The caller adds what to produce."""
@@ -28,6 +37,7 @@ class HipCompiler:
     def hip_command(self, source: Path, target: str) -> list[str]:
         """As `command`, for a source that needs none of CUDA's names."""
         command = [str(self.program), f"--rocm-path={self.rocm}", f"--offload-arch={target}"]
+        command += [f"--rocm-device-lib-path={self.bitcode}"] if self.bitcode else []
         includes = ["-idirafter", str(self.rocm / "include"), "-D__HIP_PLATFORM_AMD__"]
         return [*command, *includes, "-std=c++17", "-x", "hip", str(source.absolute())]
 
@@ -58,7 +68,13 @@ def cuda_on_hip(scratch: Path) -> list[str]:
 
 
 def rocm_root() -> Path:
-    return Path(os.environ.get("ROCM_PATH") or "/opt/rocm")
+    """ROCM_PATH, else the installation that HIPCXX or hipcc lies in, else a usual one."""
+    if named := os.environ.get("ROCM_PATH"):
+        return Path(named)
+    programs = filter(None, map(shutil.which, (os.environ.get("HIPCXX", ""), "hipcc")))
+    around = (folder for program in programs for folder in Path(program).resolve().parents)
+    roots = (*(folder for folder in around if folder not in _USUAL_ROOTS[1:]), *_USUAL_ROOTS)
+    return next((root for root in roots if (root / _HIP_HEADER).is_file()), _USUAL_ROOTS[0])
 
 
 def rocm_tool(name: str) -> str | None:
@@ -69,14 +85,17 @@ def rocm_tool(name: str) -> str | None:
 def find_hip_compiler(rocm: Path | None = None) -> HipCompiler:
     """HIPCXX, else the ROCm installation's own clang, else the newest on PATH."""
     rocm = (rocm or rocm_root()).absolute()
-    if not (rocm / "include/hip/hip_runtime.h").is_file():
+    if not (rocm / _HIP_HEADER).is_file():
         raise ToolchainError(f"{rocm} holds no HIP headers: set ROCM_PATH to a ROCm installation")
+    bitcode = _misplaced_bitcode(rocm)
     if named := os.environ.get("HIPCXX"):
-        return HipCompiler(_named_program("HIPCXX", named), rocm)
-    bundled = [str(rocm / folder / "clang++") for folder in ("lib/llvm/bin", "llvm/bin")]
-    for name in (*bundled, *_CLANG_NAMES):
+        return HipCompiler(_named_program("HIPCXX", named), rocm, bitcode)
+    homes = [rocm / "lib/llvm", rocm / "llvm", rocm / "lib64/rocm/llvm"]
+    # A distribution builds the device libraries with the clang in whose folder it puts them.
+    homes += (up for up in (bitcode.parents if bitcode else ()) if up.name.startswith("llvm-"))
+    for name in (*(str(home / "bin/clang++") for home in homes), *_CLANG_NAMES):
         if program := shutil.which(name):
-            return HipCompiler(Path(program).absolute(), rocm)
+            return HipCompiler(Path(program).absolute(), rocm, bitcode)
     raise ToolchainError(f"no clang++ is in {rocm} or on PATH: set HIPCXX to one")
 
 
@@ -88,6 +107,13 @@ def find_cuda_compiler(toolkit: Path | None = None) -> CudaCompiler:
     if program := shutil.which("nvcc") or shutil.which("nvcc", path=toolkit / "bin"):
         return CudaCompiler(Path(program))
     raise ToolchainError(f"no nvcc is in {toolkit} or on PATH: set CUDACXX to one")
+
+
+def _misplaced_bitcode(rocm: Path) -> Path | None:
+    if os.environ.get("HIP_DEVICE_LIB_PATH") or (rocm / "amdgcn/bitcode").is_dir():
+        return None
+    newest = (max(rocm.glob(pattern), default=None) for pattern in _OTHER_BITCODE)
+    return next(filter(None, newest), None)
 
 
 def _named_program(variable: str, name: str) -> Path:
