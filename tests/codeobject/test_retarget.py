@@ -180,16 +180,20 @@ def test_a_translation_that_is_not_repeatable_fails_validation(ask, monkeypatch,
     )
 
 
-def test_an_llvm_that_does_not_know_the_target_gives_no_yes(ask, only_tools):
+def test_an_llvm_older_than_gfx950_answers_alike_but_writes_nothing(ask, only_tools, tmp_path):
     clean, blocked = code_object(), code_object(MIXED)
+    with_new_llvm = kinds(ask("retarget", blocked, "--to=gfx950")[1])
     only_tools("llvm-objdump-19", "llvm-mc-19")
 
-    status, message = ask("retarget", clean, "--to=gfx950", "--output=out")
-    assert (status, "does not know gfx950: put LLVM 20 or newer" in message) == (2, True)
-
     status, document = ask("retarget", blocked, "--to=gfx950")
-    assert (status, kinds(document)["fp8"]) == (3, {"fp8-format"})
-    assert "does not know gfx950" in document["objects"][0]["incomplete"]
+    assert (status, kinds(document)) == (3, with_new_llvm)
+
+    status, document = ask("retarget", clean, "--to=gfx950")
+    assert (status, document["objects"][0]["outcome"]) == (0, "not-validated")
+    assert "does not know gfx950: put LLVM 20 or newer" in document["objects"][0]["message"]
+
+    status, document = ask("retarget", clean, "--to=gfx950", "--output=out")
+    assert (status, document["output"], (tmp_path / "out").exists()) == (2, None, False)
 
 
 def test_what_the_metadata_shows_needs_no_llvm(ask, only_tools):

@@ -72,7 +72,8 @@ def retarget(
     except ToolError as error:
         raise UsageError(f"cannot check {file} for {to}, as {error}") from None
     status = max(_STATUSES.get(result.outcome, 0) for result in results)
-    written = None if status else output
+    unvalidated = any(result.outcome is Outcome.UNVALIDATED for result in results)
+    written = None if status or unvalidated else output
     if written:
         if (content := results[0].content) is None:
             ids = ", ".join(result.id[:16] for result in results[:10])
@@ -83,6 +84,8 @@ def retarget(
     else:
         for line in retarget_lines(results, to, demangled(names), written):
             print(printable(line.replace("\n", " ")))
+    if output and unvalidated and not status:
+        raise UsageError(f"{output} was not written: that needs an LLVM that knows {to}")
     return status
 
 

@@ -17,6 +17,8 @@ from waveport.codeobject.processors import Processor
 _FP8 = re.compile(r"_(?:fp8|bf8|f8f6f4)")
 _FENCE = re.compile(r"buffer_(?:wbinvl1|wbl2|inv|gl[01]_inv)|global_(?:inv|wb)")
 _SCRATCH_ACCESS = re.compile(r"scratch_|buffer_(?:load|store)\w* .*s\[0:3\]")
+# In LLVM's feature lists this is all that the second lacks, so no assembler for it is needed.
+_ONLY_LOSS = {("gfx942", "gfx950"): "xf32"}
 
 
 class Kind(StrEnum):
@@ -60,7 +62,10 @@ def survey(code: CodeObject, target: Processor) -> Survey:
         for text in refused_by(code.processor, lacking, code) if lacking else ():
             del lacking[text]
     except ToolError as error:
-        incomplete = str(error)
+        if loss := _ONLY_LOSS.get((code.processor.name, target.name)):
+            lacking = {text: f"it has no {loss}" for text in texts if loss in text}
+        else:
+            incomplete = str(error)
     faults = {text: tuple(_faults(text, code.processor, target, lacking)) for text in texts}
     undecoded = ((Kind.UNDECODED, f"it is no {code.processor.name} instruction that LLVM knows"),)
     own = {

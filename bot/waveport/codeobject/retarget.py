@@ -22,6 +22,7 @@ class Outcome(StrEnum):
     UNCHANGED = "unchanged"  # it was built for the target
     TRANSLATED = "translated"
     PARTIAL = "partial"  # translated, without some kernels
+    UNVALIDATED = "not-validated"  # nothing blocks it, but no LLVM here can decode a translation
     BLOCKED = "blocked"
     RECOMPILE = "recompile"  # the pair is not a safe one
     INVALID = "failed-validation"
@@ -103,9 +104,10 @@ def _translate(code: CodeObject, target: Processor, skip_failed: bool) -> Retarg
     try:
         fault = fault_of(content, code, target, dropped, disabled)
     except ToolError as error:
-        if not unchanged:
+        if dropped:
             raise
-        return replace(result, outcome=Outcome.UNCHANGED, content=content, incomplete=str(error))
+        outcome = Outcome.UNCHANGED if unchanged else Outcome.UNVALIDATED
+        return replace(result, outcome=outcome, content=content, incomplete=str(error))
     if fault:
         return replace(result, outcome=Outcome.INVALID, fault=fault)
     outcome = Outcome.UNCHANGED if unchanged else Outcome.PARTIAL if dropped else Outcome.TRANSLATED

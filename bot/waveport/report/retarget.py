@@ -56,7 +56,7 @@ def retarget_lines(
             found = counted(len(blockers), "blocker") if blockers else "no blocker found"
             yield f"  {readable[name]}: {found}{skipped}"
             yield from _blocker_lines(name, blockers, readable)
-        if result.incomplete and result.outcome is not Outcome.UNCHANGED:
+        if result.incomplete and result.outcome in (Outcome.BLOCKED, Outcome.RECOMPILE):
             yield f"There may be more blockers, as {result.incomplete}."
         yield _verdict(result, target)
     if written:
@@ -91,6 +91,11 @@ def _verdict(result: Retargeted, target: str) -> str:
             return f"It is already built for {target}, and decodes wholly there."
         case Outcome.TRANSLATED:
             return f"It carries over: the translation is valid and decodes wholly on {target}."
+        case Outcome.UNVALIDATED:
+            return (
+                "It carries over: no kernel has a blocker. A translation cannot be validated or "
+                f"written here, as {result.incomplete}."
+            )
         case Outcome.PARTIAL:
             return (
                 f"It carries over without {share}: what was skipped is no longer listed, and its "
