@@ -284,9 +284,22 @@ def test_a_real_project_builds_with_no_configuration(change):
     root = corpus("deepspeed")
     path = "csrc/quantization/dequantize.cu"
     base = {str(p.relative_to(root)): p.read_bytes() for p in root.glob("csrc/includes/*.h")}
-    base |= {path: (root / path).read_bytes(), "waveport.toml": "defines.ROCM_WAVEFRONT_SIZE = 64"}
+    base |= {
+        path: (root / path).read_bytes(),
+        "builder.py": (root / "op_builder/builder.py").read_bytes(),
+    }
 
     status, built = change(base, {path: base[path] + b"// A comment.\n"})
 
     assert (status, statuses(built), built["kernels"]) == (0, {path: "built"}, [])
     assert built["kernels_unchanged"] > 4
+
+
+def test_a_wave_size_that_the_build_computes_is_the_targets(build):
+    files = {
+        "builder.py": "flags = ['-DROCM_WAVEFRONT_SIZE=%s' % detect(), '-DTILE_WARP_SIZE=32']",
+        "asks.hip": 'static_assert(ROCM_WAVEFRONT_SIZE == 64, "");\n' + FINE,
+        "fixed.hip": "int lanes = TILE_WARP_SIZE;\n" + FINE,
+    }
+
+    assert statuses(build(QUICK | files)[1]) == {"asks.hip": "built", "fixed.hip": "not-built"}

@@ -1,10 +1,8 @@
 """Which errors are the author's. One that the base had, or that a guess of ours caused, is not."""
 
-import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from waveport.findings import Finding
 from waveport.runner.builds.compiling import Pair
@@ -16,9 +14,6 @@ from waveport.source.project import Project
 
 _UNDECLARED = re.compile(r"(?:use of undeclared identifier|unknown type name) '(\w+)'")
 _OF_A_LIBRARY = re.compile(r"cu(blas|fft|rand|sparse|solver|b$)|nccl|nvtx", re.IGNORECASE)
-_BUILD_SCRIPT = re.compile(r"CMakeLists\.txt|.*\.(cmake|mk|bzl|in)|Makefile.*|BUILD.*|setup\.py")
-_OTHER_SCRIPT = (".py", ".sh", ".build", ".toml", ".rs", ".yml", ".yaml")  # may pass a -D
-_MOST_SCRIPTS = 2000
 _SET_FLAGS = "Name a compile_commands.json, or set it under `defines`"
 
 
@@ -114,7 +109,7 @@ class Blame:
             name = named[1] if (named := _UNDECLARED.match(error.message)) else ""
             if self._findings.confirmed_by(error):
                 continue
-            if name and name.encode() in self._set_by_build:
+            if name and self._sides.scripts.may_set(name):
                 return f"It needs {name}, which the project's build defines. {_SET_FLAGS}."
             if name and _OF_A_LIBRARY.match(name):
                 return f"It uses {name}, for which waveport knows no counterpart in AMD's library."
@@ -144,20 +139,6 @@ class Blame:
         if place not in error.trail:
             return "".join(f"{at.path}:{at.line}: " for at in error.trail[:1]) + error.message
         return f"{self._sides.shown(place.path)}:{place.line}: {error.message}"
-
-    @cached_property
-    def _set_by_build(self) -> set[bytes]:
-        """The words of the project's scripts that may be macros."""
-        tree = self._sides.tree
-        plain = {path for path in tree.paths() if _BUILD_SCRIPT.fullmatch(posixpath.basename(path))}
-        scripts = [*plain, *(path for path in tree.paths() if path.endswith(_OTHER_SCRIPT))]
-        scripts.sort(key=lambda path: ("build" not in path and path not in plain, path.count("/")))
-        words: set[bytes] = set()
-        for path in scripts[:_MOST_SCRIPTS]:
-            if isinstance(content := tree.read([path])[path], bytes):
-                words.update(re.findall(rb"-D ?(\w+)", content))
-                words.update(re.findall(rb"\b[A-Z][A-Z0-9_]+\b", content) if path in plain else ())
-        return words
 
 
 def _line(project: Project, place: Place) -> bytes:

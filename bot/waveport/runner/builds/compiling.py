@@ -18,6 +18,7 @@ from waveport.runner.builds.diagnostics import Diagnostic, parse_errors
 from waveport.runner.builds.recipe import Recipe
 from waveport.runner.builds.sides import Sides
 from waveport.runner.process import run_limited, scrubbed_environment
+from waveport.targets import TARGETS
 from waveport.toolchain import HipCompiler, cuda_on_hip
 
 MEMORY_BYTES = 16 * 2**30
@@ -106,6 +107,7 @@ class Compiling:
         self, recipe: Recipe, target: str, top: Path, path: str, flags: Sequence[str], *, host: bool
     ) -> Outcome:
         outcomes = []
+        flags = [*(f"-D{name}={TARGETS[target].wavefront}" for name in recipe.widths), *flags]
         for with_cuda_names in recipe.with_cuda_names:
             command = self._compiler.hip_command(top / path, target)
             command += [*(self._cuda_names if with_cuda_names else ()), "-O3", *flags]

@@ -21,6 +21,7 @@ from waveport.source.preprocessor import Preprocessor
 from waveport.source.project import Project
 
 _DECLARED = r"\b(?:int|unsigned|long|bool|float|double|auto|\w+_t)\s+"
+_WIDTH = re.compile(r"\b(?:[A-Z0-9]+_)*(?:WAVEFRONT|WAVE|WARP)_?SIZE\b")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Recipe:
     exact: bool  # the project's own HIP build gave the flags
     doubt: str | None  # why an error in it may say nothing of the code
     read: Preprocessor  # the scanner's walk through it
+    widths: tuple[str, ...]  # macros that the project's build sets to the target's wave size
 
 
 def recipe_for(
@@ -68,7 +70,18 @@ def recipe_for(
     elif for_hip and not is_listed and old is not None:
         doubt = "The HIP build in compile_commands.json leaves it out, and it does not build"
     before = flags(sides.base, old, _walk(sides.base, old)) if old else ()
-    return Recipe(path, flags(sides.head, path, read), before, attempts, exact, doubt, read)
+    now = flags(sides.head, path, read)
+    widths = () if exact else _width_macros(read, stated, sides)
+    return Recipe(path, now, before, attempts, exact, doubt, read, widths)
+
+
+def _width_macros(read: Preprocessor, stated: Sequence[str], sides: Sides) -> tuple[str, ...]:
+    """Those that it uses, that nothing here defines, and that a script computes for a `-D`."""
+    code = "\n".join(each.directives.file.masked for each in read.readings.values())
+    defined = {*re.findall(rf"(?:#[ \t]*define\s+|{_DECLARED})(\w+)", code)}
+    defined.update(re.findall(r"-D ?(\w+)", " ".join(stated)))
+    used = set(_WIDTH.findall(code)) - defined
+    return tuple(name for name in sorted(used) if sides.scripts.compute(name))
 
 
 def _walk(project: Project, path: str) -> Preprocessor:

@@ -15,6 +15,7 @@ from waveport.folder import FolderTree
 from waveport.git import GitError, Repository, everything_added
 from waveport.policy import Policy
 from waveport.runner.baseline import Baseline
+from waveport.runner.builds.scripts import Scripts
 from waveport.source.files import SOURCE_SUFFIXES
 from waveport.source.project import Project, is_excluded
 
@@ -35,6 +36,7 @@ class Sides:
             if baseline or any((top / path).is_relative_to(self.root) for path in files):
                 self.top, listing = top, files
         self.tree = FolderTree(self.top, listing)
+        self.scripts = Scripts(self.tree)
         self._prefix = "" if self.top == self.root else f"{self.root.relative_to(self.top)}/"
         if baseline:
             change = Repository(self.top).working_change(baseline.sha, self.tree)

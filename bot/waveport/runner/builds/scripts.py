@@ -1,0 +1,39 @@
+"""Which macros a project's build scripts may set, read from their text."""
+
+import posixpath
+import re
+from functools import cached_property
+
+from waveport.tree import Tree
+
+_BUILD_SCRIPT = re.compile(r"CMakeLists\.txt|.*\.(cmake|mk|bzl|in)|Makefile.*|BUILD.*|setup\.py")
+_OTHER_SCRIPT = (".py", ".sh", ".build", ".toml", ".rs", ".yml", ".yaml")  # may pass a -D
+_MOST_SCRIPTS = 2000
+
+
+class Scripts:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    def may_set(self, macro: str) -> bool:
+        return macro.encode() in self._words
+
+    def compute(self, macro: str) -> bool:
+        """Whether one gives it a variable's value, as `NAME=${size}` and `-DNAME=%s` do."""
+        return f"{macro}=".encode() in self._words
+
+    @cached_property
+    def _words(self) -> set[bytes]:
+        tree = self._tree
+        plain = {path for path in tree.paths() if _BUILD_SCRIPT.fullmatch(posixpath.basename(path))}
+        scripts = [*plain, *(path for path in tree.paths() if path.endswith(_OTHER_SCRIPT))]
+        scripts.sort(key=lambda path: ("build" not in path and path not in plain, path.count("/")))
+        words: set[bytes] = set()
+        for path in scripts[:_MOST_SCRIPTS]:
+            if isinstance(content := tree.read([path])[path], bytes):
+                words.update(re.findall(rb"-D ?(\w+)", content))
+                words.update(re.findall(rb"-D ?(\w+=)[$%{'\"]", content))
+                if path in plain:
+                    words.update(re.findall(rb"\b[A-Z][A-Z0-9_]+\b", content))
+                    words.update(re.findall(rb"\b([A-Z][A-Z0-9_]+=)\$", content))
+        return words
