@@ -9,7 +9,9 @@ from tests.corpus import CHECKOUT
 from tests.review.checkout import Checkout
 from tests.runner.projects import needs_gxx, project
 from tests.toolchain import cuda_compiler, hip_compiler
+from waveport.runner.kernels.backends import Emulated
 from waveport.runner.kernels.dtypes import DTYPES
+from waveport.runner.process import Finished
 
 __all__ = ["project"]
 pytestmark = needs_gxx
@@ -297,3 +299,9 @@ def test_a_drafted_check_runs_and_keeps_what_was_there(project):
     assert project.run()["quantize"]["reproduced"][0]["line"] == 18
     project.waveport("init", "--check", "include/gpu.h")
     assert (project.status, "no __global__ function" in project.err) == (2, True)
+
+
+def test_the_emulators_notes_on_progress_are_not_shown_as_the_kernels_output(tmp_path):
+    said = "mine\n\nwaveport-emulator: working\n\nwaveport-emulator: stalled\n"
+
+    assert Emulated(32, tmp_path).inspect(Finished(-9, True, 3, said)).output == "mine\n"

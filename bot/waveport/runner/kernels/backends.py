@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
@@ -47,8 +47,8 @@ class Builder(Protocol):
     ) -> Sequence[Path]:
         """Returns the files that were read. Raises `StoppedError`."""
 
-    def inspect(self, finished: Finished) -> None:
-        """Raises `StoppedError` where the back end knows better than the exit status."""
+    def inspect(self, finished: Finished) -> Finished:
+        """Takes out the back end's own lines. Raises `StoppedError` where they say how it ended."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Emulated:
             raise _not_built("in the emulator", built.output, includes[-1])
         return built.depends_on
 
-    def inspect(self, finished: Finished) -> None:
+    def inspect(self, finished: Finished) -> Finished:
         stop = emulator.why_stopped(finished.returncode, finished.output)
         if isinstance(stop, emulator.NotEmulated):
             raise StoppedError(Status.SKIPPED, _sentence(stop.reason))
@@ -90,6 +90,7 @@ class Emulated:
             printed = re.sub(r"(?m)^waveport(?:-emulator)?: .*\n?", "", finished.output)
             reason = _sentence(stop.reason)
             raise StoppedError(Status.FAILED, reason, printed, misbehaved=not stop.refused)
+        return replace(finished, output=re.sub(r"\nwaveport-emulator: .*\n", "", finished.output))
 
 
 @dataclass(frozen=True)
@@ -135,8 +136,8 @@ class Compiled:
         names = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(rule.read_bytes()).partition(": ")[2])
         return [includes[-1] / re.sub(r"\\(.)", r"\1", name) for name in names]
 
-    def inspect(self, finished: Finished) -> None:
-        pass
+    def inspect(self, finished: Finished) -> Finished:
+        return finished
 
     @staticmethod
     def _call(command: list[str], folder: Path | None) -> Finished:

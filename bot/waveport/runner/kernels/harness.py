@@ -100,7 +100,7 @@ class Harness:
         try:
             command = [program, mode, str(problem.folder), str(folder), *values]
             finished, befell = self._run(command, problem, self.check.timeout)
-            builder.inspect(finished)
+            finished = builder.inspect(finished)
             if befell:
                 reason, late = f"It {befell}.", finished.timed_out
                 if late and builder.wave:
