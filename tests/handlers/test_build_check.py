@@ -37,10 +37,10 @@ def pr(github):
     ("result", "conclusion", "title"),
     [
         ({"build": BUILT}, "success", "1 check passed on AMD Instinct MI300X"),
-        ({"build": BUILT, "checks": ()}, "neutral", "1 file builds for gfx942; no test ran (not"),
-        ({"build": NOT_BUILT, "checks": ()}, "neutral", "Nothing was built; no test ran"),
+        ({"build": BUILT, "checks": ()}, "failure", "1 file builds for gfx942; no test ran (not"),
+        ({"build": NOT_BUILT, "checks": ()}, "failure", "Nothing was built; no test ran"),
         ({"build": BUILT, "checks": (), "device": None}, "failure", "No AMD GPU ran this. 1 file"),
-        ({"build": Build(compiler="clang"), "checks": (), "base": "a"}, "neutral", "No test ran"),
+        ({"build": Build(compiler="clang"), "checks": (), "base": "a"}, "failure", "No test ran"),
         ({"build": Build(), "checks": ()}, "failure", "No test ran"),
         (
             {"build": with_errors(("k.cu", 2))},

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from waveport.config import ConfigError
@@ -25,14 +23,16 @@ UNIT = {"name": "unit", "run": ["pytest"]}
     ],
 )
 def test_a_wrong_key_is_named(change, message):
-    with pytest.raises(ConfigError, match=re.escape(f"waveport.toml: {message}")):
-        declare([UNIT, UNIT | {"name": "other"} | change], [])
+    valid, invalid = declare([UNIT, UNIT | {"name": "other"} | change], [])
+
+    assert valid.run == UNIT["run"]
+    assert invalid.fault.startswith(f"waveport.toml: {message}")
+    assert invalid.name != valid.name
 
 
 def test_commands_and_checks_share_their_names_and_a_limit():
     y = {"dtype": "int8", "shape": [], "out": True}
     check = {"name": "unit", "source": "k.cu", "launch": "k(y)", "args": {"y": y}}
-    with pytest.raises(ConfigError, match=r"check\[0\].name: 'unit' is taken"):
-        declare([UNIT], [check])
+    assert declare([UNIT], [check])[1].fault.endswith("check[0].name: 'unit' is taken")
     with pytest.raises(ConfigError, match="more than 200"):
         declare([UNIT], [{"name": str(n)} for n in range(200)])

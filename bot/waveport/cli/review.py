@@ -13,6 +13,8 @@ from waveport.report.terminal_summary import print_summary
 from waveport.review.comments import MAX_COMMENTS
 from waveport.review.explanation import explain
 from waveport.review.review import Review, review_change
+from waveport.runner.result import RunResult
+from waveport.runner.verdict import Verdict, judge
 
 
 def review(
@@ -36,8 +38,12 @@ def review(
     console = open_console()
     print_comments(console, workspace, reviewed)
     print_summary(console, reviewed, explain(reviewed, Model.from_environment()), workspace.shown)
-    checks_pass = _run_checks(console, workspace, base)
-    return int(fail_on is not None and (reviewed.fails or not checks_pass))
+    result = _run_checks(console, workspace, base)
+    if result and result.has_invalid_table:
+        return 2
+    # A check that was skipped is reported, and is no fault.
+    failed = result and judge(result, result.claimed) in (Verdict.FAILED, Verdict.ERROR)
+    return int(fail_on is not None and bool(reviewed.fails or failed))
 
 
 def print_comments(console: Console, workspace: Workspace, reviewed: Review) -> None:
@@ -49,19 +55,18 @@ def print_comments(console: Console, workspace: Workspace, reviewed: Review) -> 
     print_skipped(console, [replace(s, path=workspace.shown(s.path)) for s in reviewed.skipped])
 
 
-def _run_checks(console: Console, workspace: Workspace, base: str | None) -> bool:
-    """False if one failed or gave no result. One that was skipped is reported, and is no fault."""
+def _run_checks(console: Console, workspace: Workspace, base: str | None) -> RunResult | None:
+    """A runner builds the change even where nothing is declared."""
     config, file = workspace.config, workspace.config_file
-    if config is None or file is None or not (config.command or config.check):
-        return True
+    if config is None or file is None or not (config.command or config.check or config.runner):
+        return None
     from waveport.cli.run import command_prefix, show_progress
     from waveport.report.run_terminal import print_run
     from waveport.runner.options import Options
     from waveport.runner.session import run_project
-    from waveport.runner.verdict import Verdict, judge
 
     options = Options(base=base, prefix=command_prefix())
     result = run_project(file.parent, config, options=options, progress=show_progress)
     console.print()
     print_run(result, console)
-    return judge(result, result.claimed) not in (Verdict.FAILED, Verdict.ERROR)
+    return result

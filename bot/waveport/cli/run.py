@@ -149,6 +149,8 @@ def run(
         # No check run of ours follows, so the workflow's own carries them.
         for annotation in build_annotations(result.build):
             print(annotation_line(annotation), file=sys.stderr)
+    if result.has_invalid_table:
+        return 2
     verdict = judge(result, result.claimed)
     if verdict is Verdict.NO_TESTS:
         return int(backend in ("hip", "cuda") and not no_reference)

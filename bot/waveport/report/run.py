@@ -9,12 +9,17 @@ from waveport.report.build_words import is_worth_showing
 from waveport.report.markdown import MAX_BODY_BYTES, capped, code, fenced, prose, table, text
 from waveport.report.run_cases import reproductions, rows_of
 from waveport.runner.result import Backend, Entry, RunResult, Status
+from waveport.runner.verdict import Verdict, judge
 
 SHOWN_FAILURES = 10
 SHOWN_CASES = 40
 SHOWN_BENCHMARKS = 100
 _DETAIL_BYTES = 25_000  # of failures, so that many of them leave room for the benchmarks
 _BUILD_BYTES = 20_000
+_HOW_TO_PASS = (
+    "Only a test on the GPU passes this check. Draft one with `waveport init --check FILE`,"
+    ' or set `runner.backend = "emulator"` to have the change only built.'
+)
 
 _MARKS = {Status.PASSED: "✅", Status.FAILED: "❌", Status.ERROR: "⚠️", Status.SKIPPED: "➖"}  # noqa: RUF001
 
@@ -30,6 +35,8 @@ def run_markdown(result: RunResult, wanted: Backend, run_url: str | None = None)
         blocks.append(fenced(result.error) if "\n" in result.error else text(result.error))
     if result.checks:
         blocks.append(_overview(result))
+    elif wanted != "emulator" and judge(result, wanted) is Verdict.NO_TESTS:
+        blocks.append(_HOW_TO_PASS)
     blocks += _build(result)
     blocks += _details_that_fit(result)
     blocks += _benchmarks(result)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from waveport.config import CONFIG_FILE, Config, ConfigError, parse_config
 from waveport.git import GitError, Repository
-from waveport.runner.declared import Command, declare
+from waveport.runner.declared import Declared, declare
 from waveport.runner.kernels.sources import find_sources
 from waveport.runner.kernels.table import Check
 
@@ -35,7 +35,7 @@ class Baseline:
             return Config()
 
     @cached_property
-    def entries(self) -> dict[str, Command | Check]:
+    def entries(self) -> dict[str, Declared]:
         try:
             return {each.name: each for each in declare(self.config.command, self.config.check)}
         except ConfigError:

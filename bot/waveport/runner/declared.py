@@ -1,6 +1,7 @@
 """The `[[command]]` and `[[check]]` tables of waveport.toml."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
@@ -55,20 +56,42 @@ class Command(Table):
         return value
 
 
+@dataclass(frozen=True)
+class Invalid:
+    """A table that cannot be run. The others still can."""
+
+    name: str
+    kind: str
+    fault: str  # names the file and the key
+
+
+Declared = Command | Check | Invalid
+
+
 def declare(
     commands: Sequence[Mapping[str, Any]], checks: Sequence[Mapping[str, Any]]
-) -> list[Command | Check]:
-    """Raises `ConfigError`, which names the key."""
+) -> list[Declared]:
+    """Raises `ConfigError` if there are too many tables, or only invalid ones."""
     if len(commands) + len(checks) > MAX_ENTRIES:
         raise ConfigError(f"{CONFIG_FILE}: more than {MAX_ENTRIES} commands and checks")
-    entries: dict[str, Command | Check] = {}
+    entries: list[Declared] = []
     for key, model, tables in (("command", Command, commands), ("check", Check, checks)):
         for index, table in enumerate(tables):
+            name, place = table.get("name"), f"{key}[{index}]"
+            taken = any(entry.name == name for entry in entries)
             try:
                 entry = model.model_validate(dict(table))
             except ValidationError as error:
-                raise config_error(error, under=(key, index)) from None
-            if entry.name in entries:
-                raise ConfigError(f"{CONFIG_FILE}: {key}[{index}].name: {entry.name!r} is taken")
-            entries[entry.name] = entry
-    return list(entries.values())
+                shown = name if isinstance(name, str) and name and not taken else place
+                entries.append(Invalid(shown, key, str(config_error(error, under=(key, index)))))
+            else:
+                clash = Invalid(place, key, f"{CONFIG_FILE}: {place}.name: {name!r} is taken")
+                entries.append(clash if taken else entry)
+    require_a_valid_one(entries)
+    return entries
+
+
+def require_a_valid_one(entries: Sequence[Declared]) -> None:
+    invalid = [entry for entry in entries if isinstance(entry, Invalid)]
+    if invalid and len(invalid) == len(entries):
+        raise ConfigError(invalid[0].fault)

@@ -165,6 +165,7 @@ class Entry(_Record):
     benchmarks_left_out: Count = 0
     output: Annotated[str, _clipped_to(OUTPUT_CHARACTERS)] = ""  # its end, unless it passed
     unaffected: bool = False  # skipped because the change cannot affect it
+    invalid: bool = False  # an error because its table is wrong
     cases: Annotated[tuple[CaseResult, ...], Field(max_length=MAX_CASES)] = ()
     reproduced: Annotated[tuple[Reproduced, ...], Field(max_length=MAX_FAILURES)] = ()
     knobs: Knobs | None = None
@@ -266,6 +267,10 @@ class RunResult(_Record):
     def claimed(self) -> Backend:
         """What to judge it as, where nobody asked for a GPU. A simulator is none."""
         return "emulator" if self.simulated else self.backend
+
+    @property
+    def has_invalid_table(self) -> bool:
+        return any(entry.invalid for entry in self.checks)
 
     def to_json(self) -> str:
         """Within `MAX_RESULT_BYTES`: details go before a status or a count does."""

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 
-from waveport.runner.declared import Command
+from waveport.runner.declared import Declared, require_a_valid_one
 from waveport.runner.kernels.knobs import Setting
 from waveport.runner.kernels.table import Case, Check, case_name
 from waveport.runner.options import OptionError, Options
 
 
-def select(declared: Sequence[Command | Check], options: Options) -> list[Command | Check]:
-    """Raises `OptionError`, so that a wrong flag is refused before anything runs."""
+def select(declared: Sequence[Declared], options: Options) -> list[Declared]:
+    """Raises `OptionError` or `ConfigError`, so that a wrong choice is refused at once."""
     names = [entry.name for entry in declared]
     for name in options.names:
         _require(name in names, f"--check {name}", "check or command", names)
     entries = [entry for entry in declared if not options.names or entry.name in options.names]
+    require_a_valid_one(entries)
     checks = [entry for entry in entries if isinstance(entry, Check)]
     if options.timing is not None:
         launches = [name for check in checks for name in check.launch]

@@ -13,7 +13,7 @@ from waveport.git import GitError
 from waveport.runner.baseline import Baseline
 from waveport.runner.command import run_command
 from waveport.runner.context import Context
-from waveport.runner.declared import Command, declare
+from waveport.runner.declared import Command, Declared, Invalid, declare
 from waveport.runner.device import NoDeviceError, find_amd_device, find_nvidia_device
 from waveport.runner.kernels.table import Check
 from waveport.runner.options import OptionError, Options
@@ -36,17 +36,22 @@ def run_project(
 ) -> RunResult:
     """Runs in `root`, the folder of waveport.toml.
 
-    A wrong table, flag or base raises `ConfigError`, `OptionError` or `GitError` before anything
-    runs.
+    A wrong flag or base, or tables of which none is valid, raise `OptionError`, `GitError` or
+    `ConfigError` before anything runs.
     """
     options = options or Options()
     selected = select(declare(config.command, config.check), options)
+    for entry in selected:
+        if isinstance(entry, Invalid):
+            progress(entry.fault)  # now, as the rest may take long
     with tempfile.TemporaryDirectory(prefix="waveport-", ignore_cleanup_errors=True) as folder:
         work = Path(folder)
         baseline = None if options.base is None else Baseline.of(root, options.base, work)
         context = Context(root, work, config, options, baseline, *_choose(backend, options))
         build = _build(context, selected, progress)  # first, as commands may change the tree
         error, entries = context.no_device, []
+        if not error and not selected and baseline and baseline.entries:
+            error = "The change removes every command and check, so no test ran."
         waiting = partial(progress, "Waiting for another run to release the GPU")
         try:
             with gpu_lock(waiting) if context.device else nullcontext():
@@ -67,7 +72,7 @@ def run_project(
 
 
 def _build(
-    context: Context, entries: Sequence[Command | Check], progress: Callable[[str], None]
+    context: Context, entries: Sequence[Declared], progress: Callable[[str], None]
 ) -> Build | None:
     options = context.options
     narrowed = options.names or options.case or options.timing or options.overrides
@@ -83,8 +88,12 @@ def _build(
     return build_change(compiler, context, checks, progress)
 
 
-def _run(entry: Command | Check, context: Context, progress: Callable[[str], None]) -> Entry:
+def _run(entry: Declared, context: Context, progress: Callable[[str], None]) -> Entry:
     options, baseline = context.options, context.baseline
+    if isinstance(entry, Invalid):
+        return Entry(
+            name=entry.name, kind=entry.kind, status=Status.ERROR, reason=entry.fault, invalid=True
+        )
     if isinstance(entry, Check):
         asked_for = options.everything or options.names or options.overrides or options.tune
         if baseline and not asked_for and not baseline.affects(entry, context.config.defines):

@@ -30,7 +30,8 @@ def judge(result: RunResult, wanted: Backend) -> Verdict:
     if build and build.status in (Status.ERROR, Status.FAILED):
         return Verdict.ERROR
     if build and not result.checks and (build.files or (build.compiler and result.base)):
-        return Verdict.BUILD_ONLY
+        # Whoever asked for a GPU asked for a test on it.
+        return Verdict.BUILD_ONLY if wanted == "emulator" else Verdict.NO_TESTS
     if result.checks and all(
         entry.unaffected and entry.status is Status.SKIPPED for entry in result.checks
     ):
