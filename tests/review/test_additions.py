@@ -156,3 +156,25 @@ FUNCTIONS = [BUGGY, CLEAN, NARROW_BALLOT, kernel("twice", SHUFFLE, "v *= v;", SH
 def test_no_order_or_split_of_old_functions_is_new(order, cut):
     head = {"k.cu": "".join(order[:cut]), "split.cu": "".join(order[cut:])}
     assert anchors(reviewed("".join(FUNCTIONS), head)) == []
+
+
+@pytest.mark.parametrize("new_name", [None, "shim.h"])
+def test_files_that_relied_on_a_header_that_is_gone_are_scanned_again(new_name):
+    shim = "#define __shfl_xor_sync(mask, v, lane, width) __shfl_xor(v, lane, width)\n"
+    kept = {"k.cu": '#include "gpu.h"\n' + BUGGY, "gpu.h": '#include "compat.h"\n', "old.cu": BUGGY}
+    moved = {new_name: shim} if new_name else {}
+    review = reviewed(
+        kept | {"compat.h": shim}, kept | moved, renamed=dict.fromkeys(moved, "compat.h")
+    )
+    assert (anchors(review), review.problems[0].anchor) == ([("k.cu", 4)], None)
+
+
+def test_an_ignore_comment_works_on_the_header_line_that_got_the_comment():
+    base = {"mask.h": WIDE_MASK, "k.cu": '#include "mask.h"\n' + kernel("k", MASKED_SHUFFLE)}
+
+    def ignoring(rule):
+        return reviewed(base, base | {"mask.h": f"// waveport: ignore[{rule}]\n{MASK}"})
+
+    assert anchors(ignoring("inline-ptx")) == [("mask.h", 2)]
+    silenced = ignoring("sync-mask-32bit")
+    assert (anchors(silenced), [m.path for m in silenced.facts.new_ignores]) == ([], ["mask.h"])

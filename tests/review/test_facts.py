@@ -65,3 +65,20 @@ def test_a_new_ignore_comment_is_listed_and_a_moved_one_is_not():
 def test_deleting_the_configuration_removes_its_checks():
     review = reviewed({"waveport.toml": "[[command]]\nname = 'unit'\nrun = ['x']\n"}, {})
     assert (review.facts.loosened, review.needs_summary) == ((Loosened("unit", "removed"),), True)
+
+
+def test_a_first_configuration_can_switch_the_build_off():
+    review = reviewed({}, {"waveport.toml": "build.enabled = false\n"})
+    assert review.facts.loosened == (Loosened("build", "switched off"),)
+
+
+def test_a_plain_header_counts_only_if_gpu_code_includes_it():
+    base = {"k.cu": '#include "size.h"\n' + kernel("k"), "size.h": "#define N 1\n", "host.h": "\n"}
+    edited = reviewed(base, base | {"size.h": "#define N 2\n", "host.h": "int x;\n"}).facts
+    assert (edited.files, edited.lines_added, edited.lines_removed) == (1, 1, 1)
+    deleted = reviewed(base, {"k.cu": base["k.cu"]}).facts
+    assert (deleted.files, deleted.lines_added, deleted.lines_removed) == (1, 0, 1)
+
+
+def test_a_skipped_file_is_not_called_easy_to_port():
+    assert reviewed({}, b"\0\1").facts.difficulty == "unknown"

@@ -24,6 +24,7 @@ cases = [{ rows = 1, cols = 2 }, { rows = 33 }]
         ('["pytest"]', '["true"]', [Loosened("unit", "run changed")]),
         ('["pytest"]', '["pytest"]\nenv = { SKIP = "1" }', [Loosened("unit", "env changed")]),
         (BASE, "", [Loosened("unit", "removed"), Loosened("sum", "removed")]),
+        ("[[command]]", "build.enabled = false\n[[command]]", [Loosened("build", "switched off")]),
         ("1e-4", "1e-5", []),
         ("rows = 1, cols = 2", "cols = 2, rows = 1 }, { rows = 5", []),
         ('"unit"', '"renamed"', []),

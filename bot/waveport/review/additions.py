@@ -1,9 +1,10 @@
 """What a change adds: its new findings, each anchored on a line that it wrote."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from waveport.change import ChangedFile
 from waveport.findings import Finding, Location, Skipped, group_by_cause, worst_first
 from waveport.review.compare import added_findings
 from waveport.review.definitions import Definitions
@@ -46,6 +47,7 @@ class Additions:
     skipped: tuple[Skipped, ...] = ()
     changed: tuple[str, ...] = ()  # the head's GPU files that the change wrote
     deleted: tuple[str, ...] = ()
+    plain_headers: tuple[ChangedFile, ...] = ()  # changed, with no GPU code, but included by some
     includers: tuple[str, ...] = ()  # untouched GPU files that include a changed header
     includers_left_out: int = 0
 
@@ -65,13 +67,9 @@ def find_additions(sides: Sides, scope: Scope = EVERYTHING) -> Additions:
     changed = list(dict.fromkeys([*head.gpu_files(written), *filter(scope.named.count, written)]))
     were_gpu = base.gpu_files([file.base_path for file in files if file.base_path])
     # Only a file that the change wrote can include a header that it added.
-    headers = [
-        file.head_path
-        for file in files
-        if file.base_path and file.head_path
-        if not file.head_path.lower().endswith(_NEVER_INCLUDED)
-    ]
-    includers, left_out = _untouched_includers(sides, headers, changed)
+    headers = _headers(file.head_path for file in files if file.base_path)
+    gone = _headers(file.base_path for file in files if file.base_path != file.head_path)
+    includers, left_out = _untouched_includers(sides, headers, gone, changed)
 
     paths = [*changed, *includers]
     after = scan(head, paths, scope.named)
@@ -94,26 +92,52 @@ def find_additions(sides: Sides, scope: Scope = EVERYTHING) -> Additions:
             finding
             for finding in traced
             if sides.base_path(finding.at.path) not in unknown or _anchor(sides, finding)
+            if not _is_silenced_at_its_anchor(sides, finding)
         ]
+    gpu_files = {*changed, *were_gpu}
+    plain = [
+        file
+        for file in files
+        if gpu_files.isdisjoint((file.base_path, file.head_path))
+        if scope.covers(file.head_path or file.base_path or "")
+    ]
     return Additions(
         findings=tuple(n for n in _grouped(sides, new) if scope.covers(n.anchored.at.path)),
         skipped=tuple(sorted(s for s in after.skipped if scope.covers(s.path))),
         changed=tuple(filter(scope.covers, changed)),
         deleted=tuple(p for p in were_gpu if sides.head_path(p) is None and scope.covers(p)),
+        plain_headers=tuple(_reached_by(sides, paths, plain)),
         includers=tuple(includers),
         includers_left_out=left_out,
     )
 
 
+def _headers(paths: Iterable[str | None]) -> list[str]:
+    return [path for path in paths if path and not path.lower().endswith(_NEVER_INCLUDED)]
+
+
 def _untouched_includers(
-    sides: Sides, headers: list[str], changed: list[str]
+    sides: Sides, headers: list[str], gone: list[str], changed: list[str]
 ) -> tuple[list[str], int]:
-    if not headers:
-        return [], 0
+    """Only the base knows who relied on a header that is gone."""
+    found = [*sides.head.includers(headers), *map(sides.head_path, sides.base.includers(gone))]
     known = set(changed)
-    found, left_out = sides.head.project.includers(headers, MAX_INCLUDERS + len(known))
-    untouched = [path for path in found if path not in known]
-    return untouched[:MAX_INCLUDERS], left_out + len(untouched[MAX_INCLUDERS:])
+    untouched = [path for path in dict.fromkeys(found) if path and path not in known]
+    return untouched[:MAX_INCLUDERS], len(untouched[MAX_INCLUDERS:])
+
+
+def _reached_by(sides: Sides, paths: list[str], files: list[ChangedFile]) -> list[ChangedFile]:
+    """Those of `files` that `paths` include, or included until they were deleted."""
+    now = sides.head.reached_by(paths if any(file.head_path for file in files) else [])
+    were = map(sides.base_path, paths if any(not file.head_path for file in files) else [])
+    before = sides.base.reached_by([*filter(None, were)])
+    return [file for file in files if file.head_path in now or file.base_path in before]
+
+
+def _is_silenced_at_its_anchor(sides: Sides, finding: Finding) -> bool:
+    """A comment says how to silence it on its own line, which may be a definition in a header."""
+    anchor = _anchor(sides, finding)
+    return anchor is not None and sides.head.ignores(finding.rule, anchor)
 
 
 def _anchor(sides: Sides, finding: Finding) -> Location | None:

@@ -52,8 +52,7 @@ class Definitions:
             in_reach = function in (None, head.function_at(use.path, use.line))
             return in_reach and definition.line < use.line
         if definition.path not in self._includers:
-            found, _ = head.project.includers([definition.path], len(head.tree.paths()))
-            self._includers[definition.path] = frozenset(found)
+            self._includers[definition.path] = frozenset(head.includers([definition.path]))
         return function is None and use.path in self._includers[definition.path]
 
     def _in_file(self, path: str) -> dict[str, list[Location]]:

@@ -13,7 +13,7 @@ from waveport.review.sides import Sides
 from waveport.source.libraries import Library, library_of_header
 from waveport.source.outline import FunctionSpan
 
-Difficulty = Literal["none", "low", "medium", "high"]
+Difficulty = Literal["unknown", "none", "low", "medium", "high"]
 
 _API = re.compile(
     r"\b(cuda[A-Z]\w+|cu[A-Z][a-z]\w+|(?:cublas|cudnn|cufft|curand|cusparse|cusolver|nccl)[A-Z]\w+"
@@ -108,6 +108,7 @@ def gather_facts(sides: Sides, additions: Additions, config_path: str) -> Facts:
     ]
     libraries = {library.name: library for library in filter(None, map(library_of_header, headers))}
     diffs = [*map(sides.diff_to, additions.changed), *map(sides.diff_from, additions.deleted)]
+    diffs += map(sides.diff, additions.plain_headers)
     added, removed = sum(len(d.added) for d in diffs), sum(len(d.removed) for d in diffs)
     on_device = sum(function.kind != "host" for _, function in functions)
     apis = tuple(dict.fromkeys(_API.findall(code)))
@@ -156,6 +157,8 @@ def _difficulty(additions: Additions, renames: bool) -> tuple[Difficulty, str]:
         return "high" if len(by_hand) > 5 else "medium", reason
     if problems:
         return "low", "every finding has a ready fix"
+    if additions.skipped:
+        return "unknown", "not every file could be analysed"
     if renames:
         return "low", "no finding, but CUDA's names need translating"
     return "none", "no finding, and no CUDA runtime or library call"
@@ -163,14 +166,15 @@ def _difficulty(additions: Additions, renames: bool) -> tuple[Difficulty, str]:
 
 def _new_ignores(sides: Sides, additions: Additions) -> tuple[Mention, ...]:
     """An ignore comment that only moved, or whose line was edited, is not new."""
+    paths = [*additions.changed, *filter(None, (h.head_path for h in additions.plain_headers))]
     written = [
         Mention(path, line, text)
-        for path in additions.changed
+        for path in paths
         if (outline := sides.head.outline(path))
         for line, text in outline.ignores
         if line in sides.diff_to(path).added
     ]
-    base_paths = (*map(sides.base_path, additions.changed), *additions.deleted) if written else ()
+    base_paths = (*map(sides.base_path, paths), *additions.deleted) if written else ()
     taken_out = Counter(
         text
         for path in filter(None, base_paths)
@@ -187,8 +191,10 @@ def _new_ignores(sides: Sides, additions: Additions) -> tuple[Mention, ...]:
 
 
 def _loosened(sides: Sides, config_path: str) -> tuple[Loosened, ...]:
-    if not any(file.base_path == config_path for file in sides.change.files):
+    if not any(config_path in (file.base_path, file.head_path) for file in sides.change.files):
         return ()
-    is_there = config_path in sides.head.tree.paths()
-    head = sides.head.content(config_path) if is_there else b""
-    return loosened_checks(sides.base.content(config_path), head)
+    base, head = (
+        side.content(config_path) if config_path in side.tree.paths() else b""
+        for side in (sides.base, sides.head)
+    )
+    return loosened_checks(base, head)

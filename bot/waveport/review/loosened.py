@@ -18,11 +18,13 @@ class Loosened:
 
 def loosened_checks(base: bytes, head: bytes) -> tuple[Loosened, ...]:
     try:
-        before, after = _by_name(parse_config(base)), _by_name(parse_config(head))
+        old, new = parse_config(base), parse_config(head)
     except ConfigError:
         return ()  # the check that reads the file names the fault
+    before, after = _by_name(old), _by_name(new)
     renamed = [_nameless(table) for key, table in after.items() if key not in before]
-    found = []
+    stops_building = old.build.enabled and not new.build.enabled
+    found = [Loosened("build", "switched off")] if stops_building else []
     for key, table in before.items():
         if key in after:
             how = ", ".join(_differences(table, after[key]))

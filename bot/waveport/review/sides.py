@@ -48,6 +48,23 @@ class Side:
             self._outlines[path] = None if isinstance(outline, Skipped) else outline
         return self._outlines[path]
 
+    def includers(self, headers: Collection[str]) -> list[str]:
+        """The GPU files that reach one of `headers`, the nearest first."""
+        return self.project.includers(headers, len(self.tree.paths()))[0] if headers else []
+
+    def reached_by(self, paths: list[str]) -> set[str]:
+        """These files, and all that they include."""
+        files, seen, level = self.project.files, set(paths), paths
+        while level:
+            files.load(level)
+            level = sorted({header for path in level for header in files.included_by(path)} - seen)
+            seen.update(level)
+        return seen
+
+    def ignores(self, rule: str, at: Location) -> bool:
+        ignored = self.project.files.directives(at.path).file.ignored
+        return any((rule, line) in ignored for line in (None, *range(at.line, at.end_line + 1)))
+
     def live_lines(self, path: str) -> Iterator[tuple[int, str, bytes]]:
         """Each line's number, what an AMD build sees of it, and the line as written."""
         outline = self.outline(path)
