@@ -49,7 +49,7 @@ class App:
         tokens = self._tokens.setdefault(installation, MemCacheStrategy())
         watcher = self._watcher(installation) if self._watcher else None
         auth = AlwaysItsToken(self._auth.as_installation(installation))
-        client = new_client(auth, self._api_url, tokens, watcher)
+        client = new_client(auth, self._api_url, tokens, watcher, retries=watcher is not None)
         try:
             async with client:
                 yield Api(client, self._identity, repository)
@@ -62,7 +62,8 @@ class App:
 
     def own_session(self) -> GitHub[Any]:
         """As the App itself, outside any installation."""
-        return new_client(self._auth, self._api_url, MemCacheStrategy())
+        retries = self._watcher is not None
+        return new_client(self._auth, self._api_url, MemCacheStrategy(), retries=retries)
 
     async def _login(self) -> str:
         if self._slug is None:
@@ -95,7 +96,12 @@ def can_sign(private_key: str) -> bool:
 
 
 def new_client(
-    auth: BaseAuthStrategy, api_url: str, tokens: MemCacheStrategy, watcher: Watcher | None = None
+    auth: BaseAuthStrategy,
+    api_url: str,
+    tokens: MemCacheStrategy,
+    watcher: Watcher | None = None,
+    *,
+    retries: bool = False,
 ) -> GitHub[Any]:
     # By default githubkit has no time limit, and resends a POST that may have taken effect.
     return GitHub(
@@ -104,7 +110,7 @@ def new_client(
         user_agent="waveport",
         timeout=TIMEOUT_SECONDS,
         ssl_verify=_tls(),
-        auto_retry=retry_reads if watcher else False,
+        auto_retry=retry_reads if retries else False,
         async_event_hooks=(
             {"request": [watcher.before_call], "response": [watcher.after_call]} if watcher else {}
         ),

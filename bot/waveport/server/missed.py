@@ -6,7 +6,7 @@ import time
 
 from waveport.github.auth import App
 from waveport.github.deliveries import Attempt, ask_again, attempts_since
-from waveport.github.errors import RefusedError
+from waveport.github.errors import RefusedError, ThrottledError, UnavailableError
 from waveport.server import logs, metrics
 from waveport.server.database import Database
 
@@ -50,10 +50,15 @@ async def ask_for_missed(app: App, database: Database) -> None:
                     await ask_again(github, attempt)
                 except RefusedError as error:
                     log.warning("missed, and not to be had again: %s", error)
+                except ThrottledError:
+                    raise
+                except UnavailableError as error:
+                    log.warning("missed, and left for the next pass: %s", error)
+                    reached = min(reached, attempt.delivered_at.timestamp())
                 else:
                     metrics.REDELIVERIES.inc()
                     log.info("missed, and asked for again")
             await asyncio.sleep(PAUSE_SECONDS)
     if len(missed) > MOST_A_PASS:
-        reached = missed[MOST_A_PASS].delivered_at.timestamp()
+        reached = min(reached, missed[MOST_A_PASS].delivered_at.timestamp())
     database.set_number(_READ_UP_TO, int(reached))
