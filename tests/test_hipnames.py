@@ -40,6 +40,8 @@ def test_a_cuda_name_has_its_checked_counterpart(cuda, hip):
         ("cublasCreate_v2", "hipblasCreate"),
         ("CUBLAS_OP_T", "HIPBLAS_OP_T"),
         ("curand_uniform", "hiprand_uniform"),
+        ("curandStatePhilox4_32_10_t", "hiprandStatePhilox4_32_10_t"),
+        ("cublasGetStatusString", "hipblasStatusToString"),
         ("CUFFT_INVERSE", "HIPFFT_BACKWARD"),
     ],
 )
@@ -53,6 +55,7 @@ def test_a_library_name_is_marked_unchecked(cuda, hip):
         *["cudaCheck", "CUDA_CHECK", "CUBLAS_CHECK", "cublasHandle", "cudaVersion"],  # a project's
         *["dim3", "__half", "hipMalloc", ""],  # the same in HIP
         *["CUDART_VERSION", "cuMemcpy", "cuMemcpyAsync", "cuTensorMapEncodeTiled"],  # no drop-in
+        *["cublasSgemmEx", "CUBLAS_GEMM_ALGO0", "cublasLtMatmulDescInit"],  # AMD's lack them
     ],
 )
 def test_other_names_have_none(name):

@@ -3,7 +3,8 @@
     python bot/scripts/generate_hipnames.py [ROCM_ROOT] > bot/waveport/hipnames.tsv
 
 ROCM_ROOT defaults to the one that .ci/install-toolchain makes. NVIDIA's headers are fetched from
-its own wheels, about 1 GB. Pairs that were dropped for their parameters go to standard error.
+its own wheels, about 1 GB. What AMD's libraries declare is read from AMD's Python bindings, which
+are generated from their headers. Pairs that were dropped for their parameters go to standard error.
 """
 
 import re
@@ -28,6 +29,9 @@ WHEELS = (
     "nvidia-cusolver==12.0.4.66",
     "nvidia-cusparse==12.6.3.3",
 )
+# Those of ROCm 7.0 have every library but hipBLASLt.
+AMD_WHEELS = ("hip-python==7.0.0.555.40", "rocm-bindings-libraries==10.0.0.0.1.2")
+AMD_DECLARATIONS = re.compile(r"(chip(blas|fft|rand|solver|sparse)|cyhipblaslt)\.pxd")
 CORE_HEADERS = re.compile(
     r"(cuda|cuda_runtime|cuda_runtime_api|cuda_(fp16|bf16|fp8)|cuComplex|math_constants|nvrtc"
     r"|channel_descriptor|cuda_profiler_api|driver_functions"
@@ -119,18 +123,26 @@ def library_swaps(library: Api) -> Iterator[tuple[str, str]]:
             yield name, swapped.replace("_v2", "") if name.startswith("cublas") else swapped
 
 
-def nvidia_headers() -> Iterator[tuple[str, str]]:
+def files_of(wheels: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The name and text of each header and Cython declaration file."""
     with tempfile.TemporaryDirectory() as folder:
         download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest"]
-        subprocess.run([*download, folder, *WHEELS], check=True, stdout=sys.stderr)
+        subprocess.run([*download, folder, *wheels], check=True, stdout=sys.stderr)
         for path in sorted(Path(folder).iterdir()):
             with zipfile.ZipFile(path) as wheel:
                 for member in map(PurePosixPath, wheel.namelist()):
-                    if member.parent.name == "include":
+                    if member.parent.name == "include" or member.suffix == ".pxd":
                         yield member.name, wheel.read(str(member)).decode("latin-1")
 
 
-def tables(nvidia: list[tuple[str, str]], include: Path) -> dict[str, dict[str, str]]:
+def bound_names(bindings: Iterable[tuple[str, str]]) -> set[str]:
+    declarations = "\n".join(text for name, text in bindings if AMD_DECLARATIONS.fullmatch(name))
+    return set(re.findall(r"\w+", re.sub(r"#.*", "", declarations)))
+
+
+def tables(
+    nvidia: list[tuple[str, str]], include: Path, bound: set[str]
+) -> dict[str, dict[str, str]]:
     overrides = tomllib.loads((HERE / "hipnames_overrides.toml").read_text())
     cuda = read_api(text for name, text in nvidia if CORE_HEADERS.fullmatch(name))
     library = read_api(text for name, text in nvidia if LIBRARY_HEADERS.fullmatch(name))
@@ -145,6 +157,8 @@ def tables(nvidia: list[tuple[str, str]], include: Path) -> dict[str, dict[str, 
         if not (include / header).is_file():
             sys.exit(f"{header} is not in {include}")
     dropped = re.compile("|".join(overrides["drop"]))
+    unbound = re.compile("|".join(overrides["unbound"]))
+    swaps = ((n, new) for n, new in library_swaps(library) if new in bound or unbound.fullmatch(n))
 
     def kept(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
         return {name: counterpart for name, counterpart in pairs if not dropped.fullmatch(name)}
@@ -153,15 +167,17 @@ def tables(nvidia: list[tuple[str, str]], include: Path) -> dict[str, dict[str, 
         "header": overrides["header"],
         "library-header": overrides["library-header"],
         "name": kept(counterparts(cuda, hip)) | overrides["name"],
-        "library-name": kept(library_swaps(library)) | overrides["library-name"],
+        "library-name": kept(swaps) | overrides["library-name"],
     }
 
 
 def main() -> None:
     rocm = Path(sys.argv[1]) if sys.argv[1:] else HERE.parents[1] / ".cache/toolchain/rocm"
-    sections = tables(list(nvidia_headers()), rocm / "include")
+    sections = tables(list(files_of(WHEELS)), rocm / "include", bound_names(files_of(AMD_WHEELS)))
     print("# Written by bot/scripts/generate_hipnames.py: change its overrides, not this file.")
-    print("# The library sections follow AMD's naming and were not checked against its headers.")
+    print(
+        "# In the library sections the counterparts exist, but their parameters were not compared."
+    )
     for kind, pairs in sections.items():
         print(f"[{kind}]", *(f"{cuda}\t{pairs[cuda]}" for cuda in sorted(pairs)), sep="\n")
 

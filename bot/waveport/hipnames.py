@@ -21,9 +21,9 @@ def hip_header(include_name: str) -> str | None:
 
 
 def is_checked(cuda_name: str) -> bool:
-    """Whether the counterpart of a name or header was found in AMD's headers.
+    """Whether the counterpart of a name or header is HIP's own, and is called the same way.
 
-    A library's, such as cuBLAS or cuFFT, only follows AMD's naming, and may not exist.
+    A library's, such as cuBLAS or cuFFT, exists, but may take other parameters.
     """
     return cuda_name in _table()["name"] or cuda_name in _table()["header"]
 
