@@ -19,7 +19,7 @@ def kernel(body):
         ("*x = __shfl_up(v, 1);", "*x = __shfl_up(v, 1, 32);"),
         ("*x = __shfl_sync(/* all */ ~0u, v, 0);", "*x = __shfl(/* all */ v, 0, 32);"),
         ("*x = __shfl_sync\n(~0u, v, 0);", "*x = __shfl\n(v, 0, 32);"),
-        ("*x = __shfl_sync(m, v, v<m, 8);", "*x = warp32_shfl(m, v, v<m, 8);"),
+        ("*x = __shfl_sync(m, v, v<m, 8);", "*x = __shfl(v, v<m, 8);"),
         ("*x = __shfl_sync(m, v<m, v>3, 8);", "*x = warp32_shfl(m, v<m, v>3, 8);"),
         ("*x = __shfl_sync(m, f<1, 2>(v), 0);", "*x = __shfl(f<1, 2>(v), 0, 32);"),
         ("*x = __ballot_sync(~0u, v);", "*x = warp32_ballot(v);"),

@@ -17,6 +17,9 @@ TRANSLATED = {
     "int e = cudaFuncSetCacheConfig(b ? j : k, c);": (
         "int e = hipFuncSetCacheConfig((const void*)(b ? j : k), c);"
     ),
+    "int e = cudaMemcpyFromSymbolAsync(p, s, 4);": (
+        "int e = hipMemcpyFromSymbolAsync(p, s, 4, 0, hipMemcpyDeviceToHost);"
+    ),
     "void f() { k << <1, 2 >> > (); }": "void f() { k <<<1, 2 >>> (); }",
     "#include <cublas_v2.h>": "#include <hipblas/hipblas.h>",
     '#include "cuda_fp16.h"': '#include "hip/hip_fp16.h"',
@@ -42,6 +45,7 @@ KEPT = [
     "void cudaCheck(int cudaStatus);\nint my_cudaMalloc, CUDA_CHECK, cublasHandle, umin;",
     "enum Kind { cudaGraph, cudaArray };\nKind kind = cudaArray;",
     "#define CUDA_SUCCESS 0\nint r = CUDA_SUCCESS;",
+    "int __double2half(double);\nint h = __double2half(1);",
     "int cudaMalloc(int n);\nint r = cudaMalloc(1);",
     "int r = pool.cudaFree(p) + pool->cudaFree(p) + ours::cudaFree(p);",
     "struct P { void cudaFree(); void drop(); };\nvoid P::drop() { cudaFree(); }",
@@ -79,6 +83,10 @@ def test_a_name_that_a_header_of_the_project_declares_is_its_own():
     ("text", "name"),
     [
         ("int e = cudaGetKernel(&k, f);", "cudaGetKernel"),
+        ("int e = cublasSgemmEx(h);", "cublasSgemmEx"),
+        ("int a = CUBLAS_CHECK(CUBLAS_GEMM_ALGO3);", "CUBLAS_GEMM_ALGO3"),
+        ("auto h = __hfma2_relu(a, b, c);", "__hfma2_relu"),
+        ("auto b = __int2bfloat16_rn(1);", "__int2bfloat16_rn"),
         ("#include <cuda/atomic>", "cuda/atomic"),
         ("int v = CUDART_VERSION;", "CUDART_VERSION"),
         ("#define CALL(x) cuda##x", "cuda"),
@@ -103,7 +111,10 @@ __global__ void __maxnreg__(64) k(const __grid_constant__ int n, float2* v, nv_b
   v[0] += v[n];
   v[1].x = cuda::std::numeric_limits<float>::max();
   b[0] = __ldg(b + 1);
+  if (__tanhf(v[2].x) > 1) __brkpt();
 }
+struct __builtin_align__(8) Pair { float a, b; };
+__constant__ float table[4];
 void CUDART_CB done(void*) {}
 void host(float* p, cudaGraph_t graph, CUdeviceptr raw) {
   cudaFuncAttributes attributes;
@@ -114,6 +125,12 @@ void host(float* p, cudaGraph_t graph, CUdeviceptr raw) {
   cudaGraphInstantiate(&runnable, graph);
   cudaHostGetDevicePointer(&p, p, 0);
   cudaLaunchKernel(k, dim3(1), dim3(64), nullptr);
+  cudaLaunchCooperativeKernel(k, dim3(1), dim3(64), nullptr);
+  cudaMemcpyToSymbolAsync(table, p, 16);
+  cudaMemcpyFromSymbolAsync(p, table, 8, 8);
+  cudaStreamCaptureStatus capture;
+  cudaStreamGetCaptureInfo(0, &capture);
+  cudaStreamGetCaptureInfo(0, &capture, 0, &graph, 0, 0);
   cuMemAlloc(&raw, 4);
   k << <1, 64 >> > (1, 0, 0);
 }

@@ -22,11 +22,25 @@ _OVERLOADS = {
     ("cudaEventCreate", 2): "hipEventCreateWithFlags",
     ("cudaGraphInstantiate", 2): "hipGraphInstantiateWithFlags",
     ("cudaGraphInstantiate", 3): "hipGraphInstantiateWithFlags",
+    ("cudaStreamGetCaptureInfo", 6): "hipStreamGetCaptureInfo_v2",
     ("cudaMallocAsync", 4): "hipMallocFromPoolAsync",
 }
-# The last arguments that only CUDA lets a call leave out, with the number that HIP takes.
-_DEFAULTS = {"cudaGraphInstantiate": 3, "cudaLaunchKernel": 6}
-_DIFFERENT = {*_CASTS, *(name for name, _ in _OVERLOADS)}
+# By function, how many arguments CUDA needs, and its defaults for the others that HIP needs.
+_DEFAULTS = {
+    "cudaGetDriverEntryPoint": (3, ("0",)),
+    "cudaGraphInstantiate": (2, ("0",)),
+    "cudaGraphInstantiateWithFlags": (2, ("0",)),
+    "cudaLaunchCooperativeKernel": (4, ("0", "0")),
+    "cudaLaunchKernel": (4, ("0", "0")),
+    "cudaMalloc3DArray": (3, ("0",)),
+    "cudaMemcpy2DArrayToArray": (8, ("hipMemcpyDeviceToDevice",)),
+    "cudaMemcpyFromSymbolAsync": (3, ("0", "hipMemcpyDeviceToHost")),
+    "cudaMemcpyToSymbolAsync": (3, ("0", "hipMemcpyHostToDevice")),
+    "cudaSignalExternalSemaphoresAsync": (3, ("0",)),
+    "cudaStreamGetCaptureInfo": (2, ("0",)),
+    "cudaWaitExternalSemaphoresAsync": (3, ("0",)),
+}
+_DIFFERENT = {*_CASTS, *_DEFAULTS, *(name for name, _ in _OVERLOADS)}
 _IS_CAST = re.compile(r"\( ?(?:const )?void\b|\w+_cast\b")
 _IS_ONE_TERM = re.compile(r"&?[\w:.\[\]]+(?: ?<.*>)?|\([^()]*\)")
 _SPACED_LAUNCH = re.compile(r"<<[ \t]+<(?=[^;]{1,400}?(>[ \t]*>[ \t]*>)[\s\\]*\()")
@@ -41,8 +55,9 @@ def renamed_call(code: Code, name: Span, new: str) -> tuple[Edit, ...]:
     position, wanted = _CASTS.get(name.code, (len(arguments), ""))
     if position < len(arguments) and not _IS_CAST.match(arguments[position].code):
         edits += _cast(arguments[position], wanted)
-    if (missing := _DEFAULTS.get(name.code, 0) - len(arguments)) in (1, 2):
-        edits.append(arguments[-1].followed_by(", 0" * missing))
+    needed, defaults = _DEFAULTS.get(name.code, (0, ()))
+    if len(arguments) >= needed and (missing := defaults[len(arguments) - needed :]):
+        edits.append(arguments[-1].followed_by("".join(f", {value}" for value in missing)))
     return tuple(edits)
 
 

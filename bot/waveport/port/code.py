@@ -18,7 +18,6 @@ GUARD_PREFIX = "WAVEPORT_HAS_"
 
 _NOT_CODE = re.compile(r"#[ \t]*(?:include|error|warning|(?:el|end)?if|else|pragma\s+message)")
 _TOKENS = re.compile(r"[^\s\\]+")
-_WORD = re.compile(r"\w+", re.ASCII)
 _OPENING = re.compile(r"[\s\\]*\(")
 _ROUND = re.compile(r"[()]")
 _UNCLEAR = re.compile(r"__VA_ARGS__|^\s*#", re.MULTILINE)
@@ -73,8 +72,11 @@ class Code:
             yield match, self.span(*match.span())
 
     def spellings(self, words: Collection[str]) -> Iterator[tuple[str, Span]]:
-        for match in _WORD.finditer(self.text) if words else ():
-            if match[0] in words:
+        """Each place where one of `words` stands whole, in order."""
+        present = self.words.intersection(words)
+        initials = "".join(sorted({word[0] for word in present}))
+        for match in _words_from(initials).finditer(self.text) if present else ():
+            if match[0] in present:
                 yield match[0], self.span(*match.span())
 
     def before(self, offset: int) -> str:
@@ -158,6 +160,11 @@ class Code:
             return [Edit(self.path, start, end, text)]
         first, *rest = [found.span() for found in _TOKENS.finditer(self.text, start, end)]
         return [Edit(self.path, *first, text), *(Edit(self.path, *token, "") for token in rest)]
+
+
+def _words_from(initials: str) -> re.Pattern[str]:
+    """With the initials first, the search skips all other characters quickly."""
+    return re.compile(rf"[{initials}](?<!\w\w)\w*", re.ASCII)
 
 
 def _may_be_two(argument: str) -> bool:

@@ -11,8 +11,6 @@ from waveport.port.rewrites import Rewrite
 from waveport.source.text import Span
 from waveport.source.vocabulary import COLLECTIVES, POLLS, SHUFFLES
 
-NAME = re.compile(rf"\b(?:{'|'.join(sorted(COLLECTIVES))})\b")
-
 _CAST = (
     r"(?:\((?:unsigned|int|unsignedint|u?int32_t)\)|(?:static_cast<\w+>|unsigned|uint32_t)(?=\())"
 )
@@ -59,8 +57,8 @@ class Call:
 
 
 def calls(code: Code, own: Collection[str]) -> Iterator[Call]:
-    for match, span in code.find(NAME) if not code.words.isdisjoint(COLLECTIVES) else ():
-        if match[0] not in own and not code.before(span.start).endswith((".", "->")):
+    for name, span in code.spellings(COLLECTIVES):
+        if name not in own and not code.before(span.start).endswith((".", "->")):
             yield Call(span, code.arguments(span))
 
 

@@ -28,7 +28,6 @@ _TOOLKIT = re.compile(
     r"cuda/[a-z_/]+|cooperative_groups/.+|(cublas|cufft|curand|cusolver|cusparse)\w*\.h|nvtx3/.+"
     r"|cuda(_(fp[46]|(e?gl|vdpau)_interop)|E?GL|VDPAU)\.h"
 )
-_NAMESPACE = re.compile(r"\b(?:cub|cuda)\b")
 _STD = re.compile(r"\s*::\s*(?=std\b)")
 
 
@@ -64,16 +63,15 @@ def renamed(code: Code, moved: Collection[str], keeps_libcudacxx: bool) -> Itera
             yield Rewrite("headers", (suffix.replaced_by("hip"),))
     for include, new in new_names(code, keeps_libcudacxx).items():
         yield Rewrite("headers", (include.span.replaced_by(new),))
-    if not code.words.isdisjoint(("cub", "cuda")):
-        yield from _renamed_namespaces(code, keeps_libcudacxx)
+    yield from _renamed_namespaces(code, keeps_libcudacxx)
 
 
 def _renamed_namespaces(code: Code, keeps_libcudacxx: bool) -> Iterator[Rewrite]:
     maps_cub = "hipcub" in code.words and re.search(r"\bcub\s+(=\s*)?hipcub\b", code.text)
-    for match, name in code.find(_NAMESPACE):
+    for word, name in code.spellings(("cub", "cuda")):
         before, after = code.before(name.start), code.after(name.end)
         is_nested = re.search(r"\w::$", before[-3:])
-        if match[0] == "cub":
+        if word == "cub":
             is_aliased = after[:1] == ";" and re.search(r"\bnamespace(\s+\w+\s*=)?$", before)
             if not maps_cub and (is_aliased or (after.startswith("::") and not is_nested)):
                 yield Rewrite("library names", (name.replaced_by("hipcub"),))

@@ -23,6 +23,9 @@ STAND_INS = {
     "make_bfloat162": "__halves2bfloat162",
     "__nanosleep": "ported_nanosleep",
     "__trap": "__builtin_trap",
+    "__brkpt": "__builtin_debugtrap",
+    "__builtin_align__": "__align__",
+    "__tanhf": "tanhf",
     **dict.fromkeys(("__grid_constant__", "CUDART_CB", "CUDA_CB"), ""),
 }
 
@@ -33,13 +36,12 @@ _TYPES = {
     BFLOAT: re.compile(r"\b_*(?:nv|hip)_bfloat162?\b"),
 }
 _TEMPLATE = re.compile(r"\btemplate\b")
-_ALIAS = re.compile(r"\b(?:typedef|using|define)\b[^;\n]{0,200}")
+_ALIASING = frozenset({"typedef", "using", "define"})
 # By function and type, the piece of support that has the overload.
 _OVERLOADS = {
     "atomicAdd": {HALF: "HALF_ATOMICS", BFLOAT: "BFLOAT16_ATOMICS"},
     "__ldg": {BFLOAT: "BFLOAT16_LOADS"},
 }
-_OVERLOADED = re.compile(rf"\b(?:{'|'.join(_OVERLOADS)})\b")
 _REGISTER_LIMIT = re.compile(r"\b__maxnreg__\s*(?=\()")
 _VECTOR_OPERATOR = re.compile(
     r"^[ \t]*(?P<how>(?:\w+\s+){3,6})operator\s*(?P<op>[-+*/]=)\s*\(\s*"
@@ -66,7 +68,7 @@ class NarrowFloats:
         for kind, header in _HEADERS.items():
             if any(header.search(include.name) for include in code.includes):
                 found._included.add(kind)
-            if kind in code.text and any(map(_TYPES[kind].search, _ALIAS.findall(code.text))):
+            if kind in code.text and any(map(_TYPES[kind].search, _aliases(code))):
                 found._aliased.add(kind)
         return found
 
@@ -79,18 +81,23 @@ class NarrowFloats:
         return bool(_TYPES[kind].search(function) or _TEMPLATE.search(function))
 
 
+def _aliases(code: Code) -> Iterator[str]:
+    for _, word in code.spellings(_ALIASING):
+        yield code.text[word.end : word.end + 200].partition("\n")[0].partition(";")[0]
+
+
 def overloads(code: Code, floats: NarrowFloats, own: Collection[str]) -> Iterator[Rewrite]:
     """For the functions that HIP has, though not for every 16-bit float."""
-    for name, span in code.spellings(code.words & {"__hmax2", "__hmin2"}):
+    for name, span in code.spellings(("__hmax2", "__hmin2")):
         if name not in own and floats.may_be(HALF, code, span.start):
             yield Rewrite(WHAT, (span.replaced_by(f"ported{name[1:]}"),), needs="HALF2_EXTREMES")
     wanted = set()
-    for match, span in code.find(_OVERLOADED) if not code.words.isdisjoint(_OVERLOADS) else ():
-        for kind, piece in _OVERLOADS[match[0]].items():
-            is_new = piece not in wanted and not code.carries(piece) and match[0] not in own
+    for name, span in code.spellings(_OVERLOADS):
+        for kind, piece in _OVERLOADS[name].items():
+            is_new = piece not in wanted and not code.carries(piece) and name not in own
             if is_new and floats.may_be(kind, code, span.start):
                 wanted.add(piece)
-                yield Rewrite(WHAT, (span.replaced_by(match[0]),), needs=piece)
+                yield Rewrite(WHAT, (span.replaced_by(name),), needs=piece)
 
 
 def dropped_register_limits(code: Code, own: Collection[str]) -> Iterator[Rewrite]:

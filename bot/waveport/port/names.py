@@ -14,13 +14,18 @@ from waveport.source.guards import CUDA_VERSION_MACROS
 from waveport.source.text import Span
 from waveport.source.vocabulary import COLLECTIVES
 
-_PREFIXES = ("cu", "CU", "nv", "NV", "__nv", "__NV", "make_cu")
 _OTHERS = frozenset({*STAND_INS, *COLLECTIVES, "__hmax2", "__hmin2", "warpSize"})
 _NVIDIAS = re.compile(
     r"cuda[A-Z]\w+|cu(?:Ctx|Device|Func|Graph|Launch|Link|Mem|Module|Stream|TensorMap)[A-Z]\w*"
     r"|cu(?:blas|fft|rand|solver|sparse)[A-Z]\w+|CU_(?:CTX|DEVICE|FUNC|JIT|MEM|TENSOR)_\w+"
-    r"|nvtx[A-Z]\w+|__nv_\w+|__uni_sync"
+    r"|CU(?:BLAS(?:LT)?|FFT|RAND|SOLVER|SPARSE)_(?!\w*(?:CHECK|CALL))\w+|curand_\w+|nvtx[A-Z]\w+"
+    # Device functions that HIP lacks, beyond those that the scanner knows.
+    r"|__nv_\w+|__uni_sync|__barrier_sync(?:_count)?|__vi(?:add|b)?m(?:ax|in)3?_[su]\d\w+"
+    r"|__bfloat162u?(?:char|short|int|ll)_r[nzud]|__(?:float|u?(?:short|int|ll))2bfloat16_r[zud]"
+    r"|__u?(?:int|ll)2bfloat16_rn|__half2u?char_rz|__double2half|__hfma2?_relu|__hcmadd"
+    r"|__h(?:eq|ne|[gl][et])u?2_mask|__hm(?:ax|in)2_nan|h2?tanh_approx|__fmaf_ieee_r[nzud]"
 )
+_CANDIDATE = re.compile(rf"cu[A-Za-z]|CU|nv|NV|__nv|__NV|make_cu|(?=__|h)(?:{_NVIDIAS.pattern})$")
 
 
 def own_names(code: Code) -> Declared:
@@ -28,7 +33,8 @@ def own_names(code: Code) -> Declared:
 
 
 def _candidates(code: Code) -> set[str]:
-    return {word for word in code.words if word.startswith(_PREFIXES) or word in _OTHERS}
+    """The words that may be NVIDIA's."""
+    return {*filter(_CANDIDATE.match, code.words), *code.words & _OTHERS}
 
 
 def lacks_counterpart(name: str) -> bool:
@@ -36,11 +42,12 @@ def lacks_counterpart(name: str) -> bool:
 
 
 def untranslated(code: Code, own: Declared) -> Iterator[Span]:
-    unknown = {"__CUDA_ARCH__", *CUDA_VERSION_MACROS, *filter(lacks_counterpart, code.words)}
-    for _, span in code.spellings(unknown & code.words):
+    lacking = filter(lacks_counterpart, _candidates(code))
+    unknown = {"__CUDA_ARCH__", *CUDA_VERSION_MACROS, *lacking}
+    for _, span in code.spellings(unknown):
         if _means_nvidias(code, span, own):
             yield span
-    for _, span in code.spellings(code.words & {"cuda", "cublas"} if "##" in code.text else ()):
+    for _, span in code.spellings(("cuda", "cublas") if "##" in code.text else ()):
         if code.after(span.end).startswith("##"):
             yield span
 

@@ -15,7 +15,6 @@ QUERIES = frozenset(
 )
 
 _WHAT = "uses of the warp size, now 32"
-_WARP_SIZE = re.compile(r"\bwarpSize\b")
 _OBJECT = re.compile(
     r"(?:(?:\w+(?:\([^()]*\)|\[[^\[\]]*\])*|\(\s*\*\s*\w+\s*\))\s*(?:\.|->|::)\s*)+$"
 )
@@ -25,7 +24,6 @@ _QUERY = re.compile(
 )
 _PRIMITIVE = re.compile(rf"\b(?:{'|'.join(WARP_PRIMITIVES)})\s*<((?:[^<>;]|<[^<>;]*>){{1,200}})>")
 _PRINTS = re.compile(r"\b(?:f?printf|cout|cerr)\b")
-_CUB_WIDTH = re.compile(r"\bCUB_PTX_WARP_THREADS\b")
 
 
 def is_relied_on(code: Code) -> bool:
@@ -36,7 +34,7 @@ def is_relied_on(code: Code) -> bool:
     return any(
         not code.before(span.start).endswith((".", "->"))
         or (launches and not _is_shown(code, span))
-        for _, span in (code.find(_WARP_SIZE) if "warpSize" in code.words else ())
+        for _, span in code.spellings({"warpSize"})
     )
 
 
@@ -59,7 +57,7 @@ def pinned(code: Code, own: Declared) -> Iterator[Rewrite]:
     for _, span in code.find(_QUERY) if not code.words.isdisjoint(QUERIES) else ():
         yield Rewrite(_WHAT, (span.replaced_by("warp32_get_size"),), needs="warp32_get_size")
     if not code.words.isdisjoint(("cub", "hipcub")):
-        for _, span in code.find(_CUB_WIDTH):
+        for _, span in code.spellings({"CUB_PTX_WARP_THREADS"}):
             yield Rewrite(_WHAT, (span.replaced_by("32"),))
         for match, _ in code.find(_PRIMITIVE):  # hipCUB's default is the whole wave
             listed = split_arguments(code.text, *match.span(1))
@@ -69,7 +67,7 @@ def pinned(code: Code, own: Declared) -> Iterator[Rewrite]:
 
 def _pinned_warp_size(code: Code, own: Declared) -> Iterator[Rewrite]:
     properties = {match[1] for match, _ in code.find(_PROPERTIES)}
-    for _, span in code.find(_WARP_SIZE):
+    for _, span in code.spellings({"warpSize"}):
         before, after = code.before(span.start), code.after(span.end)
         if re.match(r"=(?!=)|\(", after):
             continue

@@ -21,7 +21,7 @@ from waveport.source.vocabulary import (
 _FOLLOWS_THE_WAVE = BUILD_WIDTHS | {"__lane_id", "__builtin_amdgcn_wavefrontsize"}
 _FOLLOWS_THE_WAVE |= {"HIPCUB_WARP_THREADS", *FRAMEWORK_WRAPPERS}
 _LANE_WORDS = COLLECTIVES | WARP_PRIMITIVES | warp_size.QUERIES | {"warpSize"}
-_IS_64 = re.compile(r"\b(\w+)[ \t]*(?:=|[ \t{(])[ \t(]*64[uU]?\b")
+_IS_64 = re.compile(r"[ \t]*(?:=|[ \t{(])[ \t(]*64[uU]?\b")
 _SPEAKS_OF_64_LANES = re.compile(
     r"\b(?:64|63|0x3[fF]|__popcll|__ffsll|__clzll)\b|>>\s*6\b|\b32\s*;[^;]*;[^)]*(?:>>|/)="
 )
@@ -33,8 +33,8 @@ def keeping_warps(
 ) -> set[str]:
     """The paths of the files that do. Each closure is a file and its headers."""
     codes = {code.path: code for closure in closures for code in closure}
-    wide = {path for path, code in codes.items() if _follows_the_wave(code)}
     warps = {p for p, code in codes.items() if _counts_on_warps(code, findings.get(p, ()))}
+    wide = {path for path, code in codes.items() if warps and _follows_the_wave(code)}
     groups: list[tuple[set[str], set[str]]] = []  # the files with lane code, and all that they read
     for root, *headers in closures:
         members = {root.path, *(code.path for code in headers if has_lane_code(code))}
@@ -82,6 +82,7 @@ def _follows_the_wave(code: Code) -> bool:
         ):
             return True
     # In code that knows only NVIDIA, a 64 is never the hardware's width.
-    named = (code.is_hip or bool(code.amd_branches)) and "64" in code.words
-    named = named and any(map(names_wave_width, code.words))
-    return named and any(names_wave_width(match[1]) for match, _ in code.find(_IS_64))
+    if "64" not in code.words or not (code.is_hip or code.amd_branches):
+        return False
+    widths = code.spellings(set(filter(names_wave_width, code.words)))
+    return any(_IS_64.match(code.text, name.end) for _, name in widths)
