@@ -45,6 +45,9 @@ concurrency:
   group: waveport-build-${{ inputs.job || github.event.pull_request.number }}
   cancel-in-progress: true
 
+# A pull request's code must leave nothing for a later job. On Enterprise Server, delete this key.
+cache-mode: none
+
 jobs:
   build:
     name: Build for AMD

@@ -15,6 +15,9 @@ on:
 
 permissions: {}
 
+# A pull request's code must leave nothing for a later job. On Enterprise Server, delete this key.
+cache-mode: none
+
 jobs:
   command:
     name: Answer the command

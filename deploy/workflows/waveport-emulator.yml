@@ -10,6 +10,9 @@ on:
 
 permissions: {}
 
+# A pull request's code must leave nothing for a later job. On Enterprise Server, delete this key.
+cache-mode: none
+
 jobs:
   review:
     name: Review the change

@@ -39,8 +39,8 @@ on:
 permissions:
   contents: read
 
-# On github.com, remove the next line's # so that a job cannot write to the Actions cache.
-# cache-mode: none
+# A pull request's code must leave nothing for a later job. On Enterprise Server, delete this key.
+cache-mode: none
 
 jobs:
   # The only job with the token. It runs nothing of the source, and must not share the GPU's machine.

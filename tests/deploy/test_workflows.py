@@ -53,6 +53,12 @@ def test_a_job_that_holds_code_can_only_read_and_has_no_secret_unless_it_runs_no
             assert used == {"actions/checkout", "actions/upload-artifact"}
 
 
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)
+def test_a_workflow_that_runs_a_pull_request_shares_no_cache(path):
+    runs_code = any(step.get("with", {}).get("mode") == "run" for step in steps_of(path))
+    assert re.findall(r"(?m)^ *cache-mode: (.*)", path.read_text()) == ["none"] * runs_code
+
+
 def test_zizmor_is_silenced_for_the_comment_trigger_alone():
     texts = (path.read_text() for path in (ROOT / "action.yml", *WORKFLOWS))
     silenced = [line.strip() for text in texts for line in text.split("\n") if "zizmor:" in line]
