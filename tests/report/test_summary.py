@@ -8,6 +8,7 @@ from waveport.policy import Policy
 from waveport.report.markdown import MAX_BODY_BYTES
 from waveport.report.summary import is_summary, review_check, summary_body
 from waveport.review.explanation import Explanation, Unexplained
+from waveport.targets import TARGETS
 
 BLOBS = "https://github.com/acme/kernels/blob/abc"
 
@@ -52,7 +53,7 @@ def test_notes_are_counted_apart_from_findings():
         "2 new findings for MI300X (1 critical, 1 high)",
         "No new finding for MI300X, only 1 note",
     ]
-    shown = ["shows them" in summary_body(replace(review, findings=mix)) for mix in mixes]
+    shown = ["--notes` shows them" in summary_body(replace(review, findings=mix)) for mix in mixes]
     assert shown == [True, False, True]
 
 
@@ -97,3 +98,18 @@ def test_a_flood_of_findings_fits_and_keeps_its_facts():
     assert len(body.encode()) < MAX_BODY_BYTES
     assert "<details><summary>55 more</summary>" in body
     assert "Porting difficulty" in body
+
+
+def test_the_figures_of_an_mi300x_are_left_out_where_it_is_no_target():
+    code = NARROW_BALLOT + "void split(float* x) { ncclAllGather(x); }\n"
+    explanation = Explanation("It counts.", "memory-bound")
+    usual, radeon = (
+        summary_body(reviewed({}, code, policy=Policy((TARGETS[name],))), explanation)
+        for name in ("gfx942", "gfx1100")
+    )
+    assert "192 GB" in usual and "5.3 TB/s" in usual
+    assert "MI300X" not in radeon and "Estimate: memory-bound." in radeon
+
+
+def test_with_no_gpu_file_left_no_missing_explanation_is_excused():
+    assert "facts alone" not in summary_body(reviewed({}, {}), Unexplained("no function"))

@@ -24,10 +24,10 @@ SOUND = {
 
 @pytest.fixture
 def answered(httpx_mock):
-    def ask(**fields):
+    def ask(code=NARROW_BALLOT, **fields):
         message = {"role": "assistant", "content": json.dumps(SOUND | fields)}
         httpx_mock.add_response(json={"choices": [{"finish_reason": "stop", "message": message}]})
-        return explain(reviewed({}, NARROW_BALLOT), MODEL)
+        return explain(reviewed({}, code), MODEL)
 
     return ask
 
@@ -42,6 +42,11 @@ def test_a_sound_answer_is_kept(answered):
         ({"on_amd": "works as it is"}, "contradicted a finding"),
         ({"explanation": "There are no portability issues."}, "contradicted a finding"),
         ({"explanation": "It runs correctly on MI300X."}, "contradicted a finding"),
+        ({"explanation": "The kernel is fine on AMD."}, "contradicted a finding"),
+        ({"explanation": "It compiles cleanly on ROCm."}, "contradicted a finding"),
+        ({"explanation": "It breaks `ops::softmax<float>`."}, "named code"),
+        ({"explanation": "It launches `softmax<<<1, 32>>>(x)`."}, "named code"),
+        ({"explanation": "SoftmaxKernel loses lanes."}, "named code"),
         ({"explanation": "The finding is a false positive."}, "contradicted a finding"),
         ({"explanation": "It slows layerNormKernel."}, "named code that is not in the change"),
         ({"explanation": "The `softmax` kernel loses lanes."}, "named code"),
@@ -53,6 +58,11 @@ def test_a_sound_answer_is_kept(answered):
 )
 def test_an_unsound_answer_leaves_the_facts_alone(answered, fields, reason):
     assert reason in answered(**fields).reason
+
+
+def test_a_model_cannot_add_a_fault_to_a_clean_change(answered):
+    assert "did not find" in answered(kernel("k"), explanation="It breaks.").reason
+    assert answered(kernel("k"), explanation="It copies.", on_amd="works as it is").text
 
 
 def test_without_a_model_nothing_is_asked():

@@ -8,6 +8,7 @@ from waveport.review.additions import MAX_INCLUDERS
 from waveport.review.explanation import Explanation
 from waveport.review.facts import Mention
 from waveport.review.review import Review
+from waveport.targets import MI300X
 
 MAX_NAMES = 6
 MAX_PLACES = 3
@@ -29,7 +30,9 @@ def headline(review: Review) -> str:
     return new_findings((new.finding for new in review.findings), cards) + skipped
 
 
-def estimate(explanation: Explanation) -> str:
+def estimate(review: Review, explanation: Explanation) -> str:
+    if MI300X not in review.policy.targets and explanation.bound != "unknown":
+        return f"Estimate: {explanation.bound}."
     return _ESTIMATES[explanation.bound]
 
 
@@ -57,7 +60,7 @@ def fact_lines(
             pairs = [f"{each.name} ({each.counterpart} on AMD)" for each in facts.libraries]
             yield "Libraries", some(pairs, MAX_NAMES)
         yield "Wave width", _wave_width(review, located)
-        if facts.sharding:
+        if facts.sharding and MI300X in review.policy.targets:
             advice = "One MI300X's 192 GB may make a split for memory alone needless"
             yield "Multi-GPU", f"{mentions(facts.sharding, MAX_PLACES)}. {advice}"
         yield "Porting difficulty", f"{facts.difficulty} ({facts.difficulty_reason})"

@@ -16,7 +16,6 @@ MAX_ROWS = 50
 MAX_OPEN_ROWS = 5
 MAX_SKIPPED = 20
 MAX_LINKED_PATH = 50  # a longer one squeezes the finding out of its row
-_SCAN = "`waveport scan --base REF`"
 _ROOM_FOR_MARKERS = 2_000  # the caller may add its own
 
 
@@ -40,7 +39,7 @@ def summary_body(
     remarks: Sequence[str] = (),
 ) -> str:
     footer = [f"Reviewed {commit[:7]}."] if commit else []
-    if isinstance(explanation, Unexplained):
+    if isinstance(explanation, Unexplained) and review.gpu_files:
         footer.append(f"The scanner's facts alone: {explanation.reason}.")
     paragraphs = [
         f"{MARKER}\n### waveport: {headline(review)}",
@@ -76,9 +75,10 @@ def _report(
     facts = fact_lines(review, code, lambda path, line: _link(path, line, blob_url))
     yield "\n".join(f"- **{name}:** {value}" for name, value in facts)
     if len(review.findings) > len(review.problems):
-        yield f"Notes get no comment. {_SCAN} shows them."
+        yield "Notes get no comment. `waveport scan --base REF --notes` shows them."
     if isinstance(explanation, Explanation):
-        yield f"> **From a language model:** {prose(explanation.text)} {estimate(explanation)}"
+        words = f"{prose(explanation.text)} {estimate(review, explanation)}"
+        yield f"> **From a language model:** {words}"
     if review.skipped:
         lines = [
             f"- {code(shortened(skipped.path, 300))}: {prose(shortened(skipped.reason, 300))}"
@@ -108,7 +108,7 @@ def _findings_table(problems: Sequence[NewFinding], blob_url: str) -> str:
     more = f"{len(problems) - MAX_OPEN_ROWS:,} more"
     rest = table(header, rows[MAX_OPEN_ROWS:])
     if len(problems) > MAX_ROWS:
-        rest += f"\n\n{_SCAN} lists all {len(problems):,}."
+        rest += f"\n\n`waveport scan --base REF` lists all {len(problems):,}."
     return (
         f"{table(header, rows[:MAX_OPEN_ROWS])}\n\n"
         f"<details><summary>{more}</summary>\n\n{rest}\n\n</details>"

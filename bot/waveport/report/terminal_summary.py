@@ -19,7 +19,7 @@ def print_summary(
     """`shown` turns a path of the tree into the one that the user sees."""
     lines = list(fact_lines(review, str, lambda path, line: f"{shown(path)}:{line}"))
     if isinstance(explanation, Explanation):
-        lines.append(("Language model", f"{explanation.text} {estimate(explanation)}"))
+        lines.append(("Language model", f"{explanation.text} {estimate(review, explanation)}"))
     elif review.gpu_files:
         lines.append(("Facts alone", explanation.reason))
     console.print(f"Summary: {headline(review)}", style="bold")
