@@ -59,6 +59,8 @@ class Repository:
             found = self.run("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         except GitError:
             self.run("rev-parse", "--git-dir")  # a fault of the repository comes first
+            if ref == "HEAD":
+                raise GitError("this branch has no commit yet") from None
             raise GitError(f"{ref} is not a branch, tag or commit of this repository") from None
         return found.decode().strip()
 

@@ -40,6 +40,12 @@ def test_vendored_code_is_excluded_and_cuda_only_code_proposed(waveport, tmp_pat
     assert not any("third_party" in path for path in paths)
 
 
+def test_a_proposal_for_a_file_at_the_top_spares_its_namesakes(waveport, tmp_path):
+    waveport("init", files={"k.cu": GEMM + BUGGY, "src/k.cu": BUGGY})
+    accepted = (tmp_path / "waveport.toml").read_text().replace('  # "', '  "')
+    assert "Scanned 1 file: 1 critical" in waveport("scan", files={"waveport.toml": accepted}).err
+
+
 def test_it_never_excludes_all_the_gpu_code(waveport, tmp_path):
     waveport("init", files={"vendor/ggml/k.cu": BUGGY})
     assert parse_config((tmp_path / "waveport.toml").read_bytes()).exclude == []

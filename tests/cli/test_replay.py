@@ -23,3 +23,8 @@ def test_each_finding_is_shown_under_the_commit_that_added_it(waveport, checkout
 def test_it_needs_a_repository(waveport):
     outcome = waveport("replay")
     assert (outcome.status, "needs a git repository" in outcome.err) == (2, True)
+
+
+def test_it_needs_a_commit(waveport, checkout):
+    outcome = waveport("replay")
+    assert (outcome.status, outcome.err) == (2, "waveport: this branch has no commit yet\n")

@@ -67,6 +67,8 @@ def test_a_broken_configuration_is_named_with_its_key(waveport):
         2,
         "waveport: waveport.toml: rules.nope: unknown rule\n",
     )
+    nearer = waveport("scan", "lib", files={"lib/waveport.toml": "rocm = 7"})
+    assert nearer.err.startswith("waveport: lib/waveport.toml: rocm: ")
 
 
 def test_a_named_file_is_always_scanned(waveport):

@@ -94,4 +94,5 @@ def _widest_patterns(reasons: Mapping[str, str], paths: Sequence[str]) -> Iterat
         groups[next((f for f in _folders(path) if f not in mixed), path)].append(path)
     for name, members in groups.items():
         pattern = f"{name}/**" if len(members) > 1 else members[0]
+        pattern = pattern if "/" in pattern else f"/{pattern}"  # a bare name matches at any depth
         yield Exclusion(pattern, reasons[members[0]], len(members))

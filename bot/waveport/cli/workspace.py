@@ -56,9 +56,14 @@ class Workspace:
     def config(self) -> "Config | None":
         if self.config_file is None:
             return None
+        from waveport.config import ConfigError
         from waveport.review.settings import read_config
 
-        return read_config(FolderTree(self.config_file.parent, [CONFIG_FILE]))
+        try:
+            return read_config(FolderTree(self.config_file.parent, [CONFIG_FILE]))
+        except ConfigError as error:  # its message starts with the file's bare name
+            folder = self.shown(self.config_path).removesuffix(CONFIG_FILE)
+            raise ConfigError(f"{folder}{error}") from None
 
     @property
     def config_path(self) -> str:

@@ -5,12 +5,10 @@ from typing import TYPE_CHECKING
 
 from waveport.findings import Finding, Severity, Skipped
 from waveport.report.markdown import printable
-from waveport.report.wording import place
+from waveport.report.wording import other_places
 
 if TYPE_CHECKING:  # a scan does not load pydantic
     from waveport.report.build_annotations import Annotation
-
-MAX_PLACES = 5
 
 _COMMANDS = {
     Severity.CRITICAL: "error",
@@ -26,7 +24,7 @@ def annotations(findings: Iterable[Finding], skipped: Iterable[Skipped]) -> Iter
     for finding in findings:
         at = finding.at
         columns = {"col": at.column, "endColumn": at.end_column} if at.line == at.end_line else {}
-        related = ", ".join(dict.fromkeys(map(place, finding.related[:MAX_PLACES])))
+        related = other_places(at, finding.related)
         lines = (
             finding.message,
             related and f"See {related}.",

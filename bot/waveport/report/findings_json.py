@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 
 from waveport.findings import Finding, Location, Skipped
+from waveport.port.rewrites import is_fixable
 
 
 def findings_json(findings: Iterable[Finding], skipped: Iterable[Skipped]) -> str:
@@ -17,14 +18,23 @@ def findings_json(findings: Iterable[Finding], skipped: Iterable[Skipped]) -> st
                 "title": finding.title,
                 "message": finding.message,
                 "hint": finding.hint,
-                "fixable": bool(finding.fix),
-                "related": [{**_place(at), "label": at.label} for at in finding.related],
+                "fixable": is_fixable(finding),
+                "related": _related(finding),
             }
             for finding in findings
         ],
         "skipped": [{"path": each.path, "reason": each.reason} for each in skipped],
     }
     return json.dumps(document, indent=2)
+
+
+def _related(finding: Finding) -> list[dict[str, str | int]]:
+    roles = {"cause": finding.causes, "effect": finding.repeats}
+    return [
+        {**_place(at), "role": role, **({"label": at.label} if at.label else {})}
+        for role, places in roles.items()
+        for at in places
+    ]
 
 
 def _place(at: Location) -> dict[str, str | int]:
