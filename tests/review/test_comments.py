@@ -161,3 +161,12 @@ def test_a_fix_that_github_could_not_apply_faithfully_is_only_shown(comments, ba
 def test_a_bom_or_latin_1_elsewhere_leaves_the_suggestion(comments):
     (comment,) = comments({}, b"\xef\xbb\xbf// caf\xe9\nhigh_1;\n")
     assert (comment.line, comment.suggestion.after) == (2, (b"HIGH_1;",))
+
+
+@pytest.mark.parametrize(("first", "second"), [("old", "new"), ("old", "other"), ("new", "other")])
+def test_a_fault_in_another_file_is_not_taken_for_one_that_was_withdrawn(first, second):
+    base = {"old.cu": kernel("old"), "other.cu": kernel("other")}
+    (posted,) = plan_comments(reviewed(base, base | {f"{first}.cu": kernel("a", SHUFFLE)})).comments
+    another = kernel("b", "v *= v;", "float w = __shfl_up_sync(0xffffffff, v, 2, 32);")
+    plan = plan_comments(reviewed(base, base | {f"{second}.cu": another}), [posted.fingerprint])
+    assert ([c.path for c in plan.comments], plan.fixed) == ([f"{second}.cu"], {posted.fingerprint})

@@ -82,12 +82,15 @@ def _recognise(review: Review, known: set[Fingerprint]) -> tuple[set[NewFinding]
     ]
     said, standing = {new for new, _ in pairs}, {old for _, old in pairs}
     # What remains may have been renamed since: its variable, or the file, or it moved to another.
-    present = {_file(sides, file.head_path) for file in sides.change.files if file.head_path}
-    for new in (new for new in files if new not in said):
+    unsaid = [new for new in files if new not in said] if known - standing else []
+    present = {_file(sides, path) for path in sides.head.tree.paths()} if unsaid else set()
+    for new in unsaid:
+        in_added_file = sides.base_path(new.anchored.at.path) is None
         for old in sorted(known - standing, key=str):
             same_cause, same_code = old.cause == new.identity.cause, old.code == new.identity.code
+            file_renamed = in_added_file and old.file not in present
             if (same_code and (same_cause or old.file in files[new])) or (
-                (same_code or same_cause) and old.file not in present
+                file_renamed and (same_code or same_cause)
             ):
                 said.add(new)
                 standing.add(old)
