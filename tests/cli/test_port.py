@@ -44,6 +44,16 @@ def test_what_is_left_is_listed_by_line_and_is_no_failure(waveport):
     assert "k.hip:3: critical: Does not build for MI300X: inline PTX [inline-ptx]" in outcome.out
 
 
+def test_host_code_in_a_folder_is_named_and_ported_only_on_request(waveport, tmp_path):
+    guarded = f"#ifndef __HIP_PLATFORM_AMD__\n{CUDA}#endif\n// cudaFree"
+    outcome = waveport("port", ".", files={"k.cu": CUDA, "main.cpp": CUDA, "other.cpp": guarded})
+    assert (outcome.status, files_in(tmp_path)["main.cpp"]) == (0, CUDA)
+    assert "Skipped main.cpp: host code that uses CUDA" in outcome.err
+    assert "other.cpp" not in outcome.err
+    assert "host code" not in waveport("port", ".", "main.cpp").err
+    assert files_in(tmp_path)["main.cpp"] == HIP
+
+
 def test_a_project_that_translates_at_build_time_keeps_its_cuda(waveport, tmp_path):
     sources = {"k.cu": CUDA, "waveport.toml": "port.translate = false\n"}
     assert waveport("port", "k.cu", files=sources).status == 0

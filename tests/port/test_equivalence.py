@@ -94,6 +94,14 @@ def test_the_port_computes_what_the_original_did(program, tmp_path):
     assert [left for left in port.leftovers if left.rule != "block-size-partial-wave"] == []
 
 
+def test_cubs_lanes_are_those_of_the_warp(tmp_path):
+    calls = ", ".join(f"cub::Lane{n}()" for n in ("Id", "MaskLt", "MaskLe", "MaskGt", "MaskGe"))
+    body = f'if (threadIdx.x == 36) printf("lanes %x %x %x %x %x\\n", {calls});'
+    text = f"#include <cstdio>\n__global__ void k() {{ {body} }}\nint main() {{ k<<<1, 64>>>(); }}"
+    (tmp_path / "k.hip").write_bytes(port_of({"k.cu": text}).written["k.hip"])
+    assert printed(tmp_path / "k.hip", 64) == {"lanes": ["4", "f", "1f", "ffffffe0", "fffffff0"]}
+
+
 def test_stand_ins_that_the_emulator_cannot_compare_give_the_documented_values(tmp_path):
     expected = {
         "__vabs4(0x80ff7f01)": "80017f01",

@@ -24,6 +24,7 @@ def kernel(body):
         ("*x = __shfl_sync(m, f<1, 2>(v), 0);", "*x = __shfl(f<1, 2>(v), 0, 32);"),
         ("*x = __ballot_sync(~0u, v);", "*x = warp32_ballot(v);"),
         ("*x = __any_sync(m, v);", "*x = warp32_any(m, v);"),
+        ("*x = ::cub::LaneId() ^ 1;", "*x = warp32_lane_id() ^ 1;"),
         ("__syncwarp(m);", "__syncwarp();"),
         ("int half = 2; *x = half * warpSize;", "int half = 2; *x = half * 32;"),
         ("{ int warpSize = 8; *x = warpSize; } *x = warpSize;", None),

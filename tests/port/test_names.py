@@ -99,6 +99,14 @@ def test_what_has_no_counterpart_is_listed_on_its_new_line(text, name):
     assert texts(port)["k.hip"].split("\n")[left.line - 1] == text
 
 
+@pytest.mark.parametrize(
+    ("above", "listed"), [("", [3]), ("#define HIPBLAS_USE_HIP_HALF\n", [])], ids=["unset", "set"]
+)
+def test_a_gemm_of_halves_needs_hipblas_to_be_told(above, listed):
+    port = port_of({"k.cu": above + "#include <cublas_v2.h>\nint s = cublasHgemm(h);"})
+    assert [left.line for left in port.leftovers if "HIP_HALF" in left.title] == listed
+
+
 def test_host_calls_and_operators_build(tmp_path):
     (tmp_path / "k.hip").write_text(
         ported("""

@@ -51,13 +51,14 @@ def port(*paths: Path, output: Path | None = None, diff: bool = False) -> int:
 
 def _port(workspace: Workspace, output: Path | None) -> Port:
     tree, policy, scope = workspace.tree, workspace.policy, workspace.scope
-    found = Project(tree, policy).gpu_files(list(filter(scope.covers, tree.paths())))
+    covered = list(filter(scope.covers, tree.paths()))
     if output and not any(
         (workspace.root / f).is_relative_to(output.resolve()) for f in scope.folders
     ):
-        found = [p for p in found if not (workspace.root / p).is_relative_to(output.resolve())]
+        covered = [p for p in covered if not (workspace.root / p).is_relative_to(output.resolve())]
     translate = workspace.config is None or workspace.config.port.translate
-    return port_files(tree, policy, {*found, *scope.named}, translate=translate)
+    paths = {*Project(tree, policy).gpu_files(covered), *scope.named}
+    return port_files(tree, policy, paths, translate=translate, among=covered)
 
 
 def _relocated(workspace: Workspace, part: Port, output: Path | None) -> Port:

@@ -8,6 +8,7 @@ from waveport.findings import Edit, Finding, Severity, Skipped, apply_edits
 from waveport.policy import Policy
 from waveport.port.branches import Branches
 from waveport.port.code import Code
+from waveport.port.host_files import HOST_SUFFIXES, passed_over
 from waveport.port.result import Changed, Leftover, Port, PortedFile
 from waveport.port.rewrites import Rewrite, compatible, edits_of, fixes
 from waveport.port.support import without_support
@@ -21,16 +22,23 @@ from waveport.tree import Tree
 MAX_PASSES = 5
 TAKEN = "it already has a port,"
 
-_HOST_SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
 _LOSSES = ("cuda-arch-guard", "cuda-version-guard")
 _ONLY_IN_CUDA_FILES = ("launch-bounds-min-blocks",)
 
 
 def port_files(
-    tree: Tree, policy: Policy, paths: Collection[str], *, translate: bool = True
+    tree: Tree,
+    policy: Policy,
+    paths: Collection[str],
+    *,
+    translate: bool = True,
+    among: Collection[str] = (),
 ) -> Port:
-    """Ports `paths`, and the project's headers that they include."""
-    return _Porting(tree, policy, translate).port(sorted(set(paths)))
+    """Ports `paths` and their headers. `among` has the files that they were picked from."""
+    port = _Porting(tree, policy, translate).port(sorted(set(paths)))
+    if translate and (others := set(among).difference(paths, (f.source for f in port.files))):
+        return replace(port, skipped=port.skipped + passed_over(Project(tree, policy), others))
+    return port
 
 
 def fix_files(tree: Tree, findings: Iterable[Finding]) -> Port:
@@ -132,7 +140,7 @@ class _Porting:
         # Of k.cu and k.hip the second wins, as it may hold a person's work.
         for path in sorted(paths, key=lambda path: self._output(path) != path):
             try:
-                if not (may_be_gpu_file(path) or path.lower().endswith(_HOST_SUFFIXES)):
+                if not (may_be_gpu_file(path) or path.lower().endswith(HOST_SUFFIXES)):
                     raise UnanalysableError("not a CUDA, HIP or C++ file")
                 if rival := by_output.get(self._output(path)):
                     raise UnanalysableError(f"{TAKEN} {rival}; port it alone to replace that")

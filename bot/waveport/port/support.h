@@ -150,6 +150,14 @@ __device__ inline T ported_reduce(const Group& group, T value, Op op) {
 // piece: WARP32_SYNC
 __device__ inline void warp32_syncwarp(unsigned = 0) { __syncwarp(); }
 
+// piece: WARP32_LANES
+// The caller's lane in its warp, and the lanes below or above it. hipCUB's count the whole wave.
+__device__ inline unsigned warp32_lane_id() { return __lane_id() & 31; }
+__device__ inline unsigned warp32_lane_mask_ge() { return ~0u << warp32_lane_id(); }
+__device__ inline unsigned warp32_lane_mask_gt() { return warp32_lane_mask_ge() << 1; }
+__device__ inline unsigned warp32_lane_mask_le() { return ~warp32_lane_mask_gt(); }
+__device__ inline unsigned warp32_lane_mask_lt() { return ~warp32_lane_mask_ge(); }
+
 // piece: WARP32_QUERY
 // The kernels work in warps of 32, whatever the width of the device's waves.
 inline hipError_t warp32_get_size(int* size, hipDeviceAttribute_t, int) {

@@ -1,6 +1,7 @@
 """One pass over a set of files: every rewrite that they need, and what no rewrite can do."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 
 from waveport.findings import Finding, Severity
 from waveport.port import (
@@ -27,6 +28,8 @@ from waveport.source.unit import Unit
 
 _JUDGED_AS_CUDA = frozenset({"__launch_bounds__", *intrinsics.STAND_INS})
 _PYTORCH_CUDA = ("ATen/cuda/", "c10/cuda/")
+_HALF_SWITCH = "HIPBLAS_USE_HIP_HALF"
+_HALF_GEMMS = ("hipblasHgemm", "hipblasHgemmBatched", "hipblasHgemmStridedBatched")
 
 
 def depending_on_findings(codes: Mapping[str, Code], roots: Sequence[str]) -> set[str]:
@@ -128,6 +131,12 @@ class Translation:
                 title = f"The AMD build must define `{name}`"
                 hint = "Without it this test picks NVIDIA's branch, which was left as it is."
                 yield left(span, "build-macro", Severity.MEDIUM, title, hint)
+        is_set = _HALF_SWITCH in around.own.everywhere.union(self._project.policy.defines)
+        if not is_set and "hipblasHalf" not in code.words:
+            for name, span in islice(code.spellings(_HALF_GEMMS), 1):
+                title = f"The AMD build must define `{_HALF_SWITCH}`"
+                hint = f"Without it `{name}` takes pointers to 16-bit integers, not to `__half`."
+                yield left(span, "build-macro", Severity.HIGH, title, hint)
 
     def _is_wanted_fix(self, code: Code, finding: Finding) -> bool:
         if finding.rule == "cuda-arch-guard":  # the translation opens these itself

@@ -13,6 +13,9 @@ from waveport.source.vocabulary import WARP_PRIMITIVES
 QUERIES = frozenset(
     {"cudaDevAttrWarpSize", "hipDeviceAttributeWarpSize", "CU_DEVICE_ATTRIBUTE_WARP_SIZE"}
 )
+CUB_LANES = {"LaneId": "warp32_lane_id"} | {
+    f"LaneMask{side}": f"warp32_lane_mask_{side.lower()}" for side in ("Lt", "Le", "Gt", "Ge")
+}
 
 _WHAT = "uses of the warp size, now 32"
 _OBJECT = re.compile(
@@ -23,6 +26,7 @@ _QUERY = re.compile(
     rf"\b(?:cuda|hip|cu)DeviceGetAttribute(?=\s*\([^;]{{1,200}}?,\s*(?:{'|'.join(QUERIES)})\s*,)"
 )
 _PRIMITIVE = re.compile(rf"\b(?:{'|'.join(WARP_PRIMITIVES)})\s*<((?:[^<>;]|<[^<>;]*>){{1,200}})>")
+_CUB_LANE = re.compile(rf"(?<![\w:])(?:::)?cub\s*::\s*({'|'.join(CUB_LANES)})\b")
 _PRINTS = re.compile(r"\b(?:f?printf|cout|cerr)\b")
 
 
@@ -30,6 +34,8 @@ def is_relied_on(code: Code) -> bool:
     """Whether device code uses the hardware's width, or a launch beside a kernel may."""
     launches = "<<<" in code.text and "__global__" in code.words and not code.is_hip
     if launches and not code.words.isdisjoint(QUERIES):
+        return True
+    if "cub" in code.words and not code.is_hip and _CUB_LANE.search(code.text):
         return True
     return any(
         not code.before(span.start).endswith((".", "->"))
@@ -59,6 +65,9 @@ def pinned(code: Code, own: Declared) -> Iterator[Rewrite]:
     if not code.words.isdisjoint(("cub", "hipcub")):
         for _, span in code.spellings({"CUB_PTX_WARP_THREADS"}):
             yield Rewrite(_WHAT, (span.replaced_by("32"),))
+        for match, span in code.find(_CUB_LANE):
+            name = CUB_LANES[match[1]]
+            yield Rewrite(_WHAT, tuple(code.replacing(span.start, span.end, name)), needs=name)
         for match, _ in code.find(_PRIMITIVE):  # hipCUB's default is the whole wave
             listed = split_arguments(code.text, *match.span(1))
             if len(listed) == 1:

@@ -20,7 +20,7 @@ from waveport.source.vocabulary import (
 
 _FOLLOWS_THE_WAVE = BUILD_WIDTHS | {"__lane_id", "__builtin_amdgcn_wavefrontsize"}
 _FOLLOWS_THE_WAVE |= {"HIPCUB_WARP_THREADS", *FRAMEWORK_WRAPPERS}
-_LANE_WORDS = COLLECTIVES | WARP_PRIMITIVES | warp_size.QUERIES | {"warpSize"}
+_LANE_WORDS = COLLECTIVES | WARP_PRIMITIVES | warp_size.QUERIES | {"warpSize", *warp_size.CUB_LANES}
 _IS_64 = re.compile(r"[ \t]*(?:=|[ \t{(])[ \t(]*64[uU]?\b")
 _SPEAKS_OF_64_LANES = re.compile(
     r"\b(?:64|63|0x3[fF]|__popcll|__ffsll|__clzll)\b|>>\s*6\b|\b32\s*;[^;]*;[^)]*(?:>>|/)="

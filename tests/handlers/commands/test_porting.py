@@ -16,7 +16,7 @@ AS_SAVED = b"// Gr\xfc\xdfe\r\n" + NARROW_BALLOT.replace("\n", "\r\n").encode()
 
 
 def test_port_opens_a_follow_up_that_runs_and_a_second_call_updates_it(github, repository):
-    pr = repository.open_pull_request({"k.cu": CUDA, "ptx.cu": INLINE_PTX})
+    pr = repository.open_pull_request({"k.cu": CUDA, "ptx.cu": INLINE_PTX, "a.cpp": "CUstream s;"})
     reply = ask(pr, "/port")
     follow_up = repository.pull_requests[2]
     assert "#2" in reply
@@ -24,6 +24,7 @@ def test_port_opens_a_follow_up_that_runs_and_a_second_call_updates_it(github, r
     assert "<hip/hip_runtime.h>" in follow_up.read("k.hip")
     assert 'source = "k.hip"' in follow_up.read("waveport.toml")
     assert "`ptx.hip`, line " in follow_up.body.partition("Still needs a person")[2]
+    assert "`a.cpp`: host code that uses CUDA" in reply.partition("Not ported")[2]
     (run,) = [run for run in repository.runs if run.inputs["sha"] == follow_up.head_sha]
     run.finish(artifacts=uploaded(run))
     assert follow_up.checks[MI300X].conclusion == "success"

@@ -127,12 +127,13 @@ async def _why_not_run(call: Call) -> str:
 
 
 def _port(tree: CommitTree, files: tuple[ChangedFile, ...], settings: PullSettings) -> Port:
-    paths = Project(tree, settings.policy).gpu_files(f.head_path for f in files if f.head_path)
+    changed = [file.head_path for file in files if file.head_path]
+    paths = Project(tree, settings.policy).gpu_files(changed)
     if not paths:
         raise DeclinedError(words.no_gpu_file())
     if len(paths) > MAX_PORTED_FILES:
         raise DeclinedError(words.too_many_files(len(paths), MAX_PORTED_FILES))
-    return port_files(tree, settings.policy, paths, translate=settings.translates)
+    return port_files(tree, settings.policy, paths, translate=settings.translates, among=changed)
 
 
 def _with_modes(tree: CommitTree, ported: Port, written: Mapping[str, bytes]) -> dict[str, NewFile]:

@@ -1,0 +1,36 @@
+"""C and C++ sources are ported only by name, as they change in place."""
+
+import re
+from collections.abc import Iterable
+
+from waveport.findings import Skipped
+from waveport.hipnames import hip_header, hip_name
+from waveport.port.branches import Branches
+from waveport.source.limits import UnanalysableError
+from waveport.source.project import Project, is_excluded
+
+HOST_SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
+
+_WORTH_PARSING = re.compile(rb"cu(?:da|blas|fft|rand|solver|sparse|[A-Z])|CU[Da-z]|nv(?:tx|rtc)")
+_REASON = "host code that uses CUDA; to port it, name it on the command line"
+
+
+def passed_over(project: Project, paths: Iterable[str]) -> tuple[Skipped, ...]:
+    """Those among `paths` that an AMD build would still need translated."""
+    sources = sorted(path for path in paths if path.lower().endswith(HOST_SUFFIXES))
+    sources = [path for path in sources if not is_excluded(path, project.policy.exclude)]
+    project.files.load(sources)
+    branches = Branches(project.files, ())
+
+    def uses_cuda(path: str) -> bool:
+        try:
+            if not _WORTH_PARSING.search(project.files.content(path)):
+                return False
+            project.files.load_with_headers([path])
+            branches.read(path)
+        except (UnanalysableError, RecursionError):
+            return False
+        code = branches.codes[path]
+        return any(map(hip_name, code.words)) or any(hip_header(i.name) for i in code.includes)
+
+    return tuple(Skipped(path, _REASON) for path in sources if uses_cuda(path))
