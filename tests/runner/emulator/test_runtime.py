@@ -65,6 +65,7 @@ def test_what_is_not_modelled_is_named_when_reached(stops, case, reason, wave):
     [
         ("waits_for_nobody", "the kernel hangs"),
         ("every_block_waits", "the kernel hangs"),
+        ("more_wait_than_a_gpu_holds", "the kernel hangs"),
         ("null_pointer", "(block 2,0,0, thread 5,0,0)"),
         ("stack_overflow", "overflowed its stack"),
         ("assertion", "an assertion failed"),

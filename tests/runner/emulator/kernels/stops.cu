@@ -79,6 +79,7 @@ KERNEL_CASE(missing_barrier, 1, 128) {
 KERNEL_CASE(slow, 1 << 30, 1) { for (int i = 0; i < 100'000; ++i) {} }
 
 KERNEL_CASE(every_block_waits, 3, 64) { while (!*(volatile int*)&word) {} }
+KERNEL_CASE(more_wait_than_a_gpu_holds, 1 << 30, 1) { while (!*(volatile int*)&word) {} }
 KERNEL_CASE(the_last_block_ends_the_wait, 3, 1) {
   if (blockIdx.x == 2) word = 1;
   while (!*(volatile int*)&word) {}

@@ -15,6 +15,7 @@ static long long clock_ticks;  // they pass only when they are read
 class Block {
  public:
   static constexpr int max_threads = 1024;
+  static constexpr int resident_waves = 304 * 32;  // on an MI300X, which holds more than an A100
 
   Thread* thread;
   Wave* wave;
@@ -195,15 +196,14 @@ class Block {
     if (writer_held_back)
       fault("the kernel hangs: a loop waits for a lane of its own wave, which cannot run until "
             "that loop ends");
-    const double blocks = double(gridDim.x) * gridDim.y * gridDim.z;
     const bool last_block = blockIdx.x + 1 == gridDim.x && blockIdx.y + 1 == gridDim.y &&
                             blockIdx.z + 1 == gridDim.z;
     const bool own_memory = locked_here || is_shared(polled_address_);
     if (waited && changed_memory_) refuse_to_wait();
-    if (last_block || own_memory)
+    waiting_waves_ += waves_end_ - waves_;
+    if (last_block || own_memory || waiting_waves_ > resident_waves)
       fault("the kernel hangs: a loop waits for memory that no running thread will change");
-    if (blocks > 64) refuse_to_wait();
-    // It is a hang after all if every later block waits too, and changes nothing.
+    // It is a hang after all if every later block that a GPU has room for waits too.
     waited = true;
     changed_memory_ = false;
     abandon();
@@ -226,7 +226,7 @@ class Block {
   bool abreast_;
 
   Fiber host_, fibers_[max_threads], *idle_[max_threads];
-  int started_fibers_, idle_count_;
+  int started_fibers_, idle_count_, waiting_waves_;
 
   uint64_t idle_rounds_, remembered_state_;
   const volatile void* polled_address_;
