@@ -104,6 +104,23 @@ def test_a_kernel_of_the_same_name_in_another_file_gets_its_own_check(project):
     assert list(checks) == ["k", "k in b.cu"]
 
 
+def test_an_index_that_is_set_anew_has_new_bounds(project):
+    kernel = """__global__ void flip(const float* a, float* b, int rows, int cols) {
+      __shared__ float tile[16][17];
+      int x = blockIdx.x * 16 + threadIdx.x, y = blockIdx.y * 16 + threadIdx.y;
+      if (x < cols && y < rows) tile[threadIdx.y][threadIdx.x] = a[y * cols + x];
+      __syncthreads();
+      x = blockIdx.y * 16 + threadIdx.x;
+      y = blockIdx.x * 16 + threadIdx.y;
+      if (x < rows && y < cols) b[y * rows + x] = tile[threadIdx.x][threadIdx.y];
+    }"""
+    project.write({"k.cu": kernel})
+
+    shapes = [each["shape"] for each in drafted(project, "k.cu")["flip"]["args"].values()]
+
+    assert shapes == [["rows", "cols"], ["cols", "rows"]]
+
+
 @given(st.lists(st.integers(0, 99), min_size=4, max_size=4), st.integers(1, 9))
 def test_a_simplified_formula_keeps_its_value(numbers, by):
     a, b, n, m = numbers

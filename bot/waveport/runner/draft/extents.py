@@ -24,6 +24,7 @@ _CAST = re.compile(
 _COMPARISON = re.compile(r"(?<![\w.])([\w.]+(?:\s*[-+*]\s*[\w.]+){0,6})\s*([<>]=?)(?![<>])")
 _LEAVES = re.compile(r"[^;{]*\)\s*\{?\s*(?:return|break|continue)\b")
 _ROUNDS_UP = re.compile(r"(?i)ceil_?div|div_?(?:up|ceil|round_up)|cdiv")
+_SET_ANEW = re.compile(r"(?<=[;}])\s*(\w+)\s*=(?!=)([^;]*)")
 _MOST_STEPS = 5_000
 
 
@@ -42,6 +43,9 @@ class Extents:
     _strides: Counter[str] = field(default_factory=Counter)
     _open: set[str] = field(default_factory=set)
     _steps: int = 0
+
+    def __post_init__(self) -> None:
+        self.body = _with_one_name_a_value(self.body)
 
     def size(self, length: Polynomial) -> float:
         return evaluate(str(length), self.case, whole=True)
@@ -190,6 +194,18 @@ class Extents:
     def _along(self, sizes: str, axis: str) -> Polynomial:
         listed = parts_of(sizes[5:-1]) if sizes.startswith("dim3(") else [sizes]
         return self._bound_of([*listed, "1", "1", "1"]["xyz".index(axis)]).largest
+
+
+def _with_one_name_a_value(body: str) -> str:
+    """An index that is set anew in its own block, as in a transpose, is another from there on."""
+    for number, found in reversed(list(enumerate(_SET_ANEW.finditer(body)))):
+        name, before = found[1], body[: found.start()]
+        declared = re.search(rf"(?:\b(?:int|unsigned|long|\w+_t)\s|,)\s*{name}\s*=(?!=)", before)
+        since = before[declared.end() :] if declared else "{"
+        if since.count("{") == since.count("}"):
+            rest = re.sub(rf"(?<![\w.]){name}\b", f"{name}_{number}_", body[found.end() :])
+            body = f"{before} {name}_{number}_ ={found[2]}{rest}"
+    return body
 
 
 def operand(text: str) -> str:
