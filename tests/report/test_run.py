@@ -104,7 +104,7 @@ Device: MI300X (gfx942, ROCm 7.0.2, found by amd-smi).
         ),
         (on_mi300x(Entry(name="k", status="error")), "1 of 1 check gave no result on MI300X"),
         (on_mi300x(TIMED), "No test ran: only benchmarks did"),
-        (on_mi300x(), "No test ran: waveport.toml declares no command or check"),
+        (on_mi300x(), "No test ran: no command or check is declared"),
         (on_mi300x(PASSED, device=None), "No AMD GPU ran this"),
         (on_mi300x(device=None, error="waveport.toml: bad"), "The run gave no result"),
     ],

@@ -38,3 +38,8 @@ def test_a_change_that_removes_every_test_does_not_pass(waveport, checkout):  # 
 
 def test_a_review_shows_the_build_that_a_runner_would_do(waveport):  # noqa: F811
     assert "the build" in waveport("review", files={"waveport.toml": "[runner]"}).out
+
+
+def test_a_compiler_that_was_named_and_cannot_be_used_is_not_passed_over(waveport, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("HIPCXX", "absent")
+    assert "There is no HIP compiler" in waveport("run", files={"waveport.toml": UNIT}).err

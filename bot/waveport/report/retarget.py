@@ -93,8 +93,8 @@ def _verdict(result: Retargeted, target: str) -> str:
             return f"It carries over: the translation is valid and decodes wholly on {target}."
         case Outcome.UNVALIDATED:
             return (
-                "It carries over: no kernel has a blocker. A translation cannot be validated or "
-                f"written here, as {result.incomplete}."
+                "No kernel has a blocker, so it should carry over. No translation can be "
+                f"validated or written here, as {result.incomplete}."
             )
         case Outcome.PARTIAL:
             return (

@@ -46,7 +46,7 @@ def _of_checks(result: RunResult, wanted: Backend) -> str:
         return f"{statuses[Status.ERROR]} of {total} gave no result {place}"
     if verdict is Verdict.NO_TESTS:
         if not result.checks:
-            return "No test ran: waveport.toml declares no command or check"
+            return "No test ran: no command or check is declared"
         cause = "only benchmarks did" if statuses[Status.PASSED] else "every check was skipped"
         return f"No test ran: {cause}"
     skipped = f"; {statuses[Status.SKIPPED]} skipped" if statuses[Status.SKIPPED] else ""

@@ -1,5 +1,6 @@
 """One run: choose the back end, build the change, then go through the declared entries in order."""
 
+import os
 import shlex
 import tempfile
 from collections.abc import Callable, Sequence
@@ -81,7 +82,10 @@ def _build(
     try:
         compiler = find_hip_compiler()
     except ToolchainError as error:
-        return Build(status=Status.SKIPPED, reason=f"There is no HIP compiler: {error}.")
+        reason = f"There is no HIP compiler: {error}."
+        if entries and os.environ.get("HIPCXX"):  # beside checks, the report passes over this
+            progress(reason)
+        return Build(status=Status.SKIPPED, reason=reason)
     from waveport.runner.builds.step import build_change  # loads the scanner
 
     checks = [entry for entry in entries if isinstance(entry, Check)]
