@@ -7,6 +7,8 @@ from pathlib import Path
 
 from waveport.hipnames import write_forwarding_headers
 
+SYNC_BUILTINS = "HIP_ENABLE_WARP_SYNC_BUILTINS"  # ROCm 6 has `__shfl_sync` only on request
+
 # gfx942 needs the device libraries of ROCm 6, which clang reads from release 19 on.
 _CLANG_NAMES = ("amdclang++", *(f"clang++-{release}" for release in range(24, 18, -1)), "clang++")
 _HIP_HEADER = "include/hip/hip_runtime.h"

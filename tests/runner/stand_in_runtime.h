@@ -10,6 +10,11 @@ enum { hipMemcpyHostToDevice, hipMemcpyDeviceToHost, hipMemcpyDeviceToDevice };
 enum { hipDeviceAttributeMultiprocessorCount };
 using hipEvent_t = double*;
 
+// As ROCm 6's header, it reads these when it is included.
+#if defined(HIP_ENABLE_WARP_SYNC_BUILTINS) && defined(NDEBUG)
+inline void unchecked_sync_builtin() {}
+#endif
+
 inline double now, on_other_stream;
 inline int launches;
 inline bool cache_is_cold;

@@ -8,6 +8,7 @@ from waveport.report.build import build_blocks
 from waveport.report.build_words import is_worth_showing
 from waveport.report.markdown import MAX_BODY_BYTES, capped, code, fenced, prose, table, text
 from waveport.report.run_cases import reproductions, rows_of
+from waveport.report.wording import counted
 from waveport.runner.result import Backend, Entry, RunResult, Status
 from waveport.runner.verdict import Verdict, judge
 
@@ -99,7 +100,7 @@ def _details(entry: Entry) -> Iterator[str]:
         ]
         yield _table(["Case", "Wave", "Result", "Reason"], rows)
         if more := len(cases[SHOWN_CASES:]):
-            yield f"And {words.counted(more, 'more row')}."
+            yield f"And {counted(more, 'more row')}."
     for case in [case for case in cases if case.wrong_values][:SHOWN_FAILURES]:
         yield fenced("\n".join([case.label, *case.wrong_values]))
     yield from map(text, remarks)
@@ -108,7 +109,7 @@ def _details(entry: Entry) -> Iterator[str]:
         yield code(failure.name) + (f"\n{fenced(failure.message)}" if failure.message else "")
     failed = max(len(entry.failures), entry.tests.failed if entry.tests else 0)
     if shown and failed > len(shown):
-        yield f"And {words.counted(failed - len(shown), 'more failure')}."
+        yield f"And {counted(failed - len(shown), 'more failure')}."
     if entry.output and shown:
         output = fenced(entry.output)
         yield f"<details><summary>End of the output</summary>\n\n{output}\n\n</details>"
@@ -128,7 +129,7 @@ def _benchmarks(result: RunResult) -> Iterator[str]:
     yield "### Benchmarks"
     yield _table(["Check", *speed.COLUMNS], rows)
     if more := len(figures) - len(rows) + sum(entry.benchmarks_left_out for entry in entries):
-        yield f"And {words.counted(more, 'more benchmark')}."
+        yield f"And {counted(more, 'more benchmark')}."
     for entry in entries:
         for line in speed.conclusions(entry):
             yield f"{code(entry.name)}: {text(line)}"

@@ -2,7 +2,8 @@
 
 from statistics import geometric_mean
 
-from waveport.report.run_words import counted, duration
+from waveport.report.run_words import duration
+from waveport.report.wording import counted
 from waveport.runner.result import Benchmark, Comparison, Entry
 
 COLUMNS = ("Benchmark", "Best", "Median", "Slowest", "Throughput", "Samples", "Against the base")

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from waveport.report import build_words
+from waveport.report.wording import counted
 from waveport.runner.result import Backend, Entry, RunResult, Status
 from waveport.runner.verdict import Verdict, judge
 
@@ -120,7 +121,3 @@ def duration(seconds: float) -> str:
         if seconds >= size:
             return f"{seconds / size:.3g} {unit}"
     return f"{seconds * 1e9:.3g} ns"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -133,3 +133,10 @@ def test_a_second_run_waits_for_the_gpu():
         events.append("first")
     thread.join()
     assert events == ["first", "second"]
+
+
+def test_macros_reach_the_runtimes_header_although_it_comes_first(project):
+    config = FILES["waveport.toml"].replace("spend(n / 100.0)", "unchecked_sync_builtin()")
+    project.write({"waveport.toml": config + "defines.NDEBUG = 1\n"})
+
+    assert project.run("--no-bench")["add"]["status"] == "passed"

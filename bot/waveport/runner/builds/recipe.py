@@ -19,6 +19,7 @@ from waveport.source.limits import Deadline, UnanalysableError
 from waveport.source.macros import Macro
 from waveport.source.preprocessor import Preprocessor
 from waveport.source.project import Project
+from waveport.toolchain import SYNC_BUILTINS
 
 _DECLARED = r"\b(?:int|unsigned|long|bool|float|double|auto|\w+_t)\s+"
 _WIDTH = re.compile(r"\b(?:[A-Z0-9]+_)*(?:WAVEFRONT|WAVE|WARP)_?SIZE\b")
@@ -116,7 +117,7 @@ def _configured(path: str, sides: Sides, config: Config, checks: Sequence[Check]
 
 def _vendor_macros(read: Preprocessor, project: Project) -> list[str]:
     """The guards that lead to the code which the scanner reads, such as USE_ROCM."""
-    values = {"HIP_ENABLE_WARP_SYNC_BUILTINS": "1"}  # ROCm 6 has them only on request
+    values = {SYNC_BUILTINS: "1"}
     known = guards.build_macros(project.policy)
     for reading in read.readings.values():
         known = {**project.files.guards(reading.directives), **known}

@@ -15,6 +15,7 @@ from waveport.runner.kernels.table import Argument, Case, Check
 KERNEL_FAILED, CANNOT_RUN = 90, 91  # as in driver.h
 
 _TEMPLATE_ARGUMENTS = re.compile(r"\w\s*<(?!<)(.*?)>\s*(?:<<<|\(|\)|,)", re.DOTALL)
+_OF_THE_RUNTIME = re.compile(r"NDEBUG$|_*(?:HIP|CUDA)_")
 _SCALAR = r"\b(?:int|unsigned|long|short|size_t|u?int\d+_t|float|double|bool|auto|typename|class)"
 
 
@@ -33,6 +34,11 @@ class Driver:
     def texts(self) -> list[str]:
         """The attempts. A kernel may spell a type in ways that only the compiler can match."""
         return list(dict.fromkeys(self._text(adapt) for adapt in (False, True)))
+
+    def flags(self) -> list[str]:
+        """The macros that a vendor's runtime header reads, as that comes before the text's own."""
+        macros = {**self.defines, **self.check.defines}
+        return [f"-D{k}={_literal(v)}" for k, v in macros.items() if _OF_THE_RUNTIME.match(k)]
 
     def values(self) -> list[str]:
         """What the program takes on its command line."""

@@ -26,10 +26,12 @@ from waveport.runner.kernels.table import Case, Check
 from waveport.runner.options import Options
 from waveport.runner.process import Finished, run_limited, scrubbed_environment
 from waveport.runner.result import Status
+from waveport.toolchain import SYNC_BUILTINS
 
 MAX_GPU_BYTES = 64 * 2**30
 MAX_EMULATED_BYTES = 2**30
 _LEAST_REFERENCE_SECONDS = 15  # a limit that is meant for a kernel may not let Python start
+_AMD_MACROS = {"USE_ROCM": "1", SYNC_BUILTINS: "1"}
 _SPARE_MEMORY = 4 * 2**30
 _MEMORY_PER_BYTE = 8  # a reference may widen its inputs and keep a few copies
 
@@ -60,13 +62,13 @@ class Harness:
 
     def program(self, builder: Builder, case: Case, setting: Setting) -> list[str]:
         """The built program, then the case's values. Raises `StoppedError`, as all here do."""
-        defines = {"USE_ROCM": "1", **self.amd_defines} if builder.for_amd else {}
+        defines = {**_AMD_MACROS, **self.amd_defines} if builder.for_amd else {}
         driver = Driver(self.check, self.sources, case, setting, defines)
         texts = driver.texts()
         key = (builder, *texts)
         if key not in self._programs:
             try:
-                self._programs[key] = self._build(builder, texts, driver.is_hip)
+                self._programs[key] = self._build(builder, texts, driver)
             except StoppedError as stopped:
                 self._programs[key] = stopped
         if isinstance(built := self._programs[key], StoppedError):
@@ -185,7 +187,7 @@ class Harness:
             raise StoppedError(Status.ERROR, f"{taken}; the limit {place} is {limit >> 30} GiB.")
         return buffers
 
-    def _build(self, builder: Builder, texts: Sequence[str], is_hip: bool) -> Path:
+    def _build(self, builder: Builder, texts: Sequence[str], driver: Driver) -> Path:
         if not self.sources.texts:
             fault = "cannot be read" if os.path.lexists(self.sources.main) else "does not exist"
             raise StoppedError(Status.ERROR, f"The source {self.check.source} {fault}.")
@@ -193,8 +195,10 @@ class Harness:
             reason = "The path of its source holds a double quote, which a compiler cannot include."
             raise StoppedError(Status.ERROR, reason)
         folder = self._new_folder()
-        source, output = folder / f"check.{'hip' if is_hip else 'cu'}", folder / "check"
-        flags = [] if builder.backend == "emulator" else self.check.flags.get(builder.backend, [])
+        source, output = folder / f"check.{'hip' if driver.is_hip else 'cu'}", folder / "check"
+        flags: list[str] = []
+        if builder.backend != "emulator":
+            flags = [*driver.flags(), *self.check.flags.get(builder.backend, [])]
 
         def build() -> list[Path]:
             failures = []
