@@ -1,5 +1,6 @@
 import json
 import re
+import socket
 from html import unescape
 from urllib.parse import parse_qs, urlsplit
 
@@ -126,3 +127,11 @@ def test_a_damaged_file_is_named_and_does_not_reopen_the_page(monkeypatch, file)
     file.write_text('{"webhook_secret": "hunter2"')
     with pytest.raises(UsageError, match=r"app\.json is not as the set-up page writes it$"):
         serve()
+
+
+def test_a_port_that_is_taken_is_bad_usage(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(UsageError, match=rf"port {port}: Address already in use$"):
+            serve(port=port)

@@ -1,5 +1,6 @@
 """Serving the set-up page until it has done its job."""
 
+import socket
 import sys
 
 import uvicorn
@@ -27,17 +28,23 @@ def serve_setup(site: Site, host: str, port: int) -> bool:
     setup = Setup(site, stop)
     config = uvicorn.Config(
         create_setup_app(setup),
-        host=host,
-        port=port,
         log_config=None,
         access_log=False,  # it would hold the token
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     server = uvicorn.Server(config)
-    with config.bind_socket() as listener:
-        listener.listen()
+    with _listen(host, port) as listener:
         shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         link = f"http://{shown}:{listener.getsockname()[1]}/setup?token={setup.token}"
         print(f"No App is registered yet. To set one up, open {link}", file=sys.stderr, flush=True)
         server.run([listener])
     return setup.is_finished
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        reason = str(error.strerror).partition(" (while")[0]
+        raise SettingsError(f"cannot listen on {host}, port {port}: {reason}") from None
