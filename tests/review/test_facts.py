@@ -1,5 +1,4 @@
 from tests.review.changes import SHUFFLE, kernel, reviewed
-from waveport.findings import Severity
 from waveport.review.facts import Mention
 from waveport.review.loosened import Loosened
 
@@ -24,7 +23,6 @@ def test_only_touched_kernels_and_written_lines_count():
     facts = reviewed(base, untouched + kernel("edited", SHUFFLE) + kernel("shortened")).facts
     assert (facts.kernels, facts.apis) == (("edited", "shortened"), ("__shfl_xor_sync",))
     assert (facts.files, facts.lines_added, facts.lines_removed) == (1, 1, 2)
-    assert facts.severities[Severity.CRITICAL] == 1
 
 
 def test_apis_libraries_and_sharding_come_from_code_that_amd_compiles():

@@ -1,6 +1,7 @@
 import pytest
 
 from waveport.review.loosened import Loosened, loosened_checks
+from waveport.runner.kernels.table import Check
 
 BASE = """
 [[command]]
@@ -32,3 +33,10 @@ cases = [{ rows = 1, cols = 2 }, { rows = 33 }]
 )
 def test_only_what_makes_passing_easier_is_listed(old, new, expected):
     assert list(loosened_checks(BASE.encode(), BASE.replace(old, new).encode())) == expected
+
+
+@pytest.mark.parametrize("key", ["atol", "rtol"])
+def test_an_absent_tolerance_is_the_one_that_the_runner_uses(key):
+    table = "[[check]]\nname = 'sum'\n"
+    (loosened,) = loosened_checks(f"{table}{key} = 0".encode(), table.encode())
+    assert loosened.how == f"{key} raised from 0 to {Check.model_fields[key].default}"

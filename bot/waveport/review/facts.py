@@ -64,7 +64,6 @@ class Mention:
 
 @dataclass(frozen=True)
 class Facts:
-    severities: dict[Severity, int]  # worst first, without zeros
     files: int
     lines_added: int
     lines_removed: int
@@ -115,7 +114,6 @@ def gather_facts(sides: Sides, additions: Additions, config_path: str) -> Facts:
     renames = bool(libraries) or any(name.startswith(("cu", "nccl")) for name in apis)
     difficulty, reason = _difficulty(additions, renames)
     return Facts(
-        severities=dict(Counter(new.finding.severity for new in additions.findings)),
         files=len(diffs),
         lines_added=added,
         lines_removed=removed,
