@@ -4,6 +4,7 @@ import pytest
 
 from tests.port.ports import last_lines, port_of, ported, texts
 
+WIDTH = "#ifdef __HIPCC__\n#define WARP 64\n#else\n#define WARP 32\n#endif\n"
 HIP = "#include <hip/hip_runtime.h>\n"
 
 
@@ -43,10 +44,40 @@ def test_a_launch_counts_in_warps_and_a_report_keeps_the_true_width():
 
 
 def test_code_that_follows_the_hardware_only_loses_its_masks():
-    width = "#ifdef __HIPCC__\n#define WARP 64\n#else\n#define WARP 32\n#endif\n"
     ladder = "for (int d = WARP / 2; d; d /= 2) v += {}; x[threadIdx.x % WARP] = v;"
-    result = ported(width + kernel(ladder.format("__shfl_xor_sync(0xffffffff, v, d)")))
-    assert result.endswith(width + kernel(ladder.format("__shfl_xor(v, d)")))
+    result = ported(WIDTH + kernel(ladder.format("__shfl_xor_sync(0xffffffff, v, d)")))
+    assert result.endswith(WIDTH + kernel(ladder.format("__shfl_xor(v, d)")))
+
+
+@pytest.mark.parametrize(
+    ("header", "vote"),
+    [
+        (WIDTH, "warp32_any(v)"),
+        (WIDTH + "#define LANE (threadIdx.x % WARP)\n", "__any(v)"),
+        (WIDTH + "#define FIRST(v) __shfl(v, 0)\n", "__any(v)"),
+        (f"int width() {{\n{WIDTH.replace('#define WARP', 'return')}; }}\n", "__any(v)"),
+    ],
+    ids=["unused", "used", "shared lane code", "returned"],
+)
+def test_a_width_of_64_counts_only_where_something_may_follow_it(header, vote):
+    files = {"k.cu": '#include "a.h"\n' + kernel("*x = __any_sync(~0u, v);"), "a.h": header}
+    result = texts(port_of(files))
+    assert result["k.hip"].endswith(kernel(f"*x = {vote};"))
+    assert result["a.h"] == header
+
+
+def test_a_function_in_warps_of_32_keeps_its_warp_size_among_wide_code():
+    ladder = "for (int d = {} / 2; d; d /= 2) v += {}; x[threadIdx.x / 32] = v;"
+    wide = WIDTH + "__device__ int lane() { return threadIdx.x % warpSize + WARP; }\n"
+    result = ported(wide + kernel(ladder.format("warpSize", "__shfl_down_sync(~0u, v, d)")))
+    assert result.endswith(wide + kernel(ladder.format("32", "__shfl_down(v, d, 32)")))
+
+
+def test_a_function_that_mixes_both_widths_is_listed():
+    body = "x[threadIdx.x / 32] = __shfl_down_sync(~0u, v, WARP_SIZE / 2);"
+    port = port_of({"k.cu": WIDTH.replace("WARP", "WARP_SIZE") + kernel(body)})
+    (left,) = [left for left in port.leftovers if left.rule == "mixed-widths"]
+    assert "WARP_SIZE / 2, 32)" in texts(port)[left.path].split("\n")[left.line - 1]
 
 
 def test_sound_hip_code_is_not_touched():

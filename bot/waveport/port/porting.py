@@ -177,10 +177,10 @@ class _Porting:
         leftovers = _unchecked(found)
         for path in paths:
             claims = _claims(translation.findings(path))
-            if path in moved:
-                lost = (left for left in claims if left.rule in _ONLY_IN_CUDA_FILES)
-                self._drafts[path].carried += (replace(x, path=output_path(path)) for x in lost)
-            elif not moved:
+            lost = [left for left in claims if left.rule in _ONLY_IN_CUDA_FILES and path in moved]
+            lost += translation.mixed_widths(path)
+            self._drafts[path].carried += (replace(x, path=output_path(path)) for x in lost)
+            if not moved:
                 leftovers |= claims.union(translation.leftovers(path))
         return rewrites, leftovers
 

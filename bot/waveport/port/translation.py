@@ -1,6 +1,6 @@
 """One pass over a set of files: every rewrite that they need, and what no rewrite can do."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from waveport.findings import Finding, Severity
@@ -20,11 +20,10 @@ from waveport.port.collectives import Call, Reach
 from waveport.port.result import Leftover
 from waveport.port.rewrites import Rewrite, compatible, fixes
 from waveport.port.surroundings import BUILD_WIDTH, surroundings
+from waveport.port.wide_code import WideCode
 from waveport.port.widths import has_lane_code, keeping_warps
-from waveport.source.limits import Deadline, UnanalysableError
 from waveport.source.project import Project
 from waveport.source.text import Span
-from waveport.source.unit import Unit
 
 _JUDGED_AS_CUDA = frozenset({"__launch_bounds__", *intrinsics.STAND_INS})
 _PYTORCH_CUDA = ("ATen/cuda/", "c10/cuda/")
@@ -55,7 +54,7 @@ class Translation:
         self._project = project
         self._codes = codes
         self._findings = findings
-        self._units: dict[str, Unit | None] = {}
+        self._wide = WideCode(project)
         closures = [reached(codes, root) for root in roots]
         self._in_warps = keeping_warps(closures, findings)
         self._around = surroundings(closures)
@@ -156,6 +155,17 @@ class Translation:
                 yield from ported(call, Reach.WARP)
             yield from warp_size.pinned(code, around.own)
             return
+        for call in self._narrow_calls(code):
+            yield from ported(call, self._wide.reach(call))
+        yield from self._wide.pinned(code, self._narrow_calls(code), around.own)
+
+    def mixed_widths(self, path: str) -> Iterable[Leftover]:
+        """What only this pass can see, as its rewrites remove the masks that show it."""
+        code = self._codes[path]
+        return () if path in self._in_warps else self._wide.mixed(code, self._narrow_calls(code))
+
+    def _narrow_calls(self, code: Code) -> Iterator[Call]:
+        """Those with a 32-bit mask."""
         narrow = {
             line
             for finding in self._findings.get(code.path, ())
@@ -164,32 +174,7 @@ class Translation:
             if place.path == code.path
             for line in range(place.line, place.end_line + 1)
         }
-        for call in collectives.calls(code, around.own.everywhere):
+        for call in collectives.calls(code, self._around[code.path].own.everywhere):
             is_wide = call.mask is None or call.mask.code == "__activemask()"
             if not is_wide and (call.has_narrow_literal or call.name.line in narrow):
-                yield from ported(call, self._reach(call))
-
-    def _reach(self, call: Call) -> Reach:
-        """Of a call with a 32-bit mask, in a file that follows the hardware's width."""
-        unit = self._unit(call.name.file.path)
-        if not unit or not call.mask:
-            return Reach.WAVE
-        try:
-            function = unit.view.function_at(call.name.start)
-            if function and unit.trace_of(function).logical_warps:
-                return Reach.WARP
-            is_full = call.names_every_lane or unit.value_of(call.mask).number in (-1, 2**32 - 1)
-        except (UnanalysableError, RecursionError):
-            return Reach.WAVE
-        # Some of 32 lanes can only mean some of a warp.
-        is_vote = "shfl" not in call.intrinsic
-        return Reach.WARP if is_vote and not is_full else Reach.WAVE
-
-    def _unit(self, path: str) -> Unit | None:
-        if path not in self._units:
-            target = max(self._project.policy.targets, key=lambda target: target.wavefront)
-            try:
-                self._units[path] = self._project.unit(path, target, Deadline())
-            except (UnanalysableError, RecursionError):
-                self._units[path] = None
-        return self._units[path]
+                yield call

@@ -5,11 +5,13 @@ all do. So files that share a header with lane code are decided together.
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 
 from waveport.findings import Finding, Severity
 from waveport.port import collectives, warp_size
 from waveport.port.code import Code
+from waveport.source.files import SOURCE_SUFFIXES
 from waveport.source.vocabulary import (
     BUILD_WIDTHS,
     COLLECTIVES,
@@ -22,6 +24,8 @@ _FOLLOWS_THE_WAVE = BUILD_WIDTHS | {"__lane_id", "__builtin_amdgcn_wavefrontsize
 _FOLLOWS_THE_WAVE |= {"HIPCUB_WARP_THREADS", *FRAMEWORK_WRAPPERS}
 _LANE_WORDS = COLLECTIVES | WARP_PRIMITIVES | warp_size.QUERIES | {"warpSize", *warp_size.CUB_LANES}
 _IS_64 = re.compile(r"[ \t]*(?:=|[ \t{(])[ \t(]*64[uU]?\b")
+_BEFORE_64 = re.compile(r"(\w+)\W+6[34][uU]?\b")
+_IS_SET = re.compile(r"(?<!return)[ \t]*[={ \t][ \t(]*\d+[uU]?[ \t)}]*[;\r\n]")
 _SPEAKS_OF_64_LANES = re.compile(
     r"\b(?:64|63|0x3[fF]|__popcll|__ffsll|__clzll)\b|>>\s*6\b|\b32\s*;[^;]*;[^)]*(?:>>|/)="
 )
@@ -34,7 +38,7 @@ def keeping_warps(
     """The paths of the files that do. Each closure is a file and its headers."""
     codes = {code.path: code for closure in closures for code in closure}
     warps = {p for p, code in codes.items() if _counts_on_warps(code, findings.get(p, ()))}
-    wide = {path for path, code in codes.items() if warps and _follows_the_wave(code)}
+    follows_the_wave = cache(lambda code: _asks_the_hardware(code) or _has_a_width_of_64(code))
     groups: list[tuple[set[str], set[str]]] = []  # the files with lane code, and all that they read
     for root, *headers in closures:
         members = {root.path, *(code.path for code in headers if has_lane_code(code))}
@@ -46,9 +50,37 @@ def keeping_warps(
     return {
         path
         for members, read in groups
-        if read.isdisjoint(wide) and not members.isdisjoint(warps)
+        if not members.isdisjoint(warps)
+        if not _has_a_wide_wave(members, [codes[path] for path in read], follows_the_wave)
         for path in members
     }
+
+
+def _has_a_wide_wave(
+    members: Collection[str], read: Sequence[Code], follows_the_wave: Callable[[Code], bool]
+) -> bool:
+    """A width that no file uses does not count, unless a header's lane code may serve others."""
+    is_shared = any(not path.lower().endswith(SOURCE_SUFFIXES) for path in members)
+    return any(
+        is_shared or _asks_the_hardware(code) or _is_used(_set_to_64(code), read)
+        for code in filter(follows_the_wave, read)
+    )
+
+
+def _set_to_64(code: Code) -> set[str]:
+    """What stands before each 63 or 64 that may be a width: its name, or a word like `return`."""
+    names = {word for word in code.words if names_wave_width(word)}
+    for branch, _ in code.amd_branches:
+        names.update(_BEFORE_64.findall(code.text, branch.span.end, branch.end))
+    return names
+
+
+def _is_used(names: Collection[str], read: Sequence[Code]) -> bool:
+    return not names or any(
+        not code.tested.isdisjoint(names)
+        or any(not _IS_SET.match(code.text, span.end) for _, span in code.spellings(names))
+        for code in read
+    )
 
 
 def has_lane_code(code: Code) -> bool:
@@ -69,12 +101,14 @@ def _counts_on_warps(code: Code, findings: Collection[Finding]) -> bool:
     return not all(fault.fix for fault in faults) and not _SPEAKS_OF_64_LANES.search(code.text)
 
 
-def _follows_the_wave(code: Code) -> bool:
-    """Whether the file has a width that is 64 on AMD, which pinning `warpSize` would not reach."""
+def _asks_the_hardware(code: Code) -> bool:
+    """In a way that pinning `warpSize` would not reach."""
     if any(not warp_size.is_defined(code, name) for name in code.words & _FOLLOWS_THE_WAVE):
         return True
-    if "warp_size" in code.words and _FRAMEWORK_QUERY.search(code.text):
-        return True
+    return "warp_size" in code.words and bool(_FRAMEWORK_QUERY.search(code.text))
+
+
+def _has_a_width_of_64(code: Code) -> bool:
     for branch, others in code.amd_branches:
         if re.search(r"\b6[34][uU]?\b", code.text[branch.span.end : branch.end]) and any(
             re.search(r"\b3[12][uU]?\b", other.body.code) and len(other.body.code) < 200
