@@ -135,8 +135,10 @@ def test_a_second_run_waits_for_the_gpu():
     assert events == ["first", "second"]
 
 
-def test_macros_reach_the_runtimes_header_although_it_comes_first(project):
+def test_a_check_gets_the_macros_that_the_runtime_and_the_project_expect(project):
     config = FILES["waveport.toml"].replace("spend(n / 100.0)", "unchecked_sync_builtin()")
     project.write({"waveport.toml": config + "defines.NDEBUG = 1\n"})
+    wide = 'static_assert(WAVE_SIZE == 64, "");\n#define COST 1.0\n'
+    project.write({"Makefile": "FLAGS = -DWAVE_SIZE=$(WIDTH)", "cost.h": wide})
 
     assert project.run("--no-bench")["add"]["status"] == "passed"

@@ -22,7 +22,6 @@ from waveport.source.project import Project
 from waveport.toolchain import SYNC_BUILTINS
 
 _DECLARED = r"\b(?:int|unsigned|long|bool|float|double|auto|\w+_t)\s+"
-_WIDTH = re.compile(r"\b(?:[A-Z0-9]+_)*(?:WAVEFRONT|WAVE|WARP)_?SIZE\b")
 
 
 @dataclass(frozen=True)
@@ -72,17 +71,9 @@ def recipe_for(
         doubt = "The HIP build in compile_commands.json leaves it out, and it does not build"
     before = flags(sides.base, old, _walk(sides.base, old)) if old else ()
     now = flags(sides.head, path, read)
-    widths = () if exact else _width_macros(read, stated, sides)
-    return Recipe(path, now, before, attempts, exact, doubt, read, widths)
-
-
-def _width_macros(read: Preprocessor, stated: Sequence[str], sides: Sides) -> tuple[str, ...]:
-    """Those that it uses, that nothing here defines, and that a script computes for a `-D`."""
     code = "\n".join(each.directives.file.masked for each in read.readings.values())
-    defined = {*re.findall(rf"(?:#[ \t]*define\s+|{_DECLARED})(\w+)", code)}
-    defined.update(re.findall(r"-D ?(\w+)", " ".join(stated)))
-    used = set(_WIDTH.findall(code)) - defined
-    return tuple(name for name in sorted(used) if sides.scripts.compute(name))
+    widths = () if exact else sides.scripts.wave_size_macros(code)
+    return Recipe(path, now, before, attempts, exact, doubt, read, widths)
 
 
 def _walk(project: Project, path: str) -> Preprocessor:

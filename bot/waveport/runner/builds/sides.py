@@ -15,7 +15,7 @@ from waveport.folder import FolderTree
 from waveport.git import GitError, Repository, everything_added
 from waveport.policy import Policy
 from waveport.runner.baseline import Baseline
-from waveport.runner.builds.scripts import Scripts
+from waveport.runner.scripts import Scripts
 from waveport.source.files import SOURCE_SUFFIXES
 from waveport.source.project import Project, is_excluded
 

@@ -39,6 +39,9 @@ class Builder(Protocol):
     def for_amd(self) -> bool: ...
 
     @property
+    def wavefront(self) -> int: ...
+
+    @property
     def identity(self) -> str:
         """Changes whenever the same files could build into another program."""
 
@@ -60,6 +63,10 @@ class Emulated:
     @property
     def for_amd(self) -> bool:
         return self.wave == 64
+
+    @property
+    def wavefront(self) -> int:
+        return self.wave
 
     @property
     def identity(self) -> str:
@@ -102,6 +109,10 @@ class Compiled:
     @property
     def for_amd(self) -> bool:
         return self.backend == "hip"
+
+    @property
+    def wavefront(self) -> int:
+        return 64 if self.architecture.startswith("gfx9") else 32
 
     @cached_property
     def _compiler(self) -> HipCompiler | CudaCompiler:

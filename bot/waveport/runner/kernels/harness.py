@@ -15,6 +15,7 @@ from typing import Literal
 
 import numpy as np
 
+from waveport.folder import FolderTree
 from waveport.runner.kernels.arrays import GUARD_BYTES, Array, Buffer
 from waveport.runner.kernels.backends import Builder
 from waveport.runner.kernels.build_cache import BuildCache
@@ -26,6 +27,7 @@ from waveport.runner.kernels.table import Case, Check
 from waveport.runner.options import Options
 from waveport.runner.process import Finished, run_limited, scrubbed_environment
 from waveport.runner.result import Status
+from waveport.runner.scripts import Scripts
 from waveport.toolchain import SYNC_BUILTINS
 
 MAX_GPU_BYTES = 64 * 2**30
@@ -62,7 +64,10 @@ class Harness:
 
     def program(self, builder: Builder, case: Case, setting: Setting) -> list[str]:
         """The built program, then the case's values. Raises `StoppedError`, as all here do."""
-        defines = {**_AMD_MACROS, **self.amd_defines} if builder.for_amd else {}
+        defines = {}
+        if builder.for_amd:
+            widths = dict.fromkeys(self._wave_size_macros, str(builder.wavefront))
+            defines = {**_AMD_MACROS, **widths, **self.amd_defines}
         driver = Driver(self.check, self.sources, case, setting, defines)
         texts = driver.texts()
         key = (builder, *texts)
@@ -159,6 +164,10 @@ class Harness:
                 return {k: np.load(path, mmap_mode="r") for k, path in answers.items() if path}
         reason = f"The reference {befell or 'exited without an answer'}."
         raise StoppedError(Status.ERROR, reason, finished.output.replace(f"{self.root}/", ""))
+
+    @cached_property
+    def _wave_size_macros(self) -> tuple[str, ...]:
+        return Scripts(FolderTree(self.root)).wave_size_macros(self.sources.code)
 
     @cached_property
     def _words_in_problem(self) -> set[str]:

@@ -9,6 +9,8 @@ from waveport.tree import Tree
 _BUILD_SCRIPT = re.compile(r"CMakeLists\.txt|.*\.(cmake|mk|bzl|in)|Makefile.*|BUILD.*|setup\.py")
 _OTHER_SCRIPT = (".py", ".sh", ".build", ".toml", ".rs", ".yml", ".yaml")  # may pass a -D
 _MOST_SCRIPTS = 2000
+_WAVE_SIZE = re.compile(r"\b(?:[A-Z0-9]+_)*(?:WAVEFRONT|WAVE|WARP)_?SIZE\b")
+_DEFINITION = r"\b(?:define|int|unsigned|auto|\w+_t)\s+{0}\b|\b{0}\s*=(?!=)"
 
 
 class Scripts:
@@ -18,9 +20,11 @@ class Scripts:
     def may_set(self, macro: str) -> bool:
         return macro.encode() in self._words
 
-    def compute(self, macro: str) -> bool:
-        """Whether one gives it a variable's value, as `NAME=${size}` and `-DNAME=%s` do."""
-        return f"{macro}=".encode() in self._words
+    def wave_size_macros(self, code: str) -> tuple[str, ...]:
+        """Those that `code` only uses, and that a script computes, as in `-DNAME=${size}`."""
+        used = set(_WAVE_SIZE.findall(code))
+        wanted = (name for name in sorted(used) if not re.search(_DEFINITION.format(name), code))
+        return tuple(name for name in wanted if f"{name}=".encode() in self._words)
 
     @cached_property
     def _words(self) -> set[bytes]:
