@@ -32,8 +32,8 @@ QUIET = (
 def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
     """A block is no multiple of the wave, so lanes stand idle in every block.
 
-    A block of 32 threads uses half of a 64-lane wave. The rule speaks only where the grid grows
-    with the data and the kernel does not work in warps.
+    A block of 32 threads uses half of a 64-lane wave. The rule speaks only where an eighth of the
+    lanes idle, the grid grows with the data, and the kernel does not work in warps.
     """
     wave = unit.target.wavefront
     for launch in unit.launches:
@@ -43,7 +43,7 @@ def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
         grid = launch.grid.value
         grows = any(part.number is None for part in grid.parts or (grid,))
         idle = -threads % wave
-        if grows and 4 * idle >= threads + idle and all(_fits_any_block(unit, k) for k in kernels):
+        if grows and 8 * idle >= threads + idle and all(_fits_any_block(unit, k) for k in kernels):
             yield Report(
                 launch.block.site,
                 f"Idle lanes on {unit.target.card}: {threads} threads do not fill whole waves",

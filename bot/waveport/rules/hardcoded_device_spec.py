@@ -49,7 +49,8 @@ def hardcoded_device_spec(unit: Unit) -> Iterator[Report]:
                 yield Report(
                     place,
                     f"Sized for an NVIDIA card: `{name}` is {what}",
-                    f"{unit.target.card} differs, so whatever `{name}` sizes does not fit it.",
+                    f"{unit.target.card} has another amount, so work that `{name}` sizes is not "
+                    "matched to it.",
                     f"Ask the device, with `{query}`.",
                     key=name,
                     causes=[(use, "used here") for use in uses if use != place][:3],
@@ -72,7 +73,10 @@ def _definitions(unit: Unit, name: str) -> Iterator[tuple[Span, Span]]:
     local = re.compile(rf"(?:int|_t|auto|unsigned|long|double)\s+({name})\s*=([^;]{{1,100}});")
     for match in local.finditer(unit.view.code):
         place = Span(unit.file, *match.span(1))
-        if unit.view.function_at(place.start) and not unit.symbols.chosen_per_vendor(place):
+        function = unit.view.function_at(place.start)
+        rest = unit.view.code[match.end() : function.span.end] if function else ""
+        is_replaced = re.search(rf"[(,]\s*&\s*{name}\b|\b{name}\s*=(?!=)", rest)
+        if function and not is_replaced and not unit.symbols.chosen_per_vendor(place):
             yield place, Span(unit.file, *match.span(2))
 
 

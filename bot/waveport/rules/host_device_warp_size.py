@@ -6,7 +6,7 @@ from waveport.source.unit import Unit
 from waveport.source.values import HostWidth, Value
 from waveport.source.vocabulary import names_wave_width
 
-_HINT = "On the host, take the width from `prop.warpSize`."
+_HINT = "On the host, take the width from `prop.warpSize`, and choose any template by it."
 
 LAUNCH = changed(
     """

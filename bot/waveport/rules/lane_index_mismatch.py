@@ -6,7 +6,7 @@ from waveport.rules.rule import Cause, Place, Report, changed, quote, rule
 from waveport.source.facts import Trace
 from waveport.source.reductions import reductions
 from waveport.source.unit import Unit
-from waveport.source.values import LOGICAL_WARP, WIDE_WAVE, Role
+from waveport.source.values import LOGICAL_WARP, WIDE_WAVE, HostWidth, Role
 from waveport.source.vocabulary import names_lane, names_warp
 
 LADDER = changed(
@@ -46,7 +46,7 @@ QUIET = (
     }
     """,
 )
-_HINT = "Use one width for all of them: either `warpSize`, or 32 with 32 as each shuffle's width."
+_HINT = "Use one width throughout: either `warpSize`, or 32, with 32 as the width of any shuffle."
 
 
 @rule("lane-index-mismatch", Severity.CRITICAL, LADDER, STRIDE, quiet=QUIET, wide_waves_only=True)
@@ -58,7 +58,9 @@ def lane_index_mismatch(unit: Unit) -> Iterator[Report]:
     whole wave unless they are given a width.
     """
     for trace in unit.device_traces:
-        if not trace.handles_halves and not trace.fits_half_a_wave:
+        # A launch that is sized for another width than its kernel's has a rule of its own.
+        missized = any(launch.block.value.marked(HostWidth) for launch in trace.launched_as)
+        if not (trace.handles_halves or trace.fits_half_a_wave or missized):
             for check in (_ladders, _scans, _strides, _products, _primitives, _names):
                 if reports := list(check(unit, trace)):
                     yield from reports
@@ -75,7 +77,7 @@ def _report(unit: Unit, trace: Trace, at: Place, message: str, *causes: Cause) -
         causes=[
             *causes,
             *((split.site, label) for split, label in narrow[:3]),
-            *((split.constant, "defined as 32") for split, _ in narrow[:1]),
+            *((split.constant, "32 here") for split, _ in narrow[:1]),
         ],
     )
 
@@ -116,8 +118,8 @@ def _strides(unit: Unit, trace: Trace) -> Iterator[Report]:
         else:
             continue
         message = (
-            f"{quote(lane.site)} counts {lane.width} lanes there, but {quote(stride.site)} steps "
-            f"by {step.number}, so {effect}."
+            f"By {quote(lane.site)} a group has {lane.width} lanes there, but "
+            f"{quote(stride.site)} steps by {step.number}, so {effect}."
         )
         report = _report(unit, trace, stride.site, message, (lane.site, f"{lane.width} lanes"))
         harmless = lane.by_hardware and not stride.accumulates  # it only repeats a copy
@@ -134,8 +136,8 @@ def _products(unit: Unit, trace: Trace) -> Iterator[Report]:
             )
         elif mix.split.by_hardware or (other and other.by_hardware):
             message = (
-                f"{quote(mix.site)} gives each warp 32 items, and a wave has 64 lanes there, "
-                "so lanes 32–63 land on the next warp's items."
+                f"{quote(mix.site)} steps by 32 items, and a wave has 64 lanes there, "
+                "so lanes 32–63 land on the next step's items."
                 if mix.split.by_hardware
                 else f"{quote(mix.site)} gives each wave 32 items, and a wave has 64 lanes there, "
                 "so both halves of a wave take the same items."

@@ -50,13 +50,17 @@ def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
         narrowings = [n for n in trace.narrowings if _loses_lanes(trace, n)]
         narrowings = [] if _is_never_read(unit, trace, narrowings) else narrowings
         fix = _widen_all(trace, narrowings)
+        # What a helper has cut is reported in the helper, once.
+        cut_before = any(n.site.calls and unit.owns(n.site) for n in narrowings)
         for narrowing in narrowings:
+            if cut_before and narrowing.mask.bits == 32 and narrowing.how == "stored":
+                continue
             votes = narrowing.mask.marked(Vote)
             if not unit.owns(narrowing.site) and not any(unit.owns(v.site) for v in votes):
                 continue
             yield Report(
                 narrowing.site,
-                f"Wrong result on {unit.target.card}: this mask loses lanes 32–63",
+                _title(unit, narrowing),
                 _message(narrowing),
                 _hint(trace, narrowing),
                 label="only 32 bits",
@@ -84,10 +88,18 @@ def _is_never_read(unit: Unit, trace: Trace, narrowings: list[Narrowing]) -> boo
     return bool(cuts) and all(is_dropped(unit, function, cut.name) for cut in cuts)
 
 
+def _title(unit: Unit, narrowing: Narrowing) -> str:
+    if narrowing.name == "__ffs" and narrowing.mask.bits == 64:
+        return f"Does not build for {unit.target.card}: this mask has 64 bits"
+    return f"Wrong result on {unit.target.card}: this mask loses lanes 32–63"
+
+
 def _message(narrowing: Narrowing) -> str:
     votes = narrowing.mask.marked(Vote)
     if narrowing.how == "shifted" or not votes:
         return f"A lane index reaches 63 there, and {quote(narrowing.site)} has only 32 bits."
+    if narrowing.name == "__ffs" and narrowing.mask.bits == 64:
+        return f"`{votes[0].name}` returns 64 bits there, and `__ffs` has no form for them."
     verb = "takes" if narrowing.how == "passed" else "keeps"
     return (
         f"`{votes[0].name}` returns 64 bits there, and `{narrowing.name}` {verb} 32, "
@@ -103,6 +115,8 @@ def _hint(trace: Trace, narrowing: Narrowing) -> str:
             f"`{votes[0].name}(…) >> (__lane_id() & 32)`."
         )
     hint = "Keep the mask in `unsigned long long`, with `__popcll`, `__ffsll` and `1ull << lane`."
+    if any(other.name == "__clz" for other in trace.narrowings):
+        hint += " `31 - __clz(m)` becomes `63 - __clzll(m)`."
     stored = any(store.value.role is Role.MASK for store in trace.stores)
     return hint + (" Memory that holds such masks needs 64 bits for each." if stored else "")
 

@@ -8,6 +8,7 @@ from waveport.source.values import Vote
 from waveport.source.vocabulary import SHUFFLES
 
 _ALL_LANES = (-1, 2**32 - 1, 2**64 - 1)
+_IN_A_MACRO = "On AMD, have the macro drop the mask: NVIDIA's form still needs it."
 
 RENAMED = changed(
     """
@@ -40,6 +41,9 @@ def mask_in_maskless_call(unit: Unit) -> Iterator[Report]:
             builds = call.name in SHUFFLES and len(call.arguments) == 3
             removal = mask.site.span._replace(end=data.site.span.start).replaced_by("")
             macro = call.site.macro_body
+            is_written_so = call.name_site.macro_body is None
+            only_amd = unit.is_hip or unit.symbols.chosen_per_vendor(call.site.span)
+            safe = call.site.is_plain and is_written_so and only_amd and _is_mask(call)
             yield Report(
                 macro if macro and macro.file is unit.file else call.site,
                 f"{'Wrong result on' if builds else 'Does not build for'} {unit.target.card}: "
@@ -47,10 +51,10 @@ def mask_in_maskless_call(unit: Unit) -> Iterator[Report]:
                 f"{quote(mask.site)} is taken for the value, and {quote(data.site)} for the lane."
                 if builds
                 else f"With {quote(mask.site)} in front, this call has one argument too many.",
-                "Remove the first argument.",
+                "Remove the first argument." if is_written_so else _IN_A_MACRO,
                 key=call.name if macro else None,
                 causes=[(call.site.span, "used here")],
-                fix=[removal] if call.site.is_plain and _is_mask(call) else (),
+                fix=[removal] if safe else (),
             )
 
 

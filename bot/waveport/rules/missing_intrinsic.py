@@ -30,7 +30,7 @@ HINTS = {
     **dict.fromkeys(("__isShared", "__isGlobal", "__isLocal", "__isConstant"), _BY_HAND),
     **{f"atomic{name}_block": f"On HIP, use `atomic{name}`." for name in _ATOMICS},
     **{
-        f"__{name}_{way}": "HIP offers only the `_rn` form; check whether the rounding matters."
+        f"__{name}_{way}": "By default HIP has only the `_rn` form; see if the rounding matters."
         for name in _ROUNDED
         for way in ("rz", "ru", "rd")
     },

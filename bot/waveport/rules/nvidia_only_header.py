@@ -34,7 +34,7 @@ def nvidia_only_header(unit: Unit) -> Iterator[Report]:
                 "Neither hipify nor PyTorch's translator maps this header."
                 if absent
                 else "Whether this header is mapped depends on the translator.",
-                "Guard it with `#ifndef __HIPCC__`, or include the library's main header.",
+                "Guard it with `#ifndef __HIP_PLATFORM_AMD__`, or include the main header.",
                 key=include.name if absent else "",
                 severity=None if absent else Severity.NOTE,
             )

@@ -57,9 +57,10 @@ def reduction_skips_lanes(unit: Unit) -> Iterator[Report]:
                 yield Report(
                     (step.start or step.site) if unit.owns(step.site) else step.site,
                     title,
-                    f"The shuffles combine 32 lanes, but {quote(groups[0].site)} takes the result "
-                    "for all 64 lanes of a wave, so half of the data is lost.",
-                    f"Start the ladder at `warpSize / 2`{widths}, or form groups of 32 throughout.",
+                    f"The shuffles combine 32 lanes, but by {quote(groups[0].site)} one result "
+                    "stands for all 64 lanes of a wave, so half of the data is lost.",
+                    f"Take in every distance up to `warpSize / 2`{widths}, or form groups of 32 "
+                    "throughout.",
                     label="covers 32 lanes",
                     causes=[
                         (groups[0].site, "one result for 64 lanes"),

@@ -57,7 +57,7 @@ def removed_hip_macro(unit: Unit) -> Iterator[Report]:
                         f"This vendor test no longer works: ROCm 6 removed `{name}`",
                         f"`{name}` is no longer defined, so its vendor takes the other branch.",
                         f"Test `{_SUCCESSORS[name]}`.",
-                        key=name,
+                        key=branch.test.code,
                         fix=[span.replaced_by(_SUCCESSORS[name])] if name != "__HCC__" else (),
                     )
     for _, span in unit.uses({"gcnArch"}):

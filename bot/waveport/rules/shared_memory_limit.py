@@ -68,6 +68,6 @@ def _over(
             at,
             f"{outcome} {unit.target.card}: too much shared memory",
             f"This comes to {size:,} bytes for a block, and {unit.target.card} has {limit:,}.",
-            "Choose the tile size from `prop.sharedMemPerBlockOptin`.",
+            "Use smaller tiles where `prop.sharedMemPerBlockOptin` or the vendor calls for them.",
             causes=[(origin, "the size is defined here")],
         )

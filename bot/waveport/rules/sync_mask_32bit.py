@@ -90,7 +90,7 @@ def _report(unit: Unit, call: Call, mask: Value) -> Report:
         title,
         message,
         _hint(call, wrapper),
-        label="32 lanes",
+        label="a mask of 32 lanes",
         key=mask.origin.code if mask.origin and mask.origin.code.isidentifier() else "",
         causes=[(mask.origin, "the mask is defined here"), (call.site.span, "used here")],
         fix=_through(wrapper, call) if wrapper else (),

@@ -24,10 +24,10 @@ def unportable_library(unit: Unit) -> Iterator[Report]:
         if library.drop_in:
             title = f"{library.name} becomes {library.counterpart} on AMD"
             message = f"The AMD build needs {library.counterpart} in place of {library.name}."
-            hint = f"Link {library.counterpart}; hipify renames the calls."
+            hint = f"Build with {library.counterpart}; hipify translates the names that differ."
         else:
             title = f"Does not build for {unit.target.card}: {library.name} is NVIDIA-only"
-            message = f"`{include.name}` has no AMD form, and hipify cannot translate its API."
+            message = f"`{include.name}` has no drop-in AMD form, so renaming is not enough."
             hint = (
                 f"Keep this file out of the AMD build, or guard it and use {library.counterpart}."
             )

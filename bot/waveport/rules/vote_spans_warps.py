@@ -8,6 +8,11 @@ from waveport.source.unit import Unit
 from waveport.source.values import LOGICAL_WARP, Role, Trait, Value, Vote
 from waveport.source.vocabulary import REDUCTIONS
 
+_VOTE = (
+    "Vote in a `cooperative_groups::tiled_partition<32>`, or use the group's own half of a ballot."
+)
+_REDUCE = "Reduce with a ladder of shuffles whose width is 32."
+
 PER_ROW = Example(
     """
     __global__ void flag_rows(const float* x, bool* bad) {
@@ -60,8 +65,7 @@ def vote_spans_warps(unit: Unit) -> Iterator[Report]:
                         f"Wrong result on {unit.target.card}: this vote covers two groups of 32",
                         f"`{vote.name}` spans all 64 lanes there, but its result is kept for one "
                         f"group of 32 ({quote(group)}), which gets its neighbour's answer too.",
-                        "Vote in a `cooperative_groups::tiled_partition<32>`, or use the group's "
-                        "own half of a ballot.",
+                        _REDUCE if vote.name in REDUCTIONS else _VOTE,
                         causes=[(group, "groups of 32"), (store.site, "stored here")],
                     )
 

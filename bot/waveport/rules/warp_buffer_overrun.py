@@ -7,6 +7,12 @@ from waveport.source.syntax import Site
 from waveport.source.unit import Unit
 from waveport.source.values import WIDE_WAVE, Role, Value
 
+_FOR_EACH_LANE = "If each lane needs a slot of its own, give the array 64."
+_FOR_EACH_WARP = (
+    "If it has a slot for each warp, let only `lane < blockDim.x / warpSize` read it, and give the "
+    "other lanes the reduction's identity."
+)
+
 PARTIALS = changed(
     """
     __global__ void gather(const int* x, int* out) {
@@ -51,8 +57,7 @@ def warp_buffer_overrun(unit: Unit) -> Iterator[Report]:
                         f"Out of bounds on {unit.target.card}: 64 lanes index {slots} slots",
                         f"With {quote(lane)} the index reaches 63 there, and "
                         f"`{access.array.name}` has {slots} slots.",
-                        "Let only `lane < blockDim.x / warpSize` touch the array, and give the "
-                        "other lanes the reduction's identity.",
+                        _FOR_EACH_LANE if access.writes else _FOR_EACH_WARP,
                         causes=[(access.array.site, f"{slots} slots"), (lane, "0 to 63")],
                     )
 

@@ -8,6 +8,7 @@ from waveport.source.values import Value
 from waveport.source.vocabulary import COLLECTIVES, Topic
 
 _SHORT = 24
+_GRID_CAPS = frozenset({"INT_MAX", "INT32_MAX", "maxGridSize", "2147483647", "0x7fffffff"})
 _NUMBERS = re.compile(r"[\d,]*")
 
 
@@ -56,5 +57,5 @@ class Callees:
         # Overloads differ by type, which we do not follow, so none of them gives a sure value.
         gives_value = len(fitting) == 1 and "void" not in helper.specifier_words
         bears = topics & (Topic.WAVE | Topic.THREAD) or "constexpr" in helper.specifier_words
-        bears = bears or name in symbols.capability_queries
+        bears = bears or name in symbols.capability_queries or helper.words & _GRID_CAPS
         return helper if gives_value and bears and helper.size < _SHORT else None

@@ -1,6 +1,7 @@
 """The algebra of lanes: what an operator makes of thread indexes, widths and masks."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from waveport.source import integers
 from waveport.source.facts import Mix, Trace
@@ -129,6 +130,9 @@ def _of_index(
             widths = {lane.width, other.split.width if other.split else LOGICAL_WARP}
             if WIDE_WAVE in widths:
                 trace.mixes.append(Mix(site(), lane, other))
+        steps_by_32 = {b - a for a, b in pairwise(other.options)} == {LOGICAL_WARP}
+        if lane and lane.by_hardware and lane.width == WIDE_WAVE and steps_by_32:
+            trace.mixes.append(Mix(site(), lane, other))
         whole_index = other.role is Role.WARP_START
         offset = integers.compute(symbol, index.scale or 0, other.number)
         return plain._replace(role=Role.THREAD, split=None if whole_index else lane, scale=offset)
@@ -152,10 +156,20 @@ def _is_bank_padding(index: Value, other: Value, trace: Trace) -> bool:
     return index.role is Role.THREAD and other.is_a(Role.WARP, LOGICAL_WARP) and unnamed
 
 
+def _shifts_by_own_lane(symbol: str, distance: Value) -> bool:
+    by_lane = any(lane.by_hardware for lane in distance.splits(Role.LANE, WIDE_WAVE))
+    return by_lane and (symbol == "<<" or (symbol == ">>" and distance.role is Role.LANE))
+
+
 def _of_mask(symbol: str, left: Value, right: Value, plain: Value, trace: Trace) -> Value:
     if left.role is not Role.MASK:
         trace.masks_escape = True
         return plain
+    if symbol == "&" and right.number == 1:  # one lane's bit
+        return plain
+    if _shifts_by_own_lane(symbol, right):  # for a rank, not to choose a half
+        trace.masks_escape = True
+        return plain._replace(role=Role.MASK)
     if symbol == ">>" and left.bits == 64:
         votes = left.marked(Vote)
         trace.halved_masks.update(vote.site for vote in votes)

@@ -194,7 +194,8 @@ class View:
             deadline.tick()
             at, position = boundary.span()
             if boundary[0] == ";":
-                self.statements.append((Span(self.file, start, at), scopes[-1]))
+                first = at - len(code[start:at].lstrip())  # past any directives before it
+                self.statements.append((Span(self.file, first, at), scopes[-1]))
             elif boundary[0] == "}":
                 del scopes[max(1, len(scopes) - 1) :]
             elif (groups := groups + 1) > _MOST_GROUPS_IN_A_STATEMENT:

@@ -24,7 +24,7 @@ from waveport.tree import Tree
 __all__ = ["Project", "is_excluded", "may_be_gpu_file", "named_for_nvidia"]
 
 _GPU_CODE = re.compile(
-    rb"__device__|__global__|threadIdx|<<<.*>>>"
+    rb"__device__|__global__|threadIdx|<<<.*>>>|(?:WARP_?SIZE|[wW]arp_?[sS]ize)[ \t=]{1,20}32\b"
     rb'|#[ \t]*include[ \t]*["<](?:cuda|hip/|mma\.h|cub/|cutlass/|cute/|cublas|cudnn|nvml|cooperat)'
 )
 _NVIDIA_PATH = re.compile(
@@ -67,7 +67,7 @@ class Project:
         self._reached: dict[str, frozenset[str]] = {}
 
     def gpu_files(self, paths: Iterable[str]) -> list[str]:
-        """A C++ header counts if it holds device code or includes a GPU header."""
+        """A C++ header counts if it has device code or a warp's size, or includes a GPU header."""
         excluded = self.policy.exclude
         candidates = [p for p in paths if may_be_gpu_file(p) and not is_excluded(p, excluded)]
         headers = {path for path in candidates if not path.lower().endswith(GPU_SUFFIXES)}

@@ -228,7 +228,8 @@ class StatementReader(DeclarationReader):
                 trace.halvings.append(limit)
         with self._branch(() if node.type == "do_statement" else test.if_true):
             self.run(body)
-        if not update and not set(steps) & words_of(frame.text(condition) if condition else ""):
+        tested = frame.text(condition) if condition else ""
+        if not update and not {*steps, *loops.constant_steps(tested)} & words_of(tested):
             self._note_spin(node, test, trace.calls[calls_before:], changing, (guards, barriers))
 
     def _note_stride(self, update: Node, body: str, starts: dict[str, Value]) -> None:

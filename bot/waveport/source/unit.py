@@ -26,6 +26,7 @@ from waveport.targets import Target
 
 _SHARED_TABLE = re.compile(r"__shared__[^;=(\[]{0,300}+\[[^\]]{0,200}(?:\]\s*\[|\d{3}|\*)")
 _SHARED_ARRAY = re.compile(r"__shared__[^;=(\[]{0,300}+\[\s*[^\s\]]")
+_POLLS = re.compile(r"while\s*\([\s!(]{0,20}atomic")
 _RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
 _WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
 
@@ -321,6 +322,8 @@ class Unit:
         body = function.text(function.body)
         topics = self.symbols.topics(function.words, body)
         if topics & (_WAVE | _LAUNCH) or (topics & _WAIT and self._may_wait(function)):
+            return True
+        if "while" in function.words and _POLLS.search(body):
             return True
         pattern = _SHARED_ARRAY if self.is_hip else _SHARED_TABLE
         return "__shared__" in function.words and bool(pattern.search(body))
