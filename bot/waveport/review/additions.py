@@ -8,6 +8,7 @@ from waveport.change import ChangedFile
 from waveport.findings import Finding, Location, Skipped, group_by_cause, worst_first
 from waveport.review.compare import added_findings
 from waveport.review.definitions import Definitions
+from waveport.review.exposed import exposed_findings
 from waveport.review.fingerprint import Fingerprint, digest, file_digest
 from waveport.review.scope import EVERYTHING, Scope
 from waveport.review.sides import Sides
@@ -92,8 +93,9 @@ def find_additions(sides: Sides, scope: Scope = EVERYTHING) -> Additions:
             finding
             for finding in traced
             if sides.base_path(finding.at.path) not in unknown or _anchor(sides, finding)
-            if not _is_silenced_at_its_anchor(sides, finding)
         ]
+    new += exposed_findings(sides, changed, paths)
+    new = [finding for finding in new if not _is_silenced_at_its_anchor(sides, finding)]
     gpu_files = {*changed, *were_gpu}
     plain = [
         file
