@@ -13,6 +13,7 @@ from unittest import mock
 from tests.fake_github.actions.runner import ACTIONS_APP, assignments
 from tests.fake_github.actions.triggers import starts_workflows, triggered_run
 from tests.fake_github.actions.workflow import Workflow
+from waveport.action import other_reviews
 from waveport.action.__main__ import main
 
 HEARD = ("opened", "reopened", "synchronize", "ready_for_review", "closed", "created", "edited")
@@ -71,7 +72,8 @@ class Action:
             }.items()
             for name, value in values.items()
         }
-        with mock.patch.dict(os.environ, variables):
+        no_waiting = mock.patch.object(other_reviews, "WAIT_SECONDS", (0,) * 3)
+        with mock.patch.dict(os.environ, variables), no_waiting:
             status = main()
         summary, outputs = files["step_summary"].read_text(), assignments(files["output"])
         self.steps.append(SimpleNamespace(status=status, outputs=outputs, summary=summary))

@@ -91,6 +91,36 @@ def test_quick_pushes_run_the_last_commit_once(github):
     assert github.runs[1].conclusion == "cancelled"
 
 
+def test_a_command_waits_for_the_review_under_way(github):
+    pr = github.open_pull_request({"k.cu": NARROW_BALLOT})
+    review, seen = pr.checks[REVIEW], []
+    review.status, review.conclusion = "in_progress", None
+
+    def finish():
+        seen.extend(pr.comments[-1].reactions)
+        review.status, review.conclusion = "completed", "neutral"
+
+    def on_the_next_look():
+        github.before("checks/list-for-ref", finish)
+
+    github.before("reactions/create-for-issue-comment", on_the_next_look)
+    github.before("repos/get-collaborator-permission-level", lambda: seen.append(review.status))
+    assert "Committed the safe fixes" in ask(pr, "/port fix")
+    assert seen == ["eyes", "completed"]
+
+
+@pytest.mark.parametrize(("opened_by", "looks"), [("comment-7", 4), ("run-1-1", 2)])
+def test_a_review_waits_a_while_for_a_commands_but_not_for_a_dead_run(github, opened_by, looks):
+    pr = github.open_pull_request({"k.cu": CLEAN})
+    review = pr.checks[REVIEW]
+    review.status, review.external_id = "in_progress", f"waveport:1:{pr.number}:{opened_by}"
+    earlier = len(github.calls)
+    pr.mark_ready()
+    calls = [call.operation for call in github.calls[earlier:]]
+    assert calls.count("checks/list-for-ref") == looks
+    assert review.status == "completed"
+
+
 def test_a_run_of_one_check_says_which_run_it_stops(github):
     pr = with_runner(github, CONFIG).open_pull_request({"k.cu": CLEAN})
     assert f"This stopped `{MI300X}`" in ask(pr, "/port test total")

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from waveport.action.environment import Environment, InputError
 from waveport.action.gpu_job import DependentRuns, NextJobs
+from waveport.action.other_reviews import RUN, wait_for_other_reviews
 from waveport.findings import Severity
 from waveport.github.api import Api
 from waveport.github.checks import UNWRITTEN
@@ -60,6 +61,7 @@ async def _handle(
     async def attempt(api: Api) -> Outcome | str | None:
         runs, workflow = DependentRuns(api, number, event, next_jobs), Workflow(environment.runner)
         services = Services(runs, follow_up, Model.from_environment(), workflow=workflow)
+        await wait_for_other_reviews(api, number, event)
         return await handle(api, number, event, services)
 
     try:
@@ -75,7 +77,7 @@ def _read_event(environment: Environment) -> Event | None:
     name = environment.github_event_name
     if name not in (*_PULL_REQUEST_EVENTS, *_COMMENT_EVENTS):
         raise InputError(f"The mode 'review' needs a pull request or a comment, not '{name}'.")
-    delivery = f"run-{environment.github_run_id}-{environment.github_run_attempt}"
+    delivery = f"{RUN}{environment.github_run_id}-{environment.github_run_attempt}"
     # A workflow's payload is the webhook's, less the installation.
     place = {"installation": {"id": 0}, "repository": {"full_name": environment.github_repository}}
     try:

@@ -31,7 +31,7 @@ async def obey(
     """The reply is the last write, so a command that broke off is simply obeyed again."""
     if await is_answered(api, number, comment):
         return None
-    await _react(api, comment, "eyes")
+    await acknowledge(api, comment)
     pull = await fetch_pull(api, number)
     if pull is None:
         return None
@@ -76,6 +76,11 @@ async def abandon_command(api: Api, number: int, comment: CommandComment, reason
         if left_open and not left_open.finished:
             gated = (await load_config(api, pull.base.ref)).gated
             await checks.update(left_open, review_failed(reason, gated=gated))
+
+
+async def acknowledge(api: Api, comment: CommandComment) -> None:
+    """Safe to repeat: GitHub keeps one reaction of a kind."""
+    await _react(api, comment, "eyes")
 
 
 async def _react(api: Api, comment: CommandComment, content: str) -> None:
