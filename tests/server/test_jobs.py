@@ -149,6 +149,17 @@ def test_huge_pull_requests_leave_the_analysis_free_for_small_ones(github, servi
         assert [reviewed(github, pr) for pr in huge] == ["success"] * 2
 
 
+def test_a_command_is_acknowledged_before_its_turn(github, serving, monkeypatch):
+    monkeypatch.setattr(jobs, "RETRY_SECONDS", (300,))
+    github.fail("pulls/list-files")
+    with serving():
+        pr = github.open_pull_request({"README.md": "words"})
+        github.wait_until(lambda: any(call.status == 502 for call in github.calls))
+        command = pr.comment("/port help")
+        github.wait_until(lambda: command.reactions == ["eyes"])
+        assert pr.comments == [command]
+
+
 def test_a_command_that_a_push_overtakes_leaves_no_check_open(github, serving, monkeypatch):
     monkeypatch.setattr(jobs, "RETRY_SECONDS", (300,))
     with serving():

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from typing import Any
 
@@ -12,8 +12,9 @@ from dbos import DBOS
 
 from waveport.github.api import Api
 from waveport.github.checks import Origin
-from waveport.github.errors import NotFoundError, ThrottledError, UnavailableError
+from waveport.github.errors import GitHubError, NotFoundError, ThrottledError, UnavailableError
 from waveport.github.pulls import fetch_pull
+from waveport.handlers.commands.obey import acknowledge
 from waveport.handlers.events import Event
 from waveport.handlers.pull_request import Outcome, end_superseded, pulls_checked_at
 from waveport.handlers.routing import give_up, handle
@@ -39,6 +40,14 @@ def store(event: Event) -> None:
             return
         DBOS.delete_workflow(job_id)
     ledger.enqueue(job_id, event, _job, time.time())
+    if event.comment and _has_to_wait(event):
+        # In a line of its own, so that it passes the pull request's jobs.
+        alone = event.model_copy(update={"number": None, "sha": event.comment.key})
+        ledger.enqueue(_prefix(alone) + event.id, alone, _acknowledgement)
+
+
+def _has_to_wait(event: Event) -> bool:
+    return len(ledger.listed(workflow_id_prefix=_prefix(event), status=ledger.ACTIVE, limit=2)) > 1
 
 
 def logged_as(event: Event) -> AbstractContextManager[None]:
@@ -54,6 +63,23 @@ def _prefix(event: Event) -> str:
 async def _job(stored: dict[str, Any], stored_at: float) -> None:
     """Has no steps: handlers are safe to repeat, so any release can resume it from the top."""
     await unrecorded(_run(Event.model_validate(stored), stored_at))
+
+
+@DBOS.workflow(name="acknowledgement", max_recovery_attempts=MAX_CRASHES)
+async def _acknowledgement(stored: dict[str, Any]) -> None:
+    await unrecorded(_acknowledge(Event.model_validate(stored)))
+
+
+async def _acknowledge(event: Event) -> None:
+    """One try: the command's own job reacts too."""
+    assert event.comment
+    runtime = Runtime.current
+    with logged_as(event), suppress(GitHubError):
+        async with (
+            runtime.turns.take(event.installation),
+            runtime.app.session(event.installation, event.repository) as api,
+        ):
+            await acknowledge(api, event.comment)
 
 
 async def _run(event: Event, stored_at: float) -> None:
