@@ -158,3 +158,10 @@ def test_a_header_s_device_only_width_is_a_note_until_a_launch_uses_it():
     header = "#ifdef __GFX9__\n#define WARP_SIZE 64\n#else\n#define WARP_SIZE 32\n#endif\n"
     (finding,) = scan_of({"width.cuh": header}).findings
     assert (finding.rule, finding.severity) == ("host-device-warp-size", Severity.NOTE)
+
+
+def test_an_ignore_comment_at_a_cause_in_a_header_silences_its_uses():
+    user = '#include "mask.h"\n__device__ int f(int v) { return __shfl_up_sync(ALL, v, 1); }'
+    mask = "#define ALL 0xffffffff"
+    assert rules_in({"k.cu": user, "mask.h": mask}) == ["sync-mask-32bit"]
+    assert rules_in({"k.cu": user, "mask.h": mask + " // waveport: ignore[sync-mask-32bit]"}) == []

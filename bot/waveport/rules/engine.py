@@ -169,11 +169,11 @@ def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit, severity: Seve
 
 def _is_ignored(finding: Finding, unit: Unit) -> bool:
     """A comment at the cause silences every effect of it."""
-    if not unit.file.ignores:
-        return False
-    places = [place for place in (finding.at, *finding.causes) if place.path == unit.file.path]
-    lines = [line for place in places for line in range(place.line, place.end_line + 1)]
-    return any((finding.rule, line) in unit.file.ignored for line in (None, *lines))
+    return any(
+        (finding.rule, line) in unit.file_at(place.path).ignored
+        for place in (finding.at, *finding.causes)
+        for line in (None, *range(place.line, place.end_line + 1))
+    )
 
 
 def _as_note(finding: Finding, reason: str) -> Finding:

@@ -87,5 +87,8 @@ def _host_uses(unit: Unit) -> Iterator[Report]:
                     f"this {what} is worked out for 32 lanes.",
                     _HINT,
                     key=width.name,
-                    causes=[(width.span, "64 in the device pass only"), (value.origin, "")],
+                    causes=[
+                        (width.span, "64 in the device pass only"),
+                        (value.origin, "sized here"),
+                    ],
                 )

@@ -64,7 +64,7 @@ def reduction_skips_lanes(unit: Unit) -> Iterator[Report]:
                     label="covers 32 lanes",
                     causes=[
                         (groups[0].site, "one result for 64 lanes"),
-                        (step.site, ""),
+                        (step.site, "shuffled here"),
                         (groups[0].constant, "defined as 64"),
                         (store.site, "stored here"),
                     ],
@@ -110,7 +110,7 @@ def _short_scan(trace: Trace, title: str) -> Iterator[Report]:
                 f"The steps end at 16, but {quote(lane.site)} counts 64 lanes there, so the upper "
                 "lanes miss the start of the wave.",
                 "Run the steps up to `warpSize`.",
-                causes=[(test.site, ""), (lane.site, "64 lanes")],
+                causes=[(test.site, "tested here"), (lane.site, "64 lanes")],
             )
 
 

@@ -89,7 +89,7 @@ def _of_numbers(
         return _count(symbol, left, right, plain, site)
     factor = left if right.number is None else right
     if symbol == "*" and plain.number is None and factor.number == LOGICAL_WARP:
-        return plain._replace(marks=plain.marks | {Trait.TIMES_32})
+        return plain._replace(marks=plain.marks | {Trait.TIMES_32}, scale=LOGICAL_WARP)
     if plain.number is not None and (left.origin or right.origin):
         return plain._replace(origin=left.origin or right.origin)
     return plain
@@ -130,8 +130,7 @@ def _of_index(
             widths = {lane.width, other.split.width if other.split else LOGICAL_WARP}
             if WIDE_WAVE in widths:
                 trace.mixes.append(Mix(site(), lane, other))
-        steps_by_32 = {b - a for a, b in pairwise(other.options)} == {LOGICAL_WARP}
-        if lane and lane.by_hardware and lane.width == WIDE_WAVE and steps_by_32:
+        if lane and lane.by_hardware and index.is_a(Role.LANE, WIDE_WAVE) and _steps_by_32(other):
             trace.mixes.append(Mix(site(), lane, other))
         whole_index = other.role is Role.WARP_START
         offset = integers.compute(symbol, index.scale or 0, other.number)
@@ -148,6 +147,14 @@ def _of_index(
     trace.splits[value.split] = None
     # A warp's index is the same in all its lanes.
     return value if role is Role.LANE else value._replace(marks=value.marks - {Trait.PER_THREAD})
+
+
+def _steps_by_32(offset: Value) -> bool:
+    """`k * 32`. A block's number is no such `k`, as its block may have only 32 threads."""
+    if offset.options:
+        return {after - before for before, after in pairwise(offset.options)} == {LOGICAL_WARP}
+    is_product = offset.role is None and offset.scale == LOGICAL_WARP
+    return is_product and offset.marks == {Trait.TIMES_32}
 
 
 def _is_bank_padding(index: Value, other: Value, trace: Trace) -> bool:

@@ -19,7 +19,7 @@ from waveport.source.outline import Function, Kind, View
 from waveport.source.preprocessor import Reading
 from waveport.source.symbols import Symbols
 from waveport.source.syntax import Site, occurrences
-from waveport.source.text import Span, words_of
+from waveport.source.text import SourceFile, Span, words_of
 from waveport.source.values import Value
 from waveport.source.vocabulary import CAPABILITY_WORDS, COLLECTIVES, Topic
 from waveport.targets import Target
@@ -96,6 +96,9 @@ class Unit:
         """Where another file has already tied this one to an NVIDIA-only library."""
         include = self.symbols.preprocessor.unportable_include
         return include if include and include.span.file is not self.file else None
+
+    def file_at(self, path: str) -> SourceFile:
+        return self._files.directives(path).file
 
     def ships(self, include: Include) -> bool:
         return self._files.resolve(self.file.path, include.name) is not None

@@ -127,7 +127,7 @@ class Value(NamedTuple):
     role: Role | None = None
     marks: frozenset[Mark] = NO_MARKS  # these survive any arithmetic
     split: Split | None = None  # the one that gave it its role
-    scale: int | None = None  # THREAD: its constant offset. WARP_START, CAPABILITY: its factor
+    scale: int | None = None  # THREAD: its constant offset. Otherwise its factor
     options: tuple[int, ...] = ()  # every value that a loop counter takes
     most: int | None = None  # an upper clamp
     origin: Span | None = None  # where a named value is defined
