@@ -66,3 +66,8 @@ def unpack(archive: Path, sha256: str, folder: Path) -> None:
     except OSError:
         if not folder.exists():
             raise
+
+
+if __name__ == "__main__":
+    for wanted in sys.argv[1:]:
+        print(corpus(wanted))
