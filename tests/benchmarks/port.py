@@ -27,15 +27,13 @@ FOLDERS = {
     "vllm": "csrc",
 }
 FILES_EACH = 8
+ROUNDS = 5  # taken in turn, as one file takes milliseconds and the load shifts
 
 
 def seconds(job, *arguments):
-    best = float("inf")
-    for _ in range(2):
-        started = time.process_time()
-        job(*arguments)
-        best = min(best, time.process_time() - started)
-    return best
+    started = time.process_time()
+    job(*arguments)
+    return time.process_time() - started
 
 
 def scan_files(tree, paths):
@@ -44,7 +42,12 @@ def scan_files(tree, paths):
 
 def ratio(tree, path):
     paths = [file.source for file in port_files(tree, Policy(), [path]).files]
-    return seconds(port_files, tree, Policy(), [path]) / seconds(scan_files, tree, paths)
+    rounds = [
+        (seconds(port_files, tree, Policy(), [path]), seconds(scan_files, tree, paths))
+        for _ in range(ROUNDS)
+    ]
+    port, scan = map(min, zip(*rounds, strict=True))
+    return port / scan
 
 
 def in_this_process(project, root):
@@ -57,7 +60,8 @@ def in_this_process(project, root):
         "with headers": [ratio(whole, path) for path in sample],
     }.items():
         name = f"{project}, {len(sample)} files, {how}"
-        print(f"{name:<44}median {statistics.median(ratios):.2f}x, most {max(ratios):.2f}x")
+        over = " ".join(path for path, each in zip(sample, ratios, strict=True) if each > 3)
+        print(f"{name:<44}median {statistics.median(ratios):.2f}x, most {max(ratios):.2f}x  {over}")
 
 
 def from_the_command_line(project, root):
