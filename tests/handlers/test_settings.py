@@ -51,7 +51,7 @@ def test_a_folder_of_that_name_is_named_too(github):
 
 def test_a_change_that_breaks_the_file_is_told_before_it_merges(github):
     pr = github.open_pull_request({"waveport.toml": "exclued = []"})
-    assert "This change breaks `waveport.toml: exclued" in pr.checks[REVIEW].summary
+    assert "breaks the configuration: `waveport.toml: exclued" in pr.checks[REVIEW].summary
     assert pr.checks[REVIEW].conclusion == "neutral"
 
 
@@ -65,3 +65,8 @@ def test_a_broken_gate_stays_shut_but_for_the_change_that_mends_it(github):
     github.repository.commit({"waveport.toml": GATE})
     blocked.rerun(blocked.checks[REVIEW])
     assert blocked.checks[REVIEW].conclusion == "success"
+
+
+def test_a_check_that_is_removed_in_a_change_of_its_own_is_listed(github, bot):
+    repository = github.create_repository({"waveport.toml": "[[command]]\nname='u'\nrun=['x']\n"})
+    assert "`u` (removed)" in repository.open_pull_request({"waveport.toml": "\n"}).summary

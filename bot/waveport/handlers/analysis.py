@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from waveport.change import Change, ChangedFile
+from waveport.config import CONFIG_FILE
 from waveport.findings import Skipped
 from waveport.github.api import Api
 from waveport.github.blobs import Blob
@@ -36,7 +37,8 @@ async def review_pull(
     services: Services,
     commits: Commits | None = None,
 ) -> Review:
-    if not reads_code(files):
+    edits_config = any(CONFIG_FILE in (file.base_path, file.head_path) for file in files)
+    if not reads_code(files) and not edits_config:
         change = Change(MemoryTree({}), MemoryTree({}), files)
         return await services.analyse(partial(review_change, change, policy))
     commits = commits or Commits(api, services.blobs)

@@ -84,7 +84,7 @@ def broken_runner_config(error: ConfigError, branch: str) -> str:
 
 
 def breaks_config(error: ConfigError) -> str:
-    return f"This change breaks {code(str(error))}."
+    return f"This change breaks the configuration: {code(str(error))}."
 
 
 def files_left_out(listed: int, changed: int) -> str:
