@@ -1,8 +1,14 @@
 import hmac
 import json
+import socket
+import threading
 
+import pytest
 from dbos import DBOS
 
+from waveport.cli.serve import serve
+from waveport.cli.usage import UsageError
+from waveport.server import app
 from waveport.server.app import MAX_BODY_BYTES
 
 OPENED = {
@@ -11,6 +17,11 @@ OPENED = {
     "repository": {"full_name": "acme/kernels"},
     "pull_request": {"number": 1, "head": {"sha": "a" * 40}},
 }
+IGNORED = [
+    ({}, "ping"),
+    ({"action": "labeled"}, "pull_request"),
+    (OPENED | {"workflow_run": {"id": 1, "event": "push"}}, "workflow_run"),
+]
 
 
 def sender(github, client):
@@ -50,7 +61,7 @@ def test_a_delivery_is_stored_once_before_the_answer_and_needs_no_github(github,
     with serving() as client:
         assert (client.get("/healthz").status_code, github.calls) == (200, [])
         send = sender(github, client)
-        for body, event in [({}, "ping"), ({"action": "labeled"}, "pull_request")]:
+        for body, event in IGNORED:
             answer = send(body, event)
             assert (answer.status_code, answer.json()) == (202, {"status": "ignored"})
 
@@ -58,3 +69,25 @@ def test_a_delivery_is_stored_once_before_the_answer_and_needs_no_github(github,
         assert len(DBOS.list_workflows()) == 1
         assert send(OPENED).status_code == 202
         assert len(DBOS.list_workflows()) == 1
+
+
+def test_only_what_must_be_stored_waits_for_the_database(github, serving, monkeypatch):
+    answers = threading.Event()
+    monkeypatch.setattr(app, "store", lambda _: answers.wait())
+    monkeypatch.setattr(app, "STORE_SECONDS", 0.05)
+    with serving() as client:
+        send = sender(github, client)
+        try:
+            assert {send(OPENED).status_code for _ in range(5)} == {503}
+            assert {send(*ignored).status_code for ignored in IGNORED} == {202}
+            assert send(OPENED, x_hub_signature_256="wrong").status_code == 401
+        finally:
+            answers.set()
+
+
+def test_a_taken_port_is_named_before_the_database_is_touched(environment, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(UsageError, match=rf"port {port}: Address already in use$"):
+            serve(port=port)
+    assert not list(tmp_path.glob("queue.sqlite*"))

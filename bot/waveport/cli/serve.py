@@ -5,6 +5,7 @@ import uvicorn
 from waveport.cli.usage import UsageError
 from waveport.llm import Model
 from waveport.server.app import create_app
+from waveport.server.listening import listen
 from waveport.server.logs import start_logging
 from waveport.server.metrics import metered
 from waveport.server.settings import SettingsError, read_settings, read_site
@@ -31,7 +32,9 @@ def serve(*, host: str = "127.0.0.1", port: int = 8000) -> None:
         site = read_site()
         if not site.is_registered and not serve_setup(site, host, port):
             return
-        app = create_app(read_settings(), metered(Model.from_environment()))
+        settings = read_settings()
+        listen(host, port).close()  # uvicorn would find it taken only after jobs have resumed
+        app = create_app(settings, metered(Model.from_environment()))
     except SettingsError as error:
         raise UsageError(str(error)) from None
     start_logging()

@@ -152,8 +152,12 @@ class _CheckPayload(_Payload):
     requested_action: _Button | None = None
 
 
+class _Run(_Numbered):
+    event: str = "workflow_dispatch"
+
+
 class _RunPayload(_Payload):
-    workflow_run: _Numbered
+    workflow_run: _Run
 
 
 class _Author(Account):
@@ -220,7 +224,8 @@ def _parse(name: str, delivery: str, body: bytes) -> Event | RunChanged | Uninst
             return suite.event(delivery, number=None, sha=sha, reason="rerun", sender=sender)
         case "workflow_run", _:
             run = _RunPayload.model_validate_json(body)
-            return RunChanged(run.installation.id, run.workflow_run.id)
+            if run.workflow_run.event == "workflow_dispatch":  # the rest is the project's own CI
+                return RunChanged(run.installation.id, run.workflow_run.id)
         case "installation", "deleted":
             return Uninstalled(_InstallationPayload.model_validate_json(body).installation.id)
     return None

@@ -87,31 +87,32 @@ def create_app(settings: Settings, model: Model | None = None) -> Litestar:
 
 
 async def _receive(runtime: Runtime, headers: Mapping[str, str], body: bytes) -> str:
-    work = runtime.intake_threads.submit(_accept, runtime.settings, headers, body)
-    try:
-        return await asyncio.wait_for(asyncio.wrap_future(work), STORE_SECONDS)
-    except HTTPException:
-        raise
-    except Exception as error:
-        raise ServiceUnavailableException(f"Not stored ({logs.describe(error)})") from None
-
-
-def _accept(settings: Settings, headers: Mapping[str, str], body: bytes) -> str:
+    """Most deliveries are ignored, and those never wait behind one that is being stored."""
+    settings = runtime.settings
     secret = settings.webhook_secret.get_secret_value().encode()
     _verify(secret, body, headers.get("x-hub-signature-256", ""))
-    match _read(headers, body):
-        case Event() as event if settings.serves(event.repository):
+    news = _read(headers, body)
+    if news is None or (isinstance(news, Event) and not settings.serves(news.repository)):
+        return "ignored"
+    work = runtime.intake_threads.submit(_accept, news, _delivery_id(headers))
+    try:
+        await asyncio.wait_for(asyncio.wrap_future(work), STORE_SECONDS)
+    except Exception as error:
+        raise ServiceUnavailableException(f"Not stored ({logs.describe(error)})") from None
+    return "accepted"
+
+
+def _accept(news: Event | RunChanged | Uninstalled, delivery: str) -> None:
+    match news:
+        case Event() as event:
             store(event)
             with logged_as(event):
                 log.info("stored: %s", event.reason)
         case RunChanged() as change:
             wake(change)
         case Uninstalled(installation):
-            with logs.about(_delivery_id(headers), installation=installation):
+            with logs.about(delivery, installation=installation):
                 log.info("uninstalled: %d jobs dropped", ledger.drop_installation(installation))
-        case _:
-            return "ignored"
-    return "accepted"
 
 
 def _verify(secret: bytes, body: bytes, signature: str) -> None:
