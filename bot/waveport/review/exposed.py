@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import cache
 
 from waveport.findings import Finding, Location, Severity
 from waveport.review.sides import Sides
@@ -22,13 +21,12 @@ def exposed_findings(
         for header, include in _touched_includes(sides, path):
             for each in sorted(head.reached_by([header]).difference(scanned)):
                 reached_from.setdefault(each, include)
-    headers = head.project.gpu_files(reached_from)[:MAX_HEADERS]
-    was_for_nvidia = cache(sides.base.project.nvidia_only)
+    candidates = head.project.gpu_files(reached_from)[:MAX_HEADERS]
+    headers = [path for path in candidates if sides.base.project.nvidia_only(path)]
     return [
         replace(finding, causes=(reached_from[finding.at.path], *finding.causes))
         for finding in scan(head.project, headers).findings
         if finding.severity is not Severity.NOTE
-        if was_for_nvidia(finding.at.path)
     ]
 
 
