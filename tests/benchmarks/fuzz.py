@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.fuzz -max_total_time=300
 
-Any input must give findings or a named skip, so every exception is a fault.
+Any input must give findings, or a skip for one of the limits.
 """
 
 import shutil
@@ -14,7 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["waveport"]):
     from waveport.policy import Policy
-    from waveport.rules.engine import scan
+    from waveport.rules.engine import SCANNER_FAULT, scan
     from waveport.source.project import Project
     from waveport.tree import MemoryTree
 
@@ -28,7 +28,8 @@ WRAPPERS = (
 
 def scan_one(data):
     for wrapper in WRAPPERS:
-        scan(Project(MemoryTree({"k.hip": wrapper % data}), Policy()), ["k.hip"])
+        result = scan(Project(MemoryTree({"k.hip": wrapper % data}), Policy()), ["k.hip"])
+        assert not [skipped for skipped in result.skipped if SCANNER_FAULT in skipped.reason]
 
 
 if __name__ == "__main__":

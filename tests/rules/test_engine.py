@@ -2,6 +2,8 @@ import pytest
 
 from tests.rules.scanning import claims, rules_in, scan_of
 from waveport.findings import Severity
+from waveport.rules.engine import SCANNER_FAULT
+from waveport.source.project import Project
 from waveport.targets import TARGETS
 
 PTX = '__device__ void wait() { asm volatile("bar.sync 0;"); }\n'
@@ -165,3 +167,16 @@ def test_an_ignore_comment_at_a_cause_in_a_header_silences_its_uses():
     mask = "#define ALL 0xffffffff"
     assert rules_in({"k.cu": user, "mask.h": mask}) == ["sync-mask-32bit"]
     assert rules_in({"k.cu": user, "mask.h": mask + " // waveport: ignore[sync-mask-32bit]"}) == []
+
+
+def test_a_fault_of_the_scanner_skips_its_file_alone(monkeypatch):
+    def unit(project, path, *arguments):
+        return [][0] if path == "a.cu" else real_unit(project, path, *arguments)
+
+    real_unit = Project.unit
+    monkeypatch.setattr(Project, "unit", unit)
+    result = scan_of({"a.cu": "", "b.cu": "#include <cudnn.h>"})
+    assert [(s.path, s.reason) for s in result.skipped] == [
+        ("a.cu", f"{SCANNER_FAULT} (IndexError)")
+    ]
+    assert [finding.at.path for finding in result.findings] == ["b.cu"]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from tests.rules.labelled import CASES, sources
 from tests.rules.scanning import claims, scan_of
 from waveport.findings import apply_edits
+from waveport.rules.engine import SCANNER_FAULT
 
 cases = st.sampled_from(CASES).map(sources)
 many = settings(max_examples=150)
@@ -80,7 +81,9 @@ def test_damaged_code_is_scanned_or_skipped_and_its_findings_stay_in_the_file(fi
         text = text[: token.start()] + other + text[token.end() :]
     files = {**files, name: text}
 
-    for finding in scan_of(files).findings:
+    result = scan_of(files)
+    assert not [skipped for skipped in result.skipped if SCANNER_FAULT in skipped.reason]
+    for finding in result.findings:
         content = files[finding.at.path]
         assert 1 <= finding.at.line <= finding.at.end_line <= content.count("\n") + 1
         assert apply_edits(content.encode(), finding.fix).count(b"\n") <= content.count("\n")

@@ -17,6 +17,9 @@ from waveport.source.unit import Unit
 from waveport.source.values import WIDE_WAVE
 from waveport.targets import Target
 
+SCANNER_FAULT = "the scanner failed on it, which is a bug in waveport"
+# One such file must not cost the others their review. A tree's own errors are not among these.
+_OUR_OWN_FAULTS = (AssertionError, AttributeError, LookupError, TypeError)
 _CONTEXTS_TRIED = 2
 _MOST_CAUSES = 8
 _NESTING = 4_000  # Python frames; an `else if` chain takes several for each arm
@@ -39,6 +42,8 @@ def scan(project: Project, paths: Collection[str], named: Collection[str] = ()) 
             findings += _FileScan(project, path, path in named).findings()
         except (UnanalysableError, RecursionError) as error:
             left_out.append(skipped(path, error))
+        except _OUR_OWN_FAULTS as error:
+            left_out.append(Skipped(path, f"{SCANNER_FAULT} ({type(error).__name__})"))
         project.release(path)
     return Scan(tuple(sorted(findings, key=worst_first)), tuple(sorted(left_out)))
 

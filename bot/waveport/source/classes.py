@@ -30,6 +30,7 @@ class Class:
     def __init__(self, view: View, head: Range) -> None:
         self.view = view
         self.head = head
+        self._body = view.class_bodies.get(head, [])
         start, self._template = view.after_templates(*head)
         named = _HEAD.search(view.code, start, head[1])
         self.name = named[1] if named else ""
@@ -44,8 +45,8 @@ class Class:
     def members(self) -> dict[str, Member]:
         """Those of a plain type: no pointers, arrays or templates."""
         code, found = self.view.code, {}
-        for (file, start, end), scope in self.view.statements:
-            if scope != self.head or end - start > _LONGEST_MEMBER:
+        for file, start, end in (part for part in self._body if isinstance(part, Span)):
+            if end - start > _LONGEST_MEMBER:
                 continue
             access = _ACCESS.match(code, start, end)
             if access is None or _NOT_DATA.search(code, start, end):
@@ -68,16 +69,19 @@ class Class:
             rf"(?:(?<![\w.>])|(?<=this->)){name}\s*(?:=(?!=)([^;]+)|(?:[-+*/%&|^]|<<|>>)=|\+\+|--)"
             rf"|(?:\+\+|--)\s*{name}\b"
         )
-        for method in self._methods:
-            if name in method.words:
-                yield from (Setting(v, method) for n, v in initialisers(method) if n == name)
-                file, start, end = method.body
-                for change in changes.finditer(self.view.code, start, end):
-                    yield Setting(Span(file, *change.span(1)) if change[1] else None, method)
+        for method in self._users.get(name, ()):
+            yield from (Setting(v, method) for n, v in initialisers(method) if n == name)
+            file, start, end = method.body
+            for change in changes.finditer(self.view.code, start, end):
+                yield Setting(Span(file, *change.span(1)) if change[1] else None, method)
 
     @lazy
-    def _methods(self) -> list[Function]:
-        return [function for function in self.view.functions if function.scope == self.head]
+    def _users(self) -> dict[str, list[Function]]:
+        users: dict[str, list[Function]] = {}
+        for method in (part for part in self._body if isinstance(part, Function)):
+            for name in method.words & self.members.keys():
+                users.setdefault(name, []).append(method)
+        return users
 
 
 def initialisers(constructor: Function) -> Iterator[tuple[str, Span]]:

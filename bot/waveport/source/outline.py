@@ -155,6 +155,15 @@ class View:
         return found
 
     @lazy
+    def class_bodies(self) -> dict[Range, list[Span | Function]]:
+        """By each class's head: its statements, then its methods."""
+        bodies: dict[Range, list[Span | Function]] = {}
+        for part, scope in (*self.statements, *((f, f.scope) for f in self.functions)):
+            if scope:
+                bodies.setdefault(scope, []).append(part)
+        return bodies
+
+    @lazy
     def functions_that_read_capability(self) -> list[Function]:
         readers = self.functions if "ajor" in self.code else ()
         return [

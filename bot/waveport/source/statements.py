@@ -272,8 +272,8 @@ class StatementReader(DeclarationReader):
 def _last_expression(body: Node) -> Node | None:
     """Where a `while` loop usually takes its step."""
     statements = body.named_children if body.type == "compound_statement" else []
-    last = statements[-1] if statements else None
-    return last.named_child(0) if last and last.type == "expression_statement" else None
+    is_expression = statements and statements[-1].type == "expression_statement"
+    return next(iter(statements[-1].named_children), None) if is_expression else None
 
 
 def _acquires(call: Call, changing: set[str]) -> bool:

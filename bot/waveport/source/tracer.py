@@ -166,7 +166,7 @@ class Tracer(StatementReader):
 
     def bind_members(self, around: Class, words: frozenset[str]) -> None:
         variables = self.frame.blocks[0]
-        for name in sorted(words & around.members.keys() - variables.keys()):
+        for name in sorted(w for w in words if w in around.members and w not in variables):
             type_text = around.members[name].type
             if bits := typesizes.integer_bits(type_text, self.alias):
                 value = self._member(around, name)._replace(bits=bits)
