@@ -15,13 +15,11 @@ def test_a_later_push_with_no_gpu_file_takes_six_calls(github, discussed):
         assert len(github.calls) == 6, [call.operation for call in github.calls]
 
 
-def test_a_summary_that_another_replica_posted_is_still_brought_up_to_date(github, bot):
+def test_a_pull_request_that_got_a_summary_is_quiet_no_more(github):
     github.patch_limit = 10  # so that no line comment gives it away
     pr = github.open_pull_request({"README.md": "words"})
-    ours, bot.quiet = bot.quiet, type(bot.quiet)()
     pr.push({"scan.cu": NARROW_BALLOT})
     assert "scan.cu" in pr.summary
 
-    bot.quiet = ours
     pr.push({"scan.cu": None})
     assert "scan.cu" not in pr.summary

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from tests.handlers.material import CLEAN, INLINE_PTX, NARROW_BALLOT, REVIEW, WIDE_BALLOT
+from waveport.handlers.summary import Summary
 
 
 def resolved(pr):
@@ -42,6 +43,22 @@ def test_a_finding_that_returns_reopens_its_thread(pr):
     pr.push({"scan.cu": WIDE_BALLOT})
     pr.push({"scan.cu": NARROW_BALLOT})
     assert resolved(pr) == [False]
+
+
+@pytest.mark.parametrize("is_fixed", [False, True])
+def test_a_thread_ends_right_when_a_push_is_undone_before_its_summary(pr, monkeypatch, is_fixed):
+    async def cut_off(_):
+        pass
+
+    before, after = (WIDE_BALLOT, NARROW_BALLOT) if is_fixed else (NARROW_BALLOT, WIDE_BALLOT)
+    pr.push({"scan.cu": before + CLEAN})
+    with monkeypatch.context() as patch:
+        patch.setattr(Summary, "write", cut_off)
+        pr.push({"scan.cu": after})
+    assert resolved(pr) == [not is_fixed]
+
+    pr.push({"scan.cu": before})
+    assert resolved(pr) == [is_fixed]
 
 
 def test_a_thread_that_a_person_resolved_is_left_alone(pr):

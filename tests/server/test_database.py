@@ -1,5 +1,7 @@
 import re
+import sqlite3
 import textwrap
+from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
@@ -8,7 +10,7 @@ from inline_snapshot import snapshot
 
 from tests.handlers.material import CLEAN, with_runner
 from tests.postgres import postgres  # noqa: F401
-from waveport.server import database
+from waveport.server import database, quiet
 from waveport.server.database import Database
 from waveport.server.runtime import Runtime
 from waveport.server.settings import SettingsError
@@ -51,6 +53,31 @@ def test_a_newer_release_converts_the_database_once_and_an_older_refuses_it(url,
         Database(url)
 
 
+def test_quiet_pull_requests_are_shared_until_one_is_discarded_or_old(url, monkeypatch):
+    with closing(Database(url)) as one, closing(Database(url)) as other:
+        ours, theirs = quiet.StoredKeys(one), quiet.StoredKeys(other)
+        for key in ("1#1", "1#1", "1#2"):
+            ours.add(key)
+        theirs.discard("1#2")
+        theirs.prune()
+        assert ("1#1" in theirs, "1#2" in ours) == (True, False)
+
+        monkeypatch.setattr(quiet, "KEPT_SECONDS", -10)
+        theirs.prune()
+        assert "1#1" not in ours
+
+
+def test_the_queues_connections_keep_few_compiled_statements(serving, monkeypatch):
+    def noted(*arguments, **options):
+        kept.add(options.get("cached_statements"))
+        return connect(*arguments, **options)
+
+    kept, connect = set(), sqlite3.dbapi2.connect
+    monkeypatch.setattr(sqlite3.dbapi2, "connect", noted)
+    with serving():
+        assert 8 in kept
+
+
 def test_format_1_is_as_released(github, serving):
     """Anything but an added table or a field with a default needs a step in MIGRATIONS."""
     with serving():
@@ -77,6 +104,7 @@ def test_format_1_is_as_released(github, serving):
         {
             "waveport_holds": "installation until",
             "waveport_numbers": "name value",
+            "waveport_quiet": "pull since",
             "waveport_replicas": "id beats",
         }
     )

@@ -35,7 +35,7 @@ def test_uninstalling_drops_that_installations_work_and_no_other(github, serving
         pr.mark_ready()
         staying.open_pull_request({"README.md": "words"})
         github.wait_until(lambda: sum(call.status == 502 for call in github.calls) == 2)
-        assert len(ledger.listed(status=ledger.ACTIVE)) == 4
+        github.wait_until(lambda: len(ledger.listed(status=ledger.ACTIVE)) == 4)
 
         github.uninstall(leaving.installation_id)
         (left,) = DBOS.list_workflows(status=ledger.ACTIVE)

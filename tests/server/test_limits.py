@@ -1,7 +1,14 @@
+import time
+from contextlib import closing
+
+from dbos import DBOS
+
 from tests.handlers.material import CLEAN
 from tests.server.watching import another_installation, reviewed
 from waveport.server import jobs, runtime
+from waveport.server.database import HOLDS, Database
 from waveport.server.runtime import Runtime
+from waveport.server.settings import read_settings
 
 
 def statuses_for(github, repository):
@@ -23,6 +30,20 @@ def test_a_spent_budget_holds_back_one_installation_even_after_a_restart(
         assert reviewed(github, other.open_pull_request({"k.cu": CLEAN})) == "success"
         assert 2000 < Runtime.current.holds.seconds_left(spent.installation_id) <= 3002
     assert statuses_for(github, spent) == [403]
+
+
+def test_a_starting_server_knows_the_limits_before_it_takes_a_job(serving, monkeypatch):
+    def launch():
+        known.append(Runtime.current.holds.seconds_left(7001))
+        start()
+
+    known, start = [], DBOS.launch
+    with closing(Database(read_settings().database_url)) as database:
+        with database.engine.begin() as connection:
+            connection.execute(HOLDS.insert().values((7001, time.time() + 3000)))
+    monkeypatch.setattr(DBOS, "launch", launch)
+    with serving():
+        assert known[0] > 2000
 
 
 def test_work_goes_on_when_the_limit_has_passed_and_used_up_no_retry(github, serving, monkeypatch):

@@ -55,8 +55,8 @@ def test_a_silent_replicas_work_is_taken_over_and_it_stops_when_it_wakes(github,
     run.finish(artifacts=uploaded(run))
     assert second.concluded(cut_off, REVIEW).conclusion == "neutral"
     assert second.concluded(running, MI300X).conclusion == "success"
-    second.wait_until(lambda: second.metrics()["waveport_queue_depth"] == 0)
-    assert second.metrics()["waveport_replicas"] == 1
+    settled = {"waveport_queue_depth": 0, "waveport_gpu_runs": 0, "waveport_replicas": 1}
+    second.wait_until(lambda: settled.items() <= second.metrics().items())
 
     writes = len(github.writes)
     first.process.send_signal(signal.SIGCONT)

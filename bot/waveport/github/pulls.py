@@ -20,6 +20,7 @@ class _Source(Record):
 
 
 class _Target(_Source):
+    id: int = 0
     default_branch: str
 
 

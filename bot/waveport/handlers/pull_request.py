@@ -173,8 +173,9 @@ class _Visit:
         """Publishes the line comments. Returns the summary that is to stand, if one is."""
         pull, quiet = self.pull, self.services.quiet
         uneventful = not reads_code(files) and not review.needs_summary
-        if quiet.includes(pull, self.event) and uneventful:
-            quiet.remember(pull)
+        if not uneventful:
+            await quiet.forget(pull)
+        elif await quiet.includes(pull, self.event):
             return None
         standing = await our_comment(self.api, pull.number, is_summary)
         memory = recall(standing.body)[1] if standing else Memory()
@@ -182,7 +183,7 @@ class _Visit:
             threads = threads or await Threads.read(self.api, pull.number)
             count, listed = self.services.count_finding, not self._is_partial(files)
             published = await publish_threads(
-                self.api, pull, review, memory, threads, count, all_files_listed=listed
+                self.api, pull, review, standing, threads, count, all_files_listed=listed
             )
             memory = published.memory
             if published.refused:
@@ -190,7 +191,7 @@ class _Visit:
         if standing or review.needs_summary:
             return Summary(self.api, pull, review, [*remarks, *notes], standing, memory)
         if uneventful and not memory.posted:
-            quiet.remember(pull)
+            await quiet.remember(pull)
         return None
 
     async def _conclude(self, summary: Summary, verdict: CheckState) -> None:

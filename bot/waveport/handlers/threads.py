@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 
 from waveport.github.api import Api
 from waveport.github.conversation import (
+    Comment,
     LineComment,
     our_line_comments,
     our_threads,
     post_review,
     set_resolved,
+    write_comment,
 )
-from waveport.github.errors import RefusedError
+from waveport.github.errors import NotFoundError, RefusedError
 from waveport.github.pulls import PullRequest
-from waveport.handlers.memory import Memory
+from waveport.handlers.memory import Memory, recall, remember
 from waveport.handlers.replies import Receipt
 from waveport.report.comment import comment_body, fingerprint_in, review_body, rule_in
 from waveport.review.comments import Plan, plan_comments
@@ -48,13 +50,14 @@ async def publish_threads(
     api: Api,
     pull: PullRequest,
     review: Review,
-    memory: Memory,
+    summary: Comment | None,
     threads: Threads,
     count: Callable[[str, str], None],
     *,
     all_files_listed: bool,
 ) -> Published:
-    on_github = filter(None, map(fingerprint_in, threads.findings.values()))
+    memory = recall(summary.body)[1] if summary else Memory()
+    on_github = list(filter(None, map(fingerprint_in, threads.findings.values())))
     posted = list(dict.fromkeys([*memory.posted, *on_github]))
     plan = plan_comments(review, posted, memory.fixed)
     accepted = await _post(api, pull, plan)
@@ -65,10 +68,19 @@ async def publish_threads(
     was_fixed = frozenset(memory.fixed)
     # A file that was skipped tells nothing new: what was fixed in it counts as fixed still.
     all_read = replace(review, skipped=())
-    unseen = plan_comments(all_read, posted, memory.fixed).fixed if review.skipped else ()
+    unseen = plan_comments(all_read, posted, memory.fixed).fixed if review.skipped else plan.fixed
     # A finding that is not seen may stand in a file that GitHub did not list.
     gone = plan.fixed if all_files_listed else plan.fixed & was_fixed
-    fixed = await _settle(api, pull, was_fixed, gone | was_fixed.intersection(unseen))
+    fixed = gone | (was_fixed & unseen)
+    try:
+        if summary and was_fixed - fixed:
+            await _forget_fixes(api, pull, summary, still_fixed=fixed)
+        await _settle(api, pull, fixed - was_fixed, standing=frozenset(on_github) - unseen)
+    except NotFoundError:
+        raise  # the summary was deleted since it was read: the next try goes without
+    except RefusedError as error:
+        log.warning("%s#%d: threads left as they are: %s", api.repository, pull.number, error)
+        fixed &= was_fixed
     for body in threads.findings.values():
         if fingerprint_in(body) in fixed - was_fixed - threads.dismissed:
             count(rule_in(body) or "", "fixed")
@@ -91,21 +103,29 @@ async def _post(api: Api, pull: PullRequest, plan: Plan) -> bool:
     return True
 
 
+async def _forget_fixes(
+    api: Api, pull: PullRequest, summary: Comment, still_fixed: frozenset[str]
+) -> None:
+    """Before reopening: an open thread that counts as fixed is taken for a person's doing."""
+    text, memory = recall(summary.body)
+    kept = tuple(one for one in memory.fixed if one in still_fixed)
+    body = remember(text, memory.model_copy(update={"fixed": kept}))
+    await write_comment(api, pull.number, body, summary)
+
+
 async def _settle(
-    api: Api, pull: PullRequest, was_fixed: frozenset[str], is_fixed: frozenset[str]
-) -> frozenset[str]:
-    """Touches a thread only as its finding goes or returns, so a person has the last word."""
-    if was_fixed == is_fixed:
-        return is_fixed
-    gone, back = is_fixed - was_fixed, was_fixed - is_fixed
-    try:
-        for thread in await our_threads(api, pull.number):
-            fingerprint = fingerprint_in(thread.body)
-            if fingerprint in gone and not thread.resolved:
-                await set_resolved(api, thread, True)
-            elif fingerprint in back and thread.resolved and not thread.resolved_by_another:
-                await set_resolved(api, thread, False)
-    except RefusedError as error:
-        log.warning("%s#%d: threads left as they are: %s", api.repository, pull.number, error)
-        return was_fixed
-    return is_fixed
+    api: Api, pull: PullRequest, gone: frozenset[str], standing: frozenset[str]
+) -> None:
+    """Resolves a thread only as its finding goes, and reopens only what we resolved.
+
+    So a person has the last word. Reopening does not go by the memory, which lacks a fix where the
+    job that resolved the thread was cut off.
+    """
+    if not gone and not standing:
+        return
+    for thread in await our_threads(api, pull.number):
+        fingerprint = fingerprint_in(thread.body)
+        if fingerprint in gone and not thread.resolved:
+            await set_resolved(api, thread, True)
+        elif fingerprint in standing and thread.resolved and not thread.resolved_by_another:
+            await set_resolved(api, thread, False)

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -17,6 +18,9 @@ MIGRATIONS: tuple[Callable[[sa.Connection], None], ...] = ()
 _SETTING = "WAVEPORT_DATABASE_URL"
 _SCHEMA_LOCK = 0x77617665  # replicas that start together take turns to create the tables
 _TABLES = sa.MetaData()
+# DBOS words a query anew for each length of a list, and each of its twenty connections would keep
+# 128 of them compiled.
+_SQLITE_STATEMENTS = 8
 
 NUMBERS = sa.Table(
     "waveport_numbers",
@@ -35,6 +39,12 @@ HOLDS = sa.Table(
     _TABLES,
     sa.Column("installation", sa.BigInteger, primary_key=True, autoincrement=False),
     sa.Column("until", sa.Double, nullable=False),  # seconds since 1970
+)
+QUIET = sa.Table(
+    "waveport_quiet",
+    _TABLES,
+    sa.Column("pull", sa.Text, primary_key=True),
+    sa.Column("since", sa.Double, nullable=False, index=True),
 )
 
 
@@ -58,6 +68,12 @@ class Database:
             raise SettingsError(f"{_SETTING}: {str(error.orig).splitlines()[0]}") from None
         finally:
             self.close()
+
+    @property
+    def engine_options(self) -> dict[str, Any]:
+        """For DBOS's engine."""
+        cache = {"connect_args": {"cached_statements": _SQLITE_STATEMENTS}} if self.file else {}
+        return {"hide_parameters": True, **cache}
 
     def close(self) -> None:
         """A later use connects again."""
@@ -94,18 +110,21 @@ class Database:
             return int(connection.execute(write.returning(NUMBERS.c.value)).scalar_one())
 
     def _connect(self) -> sa.Engine:
+        """Commits do not wait for the disk: DBOS's next one syncs whatever we wrote before."""
         if self.file is None:
             limits = {"connect_timeout": 5, "tcp_user_timeout": 10_000}
             # A replica that vanished inside a transaction would keep rows locked for all others.
             return sa.create_engine(
-                self.url, pool_pre_ping=True, connect_args=limits, isolation_level="AUTOCOMMIT"
+                self.url,
+                pool_pre_ping=True,
+                connect_args=limits,
+                isolation_level="AUTOCOMMIT",
+                pool_events=[_on_connect("SET synchronous_commit = off")],
             )
         with closing(sqlite3.connect(self.file)) as file:
             file.execute("PRAGMA journal_mode=WAL")  # readers never hold up a delivery
-        engine = sa.create_engine(self.url, connect_args={"timeout": 30})
-        # DBOS syncs the log when it stores a job, and so whatever we wrote before.
-        sa.event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=NORMAL"))
-        return engine
+        events = [_on_connect("PRAGMA synchronous=NORMAL")]
+        return sa.create_engine(self.url, connect_args={"timeout": 30}, pool_events=events)
 
     def _prepare(self) -> None:
         lock = "BEGIN IMMEDIATE" if self.file else f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})"
@@ -129,3 +148,11 @@ class Database:
                     f" {latest}; run the newer release"
                 )
             _TABLES.create_all(connection)
+
+
+def _on_connect(statement: str) -> tuple[Callable[[Any, object], None], str]:
+    def run(connection: Any, _: object) -> None:
+        connection.execute(statement)
+        connection.commit()
+
+    return run, "connect"

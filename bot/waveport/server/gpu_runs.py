@@ -83,10 +83,11 @@ def wake(change: RunChanged) -> None:
 @DBOS.workflow(name="gpu-run")
 async def _follow(installation: int, job: Json, progress: Json, delivery: str) -> None:
     """A release that changes this sequence of steps strands the runs that are under way."""
+    here_since = time.time()
     while True:
         place = {"repository": job["repository"], "pull": job["number"]}
         with logs.about(delivery, installation=installation, **place):
-            move = await _move(installation, job, progress)
+            move = await _move(installation, job, progress, here_since)
         progress = move["progress"]
         if progress["done"]:
             return
@@ -95,12 +96,14 @@ async def _follow(installation: int, job: Json, progress: Json, delivery: str) -
 
 
 @DBOS.step(name="move")
-async def _move(installation: int, stored_job: Json, stored_progress: Json) -> Json:
+async def _move(
+    installation: int, stored_job: Json, stored_progress: Json, here_since: float
+) -> Json:
     job, before = GpuJob.model_validate(stored_job), Progress.model_validate(stored_progress)
     runtime = Runtime.current
-    if before.run_id is None and before.since < runtime.started:
-        # The process before this one may have dispatched it a moment before it died.
-        before = before.but(dispatched_at=max(before.dispatched_at, runtime.started))
+    if before.run_id is None and await unrecorded(_was_resumed(str(DBOS.workflow_id))):
+        # The process that had it may have dispatched it a moment before it stopped.
+        before = before.but(dispatched_at=max(before.dispatched_at, here_since))
     try:
         async with (
             runtime.turns.take(installation),
@@ -119,6 +122,12 @@ async def _move(installation: int, stored_job: Json, stored_progress: Json) -> J
         DBOS.update_workflow_attributes_async(str(DBOS.workflow_id), {"run_id": after.run_id})
     )
     return {"progress": after.model_dump(), "wait": 0}
+
+
+async def _was_resumed(workflow_id: str) -> bool:
+    """After a restart, or from another replica."""
+    status = await DBOS.get_workflow_status_async(workflow_id)
+    return status is not None and (status.recovery_attempts or 0) > 1
 
 
 def _pause(job: GpuJob, progress: Progress) -> float:

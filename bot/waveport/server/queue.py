@@ -29,6 +29,7 @@ def running_queue(runtime: Runtime) -> Iterator[None]:
         stack.callback(runtime.database.close)
         stack.callback(runtime.close)
         stack.enter_context(runtime.replica.enrolled())
+        runtime.holds.share()  # before any job can call GitHub
         DBOS(
             config={
                 "name": "waveport",
@@ -38,7 +39,7 @@ def running_queue(runtime: Runtime) -> Iterator[None]:
                 "serializer": DBOSPortableJSONSerializer(),
                 "enable_otlp": False,
                 "max_executor_threads": 12,
-                "db_engine_kwargs": {"hide_parameters": True},
+                "db_engine_kwargs": runtime.database.engine_options,
                 "notification_listener_polling_interval_sec": POLL_SECONDS,
                 "sys_db_idle_transaction_timeout_sec": runtime.settings.takeover_seconds,
                 "log_level": "WARNING",

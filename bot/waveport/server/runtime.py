@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import time
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -14,6 +13,7 @@ from waveport.handlers.quiet import QuietPulls
 from waveport.llm import Model
 from waveport.server.database import Database
 from waveport.server.limits import Budget, Holds
+from waveport.server.quiet import StoredKeys
 from waveport.server.replica import Replica
 from waveport.server.settings import Settings
 from waveport.server.turns import Turns
@@ -29,7 +29,6 @@ class Runtime:
     current: ClassVar["Runtime"]
 
     def __init__(self, settings: Settings, database: Database, model: Model | None) -> None:
-        self.started = time.time()
         self.settings = settings
         self.database = database
         self.model = model
@@ -39,7 +38,7 @@ class Runtime:
         key, url = settings.private_key.get_secret_value(), str(settings.github_api_url)
         self.app = App(settings.app_id, key, url, watcher=partial(Budget, self.holds))
         self.blobs = BlobCache()
-        self.quiet = QuietPulls()
+        self.quiet = QuietPulls(StoredKeys(database))
         self.model_waits = asyncio.Semaphore(CONCURRENT_MODEL_WAITS)
         # Each kind of work has its own threads, so that none waits behind another kind.
         self.intake_threads = ThreadPoolExecutor(4, "intake")

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from waveport.server import ledger
 from waveport.server.missed import KEPT_SECONDS, ask_for_missed
 from waveport.server.parking import tidy_after_parked
+from waveport.server.quiet import StoredKeys
 from waveport.server.replica import BEAT_SECONDS, ReplacedError
 from waveport.server.runtime import Runtime
 
@@ -79,6 +80,7 @@ async def _passes(runtime: Runtime, *, restarted: bool) -> None:
             await asyncio.to_thread(tidy_after_parked)
         with _logged("pruning"):
             await asyncio.to_thread(ledger.prune, before=time.time() - RETENTION_SECONDS)
+            await asyncio.to_thread(StoredKeys(runtime.database).prune)
         with _logged("asking for missed deliveries"):
             await ask_for_missed(runtime.app, runtime.database)
         await asyncio.sleep(interval)
