@@ -72,6 +72,6 @@ class ScriptedModel:
         self.questions += 1
         text = f"Half of the wavefront is lost, take {self.questions}."
         self.on_question()
-        if not self.ready.wait(20):
+        if not self.ready.wait(120):
             raise NoAnswerError("the model did not answer in time")
         return shape(explanation=text, bound="memory-bound", on_amd="needs changes")

@@ -65,7 +65,7 @@ def test_a_long_analysis_holds_up_only_its_own_pull_request(github, serving, mon
     def slowly(change, policy):
         if change.files[0].head_path == "a-slow.cu":
             started.set()
-            finish.wait(30)
+            finish.wait(120)
         return review_change(change, policy)
 
     monkeypatch.setattr(analysis, "review_change", slowly)

@@ -38,9 +38,9 @@ def test_a_starting_server_knows_the_limits_before_it_takes_a_job(serving, monke
         start()
 
     known, start = [], DBOS.launch
-    with closing(Database(read_settings().database_url)) as database:
-        with database.engine.begin() as connection:
-            connection.execute(HOLDS.insert().values((7001, time.time() + 3000)))
+    database = Database(read_settings().database_url)
+    with closing(database), database.engine.begin() as connection:
+        connection.execute(HOLDS.insert().values((7001, time.time() + 3000)))
     monkeypatch.setattr(DBOS, "launch", launch)
     with serving():
         assert known[0] > 2000
