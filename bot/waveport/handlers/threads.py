@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from waveport.github.api import Api
@@ -14,7 +15,7 @@ from waveport.github.conversation import (
     set_resolved,
     write_comment,
 )
-from waveport.github.errors import NotFoundError, RefusedError
+from waveport.github.errors import RefusedError
 from waveport.github.pulls import PullRequest
 from waveport.handlers.memory import Memory, recall, remember
 from waveport.handlers.replies import Receipt
@@ -72,12 +73,10 @@ async def publish_threads(
     # A finding that is not seen may stand in a file that GitHub did not list.
     gone = plan.fixed if all_files_listed else plan.fixed & was_fixed
     fixed = gone | (was_fixed & unseen)
+    if summary and was_fixed - fixed:
+        await _forget_fixes(api, pull, summary, still_fixed=fixed)
     try:
-        if summary and was_fixed - fixed:
-            await _forget_fixes(api, pull, summary, still_fixed=fixed)
         await _settle(api, pull, fixed - was_fixed, standing=frozenset(on_github) - unseen)
-    except NotFoundError:
-        raise  # the summary was deleted since it was read: the next try goes without
     except RefusedError as error:
         log.warning("%s#%d: threads left as they are: %s", api.repository, pull.number, error)
         fixed &= was_fixed
@@ -110,7 +109,8 @@ async def _forget_fixes(
     text, memory = recall(summary.body)
     kept = tuple(one for one in memory.fixed if one in still_fixed)
     body = remember(text, memory.model_copy(update={"fixed": kept}))
-    await write_comment(api, pull.number, body, summary)
+    with suppress(RefusedError):  # the summary's own write will meet the same
+        await write_comment(api, pull.number, body, summary)
 
 
 async def _settle(
