@@ -57,5 +57,6 @@ class Callees:
         # Overloads differ by type, which we do not follow, so none of them gives a sure value.
         gives_value = len(fitting) == 1 and "void" not in helper.specifier_words
         bears = topics & (Topic.WAVE | Topic.THREAD) or "constexpr" in helper.specifier_words
-        bears = bears or name in symbols.capability_queries or helper.words & _GRID_CAPS
-        return helper if gives_value and bears and helper.size < _SHORT else None
+        about_the_device = name in symbols.capability_queries or helper.words & _GRID_CAPS
+        matters = bears or about_the_device
+        return helper if gives_value and matters and helper.size < _SHORT else None

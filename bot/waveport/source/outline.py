@@ -158,7 +158,8 @@ class View:
     def class_bodies(self) -> dict[Range, list[Span | Function]]:
         """By each class's head: its statements, then its methods."""
         bodies: dict[Range, list[Span | Function]] = {}
-        for part, scope in (*self.statements, *((f, f.scope) for f in self.functions)):
+        parts: list[tuple[Span | Function, Range | None]] = [*self.statements]
+        for part, scope in parts + [(function, function.scope) for function in self.functions]:
             if scope:
                 bodies.setdefault(scope, []).append(part)
         return bodies
