@@ -123,3 +123,22 @@ def test_a_separate_runner_repository_must_accept_the_sender(github):
     (run,) = host.runs
     run.finish(artifacts=uploaded(run))
     assert (run.inputs["repository"], pr.checks[MI300X].conclusion) == ("acme/kernels", "success")
+
+
+def test_a_check_left_by_a_failed_try_ends_when_a_push_overtakes_the_next(github):
+    with github.holding():
+        pr = with_runner(github).open_pull_request({"k.cu": CLEAN})
+
+        def push_during_the_retry():
+            github.before("pulls/list-files", lambda: pr.push({"README.md": "words"}))
+
+        def lose_the_next_answer():
+            github.fail("checks/create", after_write=True)
+            github.before("checks/create", push_during_the_retry)
+
+        github.before("git/get-tree", lose_the_next_answer)
+    overtaken = [check for check in pr.repository.check_runs if check.head_sha != pr.head_sha]
+    assert [(check.name, check.title) for check in overtaken] == [
+        (REVIEW, "Superseded"),
+        (MI300X, "Superseded"),
+    ]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from waveport.change import ChangedFile
 from waveport.github.api import Api
-from waveport.github.checks import Checks, Origin, our_check_runs
+from waveport.github.checks import CheckRun, Checks, Origin, our_check_runs
 from waveport.github.conversation import our_comment
 from waveport.github.errors import RefusedError
 from waveport.github.pulls import (
@@ -160,7 +160,9 @@ class _Visit:
         if asked_again or (reads_code(files) and self.checks.latest(REVIEW_CHECK) is None):
             await self.checks.show(REVIEW_CHECK, words.reviewing())
         review = await review_pull(self.api, self.pull, files, settings.policy, self.services)
-        return None if reads_code(files) and await self._superseded() else review
+        # An earlier try may have opened the runner's check, and failed before it started a run.
+        moved = reads_code(files) and await self._superseded(self.checks.unfinished)
+        return None if moved else review
 
     async def _converse(
         self,
@@ -198,7 +200,8 @@ class _Visit:
         summary.ask_model(self.services, again=self._rerun)
         if summary.awaits_model:
             await summary.wait_for_model(self.services, PATIENCE_SECONDS)
-            if await self._superseded():
+            ours = [check for check in self.checks.unfinished if check.name == REVIEW_CHECK]
+            if await self._superseded(ours):
                 return
         await summary.write()
         await self.checks.show(REVIEW_CHECK, verdict)
@@ -217,15 +220,14 @@ class _Visit:
         title = words.BROKEN_CONFIG_TITLE if settings.problems else output.title
         return CheckState("failure" if settings.gate_unreadable else stage, title, summary)
 
-    async def _superseded(self) -> bool:
-        """If so, the review check is closed. What moved the pull request sends its own event."""
+    async def _superseded(self, unfinished: list[CheckRun]) -> bool:
+        """If so, those checks are ended. What moved the pull request sends its own event."""
         now = await fetch_pull(self.api, self.pull.number)
         if now is None:
             return True
         if now.is_open and now.head.sha == self.pull.head.sha:
             return now.base.ref != self.pull.base.ref  # the next review completes this same check
         ending = words.superseded(now.head.sha) if now.is_open else words.closed()
-        check = self.checks.latest(REVIEW_CHECK)
-        if check and not check.finished:
-            await self.checks.show(REVIEW_CHECK, ending)
+        for check in unfinished:
+            await self.checks.update(check, ending)
         return True
