@@ -110,9 +110,6 @@ class PullRequest:
     def mark_ready(self):
         self._change("ready_for_review", draft=False)
 
-    def convert_to_draft(self):
-        self._change("converted_to_draft", draft=True)
-
     def close(self):
         self._change("closed", state="closed")
 

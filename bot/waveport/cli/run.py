@@ -1,4 +1,4 @@
-"""`waveport run`"""
+"""waveport run"""
 
 import os
 import shlex

@@ -13,7 +13,7 @@ from waveport.server.setup.stage import serve_setup
 
 
 def serve(*, host: str = "127.0.0.1", port: int = 8000) -> None:
-    """Run the GitHub App: POST /webhook and GET /healthz.
+    """Run the GitHub App.
 
     With no credentials, it first prints a link to a page that registers the App. For an App that
     exists, set WAVEPORT_APP_ID, WAVEPORT_WEBHOOK_SECRET, and WAVEPORT_PRIVATE_KEY or
