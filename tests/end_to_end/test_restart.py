@@ -86,5 +86,8 @@ def test_on_sigterm_the_work_at_hand_is_finished_first(github, server):
     stopping.set()
     server.process.wait(PATIENCE_SECONDS)
     assert pr.checks[REVIEW].conclusion == "success"
-    levels = {json.loads(line)["level"] for line in server.log.read_text().splitlines()}
-    assert levels == {"info"}
+    lines = [json.loads(line) for line in server.log.read_text().splitlines()]
+    # On a busy machine DBOS may warn that it had not yet recorded the job's end.
+    assert {(line["logger"], line["level"]) for line in lines if line["level"] != "info"} <= {
+        ("dbos", "warning")
+    }

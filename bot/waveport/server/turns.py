@@ -8,6 +8,9 @@ from weakref import WeakValueDictionary
 
 from waveport.server.limits import Holds
 
+# For DBOS to record the end of the last job. One that it misses is repeated, and writes nothing.
+RECORDING_SECONDS = 0.5
+
 
 class Turns:
     """Belongs to the jobs' event loop, but for `drain`."""
@@ -39,8 +42,10 @@ class Turns:
         """Gives no more turns, and waits so long for those that were given."""
         self.draining = True
         deadline = time.monotonic() + seconds
-        while self.working and time.monotonic() < deadline:
-            time.sleep(0.05)
+        if self.working:
+            while self.working and time.monotonic() < deadline:
+                time.sleep(0.05)
+            time.sleep(RECORDING_SECONDS)
 
     def _delay(self, installation: int) -> float:
         return 60 if self.draining else self._holds.seconds_left(installation)
