@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from waveport.findings import Edit, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.source.losses import Loss, losses
+from waveport.source.text import words_of
 from waveport.source.unit import Unit
 
 _ON_AMD = "defined(__HIP_DEVICE_COMPILE__)"
@@ -73,7 +74,17 @@ def cuda_arch_guard(unit: Unit) -> Iterator[Report]:
             key=test.test.code,
             causes=[(loss.at, "what AMD gets")],
             fix=_let_amd_in(unit, loss),
+            severity=Severity.NOTE if _is_never_called(unit, loss) else None,
         )
+
+
+def _is_never_called(unit: Unit, loss: Loss) -> bool:
+    function = loss.function
+    if function is None or unit.kind(function) == "kernel":
+        return False
+    # Its own branch for NVIDIA may name it too, as a wrapper's does.
+    in_itself = function.name in words_of(function.body.code)
+    return not in_itself and unit.only_nvidia_uses(function)
 
 
 def _let_amd_in(unit: Unit, loss: Loss) -> list[Edit]:

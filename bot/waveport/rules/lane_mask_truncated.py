@@ -48,7 +48,7 @@ def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
     """
     for trace in unit.device_traces:
         narrowings = [n for n in trace.narrowings if _loses_lanes(trace, n)]
-        narrowings = [] if _is_never_read(unit, trace, narrowings) else narrowings
+        narrowings = [] if _is_never_read(unit, narrowings) else narrowings
         fix = _widen_all(trace, narrowings)
         # What a helper has cut is reported in the helper, once.
         cut_before = any(n.site.calls and unit.owns(n.site) for n in narrowings)
@@ -78,14 +78,14 @@ def _loses_lanes(trace: Trace, narrowing: Narrowing) -> bool:
     return bool(votes) or not trace.handles_halves
 
 
-def _is_never_read(unit: Unit, trace: Trace, narrowings: list[Narrowing]) -> bool:
+def _is_never_read(unit: Unit, narrowings: list[Narrowing]) -> bool:
     """A mask that only goes to the project's wrappers is of no account if they drop it on AMD."""
-    function = trace.function
-    if function is None or any(narrowing.how != "stored" for narrowing in narrowings):
+    if any(narrowing.how != "stored" for narrowing in narrowings):
         return False
     # A mask that has been cut once is narrowed again by each parameter that takes it.
-    cuts = [n for n in narrowings if n.mask.bits == WIDE_WAVE and not n.site.calls]
-    return bool(cuts) and all(is_dropped(unit, function, cut.name) for cut in cuts)
+    cuts = [n for n in narrowings if n.mask.bits == WIDE_WAVE and unit.owns(n.site)]
+    homes = [(unit.view.function_at(cut.site.span.start), cut.name) for cut in cuts]
+    return bool(cuts) and all(home and is_dropped(unit, home, name) for home, name in homes)
 
 
 def _title(unit: Unit, narrowing: Narrowing) -> str:

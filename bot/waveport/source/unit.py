@@ -112,7 +112,7 @@ class Unit:
         function = self.view.function_at(span.start)
         if function is None:
             return False
-        if function.template and not self.is_header and self._only_nvidia_uses(function):
+        if function.template and not self.is_header and self.only_nvidia_uses(function):
             return True
         tests_vendor = "if" in function.words and any(
             vendor_by_name(word) is not None for word in function.words
@@ -121,10 +121,15 @@ class Unit:
             return False
         return any(dead.holds(span) for dead in self.trace_of(function).dead)
 
-    def _only_nvidia_uses(self, function: Function) -> bool:
-        definitions = len(self.view.functions_by_name[function.name])
-        live = max(len(list(occurrences(view.live, function.name))) for view in self._views)
-        return live == definitions < len(list(occurrences(self.file.masked, function.name)))
+    def only_nvidia_uses(self, function: Function) -> bool:
+        """This file uses it, but never where an AMD build looks. Its overloads do not count."""
+        name = function.name
+        own = sum(
+            len(list(occurrences(self.view.live, name, *namesake.span[1:])))
+            for namesake in self.view.functions_by_name[name]
+        )
+        live = max(len(list(occurrences(view.live, name))) for view in self._views)
+        return live == own < len(list(occurrences(self.file.masked, name)))
 
     # Its words
 
