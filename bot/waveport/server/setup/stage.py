@@ -1,11 +1,11 @@
 """Serving the set-up page until it has done its job."""
 
-import socket
 import sys
 
 import uvicorn
 
 from waveport.server.credentials import rehearse_storing
+from waveport.server.listening import listen
 from waveport.server.settings import SettingsError, Site
 from waveport.server.setup.app import Setup, create_setup_app
 
@@ -33,18 +33,9 @@ def serve_setup(site: Site, host: str, port: int) -> bool:
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     server = uvicorn.Server(config)
-    with _listen(host, port) as listener:
+    with listen(host, port) as listener:
         shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         link = f"http://{shown}:{listener.getsockname()[1]}/setup?token={setup.token}"
         print(f"No App is registered yet. To set one up, open {link}", file=sys.stderr, flush=True)
         server.run([listener])
     return setup.is_finished
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        reason = str(error.strerror).partition(" (while")[0]
-        raise SettingsError(f"cannot listen on {host}, port {port}: {reason}") from None
