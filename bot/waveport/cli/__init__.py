@@ -34,8 +34,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         version=_version,
         default_parameter=Parameter(negative=()),
     )
+    asked = next(iter(sys.argv[1:] if arguments is None else arguments), None)
     for order, (name, summary) in enumerate(_COMMANDS.items()):
-        app.command(f"waveport.cli.{name}:{name}", name=name, help=summary, sort_key=order)
+        brief = None if name == asked else summary  # its own help is its whole docstring
+        app.command(f"waveport.cli.{name}:{name}", name=name, help=brief, sort_key=order)
     try:
         status = app(arguments, exit_on_error=False, result_action="return_value")
         sys.stdout.flush()
