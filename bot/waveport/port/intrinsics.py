@@ -7,15 +7,15 @@ from waveport.port.code import Code
 from waveport.port.rewrites import Rewrite
 from waveport.port.simd import SIMD
 from waveport.source.outline import closing
+from waveport.source.vocabulary import ATOMICS
 
 WHAT = "intrinsics that HIP lacks"
 
-_ATOMICS = ("Add", "Sub", "Exch", "Min", "Max", "Inc", "Dec", "CAS", "And", "Or", "Xor")
 STAND_INS = {
     **dict.fromkeys(("__ldca", "__ldcs", "__ldlu"), "ported_load"),
     **dict.fromkeys(("__ldcg", "__ldcv"), "ported_load_fresh"),
     **dict.fromkeys(("__stcg", "__stcs", "__stwb", "__stwt"), "ported_store"),
-    **{f"atomic{name}_block": f"atomic{name}" for name in _ATOMICS},
+    **{f"atomic{name}_block": f"atomic{name}" for name in ATOMICS},
     **{f"__{name}": f"ported_{name}" for name in (*SIMD, "dp4a", "dp2a_lo", "dp2a_hi")},
     **{f"{t}{end}": f"ported_{t}{end}" for t in ("u", "ll", "ull") for end in ("min", "max")},
     **{f"__{name}2bfloat16_rn": "ported_to_bfloat16" for name in ("float", "short", "ushort")},

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from waveport.findings import Severity
 from waveport.rules.rule import Report, changed, rule
 from waveport.source.unit import Unit
-from waveport.source.vocabulary import COLLECTIVES, REDUCTIONS
+from waveport.source.vocabulary import ATOMICS, COLLECTIVES, REDUCTIONS
 from waveport.source.wrappers import function_around
 
 _SIMD_OPERATIONS = (
@@ -11,7 +11,6 @@ _SIMD_OPERATIONS = (
     " cmpleu cmplts cmpltu cmpne haddu maxs maxu mins minu neg negss sads sadu seteq setges setgeu"
     " setgts setgtu setles setleu setlts setltu setne sub subss subus"
 )
-_ATOMICS = ("Add", "Sub", "Exch", "Min", "Max", "Inc", "Dec", "CAS", "And", "Or", "Xor")
 _ROUNDED = ("fadd", "fsub", "fmul", "fdiv", "fmaf", "frcp", "fsqrt", "dadd", "dsub", "dmul", "fma")
 _BY_HAND = "Write it out in C++ for HIP, under `#ifdef __HIPCC__`."
 _DROP = "Define it as nothing under `#ifdef __HIPCC__`."
@@ -28,7 +27,7 @@ HINTS = {
         "It only serves PTX operands: compile it out on HIP together with them.",
     ),
     **dict.fromkeys(("__isShared", "__isGlobal", "__isLocal", "__isConstant"), _BY_HAND),
-    **{f"atomic{name}_block": f"On HIP, use `atomic{name}`." for name in _ATOMICS},
+    **{f"atomic{name}_block": f"On HIP, use `atomic{name}`." for name in ATOMICS},
     **{
         f"__{name}_{way}": "By default HIP has only the `_rn` form; see if the rounding matters."
         for name in _ROUNDED

@@ -42,6 +42,7 @@ TAKE_VOID_KERNEL = frozenset(
     for vendor in ("cuda", "hip")
     for name in ("FuncSetAttribute", "FuncGetAttributes", "FuncSetCacheConfig", "LaunchKernel")
 )
+ATOMICS = ("Add", "Sub", "Exch", "Min", "Max", "Inc", "Dec", "CAS", "And", "Or", "Xor")
 BARRIERS = frozenset({"__syncthreads", "__syncthreads_or", "__syncthreads_and", "sync"})
 
 
