@@ -88,6 +88,7 @@ def test_on_sigterm_the_work_at_hand_is_finished_first(github, server):
     assert pr.checks[REVIEW].conclusion == "success"
     lines = [json.loads(line) for line in server.log.read_text().splitlines()]
     # On a busy machine DBOS may warn that it had not yet recorded the job's end.
-    assert {(line["logger"], line["level"]) for line in lines if line["level"] != "info"} <= {
-        ("dbos", "warning")
+    unrecorded = "Asyncio task cancelled for workflow"
+    assert {line["level"] for line in lines if not line["message"].startswith(unrecorded)} == {
+        "info"
     }
