@@ -62,8 +62,7 @@ class Side:
         return seen
 
     def ignores(self, rule: str, at: Location) -> bool:
-        ignored = self.project.files.directives(at.path).file.ignored
-        return any((rule, line) in ignored for line in (None, *range(at.line, at.end_line + 1)))
+        return self.project.files.directives(at.path).file.silences(rule, at)
 
     def live_lines(self, path: str) -> Iterator[tuple[int, str, bytes]]:
         """Each line's number, what an AMD build sees of it, and the line as written."""

@@ -174,11 +174,8 @@ def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit, severity: Seve
 
 def _is_ignored(finding: Finding, unit: Unit) -> bool:
     """A comment at the cause silences every effect of it."""
-    return any(
-        (finding.rule, line) in unit.file_at(place.path).ignored
-        for place in (finding.at, *finding.causes)
-        for line in (None, *range(place.line, place.end_line + 1))
-    )
+    places = (finding.at, *finding.causes)
+    return any(unit.file_at(place.path).silences(finding.rule, place) for place in places)
 
 
 def _as_note(finding: Finding, reason: str) -> Finding:

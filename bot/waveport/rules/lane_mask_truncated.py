@@ -88,8 +88,12 @@ def _is_never_read(unit: Unit, narrowings: list[Narrowing]) -> bool:
     return bool(cuts) and all(home and is_dropped(unit, home, name) for home, name in homes)
 
 
+def _is_ambiguous_call(narrowing: Narrowing) -> bool:
+    return narrowing.name == "__ffs" and narrowing.mask.bits == 64
+
+
 def _title(unit: Unit, narrowing: Narrowing) -> str:
-    if narrowing.name == "__ffs" and narrowing.mask.bits == 64:
+    if _is_ambiguous_call(narrowing):
         return f"Does not build for {unit.target.card}: this mask has 64 bits"
     return f"Wrong result on {unit.target.card}: this mask loses lanes 32–63"
 
@@ -98,7 +102,7 @@ def _message(narrowing: Narrowing) -> str:
     votes = narrowing.mask.marked(Vote)
     if narrowing.how == "shifted" or not votes:
         return f"A lane index reaches 63 there, and {quote(narrowing.site)} has only 32 bits."
-    if narrowing.name == "__ffs" and narrowing.mask.bits == 64:
+    if _is_ambiguous_call(narrowing):
         return f"`{votes[0].name}` returns 64 bits there, and `__ffs` has no form for them."
     verb = "takes" if narrowing.how == "passed" else "keeps"
     return (

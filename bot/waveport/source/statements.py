@@ -23,6 +23,7 @@ from waveport.source.values import (
     Trait,
     Value,
     derived_from,
+    unread_result,
 )
 
 _ACCUMULATES = re.compile(r"[-+*|^]=|\+\+|atomic|(?<![\w\]])(\w+)\s*=[^=;][^;]*\b\1\b")
@@ -122,7 +123,7 @@ class StatementReader(DeclarationReader):
         values = [self.value(argument) for argument in arguments]
         node, self._lambda_calls = variable.lambda_node, self._lambda_calls + 1
         if node is None or self._lambda_calls > _MOST_LAMBDA_CALLS:
-            return Value(marks=derived_from(values).marks | {Trait.UNSEEN_SHUFFLES})
+            return unread_result(values)
         result = self._lambda(node, values)
         for argument in arguments if "&" in self.frame.text(node).partition("{")[0] else ():
             if local := self.frame.variable(self.frame.text(argument)):  # perhaps by reference

@@ -102,8 +102,12 @@ class SourceFile:
                 found.append(Ignore(line, None if match["file"] else applies_to, rules, match[0]))
         return tuple(found)
 
+    def silences(self, rule: str, at: Location) -> bool:
+        lines = (None, *range(at.line, at.end_line + 1))
+        return any((rule, line) in self._ignored for line in lines)
+
     @lazy
-    def ignored(self) -> set[tuple[str, int | None]]:
+    def _ignored(self) -> set[tuple[str, int | None]]:
         return {(rule, ignore.applies_to) for ignore in self.ignores for rule in ignore.rules}
 
     def readable(self, start: int, end: int) -> str:

@@ -27,6 +27,7 @@ from waveport.source.values import (
     Trait,
     Value,
     derived_from,
+    unread_result,
 )
 from waveport.source.vocabulary import Topic, names_block_size
 
@@ -58,7 +59,7 @@ class Tracer(StatementReader):
     ) -> Value:
         values = [self.value(argument) for argument in arguments]
         if not self._is_worth_entering(function, values):
-            return Value(marks=derived_from(values).marks | {Trait.UNSEEN_SHUFFLES})
+            return unread_result(values)
         caller = self.frame
         self.frame = callee = _frame_of(self.constants, function)
         callee.calls, callee.guards = (caller.site(node).span, *caller.calls), caller.guards

@@ -192,6 +192,11 @@ def derived_from(values: list[Value]) -> Value:
     return Value(marks=marks) if marks else UNKNOWN
 
 
+def unread_result(values: list[Value]) -> Value:
+    """Of a helper or lambda that we did not read."""
+    return Value(marks=derived_from(values).marks | {Trait.UNSEEN_SHUFFLES})
+
+
 def reach(value: Value) -> int | None:
     """Over how many lanes a ladder of shuffles has combined `value`: 32, 64, or None."""
     distances: set[int] = set()
