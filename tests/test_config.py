@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from waveport.config import ConfigError, parse_config
 from waveport.findings import Severity
 from waveport.policy import Policy
-from waveport.targets import TARGETS
+from waveport.vendors.targets import TARGETS
 
 FULL = b"""\
 targets = ["gfx942", "gfx1100"]

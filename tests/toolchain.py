@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from waveport.toolchain import ToolchainError, find_cuda_compiler, find_hip_compiler
+from waveport.build.toolchain import ToolchainError, find_cuda_compiler, find_hip_compiler
 
 CACHE = Path(os.environ.get("WAVEPORT_TEST_CACHE") or Path(__file__).parents[1] / ".cache")
 INSTALLED = CACHE.absolute() / "toolchain"

@@ -1,6 +1,6 @@
 """Writes waveport/hipnames.tsv, the CUDA-to-HIP name table, from the vendors' headers.
 
-    python bot/scripts/generate_hipnames.py [ROCM_ROOT] > bot/waveport/hipnames.tsv
+    python bot/scripts/generate_hipnames.py [ROCM_ROOT] > bot/waveport/vendors/hipnames.tsv
 
 ROCM_ROOT defaults to the one that .ci/install-toolchain makes. NVIDIA's headers are fetched from
 its own wheels, about 1 GB. What AMD's libraries declare is read from AMD's Python bindings, which

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from waveport.findings import Severity
 from waveport.policy import Policy
-from waveport.targets import TARGETS
+from waveport.vendors.targets import TARGETS
 
 CONFIG_FILE = "waveport.toml"
 

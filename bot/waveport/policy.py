@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from waveport.findings import Severity
-from waveport.targets import MI300X, Target
+from waveport.vendors.targets import MI300X, Target
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from waveport.runner import emulator
+from waveport import emulator
 
 SOURCE = """
 constexpr int THREADS = 256;

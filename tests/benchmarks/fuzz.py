@@ -14,9 +14,9 @@ import atheris
 
 with atheris.instrument_imports(include=["waveport"]):
     from waveport.policy import Policy
-    from waveport.rules.engine import SCANNER_FAULT, scan
-    from waveport.source.project import Project
-    from waveport.tree import MemoryTree
+    from waveport.project.project import Project
+    from waveport.scan import SCANNER_FAULT, scan
+    from waveport.trees.tree import MemoryTree
 
 RULE_TESTS = Path(__file__).parents[1] / "rules"
 WRAPPERS = (

@@ -13,12 +13,12 @@ from pathlib import Path
 
 from tests.benchmarks.scan import WAVEPORT, compare, scan
 from tests.corpus import corpus
-from waveport.folder import walk
+from waveport import scan as engine
 from waveport.policy import Policy
 from waveport.port.porting import port_files
-from waveport.rules import engine
-from waveport.source.project import Project
-from waveport.tree import MemoryTree
+from waveport.project.project import Project
+from waveport.trees.folder import walk
+from waveport.trees.tree import MemoryTree
 
 FOLDERS = {
     "deepspeed": "csrc",

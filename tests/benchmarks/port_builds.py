@@ -21,10 +21,10 @@ from pathlib import Path
 
 from tests.corpus import CACHE, PINS, corpus
 from tests.toolchain import cuda_compiler, hip_compiler
-from waveport.folder import FolderTree, walk
 from waveport.policy import Policy
 from waveport.port.porting import output_path, port_files
-from waveport.source.libraries import library_of_header
+from waveport.trees.folder import FolderTree, walk
+from waveport.vendors.libraries import library_of_header
 
 # Where each project's own build looks for headers, besides the folder of the file.
 INCLUDES = {

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from waveport.runner.result import ARTIFACT_MEMBER, ARTIFACT_NAME
+from waveport.results import ARTIFACT_MEMBER, ARTIFACT_NAME
 
 ROOT = Path(__file__).parents[2]
 WORKFLOWS = sorted([*ROOT.glob("deploy/workflows/*.yml"), *ROOT.glob(".github/workflows/*.yml")])

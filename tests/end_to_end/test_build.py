@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runner.builds.sources import PTX, keeping, kernel
+from tests.build.sources import PTX, keeping, kernel
 from tests.toolchain import hip_compiler
 
 WORKFLOW, CHECK = "waveport-build.yml", "waveport / emulation"

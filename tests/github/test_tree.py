@@ -9,7 +9,7 @@ from waveport.github import tree
 from waveport.github.auth import App
 from waveport.github.blobs import BlobCache
 from waveport.github.errors import GitHubError
-from waveport.tree import MAX_FILE_BYTES, TOO_LARGE
+from waveport.trees.tree import MAX_FILE_BYTES, TOO_LARGE
 
 AWKWARD = {
     "plain.cu": b"int x;\n",

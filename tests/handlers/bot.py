@@ -8,7 +8,7 @@ from waveport.github.auth import App
 from waveport.github.blobs import BlobCache
 from waveport.github.errors import UnavailableError
 from waveport.handlers.events import Event, parse_event
-from waveport.handlers.gpu_run import Progress, RunFollower
+from waveport.handlers.gpu.run import Progress, RunFollower
 from waveport.handlers.pull_request import pulls_checked_at
 from waveport.handlers.quiet import QuietPulls
 from waveport.handlers.routing import handle

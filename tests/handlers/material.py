@@ -3,7 +3,7 @@
 import threading
 
 from waveport.llm import NoAnswerError
-from waveport.runner.result import Device, Entry, Failure, RunResult, Tally
+from waveport.results import Device, Entry, Failure, RunResult, Tally
 
 REVIEW = "waveport / review"
 MI300X = "waveport / MI300X"

@@ -2,7 +2,7 @@
 
 from waveport.policy import Policy
 from waveport.port.porting import port_files
-from waveport.tree import MemoryTree
+from waveport.trees.tree import MemoryTree
 
 
 def port_of(files, *paths, **options):

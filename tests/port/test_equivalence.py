@@ -11,13 +11,13 @@ import pytest
 from tests.corpus import CACHE
 from tests.port.ports import port_of
 from tests.toolchain import compile_for_amd
+from waveport import emulator
 from waveport.findings import Severity
 from waveport.policy import Policy
 from waveport.port.simd import SIMD
-from waveport.rules.engine import scan
-from waveport.runner import emulator
-from waveport.source.project import Project
-from waveport.tree import MemoryTree
+from waveport.project.project import Project
+from waveport.scan import scan
+from waveport.trees.tree import MemoryTree
 
 KERNELS = Path(__file__).parent / "kernels"
 FULL_MASKS = ["0xffffffff", "~0u", "-1", "FULL_MASK", "kAll", "__activemask()", "(unsigned)-1"]

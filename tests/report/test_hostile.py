@@ -27,20 +27,21 @@ from tests.report.hostile import (
 )
 from tests.review.changes import NARROW_BALLOT, reviewed
 from waveport.findings import Finding, Skipped
-from waveport.report import checks, port_replies, replies
-from waveport.report.annotations import annotations, log_line
-from waveport.report.comment import comment_body
-from waveport.report.run import run_markdown
-from waveport.report.run_terminal import print_run
-from waveport.report.summary import review_check, summary_body
-from waveport.report.terminal import print_finding, print_skipped
-from waveport.review.comments import Comment, plan_comments
+from waveport.report import checks, replies
+from waveport.report.formats.annotations import annotations, log_line
+from waveport.report.formats.terminal import print_finding, print_skipped
+from waveport.report.port import replies as port_replies
+from waveport.report.review.comment import comment_body
+from waveport.report.review.summary import review_check, summary_body
+from waveport.report.run.markdown import run_markdown
+from waveport.report.run.terminal import print_run
+from waveport.results import RunResult
+from waveport.review.comments import PlannedComment, plan_comments
 from waveport.review.explanation import Explanation
 from waveport.review.facts import Mention
 from waveport.review.loosened import Loosened
-from waveport.review.suggestion import Rewrite
+from waveport.review.suggestion import Suggestion
 from waveport.rules.catalogue import RULES
-from waveport.runner.result import RunResult
 
 seeds = st.integers(0, 2**16)
 REVIEWED = reviewed({}, NARROW_BALLOT)
@@ -101,8 +102,8 @@ def test_a_line_comment(untrusted, seed):
     def body(text):
         finding = finding_of(text, seed)
         new = replace(REVIEWED.findings[0], finding=finding, anchor=(*finding.causes, None)[0])
-        patch = (Rewrite(text, 1, (text.encode(),), (text.encode(),)),)
-        return comment_body(Comment(new, text, 1, patch=patch if len(text) < 1000 else ()))
+        patch = (Suggestion(text, 1, (text.encode(),), (text.encode(),)),)
+        return comment_body(PlannedComment(new, text, 1, patch=patch if len(text) < 1000 else ()))
 
     assert_same_shape(body, untrusted)
 

@@ -2,10 +2,10 @@
 
 from difflib import unified_diff
 
-from waveport.change import Change, ChangedFile
 from waveport.policy import Policy
 from waveport.review.review import review_change
-from waveport.tree import MemoryTree
+from waveport.trees.change import Change, ChangedFile
+from waveport.trees.tree import MemoryTree
 
 SHUFFLE = "v += __shfl_xor_sync(0xffffffff, v, 1, 32);"
 SAFE_SHUFFLE = "v += __shfl_xor_sync(__activemask(), v, 1, 32);"

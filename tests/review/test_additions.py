@@ -11,10 +11,10 @@ from tests.review.changes import (
     kernel,
     reviewed,
 )
-from waveport.change import Change, ChangedFile
 from waveport.policy import Policy
 from waveport.review import additions
 from waveport.review.review import review_change
+from waveport.trees.change import Change, ChangedFile
 
 MASK = "#define FULL_MASK 0xffffffff\n"
 WIDE_MASK = "#define FULL_MASK __activemask()\n"

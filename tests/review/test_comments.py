@@ -13,7 +13,7 @@ from tests.review.changes import (
 from waveport.findings import Edit, Finding, Location, Severity
 from waveport.review import additions
 from waveport.review.comments import MAX_COMMENTS, MAX_SUGGESTION_LINES, Plan, plan_comments
-from waveport.rules.engine import Scan
+from waveport.scan import Scan
 
 MASK = "#define FULL_MASK 0xffffffff\n"
 NOTHING_TO_DO = Plan((), frozenset())

@@ -5,7 +5,7 @@ import pytest
 
 from tests.review.changes import NARROW_BALLOT, SHUFFLE, kernel, reviewed
 from waveport.llm import Model
-from waveport.report.summary import summary_body
+from waveport.report.review.summary import summary_body
 from waveport.review.explanation import (
     MAX_PROMPT_CHARACTERS,
     Explanation,

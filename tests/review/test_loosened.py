@@ -1,7 +1,7 @@
 import pytest
 
+from waveport.checks.table import Check
 from waveport.review.loosened import Loosened, loosened_checks
-from waveport.runner.kernels.table import Check
 
 BASE = """
 [[command]]

@@ -2,8 +2,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from waveport.findings import Edit, apply_edits, edits_overlap
-from waveport.review.diff import split_lines
 from waveport.review.suggestion import edited_lines, rewrites
+from waveport.trees.diff import split_lines
 
 code = st.text("ab\n", max_size=12)
 

@@ -4,9 +4,9 @@ from textwrap import dedent
 
 from waveport.findings import Severity, apply_edits, group_by_cause
 from waveport.policy import Policy
-from waveport.rules.engine import scan
-from waveport.source.project import Project
-from waveport.tree import MemoryTree
+from waveport.project.project import Project
+from waveport.scan import scan
+from waveport.trees.tree import MemoryTree
 
 
 def tree_of(files):

@@ -5,8 +5,8 @@ import pytest
 from tests.rules.scanning import claims, rules_in, with_fix
 from tests.toolchain import compile_for_amd, compile_for_nvidia
 from waveport.rules.catalogue import RULES
-from waveport.rules.missing_intrinsic import FOR_HALF_ONLY, HINTS
-from waveport.targets import TARGETS
+from waveport.rules.nvidia_only.missing_intrinsic import FOR_HALF_ONLY, HINTS
+from waveport.vendors.targets import TARGETS
 
 EXAMPLES = [
     pytest.param(rule, example, id=f"{rule.id}-{index}")

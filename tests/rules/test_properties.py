@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.rules.labelled import CASES, sources
 from tests.rules.scanning import claims, scan_of
 from waveport.findings import apply_edits
-from waveport.rules.engine import SCANNER_FAULT
+from waveport.scan import SCANNER_FAULT
 
 cases = st.sampled_from(CASES).map(sources)
 many = settings(max_examples=150)

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from waveport.runner.result import Benchmark, Device, Entry, Failure, RunResult, Status, Tally
+from waveport.results import Benchmark, Device, Entry, Failure, RunResult, Status, Tally
 
 MI300X = Device(
     vendor="amd", name="MI300X", architecture="gfx942", rocm="7.0.2", detected_by="amd-smi"

@@ -1,9 +1,9 @@
 import pytest
 
+from waveport.results import Tally
 from waveport.runner import command as command_module
 from waveport.runner.command import run_command
 from waveport.runner.declared import Command
-from waveport.runner.result import Tally
 
 GOOD = "<testsuite><testcase name='a'/></testsuite>"
 WRONG = "<testsuite><testcase name='a'/><testcase name='b'><failure/></testcase></testsuite>"

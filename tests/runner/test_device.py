@@ -3,9 +3,9 @@ import json
 import pytest
 
 from tests.runner.standins import MI300X, hide_real_gpus, install_amd_smi, install_tool
+from waveport.results import Device
 from waveport.runner import device
 from waveport.runner.device import NoDeviceError, find_amd_device, find_nvidia_device
-from waveport.runner.result import Device
 
 AGENT = """\
 *******

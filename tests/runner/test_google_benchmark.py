@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from waveport.results import Failure
 from waveport.runner.google_benchmark import read_benchmarks
-from waveport.runner.result import Failure
 
 REPORT = (Path(__file__).parent / "reports/benchmark.json").read_bytes()
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from waveport.results import MAX_FAILURES, Failure, Tally
 from waveport.runner.junit import read_junit
-from waveport.runner.result import MAX_FAILURES, Failure, Tally
 
 GTEST = (Path(__file__).parent / "reports/gtest.xml").read_bytes()
 CTEST = (Path(__file__).parent / "reports/ctest.xml").read_bytes()

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.runner.results import H200, PASSED, on_mi300x
-from waveport.runner.result import Entry, Tally
+from waveport.results import Entry, Tally
 from waveport.runner.verdict import Verdict, judge
 
 

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 from tests.handlers.material import CLEAN, MI300X, uploaded, with_runner
 from tests.server.watching import idle
-from waveport.handlers import gpu_run
-from waveport.handlers.gpu_run import RunFollower
+from waveport.handlers.gpu import run as gpu_run
+from waveport.handlers.gpu.run import RunFollower
 from waveport.server import gpu_runs
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.handlers.material import CLEAN, MI300X, REVIEW, with_runner
 from tests.server.watching import reviewed, statuses
-from waveport.handlers.gpu_run import RunFollower
+from waveport.handlers.gpu.run import RunFollower
 from waveport.server import gpu_runs, jobs
 
 

@@ -8,7 +8,7 @@ from waveport.action.environment import InputError, read_environment
 from waveport.action.report import report
 from waveport.action.review import review
 from waveport.github.errors import GitHubError
-from waveport.report.annotations import log_line
+from waveport.report.formats.annotations import log_line
 from waveport.report.markdown import printable
 
 

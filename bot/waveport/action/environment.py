@@ -12,7 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from waveport.github.api import Api
 from waveport.github.auth import API_URL, token_session
 from waveport.github.errors import ThrottledError, UnavailableError
-from waveport.runner.result import Backend
+from waveport.results import Backend
 
 RETRY_SECONDS = (1, 2, 4, 8, 15)
 LONGEST_WAIT_SECONDS = 120  # a hosted machine is paid for while it waits

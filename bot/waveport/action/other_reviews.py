@@ -8,7 +8,7 @@ import asyncio
 from waveport.github.api import Api
 from waveport.github.checks import Checks, Origin
 from waveport.github.pulls import fetch_pull
-from waveport.handlers.commands.obey import acknowledge
+from waveport.handlers.commands.dispatch import acknowledge
 from waveport.handlers.events import Event
 from waveport.report.checks import REVIEW_CHECK
 

@@ -6,7 +6,7 @@ from waveport.action.environment import Environment, InputError
 from waveport.action.gpu_job import open_gpu_checks
 from waveport.github.api import Api
 from waveport.github.workflows import WorkflowRun
-from waveport.handlers.gpu_run import RunFollower
+from waveport.handlers.gpu.run import RunFollower
 from waveport.handlers.services import GpuJob
 
 

@@ -12,13 +12,13 @@ from waveport.github.api import Api
 from waveport.github.checks import UNWRITTEN
 from waveport.github.errors import GitHubError
 from waveport.handlers.events import Event, PayloadError, parse_event
-from waveport.handlers.pull_request import Outcome
+from waveport.handlers.pull_request import ReviewOutcome
 from waveport.handlers.routing import give_up, handle
 from waveport.handlers.services import Services, Workflow
 from waveport.llm import Model
-from waveport.report.annotations import annotations, log_line
-from waveport.report.findings_json import findings_json
-from waveport.report.sarif import sarif
+from waveport.report.formats.annotations import annotations, log_line
+from waveport.report.formats.findings_json import findings_json
+from waveport.report.formats.sarif import sarif
 
 _PULL_REQUEST_EVENTS = ("pull_request", "pull_request_target")
 _COMMENT_EVENTS = ("issue_comment", "pull_request_review_comment")
@@ -36,7 +36,7 @@ async def review(environment: Environment) -> int:
             match await _handle(environment, event, events, next_jobs):
                 case str(reply):
                     environment.add_to_summary(reply)
-                case Outcome() as outcome:
+                case ReviewOutcome() as outcome:
                     _publish(environment, outcome)
                     fails |= event is first and outcome.verdict.stage == "failure"
     finally:  # a check that was opened needs its job, whatever went wrong after
@@ -50,7 +50,7 @@ async def review(environment: Environment) -> int:
 
 async def _handle(
     environment: Environment, event: Event, events: list[Event], next_jobs: NextJobs
-) -> Outcome | str | None:
+) -> ReviewOutcome | str | None:
     """Adds to `events` what a command's own writes lead to."""
     number = event.number or 0
 
@@ -58,7 +58,7 @@ async def _handle(
         if later not in events:
             events.append(later)
 
-    async def attempt(api: Api) -> Outcome | str | None:
+    async def attempt(api: Api) -> ReviewOutcome | str | None:
         runs, workflow = DependentRuns(api, number, event, next_jobs), Workflow(environment.runner)
         services = Services(runs, follow_up, Model.from_environment(), workflow=workflow)
         await wait_for_other_reviews(api, number, event)
@@ -99,7 +99,7 @@ def _read_event(environment: Environment) -> Event | None:
     return event.model_copy(update=rerun)
 
 
-def _publish(environment: Environment, outcome: Outcome) -> None:
+def _publish(environment: Environment, outcome: ReviewOutcome) -> None:
     review, verdict = outcome.review, outcome.verdict
     findings = [new.anchored for new in review.findings]
     environment.add_to_summary(

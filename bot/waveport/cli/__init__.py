@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from waveport.cli.usage import UsageError
-from waveport.git import GitError
+from waveport.trees.git import GitError
 
 _COMMANDS = {
     "scan": "Report what will break or mislead on AMD GPUs.",

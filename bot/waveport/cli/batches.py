@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import repeat
 
-from waveport.folder import FolderTree
 from waveport.policy import Policy
-from waveport.rules.engine import Scan, scan
-from waveport.source.project import Project
+from waveport.project.project import Project
+from waveport.scan import Scan, scan
+from waveport.trees.folder import FolderTree
 
 BATCH_FILES = 16  # neighbours share headers, so a batch is a run of sorted paths
 BYTES_PER_PROCESS = 1_000_000  # each process reads the headers again, so it needs this much work

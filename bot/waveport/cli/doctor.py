@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from rich.text import Text
 
 from waveport.cli.usage import UsageError
-from waveport.report.terminal import PROSE_WIDTH, open_console, wrapped
+from waveport.report.formats.terminal import PROSE_WIDTH, open_console, wrapped
 from waveport.server.doctor.diagnosis import Diagnosis
 from waveport.server.doctor.examination import examine
 from waveport.server.settings import OWNER_PATTERN, SettingsError, read_site

@@ -4,17 +4,17 @@ import os
 import re
 from pathlib import Path
 
+from waveport.checks.infer.signature import kernels_in
+from waveport.checks.infer.table import UndraftableError, draft_check
+from waveport.checks.lined import lined_outline
+from waveport.checks.sources import without_comments
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import workspaces
 from waveport.config import CONFIG_FILE, ConfigError, parse_config
 from waveport.findings import Skipped
-from waveport.report.terminal import one_line
+from waveport.project.project import Project
+from waveport.report.formats.terminal import one_line
 from waveport.runner.declared import declare
-from waveport.runner.draft.signature import kernels_in
-from waveport.runner.draft.table import UndraftableError, draft_check
-from waveport.runner.kernels.lined import lined_outline
-from waveport.runner.kernels.sources import without_comments
-from waveport.source.project import Project
 
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
 

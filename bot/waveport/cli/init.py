@@ -8,10 +8,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
-from waveport.cli.exclusions import Exclusion, Proposal, propose_exclusions
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import CONFIG_FILE, workspaces
-from waveport.report.terminal import one_line
+from waveport.project.exclusions import Exclusion, Proposal, propose_exclusions
+from waveport.report.formats.terminal import one_line
 from waveport.report.wording import counted
 
 Setup = Literal["app", "review", "emulator", "mi300x"]

@@ -8,7 +8,7 @@ from typing import Literal
 from waveport.cli.usage import UsageError
 from waveport.codeobject.inspection import inspect_file
 from waveport.codeobject.span import BinaryError
-from waveport.report.inspection import inspection_json, inspection_lines
+from waveport.report.binary.inspection import inspection_json, inspection_lines
 from waveport.report.markdown import printable
 
 

@@ -9,9 +9,9 @@ from waveport.cli.usage import UsageError
 from waveport.cli.workspace import Workspace, workspaces
 from waveport.port.porting import TAKEN, port_files
 from waveport.port.result import Port
+from waveport.project.project import Project
 from waveport.report.markdown import printable
-from waveport.report.port import port_lines, port_patch, port_totals
-from waveport.source.project import Project
+from waveport.report.port.words import port_lines, port_patch, port_totals
 
 
 def port(*paths: Path, output: Path | None = None, diff: bool = False) -> int:

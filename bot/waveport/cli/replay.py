@@ -8,11 +8,11 @@ from cyclopts import Parameter, validators
 
 from waveport.cli.review import print_comments
 from waveport.cli.workspace import workspaces
-from waveport.git import GitError
+from waveport.report.formats.terminal import open_console
 from waveport.report.markdown import printable
-from waveport.report.terminal import open_console
 from waveport.report.wording import counted, tally
 from waveport.review.review import review_change
+from waveport.trees.git import GitError
 
 
 def replay(

@@ -11,12 +11,12 @@ from waveport.codeobject.containers import Embedded, code_objects
 from waveport.codeobject.demangle import demangled
 from waveport.codeobject.llvm import ToolError
 from waveport.codeobject.processors import PROCESSORS
-from waveport.codeobject.retarget import Outcome, closest_objects, retarget_object
+from waveport.codeobject.retarget import RetargetOutcome, closest_objects, retarget_object
 from waveport.codeobject.span import BinaryError
+from waveport.report.binary.retarget import retarget_json, retarget_lines
 from waveport.report.markdown import printable
-from waveport.report.retarget import retarget_json, retarget_lines
 
-_STATUSES = {Outcome.BLOCKED: 3, Outcome.RECOMPILE: 3, Outcome.INVALID: 5}
+_STATUSES = {RetargetOutcome.BLOCKED: 3, RetargetOutcome.RECOMPILE: 3, RetargetOutcome.INVALID: 5}
 
 
 def retarget(
@@ -72,7 +72,7 @@ def retarget(
     except ToolError as error:
         raise UsageError(f"cannot check {file} for {to}, as {error}") from None
     status = max(_STATUSES.get(result.outcome, 0) for result in results)
-    unvalidated = any(result.outcome is Outcome.UNVALIDATED for result in results)
+    unvalidated = any(result.outcome is RetargetOutcome.UNVALIDATED for result in results)
     written = None if status or unvalidated else output
     if written:
         if (content := results[0].content) is None:

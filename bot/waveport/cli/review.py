@@ -8,12 +8,12 @@ from rich.console import Console
 from waveport.cli.workspace import Workspace, workspaces
 from waveport.findings import Severity
 from waveport.llm import Model
-from waveport.report.terminal import open_console, print_finding, print_skipped
-from waveport.report.terminal_summary import print_summary
+from waveport.report.formats.terminal import open_console, print_finding, print_skipped
+from waveport.report.review.terminal import print_summary
+from waveport.results import RunResult
 from waveport.review.comments import MAX_COMMENTS
 from waveport.review.explanation import explain
 from waveport.review.review import Review, review_change
-from waveport.runner.result import RunResult
 from waveport.runner.verdict import Verdict, judge
 
 
@@ -60,9 +60,9 @@ def _run_checks(console: Console, workspace: Workspace, base: str | None) -> Run
     config, file = workspace.config, workspace.config_file
     if config is None or file is None or not (config.command or config.check or config.runner):
         return None
+    from waveport.checks.options import Options
     from waveport.cli.run import command_prefix, show_progress
-    from waveport.report.run_terminal import print_run
-    from waveport.runner.options import Options
+    from waveport.report.run.terminal import print_run
     from waveport.runner.session import run_project
 
     options = Options(base=base, prefix=command_prefix())

@@ -4,8 +4,8 @@ from difflib import get_close_matches
 from typing import Literal
 
 from waveport.cli.usage import UsageError
+from waveport.report.formats.terminal import SEVERITY_STYLES, open_console
 from waveport.report.rule_reference import reference_page, rule_section
-from waveport.report.terminal import SEVERITY_STYLES, open_console
 from waveport.rules.catalogue import RULES
 
 

@@ -10,19 +10,19 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 from rich.console import Console
 
+from waveport.checks.options import DEFAULT_BUDGET_SECONDS, OptionError, Options
 from waveport.cli.usage import UsageError
 from waveport.config import CONFIG_FILE, Config, ConfigError, parse_config
-from waveport.git import GitError
-from waveport.report.annotations import annotation_line
-from waveport.report.build_annotations import build_annotations
+from waveport.process import end_children
+from waveport.report.build.annotations import build_annotations
+from waveport.report.formats.annotations import annotation_line
 from waveport.report.markdown import printable
-from waveport.report.run import run_markdown
-from waveport.report.run_terminal import print_run
-from waveport.runner.options import DEFAULT_BUDGET_SECONDS, OptionError, Options
-from waveport.runner.process import end_children
-from waveport.runner.result import Backend, RunResult
+from waveport.report.run.markdown import run_markdown
+from waveport.report.run.terminal import print_run
+from waveport.results import Backend, RunResult
 from waveport.runner.session import BackendChoice, run_project
 from waveport.runner.verdict import Verdict, judge
+from waveport.trees.git import GitError
 
 
 def run(

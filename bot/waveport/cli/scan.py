@@ -11,8 +11,8 @@ from cyclopts import Parameter, validators
 from waveport.cli.batches import scan_files
 from waveport.cli.workspace import Workspace, workspaces
 from waveport.findings import Finding, Severity, Skipped, group_by_cause, worst_first
+from waveport.project.project import Project
 from waveport.report.wording import counted, tally
-from waveport.source.project import Project
 
 MAX_FIX_PASSES = 5
 
@@ -109,21 +109,21 @@ def _added(workspace: Workspace, base: str) -> _Result:
 def _print(result: _Result, format: Format, notes: bool) -> None:
     shown = [f for f in result.findings if notes or f.severity is not Severity.NOTE]
     if format == "json":
-        from waveport.report.findings_json import findings_json
+        from waveport.report.formats.findings_json import findings_json
 
         print(findings_json(result.findings, result.skipped))
     elif format == "sarif":
-        from waveport.report.sarif import sarif
+        from waveport.report.formats.sarif import sarif
 
         print(sarif(result.findings, result.skipped))
     elif format == "github":
-        from waveport.report.annotations import annotations
+        from waveport.report.formats.annotations import annotations
 
         for line in annotations(sorted(shown, key=worst_first), result.skipped):
             print(line)
     else:
         from waveport.port.rewrites import is_fixable
-        from waveport.report.terminal import open_console, print_finding, print_skipped
+        from waveport.report.formats.terminal import open_console, print_finding, print_skipped
 
         console = open_console()
         for finding in shown:

@@ -11,14 +11,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from waveport.change import Change
 from waveport.cli.usage import UsageError
 from waveport.findings import Finding, Location
-from waveport.folder import FolderTree, walk
-from waveport.git import GitError, Repository, everything_added
 from waveport.policy import Policy
+from waveport.project.project import may_be_gpu_file
 from waveport.review.scope import Scope
-from waveport.source.project import may_be_gpu_file
+from waveport.trees.change import Change
+from waveport.trees.folder import FolderTree, walk
+from waveport.trees.git import GitError, Repository, everything_added
 
 if TYPE_CHECKING:
     from waveport.config import Config

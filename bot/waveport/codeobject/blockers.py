@@ -11,7 +11,7 @@ from waveport.codeobject.elf import RELOCATABLE
 from waveport.codeobject.inspection import instruction_class
 from waveport.codeobject.instructions import Instruction, disassemble, refused_by
 from waveport.codeobject.llvm import ToolError
-from waveport.codeobject.model import CodeObject, Function, Kernel
+from waveport.codeobject.model import CodeObject, Kernel, MachineFunction
 from waveport.codeobject.processors import Processor
 
 _FP8 = re.compile(r"_(?:fp8|bf8|f8f6f4)")
@@ -35,7 +35,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True)
 class Blocker:
     kind: Kind
-    function: Function  # the kernel itself, or code that it can call
+    function: MachineFunction  # the kernel itself, or code that it can call
     offset: int  # in that function; 0 for what concerns the whole kernel
     instruction: str | None
     reason: str
@@ -44,7 +44,7 @@ class Blocker:
 @dataclass(frozen=True)
 class Survey:
     by_kernel: dict[str, tuple[Blocker, ...]]
-    blocked_functions: frozenset[Function]
+    blocked_functions: frozenset[MachineFunction]
     incomplete: str | None  # why some kinds of blocker could not be looked for
 
 
@@ -134,8 +134,8 @@ def _of_whole_kernel(
 
 
 def _callees(
-    code: CodeObject, listings: Mapping[Function, Sequence[Instruction]]
-) -> dict[Function, frozenset[Function]]:
+    code: CodeObject, listings: Mapping[MachineFunction, Sequence[Instruction]]
+) -> dict[MachineFunction, frozenset[MachineFunction]]:
     entries = {kernel.code for kernel in code.kernels}
     anything = frozenset(code.functions) - entries
     ordered = sorted(code.functions, key=lambda function: function.address)
@@ -153,7 +153,9 @@ def _callees(
     return callees
 
 
-def _reached(start: Function, callees: Mapping[Function, frozenset[Function]]) -> list[Function]:
+def _reached(
+    start: MachineFunction, callees: Mapping[MachineFunction, frozenset[MachineFunction]]
+) -> list[MachineFunction]:
     order, seen, followed = [start], {start}, set()
     for function in order:
         if (group := callees.get(function, frozenset())) not in followed:

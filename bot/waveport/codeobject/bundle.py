@@ -9,7 +9,7 @@ from typing import IO
 
 import zstandard
 
-from waveport.codeobject.span import MIB, BinaryError, Span, refuse_overlap
+from waveport.codeobject.span import MIB, BinaryError, ByteRange, refuse_overlap
 
 MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 COMPRESSED_MAGIC = b"CCOB"
@@ -28,11 +28,11 @@ _STEP_BYTES = {_ZLIB: 16384, _ZSTD: 1024}
 
 @dataclass(frozen=True)
 class Bundle:
-    entries: tuple[tuple[str, Span], ...]  # by id, as "hipv4-amdgcn-amd-amdhsa--gfx942"
+    entries: tuple[tuple[str, ByteRange], ...]  # by id, as "hipv4-amdgcn-amd-amdhsa--gfx942"
     size: int
 
 
-def read_bundle(span: Span) -> Bundle:
+def read_bundle(span: ByteRange) -> Bundle:
     """`span` starts with the bundle, and may go on past its end."""
     (count,) = span.unpack("<Q", len(MAGIC), "the bundle's header")
     if count > MAX_ENTRIES:
@@ -50,7 +50,7 @@ def read_bundle(span: Span) -> Bundle:
     return Bundle(tuple(entries), max(position, end))
 
 
-def unpack(span: Span, into: IO[bytes], allowance: int) -> tuple[Span, int]:
+def unpack(span: ByteRange, into: IO[bytes], allowance: int) -> tuple[ByteRange, int]:
     """The bundle inside the compressed one that starts `span`, and the compressed one's size."""
     version, method = span.unpack("<HH", 4, "the compressed bundle's header")
     if version not in _SIZES_BY_VERSION or method not in _STEP_BYTES:
@@ -73,13 +73,13 @@ def unpack(span: Span, into: IO[bytes], allowance: int) -> tuple[Span, int]:
         end += used
     if into.tell() != size or not checksum.digest().startswith(digest):
         raise BinaryError("damaged: a compressed bundle does not match its checksum")
-    unpacked = Span(into, 0, size)
+    unpacked = ByteRange(into, 0, size)
     if unpacked.head(len(MAGIC)) != MAGIC:
         raise BinaryError("the compressed data is not a bundle of binaries")
     return unpacked, total[0] if total else end
 
 
-def _inflate(packed: Span, method: int) -> Iterator[tuple[bytes, int]]:
+def _inflate(packed: ByteRange, method: int) -> Iterator[tuple[bytes, int]]:
     """Each piece of output, with how much input it took."""
     zstd = zstandard.ZstdDecompressor(max_window_size=_MAX_WINDOW_BYTES)
     stream = zlib.decompressobj() if method == _ZLIB else zstd.decompressobj()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from waveport.codeobject import bundle, elf
 from waveport.codeobject.model import MAX_OBJECT_BYTES, CodeObject, UnreadableError, read_object
-from waveport.codeobject.span import MIB, BinaryError, Span, round_up
+from waveport.codeobject.span import MIB, BinaryError, ByteRange, round_up
 
 MAX_FILE_BYTES = 4096 * MIB
 MAX_PARTS = 100_000
@@ -54,7 +54,7 @@ def code_objects(path: Path) -> Iterator[Embedded | Unread]:
         if status.st_size > MAX_FILE_BYTES:
             raise BinaryError(f"too large: the limit is {MAX_FILE_BYTES // MIB:,} MiB")
         with path.open("rb") as file:
-            for each in _Walk(status.st_size).file(Span(file, 0, status.st_size)):
+            for each in _Walk(status.st_size).file(ByteRange(file, 0, status.st_size)):
                 if isinstance(each, Unread):
                     reason = f" that can be read, only {each.reason}"
                 found |= isinstance(each, Embedded)
@@ -70,7 +70,7 @@ class _Walk:
         self._allowance = FREE_EXPANSION_BYTES + MAX_EXPANSION * file_size
         self._parts = 0
 
-    def file(self, span: Span) -> Iterator[Embedded | Unread]:
+    def file(self, span: ByteRange) -> Iterator[Embedded | Unread]:
         if span.head(len(_ARCHIVE)) == _ARCHIVE:
             return self._archive(span)
         if not _is_binary(span):
@@ -87,7 +87,7 @@ class _Walk:
             raise BinaryError(f"too large: it has over {MAX_PARTS:,} parts")
         return self._parts
 
-    def _archive(self, span: Span) -> Iterator[Embedded | Unread]:
+    def _archive(self, span: ByteRange) -> Iterator[Embedded | Unread]:
         position = len(_ARCHIVE)
         while position < span.size:
             self._next_part()
@@ -100,7 +100,7 @@ class _Walk:
                 yield from self._binary(member, f"member {label.strip()}")
             position += 60 + round_up(member.size, 2)
 
-    def _binary(self, span: Span, place: str) -> Iterator[Embedded | Unread]:
+    def _binary(self, span: ByteRange, place: str) -> Iterator[Embedded | Unread]:
         if span.head(4) != elf.MAGIC:
             yield from self._bundles(span, place)
         elif (host := elf.Elf(span)).machine == elf.AMDGPU:
@@ -123,7 +123,7 @@ class _Walk:
             elif section.name.startswith((".rodata", ".data", ".lrodata", ".ldata")):
                 yield from self._arrays(content, inside)
 
-    def _bundles(self, span: Span, place: str) -> Iterator[Embedded | Unread]:
+    def _bundles(self, span: ByteRange, place: str) -> Iterator[Embedded | Unread]:
         """A linker puts the bundles of all its inputs in a row, with zeros between them."""
         rest = _past_zeros(span)
         while rest.size:
@@ -146,7 +146,7 @@ class _Walk:
             if not name.startswith("host-"):
                 yield self._object(content, _within(place, name), group)
 
-    def _arrays(self, span: Span, place: str) -> Iterator[Embedded | Unread]:
+    def _arrays(self, span: ByteRange, place: str) -> Iterator[Embedded | Unread]:
         """Code objects that a program keeps as plain data, to load them itself."""
         end = false_starts = 0
         for base in range(0, span.size, MIB):
@@ -165,7 +165,7 @@ class _Walk:
                 elif (false_starts := false_starts + 1) > _MAX_FALSE_STARTS:
                     raise BinaryError(f"damaged: {place[:80]} holds many broken code objects")
 
-    def _object(self, span: Span, place: str, group: int) -> Embedded | Unread:
+    def _object(self, span: ByteRange, place: str, group: int) -> Embedded | Unread:
         self._next_part()
         if kind := _foreign_kind(span):
             return Unread(place, kind)
@@ -177,13 +177,13 @@ class _Walk:
             raise BinaryError(f"{error} (in {place[:200]})" if place else str(error)) from None
 
 
-def _is_binary(span: Span) -> bool:
+def _is_binary(span: ByteRange) -> bool:
     return span.head(len(bundle.MAGIC)).startswith(
         (elf.MAGIC, bundle.MAGIC, bundle.COMPRESSED_MAGIC)
     )
 
 
-def _foreign_kind(span: Span) -> str | None:
+def _foreign_kind(span: ByteRange) -> str | None:
     head = span.head(8)
     return next((kind for magic, kind in _FOREIGN.items() if head.startswith(magic)), None)
 
@@ -192,7 +192,7 @@ def _within(outer: str, inner: str) -> str:
     return f"{outer}, {inner}" if outer else inner
 
 
-def _past_zeros(span: Span) -> Span:
+def _past_zeros(span: ByteRange) -> ByteRange:
     skipped = 0
     for chunk in span.chunks(16384):
         rest = chunk.lstrip(b"\0")

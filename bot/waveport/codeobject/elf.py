@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from waveport.codeobject.span import MIB, BinaryError, Span, refuse_overlap, round_up
+from waveport.codeobject.span import MIB, BinaryError, ByteRange, refuse_overlap, round_up
 
 MAGIC = b"\x7fELF"
 AMDGPU = 224
@@ -56,11 +56,11 @@ class Note:
     end: int
     owner: bytes
     type: int
-    content: Span
+    content: ByteRange
 
 
 class Elf:
-    def __init__(self, span: Span) -> None:
+    def __init__(self, span: ByteRange) -> None:
         self.span = span
         magic, width, order, self.os_abi, self.abi_version, self.type, self.machine, *rest = (
             span.unpack(_HEADER, 0, "the ELF header")
@@ -82,7 +82,7 @@ class Elf:
         )
         self.sections = self._read_sections()
 
-    def content(self, section: Section) -> Span:
+    def content(self, section: Section) -> ByteRange:
         if section.type in (0, NOBITS):
             return self.span.part(0, 0, "")
         return self.span.part(section.offset, section.size, f"section {section.name[:80]}")
@@ -138,7 +138,7 @@ class Elf:
 class _Names:
     """A string table. Names may share bytes, so their total length is bounded too."""
 
-    def __init__(self, span: Span) -> None:
+    def __init__(self, span: ByteRange) -> None:
         self._table = span.read("a string table", MAX_TABLE_BYTES)
         self._room = 4 * len(self._table) + 4 * MIB
 

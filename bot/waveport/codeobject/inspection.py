@@ -10,7 +10,7 @@ from waveport.codeobject.demangle import demangled
 from waveport.codeobject.elf import Section
 from waveport.codeobject.instructions import Instruction, disassemble
 from waveport.codeobject.llvm import ToolError
-from waveport.codeobject.model import Function, Kernel
+from waveport.codeobject.model import Kernel, MachineFunction
 from waveport.codeobject.span import BinaryError
 
 # The first that a mnemonic starts with decides.
@@ -57,8 +57,8 @@ class ObjectSummary:
     label: str | None
     sections: tuple[Section, ...]
     kernels: tuple[Kernel, ...]
-    device_functions: tuple[Function, ...]
-    listings: dict[Function, Listing] | None  # None: not disassembled
+    device_functions: tuple[MachineFunction, ...]
+    listings: dict[MachineFunction, Listing] | None  # None: not disassembled
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _listing(instructions: Sequence[Instruction], keep: bool) -> Listing:
     return Listing(dict(classes.most_common()), undecoded, tuple(instructions) if keep else None)
 
 
-def _summary(found: Embedded, listings: dict[Function, Listing] | None) -> ObjectSummary:
+def _summary(found: Embedded, listings: dict[MachineFunction, Listing] | None) -> ObjectSummary:
     code = found.object
     entries = {kernel.code for kernel in code.kernels}
     return ObjectSummary(

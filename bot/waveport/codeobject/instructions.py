@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import IO, NamedTuple
 
 from waveport.codeobject import llvm
-from waveport.codeobject.model import CodeObject, Function
+from waveport.codeobject.model import CodeObject, MachineFunction
 from waveport.codeobject.processors import Processor
 
 UNDECODED = ".long"
@@ -29,7 +29,7 @@ class Instruction(NamedTuple):  # a tuple, as a library has millions
         return not self.text.startswith(".")
 
 
-def disassemble(code: CodeObject) -> Iterator[tuple[Function, list[Instruction]]]:
+def disassemble(code: CodeObject) -> Iterator[tuple[MachineFunction, list[Instruction]]]:
     """Each function in turn, with every byte of it accounted for. Raises `ToolError`."""
     options = ["--disassemble", "--disassemble-zeroes", *_wave_option(code), "input"]
     with llvm.run_for(code.processor.name, "llvm-objdump", options, code.content) as ran:
@@ -66,7 +66,7 @@ def _wave_option(code: CodeObject, processor: Processor | None = None) -> list[s
 
 def _by_function(
     code: CodeObject, listing: IO[bytes]
-) -> Iterator[tuple[Function, list[Instruction]]]:
+) -> Iterator[tuple[MachineFunction, list[Instruction]]]:
     sections = (section for section in code.elf.sections if section.is_code)
     starts = [function.offset for function in code.functions]
     current, found, shift = None, list[Instruction](), 0
@@ -90,7 +90,7 @@ def _by_function(
 
 
 def _without_holes(
-    code: CodeObject, function: Function, found: Sequence[Instruction]
+    code: CodeObject, function: MachineFunction, found: Sequence[Instruction]
 ) -> Iterator[Instruction]:
     """The disassembler passes over some bytes in silence. They do not decode either."""
     position = 0

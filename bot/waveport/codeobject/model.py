@@ -9,7 +9,7 @@ from waveport.codeobject import metadata
 from waveport.codeobject.elf import AMDGPU, Elf, Section, Symbol
 from waveport.codeobject.occupancy import Demand, Limit, occupancy
 from waveport.codeobject.processors import BY_NUMBER, Processor
-from waveport.codeobject.span import MIB, BinaryError, Span
+from waveport.codeobject.span import MIB, BinaryError, ByteRange
 
 MAX_OBJECT_BYTES = 256 * MIB
 LABEL_SECTION = ".waveport.retarget"
@@ -27,7 +27,7 @@ class UnreadableError(BinaryError):
 
 
 @dataclass(frozen=True)
-class Function:
+class MachineFunction:
     """A kernel, a device function, or a stretch of code that no symbol names."""
 
     name: str
@@ -60,7 +60,7 @@ class Resources:
 class Kernel:
     name: str
     resources: Resources
-    code: Function
+    code: MachineFunction
     takes_scratch_buffer: bool  # its first four scalar registers arrive holding one
     fixed_lds_granules: int  # 0 unless written by hand: the launch normally sets it
 
@@ -73,7 +73,7 @@ class CodeObject:
     version: int
     features: tuple[str, ...]  # as "xnack-"; one that may be either is left out
     kernels: tuple[Kernel, ...]
-    functions: tuple[Function, ...]  # in order, and all code but padding
+    functions: tuple[MachineFunction, ...]  # in order, and all code but padding
     label: str | None  # what `retarget` wrote in it
 
     @property
@@ -82,7 +82,7 @@ class CodeObject:
 
 
 def read_object(content: bytes) -> CodeObject:
-    elf = Elf(Span.of(content))
+    elf = Elf(ByteRange.of(content))
     if elf.machine != AMDGPU:
         raise UnreadableError("code for another processor")
     version = elf.abi_version + 2
@@ -132,7 +132,7 @@ def _kernel_tables(elf: Elf) -> Iterator[metadata.Fields]:
         raise UnreadableError("one without the metadata that describes kernels")
 
 
-def _functions(elf: Elf, content: bytes) -> Iterator[Function]:
+def _functions(elf: Elf, content: bytes) -> Iterator[MachineFunction]:
     named: dict[int, dict[int, Symbol]] = {}
     for symbol in sorted(elf.symbols(), key=lambda symbol: (symbol.offset, symbol.size)):
         if symbol.is_function:  # of aliases, the largest stays
@@ -144,22 +144,22 @@ def _functions(elf: Elf, content: bytes) -> Iterator[Function]:
         for symbol, bound in zip(symbols, bounds[1:], strict=True):
             # Hand-written assembly often gives no size.
             size = min(symbol.size or bound, bound - symbol.offset)
-            yield Function(symbol.name, section, symbol.offset, size)
+            yield MachineFunction(symbol.name, section, symbol.offset, size)
             yield from _unnamed(section, content, symbol.offset + size, bound)
 
 
-def _unnamed(section: Section, content: bytes, start: int, end: int) -> Iterator[Function]:
+def _unnamed(section: Section, content: bytes, start: int, end: int) -> Iterator[MachineFunction]:
     padding = _PADDING.match(content, start, end)
     if padding and (start := padding.end()) < end:
         name = f"{section.name[:80]}+{start - section.offset:#x}"
-        yield Function(name, section, start, end - start)
+        yield MachineFunction(name, section, start, end - start)
 
 
 def _kernel(
     table: metadata.Fields,
     elf: Elf,
     symbols: Mapping[str, Symbol],
-    starts: Mapping[int, Function],
+    starts: Mapping[int, MachineFunction],
     processor: Processor,
     any_workgroup: bool,
 ) -> Kernel:

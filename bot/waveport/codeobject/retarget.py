@@ -18,7 +18,7 @@ from waveport.codeobject.validation import fault_of, first_difference
 _SAFE_PAIRS = {("gfx942", "gfx950")}
 
 
-class Outcome(StrEnum):
+class RetargetOutcome(StrEnum):
     UNCHANGED = "unchanged"  # it was built for the target
     TRANSLATED = "translated"
     PARTIAL = "partial"  # translated, without some kernels
@@ -32,7 +32,7 @@ class Outcome(StrEnum):
 class Retargeted:
     id: str
     source: str
-    outcome: Outcome
+    outcome: RetargetOutcome
     blockers: dict[str, tuple[Blocker, ...]]  # for every kernel
     incomplete: str | None = None  # why its instructions were not all checked
     fault: str | None = None  # why validation failed
@@ -80,7 +80,7 @@ def retarget_object(
             again = _translate(given, target, skip_failed).content or b""
             if place := first_difference(result.content, again):
                 fault = f"translating the {what} again gives other bytes, first in {place}"
-                return replace(result, outcome=Outcome.INVALID, fault=fault, content=None)
+                return replace(result, outcome=RetargetOutcome.INVALID, fault=fault, content=None)
     return result
 
 
@@ -90,13 +90,13 @@ def _translate(code: CodeObject, target: Processor, skip_failed: bool) -> Retarg
     nothing = Survey({kernel.name: () for kernel in code.kernels}, frozenset(), None)
     found = nothing if unchanged else survey(code, target)
     result = Retargeted(
-        code.id, code.processor.name, Outcome.RECOMPILE, found.by_kernel, found.incomplete
+        code.id, code.processor.name, RetargetOutcome.RECOMPILE, found.by_kernel, found.incomplete
     )
     if not safe:
         return result
     dropped = {name for name, blockers in found.by_kernel.items() if blockers}
     if dropped and (not skip_failed or len(dropped) == len(found.by_kernel)):
-        return replace(result, outcome=Outcome.BLOCKED)
+        return replace(result, outcome=RetargetOutcome.BLOCKED)
     if found.incomplete:
         raise ToolError(found.incomplete)
     disabled = found.blocked_functions | {k.code for k in code.kernels if k.name in dropped}
@@ -106,9 +106,15 @@ def _translate(code: CodeObject, target: Processor, skip_failed: bool) -> Retarg
     except ToolError as error:
         if dropped:
             raise
-        outcome = Outcome.UNCHANGED if unchanged else Outcome.UNVALIDATED
+        outcome = RetargetOutcome.UNCHANGED if unchanged else RetargetOutcome.UNVALIDATED
         return replace(result, outcome=outcome, content=content, incomplete=str(error))
     if fault:
-        return replace(result, outcome=Outcome.INVALID, fault=fault)
-    outcome = Outcome.UNCHANGED if unchanged else Outcome.PARTIAL if dropped else Outcome.TRANSLATED
+        return replace(result, outcome=RetargetOutcome.INVALID, fault=fault)
+    outcome = (
+        RetargetOutcome.UNCHANGED
+        if unchanged
+        else RetargetOutcome.PARTIAL
+        if dropped
+        else RetargetOutcome.TRANSLATED
+    )
     return replace(result, outcome=outcome, content=content)

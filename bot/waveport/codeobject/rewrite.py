@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from waveport.codeobject import metadata
 from waveport.codeobject.elf import NOTE_HEADER, PROGBITS, SECTION_HEADER, Note
-from waveport.codeobject.model import LABEL_SECTION, CodeObject, Function
+from waveport.codeobject.model import LABEL_SECTION, CodeObject, MachineFunction
 from waveport.codeobject.processors import Processor
 from waveport.codeobject.span import BinaryError, round_up
 
@@ -20,7 +20,10 @@ _BACK_TO_TRAP = struct.pack("<I", 0xBF82FFFE)  # s_branch -2, in case no handler
 
 
 def rewritten(
-    code: CodeObject, target: Processor, dropped: Collection[str], disabled: Collection[Function]
+    code: CodeObject,
+    target: Processor,
+    dropped: Collection[str],
+    disabled: Collection[MachineFunction],
 ) -> bytes:
     """Without the kernels named `dropped`, and with traps in place of the `disabled` code."""
     content = bytearray(code.content)

@@ -15,7 +15,7 @@ class BinaryError(Exception):
 
 
 @dataclass(frozen=True)
-class Span:
+class ByteRange:
     file: IO[bytes]
     start: int
     size: int
@@ -24,17 +24,17 @@ class Span:
     def of(cls, content: bytes) -> Self:
         return cls(io.BytesIO(content), 0, len(content))
 
-    def part(self, offset: int, size: int, what: str) -> "Span":
+    def part(self, offset: int, size: int, what: str) -> "ByteRange":
         if offset < 0 or size < 0 or offset + size > self.size:
             raise BinaryError(
                 f"truncated or damaged: {what} would be bytes {offset:,} to {offset + size:,} "
                 f"of {self.size:,}"
             )
-        return Span(self.file, self.start + offset, size)
+        return ByteRange(self.file, self.start + offset, size)
 
-    def after(self, offset: int) -> "Span":
+    def after(self, offset: int) -> "ByteRange":
         offset = min(offset, self.size)
-        return Span(self.file, self.start + offset, self.size - offset)
+        return ByteRange(self.file, self.start + offset, self.size - offset)
 
     def head(self, size: int) -> bytes:
         self.file.seek(self.start)
@@ -53,7 +53,7 @@ class Span:
         return (self.after(offset).head(size) for offset in range(0, self.size, size))
 
 
-def refuse_overlap(spans: Iterable[Span], what: str) -> None:
+def refuse_overlap(spans: Iterable[ByteRange], what: str) -> None:
     """Parts that share bytes would let a small file cost as much as a huge one."""
     ordered = sorted((span.start, span.size) for span in spans if span.size)
     if any(start + size > following for (start, size), (following, _) in pairwise(ordered)):

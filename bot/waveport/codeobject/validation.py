@@ -5,9 +5,9 @@ from collections.abc import Collection
 from waveport.codeobject import metadata
 from waveport.codeobject.elf import NOBITS, Elf
 from waveport.codeobject.instructions import disassemble
-from waveport.codeobject.model import CodeObject, Function, read_object
+from waveport.codeobject.model import CodeObject, MachineFunction, read_object
 from waveport.codeobject.processors import Processor, runs_unchanged
-from waveport.codeobject.span import BinaryError, Span
+from waveport.codeobject.span import BinaryError, ByteRange
 
 
 def fault_of(
@@ -15,7 +15,7 @@ def fault_of(
     original: CodeObject,
     target: Processor,
     dropped: Collection[str],
-    disabled: Collection[Function],
+    disabled: Collection[MachineFunction],
 ) -> str | None:
     """Why `content` is no sound translation of `original`. Raises `ToolError`."""
     try:
@@ -50,7 +50,7 @@ def first_difference(first: bytes, second: bytes) -> str | None:
         return None
     pairs = enumerate(zip(first, second, strict=False))
     offset = next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
-    for section in Elf(Span.of(first)).sections:
+    for section in Elf(ByteRange.of(first)).sections:
         if section.type != NOBITS and 0 <= offset - section.offset < section.size:
             return f"section {section.name}, byte {offset - section.offset:#x}"
     return f"the ELF headers, byte {offset:#x} of the file"

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from waveport.check_state import Annotation, CheckState
 from waveport.github.api import Api, Record
-from waveport.report.build_annotations import Annotation
-from waveport.report.checks import CheckState
 
 
 class _Standing(Record):

@@ -26,7 +26,7 @@ class _Ref(Record):
     object: _Object
 
 
-class Commit(Record):
+class CommitRecord(Record):
     tree: _Object
     message: str = ""
     parents: tuple[_Object, ...] = ()
@@ -39,8 +39,8 @@ async def branch_tip(api: Api, branch: str) -> str | None:
         return None
 
 
-async def fetch_commit(api: Api, sha: str) -> Commit:
-    return await api.get(Commit, f"/git/commits/{sha}")
+async def fetch_commit(api: Api, sha: str) -> CommitRecord:
+    return await api.get(CommitRecord, f"/git/commits/{sha}")
 
 
 async def write_tree(api: Api, commit: str, files: Mapping[str, NewFile]) -> str:

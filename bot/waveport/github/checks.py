@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
+from waveport.check_state import CheckState
 from waveport.github.api import Api, Record
 from waveport.github.errors import RefusedError
-from waveport.report.checks import CheckState
 
 UNWRITTEN = 0  # the id of a check run that GitHub refused to create
 

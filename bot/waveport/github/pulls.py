@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from waveport.change import ChangedFile
 from waveport.github.api import Account, Api, Record
 from waveport.github.errors import NotFoundError
-from waveport.source.project import may_be_gpu_file
+from waveport.project.project import may_be_gpu_file
+from waveport.trees.change import ChangedFile
 
 MAX_LISTED_FILES = 3000  # GitHub's limit
 MAX_PATCH_CHARACTERS = 16 * 2**20  # of all GPU files; one whose patch is dropped gets no comment
@@ -63,7 +63,7 @@ class PullRequest(Record):
         return f"{home}/blob/{self.head.sha}" if home else ""
 
 
-class _File(Record):
+class _ChangedFile(Record):
     filename: str
     status: str
     previous_filename: str | None = None
@@ -101,7 +101,7 @@ async def fetch_pull(api: Api, number: int) -> PullRequest | None:
 async def changed_files(api: Api, pull: PullRequest) -> tuple[ChangedFile, ...]:
     """Those of the head as it is now, which may be newer than `pull`."""
     files, room = [], MAX_PATCH_CHARACTERS
-    async for file in api.items(_File, f"/pulls/{pull.number}/files"):
+    async for file in api.items(_ChangedFile, f"/pulls/{pull.number}/files"):
         if file.status == "unchanged":
             continue
         before, size = file.previous_filename or file.filename, len(file.patch or "")

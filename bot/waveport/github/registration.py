@@ -34,7 +34,7 @@ class Hook(Record):
     content_type: str = "json"
 
 
-class Attempt(Record):
+class LoggedDelivery(Record):
     event: str
     status: str = ""
     status_code: int = 0
@@ -89,9 +89,11 @@ class AppRecords:
     async def hook(self) -> Hook:
         return await _call(self.client, Hook, "/app/hook/config")
 
-    async def attempts(self) -> list[Attempt]:
+    async def attempts(self) -> list[LoggedDelivery]:
         """The latest deliveries, newest first."""
-        return (await _call(self.client, RootModel[list[Attempt]], "/app/hook/deliveries")).root
+        return (
+            await _call(self.client, RootModel[list[LoggedDelivery]], "/app/hook/deliveries")
+        ).root
 
     async def installations(self) -> list[Installation]:
         found: list[Installation] = []

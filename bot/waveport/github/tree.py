@@ -9,7 +9,7 @@ from waveport.github.api import Api, Record
 from waveport.github.blobs import Blob, BlobCache, read_blobs
 from waveport.github.errors import GitHubError
 from waveport.github.pulls import Sha
-from waveport.tree import MAX_FILE_BYTES, TOO_LARGE
+from waveport.trees.tree import MAX_FILE_BYTES, TOO_LARGE
 
 MAX_LISTINGS = 300  # calls for one review, where a repository is too large for a single listing
 MAX_READ_BYTES = 128 * 2**20  # for one review: both sides, their headers and their includers

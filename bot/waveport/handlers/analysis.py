@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from waveport.change import Change, ChangedFile
 from waveport.config import CONFIG_FILE
 from waveport.findings import Skipped
 from waveport.github.api import Api
@@ -13,9 +12,10 @@ from waveport.github.pulls import PullRequest, merge_base
 from waveport.github.tree import Commits, CommitTree
 from waveport.handlers.services import Services
 from waveport.policy import Policy
+from waveport.project.project import is_excluded, may_be_gpu_file
 from waveport.review.review import Review, review_change
-from waveport.source.project import is_excluded, may_be_gpu_file
-from waveport.tree import MAX_FILE_BYTES, MemoryTree
+from waveport.trees.change import Change, ChangedFile
+from waveport.trees.tree import MAX_FILE_BYTES, MemoryTree
 
 # All three count the changed files that may hold GPU code.
 MAX_CHANGED_BYTES = 8 * 2**20

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from waveport.github.api import Account, Record
 from waveport.github.checks import Origin
 from waveport.github.pulls import Sha
-from waveport.handlers.commands.spotting import command_lines
+from waveport.handlers.commands.parsing import command_lines
 from waveport.report.checks import APPROVE
 
 Reason = Literal[
@@ -84,11 +84,11 @@ class PayloadError(ValueError):
     """The message names the field, and quotes nothing of the payload."""
 
 
-class _Numbered(Record):
+class _Identified(Record):
     id: int
 
 
-class _Repository(Record):
+class _RepositoryPayload(Record):
     full_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
 
 
@@ -101,8 +101,8 @@ class _Action(Record):
 
 
 class _Payload(_Action):
-    installation: _Numbered
-    repository: _Repository
+    installation: _Identified
+    repository: _RepositoryPayload
 
     def event(self, delivery: str, **fields: object) -> Event:
         place = {"installation": self.installation.id, "repository": self.repository.full_name}
@@ -110,16 +110,16 @@ class _Payload(_Action):
 
 
 class _InstallationPayload(Record):
-    installation: _Numbered
+    installation: _Identified
 
 
-class _Head(Record):
+class _HeadPayload(Record):
     sha: Sha
 
 
 class _Pull(Record):
     number: Annotated[int, Field(gt=0, lt=2**31)]
-    head: _Head
+    head: _HeadPayload
 
 
 class _PullPayload(_Payload):
@@ -152,7 +152,7 @@ class _CheckPayload(_Payload):
     requested_action: _Button | None = None
 
 
-class _Run(_Numbered):
+class _Run(_Identified):
     event: str = "workflow_dispatch"
 
 
@@ -164,7 +164,7 @@ class _Author(Account):
     type: str = "User"
 
 
-class _Comment(_Numbered):
+class _Comment(_Identified):
     body: str | None = None
     user: _Author | None = None
     in_reply_to_id: int | None = None

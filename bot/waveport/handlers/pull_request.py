@@ -8,7 +8,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 
-from waveport.change import ChangedFile
+from waveport.check_state import CheckState
 from waveport.github.api import Api
 from waveport.github.checks import CheckRun, Checks, Origin, our_check_runs
 from waveport.github.conversation import our_comment
@@ -21,24 +21,25 @@ from waveport.github.pulls import (
 )
 from waveport.handlers.analysis import LEFT_OUT, merge_base_of, reads_code, review_pull
 from waveport.handlers.events import Event
-from waveport.handlers.gpu_check import open_gpu_check
-from waveport.handlers.memory import Memory, recall
+from waveport.handlers.gpu.check import open_gpu_check
+from waveport.handlers.publish.memory import Memory, recall
+from waveport.handlers.publish.summary import PATIENCE_SECONDS, Summary
+from waveport.handlers.publish.threads import Threads, publish_threads
 from waveport.handlers.services import Services
 from waveport.handlers.settings import PullSettings, load_config, pull_settings
-from waveport.handlers.summary import PATIENCE_SECONDS, Summary
-from waveport.handlers.threads import Threads, publish_threads
 from waveport.report import checks as words
-from waveport.report.checks import REVIEW_CHECK, CheckState
+from waveport.report.checks import REVIEW_CHECK
 from waveport.report.markdown import capped
-from waveport.report.summary import is_summary, review_check
+from waveport.report.review.summary import is_summary, review_check
 from waveport.review.comments import without
 from waveport.review.review import Review
+from waveport.trees.change import ChangedFile
 
 PUSH_LAG_SECONDS = (1.0, 2.0)  # a push can be announced before the pull request shows it
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ReviewOutcome:
     review: Review  # without what was dismissed
     verdict: CheckState
     summary: str = ""  # empty where none is to stand
@@ -50,7 +51,7 @@ async def pulls_checked_at(api: Api, sha: str) -> list[int]:
     return sorted({run.origin.number for run in await our_check_runs(api, sha) if run.origin})
 
 
-async def visit(api: Api, number: int, event: Event, services: Services) -> Outcome | None:
+async def visit(api: Api, number: int, event: Event, services: Services) -> ReviewOutcome | None:
     """None if the pull request is closed, or moved on meanwhile."""
     pull = await _fetch_after(api, number, event)
     if pull is None:
@@ -104,7 +105,7 @@ class _Visit:
     def _rerun(self) -> bool:
         return self.event.reason == "command" or self.event.reruns(REVIEW_CHECK, self.pull.head.sha)
 
-    async def review(self) -> Outcome | None:
+    async def review(self) -> ReviewOutcome | None:
         """Line comments first, then the runner, and last whatever waits for the model."""
         files = await changed_files(self.api, self.pull)
         settings = await pull_settings(self.api, self.pull, files)
@@ -141,13 +142,13 @@ class _Visit:
         verdict = self._verdict(review, remarks, notes, settings)
         if summary is None:
             await self.checks.show(REVIEW_CHECK, verdict)
-            return Outcome(review, verdict, awaits_approval=waiting)
+            return ReviewOutcome(review, verdict, awaits_approval=waiting)
         try:
             await self._conclude(summary, verdict)
         finally:
             summary.stop_waiting()
         refused = words.line_comments_refused() in remarks
-        return Outcome(review, verdict, summary.text, refused, waiting)
+        return ReviewOutcome(review, verdict, summary.text, refused, waiting)
 
     def _is_partial(self, files: tuple[ChangedFile, ...]) -> bool:
         return MAX_LISTED_FILES <= len(files) < self.pull.changed_files

@@ -1,16 +1,18 @@
 """The two calls that an entry point makes."""
 
 from waveport.github.api import Api
-from waveport.handlers.commands.obey import abandon_command, obey
+from waveport.handlers.commands.dispatch import abandon_command, dispatch
 from waveport.handlers.events import Event
-from waveport.handlers.pull_request import Outcome, abandon_review, visit
+from waveport.handlers.pull_request import ReviewOutcome, abandon_review, visit
 from waveport.handlers.services import Services
 
 
-async def handle(api: Api, number: int, event: Event, services: Services) -> Outcome | str | None:
+async def handle(
+    api: Api, number: int, event: Event, services: Services
+) -> ReviewOutcome | str | None:
     """Safe to repeat. Returns the review, or the reply to a command, if it came to one."""
     if event.comment:
-        return await obey(api, number, event, event.comment, services)
+        return await dispatch(api, number, event, event.comment, services)
     return await visit(api, number, event, services)
 
 

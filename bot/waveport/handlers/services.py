@@ -13,7 +13,7 @@ from waveport.github.blobs import BlobCache
 from waveport.handlers.events import CommandComment, Event
 from waveport.handlers.quiet import QuietPulls
 from waveport.llm import Model
-from waveport.runner.result import Backend
+from waveport.results import Backend
 
 T = TypeVar("T")
 

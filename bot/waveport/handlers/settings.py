@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from waveport.change import ChangedFile
 from waveport.config import CONFIG_FILE, Config, ConfigError, RunnerConfig
 from waveport.findings import Skipped
 from waveport.github.api import Api
@@ -12,7 +11,8 @@ from waveport.github.repository import read_small_file
 from waveport.policy import Policy
 from waveport.report import checks as words
 from waveport.review.settings import read_config
-from waveport.tree import MemoryTree
+from waveport.trees.change import ChangedFile
+from waveport.trees.tree import MemoryTree
 
 
 @dataclass(frozen=True)

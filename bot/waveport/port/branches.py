@@ -7,15 +7,15 @@ unless the vendor alone rules it out.
 import re
 from collections.abc import Collection
 
+from waveport.cpp import conditions, guards
+from waveport.cpp.conditions import Absent, Definition
+from waveport.cpp.directives import Branch, Conditional, Directives, Include, Node, walk
+from waveport.cpp.limits import MAX_HEADERS, UnanalysableError
+from waveport.cpp.macros import Macro, predefined
+from waveport.cpp.text import Span
 from waveport.port import cuda_tests
 from waveport.port.code import GUARD_PREFIX, Code
-from waveport.source import conditions, guards
-from waveport.source.conditions import Absent, Definition
-from waveport.source.directives import Branch, Conditional, Directives, Include, Node, walk
-from waveport.source.files import Files
-from waveport.source.limits import MAX_HEADERS, UnanalysableError
-from waveport.source.macros import Macro, predefined
-from waveport.source.text import Span
+from waveport.project.files import Files
 
 _OTHER_COMPILERS = re.compile(r"__CUDA(_ARCH\w*|CC\w*|__)|__NV\w+|_NVHPC_CUDA")
 _SET_BY_HIP = ("__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__")

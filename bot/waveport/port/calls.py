@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from waveport.cpp.text import Span
 from waveport.findings import Edit
 from waveport.port.code import Code
 from waveport.port.rewrites import Rewrite
-from waveport.source.text import Span
 
 # CUDA has templates that take these as they are. By function: the argument, and its type in HIP.
 _CASTS = {

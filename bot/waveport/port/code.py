@@ -5,14 +5,14 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from waveport.cpp.conditions import Definition
+from waveport.cpp.directives import Branch, Directives, Include
+from waveport.cpp.macros import Macro
+from waveport.cpp.outline import split_arguments
+from waveport.cpp.text import Range, SourceFile, Span, blank_ranges, words_of
 from waveport.findings import Edit
+from waveport.lazy import lazy
 from waveport.port.rewrites import Rewrite
-from waveport.source.conditions import Definition
-from waveport.source.directives import Branch, Directives, Include
-from waveport.source.lazy import lazy
-from waveport.source.macros import Macro
-from waveport.source.outline import split_arguments
-from waveport.source.text import Range, SourceFile, Span, blank_ranges, words_of
 
 GUARD_PREFIX = "WAVEPORT_HAS_"
 

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from waveport.cpp.text import Span
 from waveport.findings import Edit
 from waveport.port.code import Code
 from waveport.port.rewrites import Rewrite
-from waveport.source.text import Span
-from waveport.source.vocabulary import COLLECTIVES, POLLS, SHUFFLES
+from waveport.vendors.vocabulary import COLLECTIVES, POLLS, SHUFFLES
 
 _CAST = (
     r"(?:\((?:unsigned|int|unsignedint|u?int32_t)\)|(?:static_cast<\w+>|unsigned|uint32_t)(?=\())"
@@ -29,7 +29,7 @@ class Reach(Enum):
 
 
 @dataclass(frozen=True)
-class Call:
+class CollectiveCall:
     name: Span
     arguments: tuple[Span, ...] | None  # None where a macro hides them
 
@@ -56,20 +56,20 @@ class Call:
         )
 
 
-def calls(code: Code, own: Collection[str]) -> Iterator[Call]:
+def calls(code: Code, own: Collection[str]) -> Iterator[CollectiveCall]:
     for name, span in code.spellings(COLLECTIVES):
         if name not in own and not code.before(span.start).endswith((".", "->")):
-            yield Call(span, code.arguments(span))
+            yield CollectiveCall(span, code.arguments(span))
 
 
-def ported(code: Code, call: Call, reach: Reach, any_type: bool) -> Iterator[Rewrite]:
+def ported(code: Code, call: CollectiveCall, reach: Reach, any_type: bool) -> Iterator[Rewrite]:
     """`any_type` is for a value that HIP's own shuffles may not take."""
     if call.intrinsic in SHUFFLES:
         return _shuffle(code, call, reach, any_type)
     return _barrier(code, call) if call.intrinsic == "__syncwarp" else _vote(code, call, reach)
 
 
-def _shuffle(code: Code, call: Call, reach: Reach, any_type: bool) -> Iterator[Rewrite]:
+def _shuffle(code: Code, call: CollectiveCall, reach: Reach, any_type: bool) -> Iterator[Rewrite]:
     """The lanes of a wave run together, so a mask adds nothing, and a wrong one traps."""
     operands = (call.arguments or ())[call.takes_mask :]
     what = "shuffles kept to 32 lanes" if reach is Reach.WARP else "32-bit masks"
@@ -92,14 +92,14 @@ def _shuffle(code: Code, call: Call, reach: Reach, any_type: bool) -> Iterator[R
         yield Rewrite(what, tuple(edits), needs=name if call.takes_mask else "")
 
 
-def _barrier(code: Code, call: Call) -> Iterator[Rewrite]:
+def _barrier(code: Code, call: CollectiveCall) -> Iterator[Rewrite]:
     if call.arguments is None or (call.mask and _MAY_HAVE_EFFECTS.search(call.mask.code)):
         yield _through_support("32-bit masks", call)
     elif call.mask:
         yield Rewrite("32-bit masks", tuple(code.replacing(call.mask.start, call.mask.end)))
 
 
-def _vote(code: Code, call: Call, reach: Reach) -> Iterator[Rewrite]:
+def _vote(code: Code, call: CollectiveCall, reach: Reach) -> Iterator[Rewrite]:
     has_operand = call.mask is not None and len(call.arguments or ()) > 1
     if reach is Reach.WARP:
         dropped = _without_mask(code, call) if has_operand and call.names_every_lane else []
@@ -112,13 +112,13 @@ def _vote(code: Code, call: Call, reach: Reach) -> Iterator[Rewrite]:
         yield Rewrite("32-bit masks", tuple(active))
 
 
-def _through_support(what: str, call: Call, *edits: Edit) -> Rewrite:
+def _through_support(what: str, call: CollectiveCall, *edits: Edit) -> Rewrite:
     stem = call.intrinsic.strip("_").removesuffix("_sync").removesuffix("mask").removesuffix("64")
     name = f"warp32_{stem}"
     return Rewrite(what, (call.name.replaced_by(name), *edits), needs=name)
 
 
-def _without_mask(code: Code, call: Call) -> list[Edit]:
+def _without_mask(code: Code, call: CollectiveCall) -> list[Edit]:
     assert call.arguments
     mask, operand = call.arguments[:2]
     end = code.text.index(",", mask.end) + 1

@@ -3,15 +3,15 @@
 import re
 from typing import NamedTuple
 
+from waveport.cpp import conditions, guards
+from waveport.cpp.conditions import Absent
+from waveport.cpp.directives import Branch, Conditional, Include, walk
+from waveport.cpp.macros import Macro, predefined
+from waveport.cpp.text import Span, blank_ranges, words_of
 from waveport.findings import Edit
 from waveport.port.names import lacks_counterpart
 from waveport.port.rewrites import Rewrite
-from waveport.source import conditions, guards
-from waveport.source.conditions import Absent
-from waveport.source.directives import Branch, Conditional, Include, walk
-from waveport.source.libraries import library_of_header
-from waveport.source.macros import Macro, predefined
-from waveport.source.text import Span, blank_ranges, words_of
+from waveport.vendors.libraries import library_of_header
 
 NUMBERED = guards.CUDA_VERSION_MACROS | {"__CUDA_ARCH__"}
 MACROS = NUMBERED | {"__CUDACC__"}

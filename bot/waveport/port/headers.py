@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Iterator
 
-from waveport.hipnames import hip_header
+from waveport.cpp.directives import Include
 from waveport.port.code import Code
 from waveport.port.rewrites import Rewrite
-from waveport.source.directives import Include
+from waveport.vendors.hipnames import hip_header
 
 RUNTIME = "hip/hip_runtime.h"
 

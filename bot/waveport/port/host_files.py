@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from waveport.cpp.limits import UnanalysableError
 from waveport.findings import Skipped
-from waveport.hipnames import hip_header, hip_name
 from waveport.port.branches import Branches
-from waveport.source.limits import UnanalysableError
-from waveport.source.project import Project, is_excluded
+from waveport.project.project import Project, is_excluded
+from waveport.vendors.hipnames import hip_header, hip_name
 
 HOST_SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
 

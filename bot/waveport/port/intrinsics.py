@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterator
 
+from waveport.cpp.outline import closing
 from waveport.port.code import Code
 from waveport.port.rewrites import Rewrite
 from waveport.port.simd import SIMD
-from waveport.source.outline import closing
-from waveport.source.vocabulary import ATOMICS
+from waveport.vendors.vocabulary import ATOMICS
 
 WHAT = "intrinsics that HIP lacks"
 

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from waveport.hipnames import hip_name, is_checked
+from waveport.cpp.guards import CUDA_VERSION_MACROS
+from waveport.cpp.text import Span
 from waveport.port import intrinsics
 from waveport.port.calls import renamed_call
 from waveport.port.code import Code
 from waveport.port.intrinsics import STAND_INS
 from waveport.port.ownership import Declared, declared, is_own
 from waveport.port.rewrites import Rewrite
-from waveport.source.guards import CUDA_VERSION_MACROS
-from waveport.source.text import Span
-from waveport.source.vocabulary import COLLECTIVES
+from waveport.vendors.hipnames import hip_name, is_checked
+from waveport.vendors.vocabulary import COLLECTIVES
 
 _OTHERS = frozenset({*STAND_INS, *COLLECTIVES, "__hmax2", "__hmin2", "warpSize"})
 _NVIDIAS = re.compile(

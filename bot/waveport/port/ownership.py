@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from waveport.cpp.text import Range, Span
 from waveport.port.code import Code
-from waveport.source.text import Range, Span
 
 _BEFORE_A_USE = frozenset(
     {"return", "case", "else", "do", "new", "throw", "const", "volatile", "static", "extern"}

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from waveport.cpp.limits import UnanalysableError
 from waveport.findings import Edit, Finding, Severity, Skipped, apply_edits
 from waveport.policy import Policy
 from waveport.port.branches import Branches
@@ -13,11 +14,10 @@ from waveport.port.result import Changed, Leftover, Port, PortedFile
 from waveport.port.rewrites import Rewrite, compatible, edits_of, fixes
 from waveport.port.support import without_support
 from waveport.port.translation import Translation, depending_on_findings
-from waveport.rules.engine import Scan, scan
-from waveport.source.files import SOURCE_SUFFIXES, may_be_gpu_file
-from waveport.source.limits import UnanalysableError
-from waveport.source.project import Project, is_excluded, skipped
-from waveport.tree import Tree
+from waveport.project.files import SOURCE_SUFFIXES, may_be_gpu_file
+from waveport.project.project import Project, is_excluded, skipped
+from waveport.scan import Scan, scan
+from waveport.trees.tree import Tree
 
 MAX_PASSES = 5
 TAKEN = "it already has a port,"

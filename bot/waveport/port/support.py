@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+from waveport.cpp.directives import Conditional, Include, Node
+from waveport.cpp.text import Span, words_of
 from waveport.findings import Edit
 from waveport.port.code import GUARD_PREFIX, Code
 from waveport.port.headers import RUNTIME
 from waveport.port.rewrites import Rewrite
 from waveport.port.simd import SIMD
-from waveport.source.directives import Conditional, Include, Node
-from waveport.source.files import GPU_SUFFIXES
-from waveport.source.text import Span, words_of
+from waveport.project.files import GPU_SUFFIXES
 
 _OURS = ("warp32_", "ported_")
 _GUARD = re.compile(rf"{GUARD_PREFIX}\w+".encode())

@@ -7,7 +7,7 @@ from waveport.port import groups, headers, names
 from waveport.port.code import Code
 from waveport.port.intrinsics import NarrowFloats
 from waveport.port.ownership import Declared
-from waveport.source.files import GPU_SUFFIXES
+from waveport.project.files import GPU_SUFFIXES
 
 BUILD_WIDTH = "ROCM_WAVEFRONT_SIZE"  # by convention, a project's AMD build sets it
 _DEVICE_CODE = frozenset({"__global__", "__device__"})

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
+from waveport.cpp.text import Span
 from waveport.findings import Finding, Severity
 from waveport.port import (
     calls,
@@ -16,14 +17,13 @@ from waveport.port import (
     warp_size,
 )
 from waveport.port.code import Code, reached
-from waveport.port.collectives import Call, Reach
+from waveport.port.collectives import CollectiveCall, Reach
 from waveport.port.result import Leftover
 from waveport.port.rewrites import Rewrite, compatible, fixes
 from waveport.port.surroundings import BUILD_WIDTH, surroundings
 from waveport.port.wide_code import WideCode
 from waveport.port.widths import has_lane_code, keeping_warps
-from waveport.source.project import Project
-from waveport.source.text import Span
+from waveport.project.project import Project
 
 _JUDGED_AS_CUDA = frozenset({"__launch_bounds__", *intrinsics.STAND_INS})
 _PYTORCH_CUDA = ("ATen/cuda/", "c10/cuda/")
@@ -146,7 +146,7 @@ class Translation:
     def _lanes(self, code: Code) -> Iterator[Rewrite]:
         around = self._around[code.path]
 
-        def ported(call: Call, reach: Reach) -> Iterator[Rewrite]:
+        def ported(call: CollectiveCall, reach: Reach) -> Iterator[Rewrite]:
             any_type = around.floats.may_be(intrinsics.BFLOAT, code, call.name.start)
             return collectives.ported(code, call, reach, any_type)
 
@@ -164,7 +164,7 @@ class Translation:
         code = self._codes[path]
         return () if path in self._in_warps else self._wide.mixed(code, self._narrow_calls(code))
 
-    def _narrow_calls(self, code: Code) -> Iterator[Call]:
+    def _narrow_calls(self, code: Code) -> Iterator[CollectiveCall]:
         """Those with a 32-bit mask."""
         narrow = {
             line

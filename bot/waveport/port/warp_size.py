@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from waveport.cpp.outline import split_arguments
+from waveport.cpp.text import Span
 from waveport.port.code import Code
 from waveport.port.ownership import Declared, is_own
 from waveport.port.rewrites import Rewrite
-from waveport.source.outline import split_arguments
-from waveport.source.text import Span
-from waveport.source.vocabulary import WARP_PRIMITIVES
+from waveport.vendors.vocabulary import WARP_PRIMITIVES
 
 QUERIES = frozenset(
     {"cudaDevAttrWarpSize", "hipDeviceAttributeWarpSize", "CU_DEVICE_ATTRIBUTE_WARP_SIZE"}

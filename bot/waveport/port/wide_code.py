@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from waveport.analysis.unit import Unit
+from waveport.analysis.values import WIDE_WAVE
+from waveport.cpp.limits import Deadline, UnanalysableError
+from waveport.cpp.text import Span
 from waveport.findings import Severity
 from waveport.port import warp_size
 from waveport.port.code import Code
-from waveport.port.collectives import Call, Reach
+from waveport.port.collectives import CollectiveCall, Reach
 from waveport.port.ownership import Declared
 from waveport.port.result import Leftover
 from waveport.port.rewrites import Rewrite
-from waveport.source.limits import Deadline, UnanalysableError
-from waveport.source.project import Project
-from waveport.source.text import Span
-from waveport.source.unit import Unit
-from waveport.source.values import WIDE_WAVE
-from waveport.source.vocabulary import names_wave_width
+from waveport.project.project import Project
+from waveport.vendors.vocabulary import names_wave_width
 
 
 class WideCode:
@@ -23,7 +23,7 @@ class WideCode:
         self._project = project
         self._units: dict[str, Unit | None] = {}
 
-    def reach(self, call: Call) -> Reach:
+    def reach(self, call: CollectiveCall) -> Reach:
         if self._function_in_warps(call):
             return Reach.WARP
         if not call.mask or call.names_every_lane or "shfl" in call.intrinsic:
@@ -31,14 +31,16 @@ class WideCode:
         # Some of 32 lanes can only mean some of a warp.
         return Reach.WAVE if self._number(call.mask) in (-1, 2**32 - 1) else Reach.WARP
 
-    def pinned(self, code: Code, calls: Iterable[Call], own: Declared) -> Iterator[Rewrite]:
+    def pinned(
+        self, code: Code, calls: Iterable[CollectiveCall], own: Declared
+    ) -> Iterator[Rewrite]:
         """Beside a shuffle of 32 lanes, a `warpSize` of 64 would be wrong."""
         functions = set(filter(None, map(self._function_in_warps, calls)))
         for rewrite in warp_size.pinned(code, own) if functions else ():
             if any(span.start <= rewrite.edits[0].start < span.end for span in functions):
                 yield rewrite
 
-    def mixed(self, code: Code, calls: Iterable[Call]) -> Iterator[Leftover]:
+    def mixed(self, code: Code, calls: Iterable[CollectiveCall]) -> Iterator[Leftover]:
         """The project's own width cannot be pinned, as launches and callers use it too."""
         functions = set(filter(None, map(self._function_in_warps, calls)))
         names = set(filter(names_wave_width, code.words - {"warpSize"})) if functions else ()
@@ -50,7 +52,7 @@ class WideCode:
                 hint = "Its shuffles and votes now span 32 lanes. Use one width throughout."
                 yield Leftover(code.path, use.line, "mixed-widths", Severity.HIGH, title, hint)
 
-    def _function_in_warps(self, call: Call) -> Span | None:
+    def _function_in_warps(self, call: CollectiveCall) -> Span | None:
         """The function around the call, if it forms groups of 32 threads."""
         unit = self._unit(call.name.file.path)
         with suppress(UnanalysableError, RecursionError):

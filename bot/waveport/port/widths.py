@@ -11,8 +11,8 @@ from functools import cache
 from waveport.findings import Finding, Severity
 from waveport.port import collectives, warp_size
 from waveport.port.code import Code
-from waveport.source.files import SOURCE_SUFFIXES
-from waveport.source.vocabulary import (
+from waveport.project.files import SOURCE_SUFFIXES
+from waveport.vendors.vocabulary import (
     BUILD_WIDTHS,
     COLLECTIVES,
     FRAMEWORK_WRAPPERS,

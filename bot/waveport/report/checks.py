@@ -1,8 +1,8 @@
 """What the two checks say while they have no review or result to show."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
+from waveport.check_state import Button, CheckState, Stage
 from waveport.config import ConfigError
 from waveport.report.markdown import code, text
 from waveport.report.wording import counted
@@ -17,33 +17,6 @@ APPROVE = "approve"
 BROKEN_CONFIG_TITLE = "waveport.toml has an error"
 
 _RERUN = "Press **Re-run** to try again."
-
-Stage = Literal[
-    "queued",
-    "in_progress",
-    "success",
-    "neutral",
-    "failure",
-    "cancelled",
-    "skipped",
-    "action_required",
-]
-
-
-@dataclass(frozen=True)
-class Button:
-    identifier: str
-    label: str
-    description: str
-
-
-@dataclass(frozen=True)
-class CheckState:
-    stage: Stage  # a status, or the conclusion of a completed check
-    title: str
-    summary: str
-    url: str = ""
-    buttons: tuple[Button, ...] = ()
 
 
 def reviewing() -> CheckState:

@@ -1,10 +1,10 @@
-"""The replies to commands. Those about a port are in `port_replies`."""
+"""The replies to commands. Those about a port are in `port.replies`."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from waveport.check_state import CheckState
 from waveport.config import ConfigError
-from waveport.report.checks import CheckState
 from waveport.report.markdown import capped, code, shortened, table, text
 from waveport.report.rule_reference import rule_section
 from waveport.report.wording import some

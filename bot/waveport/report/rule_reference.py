@@ -5,7 +5,7 @@ from difflib import unified_diff
 
 from waveport.report.markdown import fenced, table
 from waveport.rules.rule import Rule
-from waveport.targets import MI300X
+from waveport.vendors.targets import MI300X
 
 _INTRODUCTION = """\
 # Rules

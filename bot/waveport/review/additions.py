@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from waveport.change import ChangedFile
 from waveport.findings import Finding, Location, Skipped, group_by_cause, worst_first
+from waveport.project.project import may_be_gpu_file
 from waveport.review.compare import added_findings
 from waveport.review.definitions import Definitions
 from waveport.review.exposed import exposed_findings
 from waveport.review.fingerprint import Fingerprint, digest, file_digest
 from waveport.review.scope import EVERYTHING, Scope
 from waveport.review.sides import Sides
-from waveport.rules.engine import scan
-from waveport.source.project import may_be_gpu_file
+from waveport.scan import scan
+from waveport.trees.change import ChangedFile
 
 MAX_INCLUDERS = 200
 _NEVER_INCLUDED = (".cu", ".hip")

@@ -8,7 +8,7 @@ from waveport.review.additions import NewFinding
 from waveport.review.fingerprint import Fingerprint, file_digest
 from waveport.review.review import Review
 from waveport.review.sides import Sides
-from waveport.review.suggestion import Rewrite, edited_lines, rewrite, rewrites
+from waveport.review.suggestion import Suggestion, edited_lines, rewrite, rewrites
 
 MAX_COMMENTS = 20
 MAX_SUGGESTION_LINES = 25
@@ -17,15 +17,15 @@ MAX_SHOWN_EDITS = 40
 
 
 @dataclass(frozen=True)
-class Comment:
+class PlannedComment:
     about: NewFinding
     path: str
     line: int
     start_line: int | None = None  # None for a single line
-    suggestion: Rewrite | None = None  # replaces the comment's lines
+    suggestion: Suggestion | None = None  # replaces the comment's lines
     also_fixes: tuple[str, ...] = ()  # other rules whose fixes the suggestion includes
     fixed_with: str = ""  # the rule whose suggestion includes this fix
-    patch: tuple[Rewrite, ...] = ()  # a fix that cannot be a suggestion
+    patch: tuple[Suggestion, ...] = ()  # a fix that cannot be a suggestion
 
     @property
     def fingerprint(self) -> str:
@@ -34,7 +34,7 @@ class Comment:
 
 @dataclass(frozen=True)
 class Plan:
-    comments: tuple[Comment, ...]  # still to post, worst first
+    comments: tuple[PlannedComment, ...]  # still to post, worst first
     fixed: frozenset[str]  # posted, and no longer found
 
 
@@ -98,16 +98,16 @@ def _recognise(review: Review, known: set[Fingerprint]) -> tuple[set[NewFinding]
     return said, standing
 
 
-def _bare_comment(sides: Sides, new: NewFinding) -> Comment | None:
+def _bare_comment(sides: Sides, new: NewFinding) -> PlannedComment | None:
     if new.anchor is None:
         return None
     line = sides.changed_line(new.anchor)
     if line is None or not sides.diff_to(new.anchor.path).in_one_hunk(line, line):
         return None
-    return Comment(new, new.anchor.path, line)
+    return PlannedComment(new, new.anchor.path, line)
 
 
-def _with_fixes(sides: Sides, comments: list[Comment]) -> tuple[Comment, ...]:
+def _with_fixes(sides: Sides, comments: list[PlannedComment]) -> tuple[PlannedComment, ...]:
     """GitHub applies one suggestion a line, so fixes that share one go into the worst's comment."""
     result = list(comments)
     offers: dict[int, set[Edit]] = {}  # by the comment that carries them
@@ -136,7 +136,7 @@ def _with_fixes(sides: Sides, comments: list[Comment]) -> tuple[Comment, ...]:
     return tuple(result)
 
 
-def _suggestion(sides: Sides, comment: Comment, edits: set[Edit]) -> Rewrite | None:
+def _suggestion(sides: Sides, comment: PlannedComment, edits: set[Edit]) -> Suggestion | None:
     if any(edit.path != comment.path for edit in edits) or edits_overlap(edits):
         return None
     content = sides.head.content(comment.path)
@@ -151,12 +151,12 @@ def _suggestion(sides: Sides, comment: Comment, edits: set[Edit]) -> Rewrite | N
     return lines if fits and lines.survives_posting else None
 
 
-def _suggesting(comment: Comment, lines: Rewrite) -> Comment:
+def _suggesting(comment: PlannedComment, lines: Suggestion) -> PlannedComment:
     start_line = lines.line if lines.line < lines.end_line else None
     return replace(comment, line=lines.end_line, start_line=start_line, suggestion=lines)
 
 
-def _share_a_line(first: Rewrite | None, second: Rewrite) -> bool:
+def _share_a_line(first: Suggestion | None, second: Suggestion) -> bool:
     return (
         first is not None
         and first.path == second.path

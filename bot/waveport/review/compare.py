@@ -11,9 +11,9 @@ from difflib import SequenceMatcher
 from itertools import islice
 
 from waveport.findings import Finding
-from waveport.review.diff import Block
 from waveport.review.shape import Tokens, shape, tokens
 from waveport.review.sides import Sides
+from waveport.trees.diff import Block
 
 MAX_CANDIDATES = 50  # looked at for one finding; keeps a round linear
 MENDED_LIKENESS = 0.7

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from waveport.findings import Finding, Location, Severity
 from waveport.review.sides import Sides
-from waveport.rules.engine import scan
+from waveport.scan import scan
 
 MAX_HEADERS = 200
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from waveport.cpp.outline import FunctionSpan
 from waveport.findings import Severity
 from waveport.review.additions import Additions
 from waveport.review.loosened import Loosened, loosened_checks
 from waveport.review.sides import Sides
-from waveport.source.libraries import Library, library_of_header
-from waveport.source.outline import FunctionSpan
+from waveport.vendors.libraries import Library, library_of_header
 
 Difficulty = Literal["unknown", "none", "low", "medium", "high"]
 

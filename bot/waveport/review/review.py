@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from waveport.change import Change
 from waveport.config import CONFIG_FILE
 from waveport.findings import Severity, Skipped
 from waveport.policy import Policy
@@ -10,6 +9,7 @@ from waveport.review.additions import NewFinding, find_additions
 from waveport.review.facts import Facts, gather_facts
 from waveport.review.scope import EVERYTHING, Scope
 from waveport.review.sides import Sides
+from waveport.trees.change import Change
 
 
 @dataclass(frozen=True)

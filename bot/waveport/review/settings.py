@@ -3,7 +3,7 @@
 from waveport.config import CONFIG_FILE, Config, ConfigError, parse_config
 from waveport.findings import Skipped
 from waveport.rules.catalogue import RULES
-from waveport.tree import Tree
+from waveport.trees.tree import Tree
 
 
 def read_config(tree: Tree, path: str = CONFIG_FILE) -> Config:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from waveport.change import Change, ChangedFile
+from waveport.cpp.outline import FunctionSpan, Outline
 from waveport.findings import Location, Skipped
 from waveport.policy import Policy
-from waveport.review.diff import FileDiff, compare_blobs, parse_patch, split_lines
+from waveport.project.project import Project
 from waveport.review.shape import Tokens, shape, tokens
-from waveport.source.outline import FunctionSpan, Outline
-from waveport.source.project import Project
-from waveport.tree import Tree
+from waveport.trees.change import Change, ChangedFile
+from waveport.trees.diff import FileDiff, compare_blobs, parse_patch, split_lines
+from waveport.trees.tree import Tree
 
 _UNTOUCHED = FileDiff()
 

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from waveport.findings import Edit, apply_edits
-from waveport.review.diff import split_lines
+from waveport.trees.diff import split_lines
 
 
 @dataclass(frozen=True)
-class Rewrite:
+class Suggestion:
     path: str
     line: int
     before: tuple[bytes, ...]
@@ -50,7 +50,7 @@ def _last_byte(content: bytes, edit: Edit) -> int:
     return edit.end - 1 if takes_line_end and ends_a_line in (b"\n", b"") else edit.end
 
 
-def rewrite(content: bytes, edits: Collection[Edit], first: int, last: int) -> Rewrite:
+def rewrite(content: bytes, edits: Collection[Edit], first: int, last: int) -> Suggestion:
     """Lines `first` to `last`, which hold all the edits."""
     lines = content.split(b"\n", last)
     start = sum(len(line) + 1 for line in lines[: first - 1])
@@ -59,10 +59,10 @@ def rewrite(content: bytes, edits: Collection[Edit], first: int, last: int) -> R
     before = content[start:end]
     after = apply_edits(before, shifted)
     path = next(iter(edits)).path
-    return Rewrite(path, first, tuple(split_lines(before)), tuple(split_lines(after)))
+    return Suggestion(path, first, tuple(split_lines(before)), tuple(split_lines(after)))
 
 
-def rewrites(content: bytes, edits: Collection[Edit]) -> tuple[Rewrite, ...]:
+def rewrites(content: bytes, edits: Collection[Edit]) -> tuple[Suggestion, ...]:
     """One for each run of edited lines."""
     runs: list[tuple[int, int, list[Edit]]] = []
     for edit in sorted(edits):

@@ -1,1 +1,1 @@
-"""One file per rule. Each asks the model of `waveport.source` a question."""
+"""One file per rule. Each asks the model of `waveport.analysis` a question."""

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from textwrap import dedent
 
+from waveport.analysis.unit import Unit
+from waveport.cpp.syntax import Site
+from waveport.cpp.text import Span
 from waveport.findings import Edit, Severity
-from waveport.source.syntax import Site
-from waveport.source.text import Span
-from waveport.source.unit import Unit
 
 Place = Site | Span
 Cause = tuple[Place | None, str]

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from waveport.checks.sources import find_sources
+from waveport.checks.table import Check
 from waveport.config import CONFIG_FILE, Config, ConfigError, parse_config
-from waveport.git import GitError, Repository
 from waveport.runner.declared import Declared, declare
-from waveport.runner.kernels.sources import find_sources
-from waveport.runner.kernels.table import Check
+from waveport.trees.git import GitError, Repository
 
 
 @dataclass

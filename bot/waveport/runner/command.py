@@ -7,11 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from waveport.runner.declared import Command
-from waveport.runner.google_benchmark import BenchmarkReport, read_benchmarks
-from waveport.runner.junit import JunitReport, read_junit
-from waveport.runner.process import Finished, run_limited, scrubbed_environment
-from waveport.runner.result import (
+from waveport.process import Finished, run_limited, scrubbed_environment
+from waveport.results import (
     MAX_BENCHMARKS,
     MAX_FAILURES,
     OUTPUT_CHARACTERS,
@@ -20,6 +17,9 @@ from waveport.runner.result import (
     Status,
     Tally,
 )
+from waveport.runner.declared import Command
+from waveport.runner.google_benchmark import BenchmarkReport, read_benchmarks
+from waveport.runner.junit import JunitReport, read_junit
 
 MAX_REPORT_BYTES = 64 * 2**20
 

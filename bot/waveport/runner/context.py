@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from waveport.checks.options import Options
 from waveport.config import Config
+from waveport.results import Backend, Device
 from waveport.runner.baseline import Baseline
-from waveport.runner.options import Options
-from waveport.runner.result import Backend, Device
 
 _WITHOUT_AN_NVIDIA_GPU = "sm_80"
 

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 
-from waveport.config import CONFIG_FILE, ConfigError, config_error
-from waveport.runner.fields import (
+from waveport.checks.fields import (
     DEFAULT_NOISE,
     EntryName,
     Identifier,
@@ -18,8 +17,9 @@ from waveport.runner.fields import (
     Table,
     Word,
 )
-from waveport.runner.kernels.table import Check
-from waveport.runner.result import MAX_ENTRIES
+from waveport.checks.table import Check
+from waveport.config import CONFIG_FILE, ConfigError, config_error
+from waveport.results import MAX_ENTRIES
 
 DEFAULT_TIMEOUT_SECONDS = 1800
 

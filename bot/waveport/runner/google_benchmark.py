@@ -9,7 +9,7 @@ from typing import BinaryIO, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from waveport.runner.result import Amount, Benchmark, Count, Failure
+from waveport.results import Amount, Benchmark, Count, Failure
 
 _UNITS_PER_SECOND = {"ns": 1e9, "us": 1e6, "ms": 1e3, "s": 1.0}
 

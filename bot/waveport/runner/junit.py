@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, Literal
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
-from waveport.runner.result import MAX_FAILURES, TEXT_CHARACTERS, Failure, Tally
+from waveport.results import MAX_FAILURES, TEXT_CHARACTERS, Failure, Tally
 
 _Outcome = Literal["passed", "failed", "skipped"]
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from waveport.checks.knobs import Setting
+from waveport.checks.options import OptionError, Options
+from waveport.checks.table import Case, Check, case_name
 from waveport.runner.declared import Declared, require_a_valid_one
-from waveport.runner.kernels.knobs import Setting
-from waveport.runner.kernels.table import Case, Check, case_name
-from waveport.runner.options import OptionError, Options
 
 
 def select(declared: Sequence[Declared], options: Options) -> list[Declared]:

@@ -9,20 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from waveport.build.toolchain import ToolchainError, find_hip_compiler
+from waveport.checks.options import OptionError, Options
+from waveport.checks.speed.lock import LockError, gpu_lock
+from waveport.checks.table import Check
 from waveport.config import Config
-from waveport.git import GitError
+from waveport.results import Backend, Build, Device, Entry, RunResult, Status
 from waveport.runner.baseline import Baseline
 from waveport.runner.command import run_command
+from waveport.runner.command_speed import against_base
 from waveport.runner.context import Context
 from waveport.runner.declared import Command, Declared, Invalid, declare
 from waveport.runner.device import NoDeviceError, find_amd_device, find_nvidia_device
-from waveport.runner.kernels.table import Check
-from waveport.runner.options import OptionError, Options
-from waveport.runner.result import Backend, Build, Device, Entry, RunResult, Status
 from waveport.runner.selection import select
-from waveport.runner.speed.commands import against_base
-from waveport.runner.speed.lock import LockError, gpu_lock
-from waveport.toolchain import ToolchainError, find_hip_compiler
+from waveport.trees.git import GitError
 
 BackendChoice = Literal["auto", "hip", "cuda", "emulator"]
 
@@ -86,7 +86,7 @@ def _build(
         if entries and os.environ.get("HIPCXX"):  # beside checks, the report passes over this
             progress(reason)
         return Build(status=Status.SKIPPED, reason=reason)
-    from waveport.runner.builds.step import build_change  # loads the scanner
+    from waveport.runner.build_step import build_change
 
     checks = [entry for entry in entries if isinstance(entry, Check)]
     return build_change(compiler, context, checks, progress)
@@ -105,7 +105,7 @@ def _run(entry: Declared, context: Context, progress: Callable[[str], None]) -> 
             return Entry(
                 name=entry.name, kind="check", status=Status.SKIPPED, reason=reason, unaffected=True
             )
-        from waveport.runner.check import run_check  # loads NumPy
+        from waveport.runner.check_step import run_check
 
         progress(f"Running {entry.name}")
         return run_check(entry, context)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from waveport.runner.result import Backend, RunResult, Status
+from waveport.results import Backend, RunResult, Status
 
 
 class Verdict(StrEnum):

@@ -11,7 +11,7 @@ from dbos import DBOS, SetWorkflowID
 
 from waveport.github.errors import GitHubError, NotFoundError
 from waveport.handlers.events import RunChanged
-from waveport.handlers.gpu_run import Progress, RunFollower
+from waveport.handlers.gpu.run import Progress, RunFollower
 from waveport.handlers.services import GpuJob
 from waveport.server import ledger, logs
 from waveport.server.runtime import Runtime, unrecorded
@@ -106,7 +106,7 @@ async def _move(
         before = before.but(dispatched_at=max(before.dispatched_at, here_since))
     try:
         async with (
-            runtime.turns.take(installation),
+            runtime.slots.take(installation),
             runtime.app.session(installation, job.repository) as api,
         ):
             after = await RunFollower(api, job).advance(before)

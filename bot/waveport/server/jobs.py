@@ -14,9 +14,9 @@ from waveport.github.api import Api
 from waveport.github.checks import Origin
 from waveport.github.errors import GitHubError, NotFoundError, ThrottledError, UnavailableError
 from waveport.github.pulls import fetch_pull
-from waveport.handlers.commands.obey import acknowledge
+from waveport.handlers.commands.dispatch import acknowledge
 from waveport.handlers.events import Event
-from waveport.handlers.pull_request import Outcome, end_superseded, pulls_checked_at
+from waveport.handlers.pull_request import ReviewOutcome, end_superseded, pulls_checked_at
 from waveport.handlers.routing import give_up, handle
 from waveport.handlers.services import Services
 from waveport.server import ledger, logs, metrics
@@ -76,7 +76,7 @@ async def _acknowledge(event: Event) -> None:
     runtime = Runtime.current
     with logged_as(event), suppress(GitHubError):
         async with (
-            runtime.turns.take(event.installation),
+            runtime.slots.take(event.installation),
             runtime.app.session(event.installation, event.repository) as api,
         ):
             await acknowledge(api, event.comment)
@@ -103,7 +103,7 @@ async def _persist(event: Event, work: Callable[[], Awaitable[None]]) -> None:
     patient_until = time.monotonic() + THROTTLED_SECONDS
     while True:
         try:
-            async with runtime.turns.take(event.installation):
+            async with runtime.slots.take(event.installation):
                 return None if await _was_dropped(event) else await work()
         except Exception as error:
             held = isinstance(error, ThrottledError) and error.seconds > 0
@@ -139,7 +139,7 @@ async def _handle(number: int, event: Event, stored_at: float) -> None:
     async with runtime.app.session(event.installation, event.repository) as api:
         if event.comment:
             await _note_head(api, number, event)
-        if isinstance(await handle(api, number, event, services), Outcome):
+        if isinstance(await handle(api, number, event, services), ReviewOutcome):
             metrics.REVIEW_SECONDS.observe(time.time() - stored_at)
 
 
@@ -179,5 +179,5 @@ async def _others_waiting(event: Event) -> None:
         return
     later = partial(ledger.listed, workflow_id_prefix=_prefix(event), status="ENQUEUED", limit=1)
     async with runtime.model_waits:
-        while not runtime.turns.draining and not await asyncio.to_thread(later):
+        while not runtime.slots.draining and not await asyncio.to_thread(later):
             await asyncio.sleep(0.5)

@@ -63,7 +63,7 @@ async def _end_checks(event: Event, reason: str) -> None:
     with logged_as(event):
         try:
             async with (
-                runtime.turns.take(event.installation),
+                runtime.slots.take(event.installation),
                 runtime.app.session(event.installation, event.repository) as api,
             ):
                 followed = await asyncio.to_thread(runs.followed)

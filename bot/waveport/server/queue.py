@@ -56,5 +56,5 @@ def running_queue(runtime: Runtime) -> Iterator[None]:
             on_conflict="always_update",
         )
         stack.enter_context(upkeep(runtime))
-        stack.callback(runtime.turns.drain, DRAIN_SECONDS)
+        stack.callback(runtime.slots.drain, DRAIN_SECONDS)
         yield

@@ -16,7 +16,7 @@ from waveport.server.limits import Budget, Holds
 from waveport.server.quiet import StoredKeys
 from waveport.server.replica import Replica
 from waveport.server.settings import Settings
-from waveport.server.turns import Turns
+from waveport.server.slots import WorkerSlots
 
 CONCURRENT_JOBS = 64
 CONCURRENT_MODEL_WAITS = 48  # the other places stay free for line comments
@@ -34,7 +34,7 @@ class Runtime:
         self.model = model
         self.replica = Replica(database, settings.takeover_seconds)
         self.holds = Holds(database, self.replica)
-        self.turns = Turns(CONCURRENT_JOBS, self.holds)
+        self.slots = WorkerSlots(CONCURRENT_JOBS, self.holds)
         key, url = settings.private_key.get_secret_value(), str(settings.github_api_url)
         self.app = App(settings.app_id, key, url, watcher=partial(Budget, self.holds))
         self.blobs = BlobCache()

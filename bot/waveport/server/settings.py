@@ -31,7 +31,7 @@ class SettingsError(ValueError):
     """The message names each wrong variable, and never shows a value."""
 
 
-class Site(BaseSettings):
+class SiteSettings(BaseSettings):
     """The settings that hold before there is an App."""
 
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True)
@@ -76,7 +76,7 @@ class Site(BaseSettings):
         return url
 
 
-class Settings(Site):
+class Settings(SiteSettings):
     app_id: Annotated[int, Field(gt=0)]
     private_key_file: Path | None = None
     private_key: SecretStr = Field(SecretStr(""), validate_default=True)
@@ -104,9 +104,9 @@ class Settings(Site):
         return SecretStr(key)
 
 
-def read_site() -> Site:
+def read_site() -> SiteSettings:
     with _named_problems():
-        return Site()
+        return SiteSettings()
 
 
 def read_settings() -> Settings:
@@ -120,7 +120,7 @@ def _credentials_in_environment() -> bool:
     return any(os.environ.get(_PREFIX + name) for name in _CREDENTIALS)
 
 
-def _stored(site: Site) -> dict[str, Any]:
+def _stored(site: SiteSettings) -> dict[str, Any]:
     if not site.is_registered:
         return {}
     problem = f"{_PREFIX}CREDENTIALS_FILE {site.credentials_file}"

@@ -1,1 +1,1 @@
-"""The `/port` commands. `table` lists them; `obey` takes one from its comment to its reply."""
+"""The `/port` commands. `table` lists them; `dispatch` takes one from its comment to its reply."""

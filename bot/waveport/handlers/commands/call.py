@@ -20,7 +20,7 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Call:
+class Invocation:
     api: Api
     event: Event  # its id is the comment's key, which is the same however the comment arrives
     comment: CommandComment

@@ -6,7 +6,7 @@ from posixpath import normpath
 from waveport.config import CONFIG_FILE
 from waveport.findings import Skipped
 from waveport.port.result import Port, PortedFile
-from waveport.tree import Tree
+from waveport.trees.tree import Tree
 
 _SOURCE = re.compile(rb"""(?m)((?:^|[{,])[ \t]*source[ \t]*=[ \t]*["'])([^"'\n]+)""")
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import partial
 
-from waveport.change import ChangedFile
 from waveport.github.branches import (
     PLAIN_FILE,
     NewFile,
@@ -19,25 +18,26 @@ from waveport.github.errors import RefusedError
 from waveport.github.pulls import changed_files, fetch_pull, open_or_update_pull
 from waveport.github.tree import Commits, CommitTree
 from waveport.handlers.analysis import review_pull
-from waveport.handlers.commands.call import Call, DeclinedError, Reply
+from waveport.handlers.commands.call import DeclinedError, Invocation, Reply
 from waveport.handlers.commands.check_sources import with_ported_sources
 from waveport.handlers.commands.running import reachable_runner
-from waveport.handlers.memory import recall
+from waveport.handlers.publish.memory import recall
+from waveport.handlers.publish.threads import Threads
 from waveport.handlers.settings import PullSettings, pull_settings
-from waveport.handlers.threads import Threads
 from waveport.port.porting import fix_files, port_files
 from waveport.port.result import Port
-from waveport.report import port_replies as words
+from waveport.project.project import Project
 from waveport.report.checks import REVIEW_CHECK
+from waveport.report.port import replies as words
 from waveport.report.replies import moved, unusable_config
-from waveport.report.summary import is_summary
+from waveport.report.review.summary import is_summary
 from waveport.review.comments import without
-from waveport.source.project import Project
+from waveport.trees.change import ChangedFile
 
 MAX_PORTED_FILES = 100
 
 
-async def port(call: Call) -> Reply:
+async def port(call: Invocation) -> Reply:
     api, pull = call.api, call.pull
     files = await changed_files(api, pull)
     settings = await _settings(call, files)
@@ -72,7 +72,7 @@ async def port(call: Call) -> Reply:
     return Reply(words.ported(number, ported, why_not_run=why_not_run, in_workflow=in_workflow))
 
 
-async def fix(call: Call) -> Reply:
+async def fix(call: Invocation) -> Reply:
     api, pull = call.api, call.pull
     head, trailer = pull.head.sha, f"Waveport-Command: {call.comment.key}"
     in_workflow = call.services.workflow is not None
@@ -110,7 +110,7 @@ async def fix(call: Call) -> Reply:
     return Reply(words.fixed(sha, fixes, in_workflow=in_workflow))
 
 
-async def _settings(call: Call, files: tuple[ChangedFile, ...]) -> PullSettings:
+async def _settings(call: Invocation, files: tuple[ChangedFile, ...]) -> PullSettings:
     """Nothing is written on a guess at what a broken file would exclude."""
     settings = await pull_settings(call.api, call.pull, files)
     if settings.policy_error:
@@ -118,7 +118,7 @@ async def _settings(call: Call, files: tuple[ChangedFile, ...]) -> PullSettings:
     return settings
 
 
-async def _why_not_run(call: Call) -> str:
+async def _why_not_run(call: Invocation) -> str:
     try:
         await reachable_runner(call)
     except DeclinedError as reason:
@@ -145,7 +145,7 @@ def _with_modes(tree: CommitTree, ported: Port, written: Mapping[str, bytes]) ->
 
 
 async def _write_branch(
-    call: Call, branch: str, files: Mapping[str, NewFile]
+    call: Invocation, branch: str, files: Mapping[str, NewFile]
 ) -> tuple[str | None, str | None]:
     """Its tip before and after. After is None where it holds work that is not ours to replace.
 
@@ -170,14 +170,14 @@ def _seal(tree: str) -> str:
     return f"Waveport-Tree: {tree}"
 
 
-async def _demand_unmoved(call: Call) -> None:
+async def _demand_unmoved(call: Invocation) -> None:
     """GitHub's list of changed files names no commit."""
     now = await fetch_pull(call.api, call.pull.number)
     if now is None or not now.is_open or now.head.sha != call.pull.head.sha:
         raise DeclinedError(moved())
 
 
-async def _is_as_reviewed(call: Call) -> bool:
+async def _is_as_reviewed(call: Invocation) -> bool:
     """Whether the suggestions that the person saw were made for the present head."""
     head = call.pull.head.sha
     if call.event.sha not in ("", head):

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from waveport.config import Config, RunnerConfig
 from waveport.github.checks import UNWRITTEN, CheckRun, Checks
 from waveport.github.pulls import merge_base
-from waveport.handlers.commands.call import Call, DeclinedError, Reply
-from waveport.handlers.gpu_check import gpu_job, runner_ref
+from waveport.handlers.commands.call import DeclinedError, Invocation, Reply
+from waveport.handlers.gpu.check import gpu_job, runner_ref
 from waveport.handlers.services import RunRequest
 from waveport.handlers.settings import load_config
 from waveport.report import checks as check_words
@@ -22,19 +22,19 @@ _QUOTES = str.maketrans("`“”", '"""')  # as Markdown, or a phone's keyboard,
 _KNOB = re.compile(r"([A-Za-z_]\w*)=([\w.+-]{1,64})", re.ASCII)
 
 
-async def test(call: Call) -> Reply:
+async def test(call: Invocation) -> Reply:
     return await _run(call, "test")
 
 
-async def bench(call: Call) -> Reply:
+async def bench(call: Invocation) -> Reply:
     return await _run(call, "bench")
 
 
-async def tune(call: Call) -> Reply:
+async def tune(call: Invocation) -> Reply:
     return await _run(call, "tune")
 
 
-async def cancel(call: Call) -> Reply:
+async def cancel(call: Invocation) -> Reply:
     checks = await call.checks()
     running = _running(checks)
     await _stop(call, checks, running)
@@ -45,7 +45,7 @@ async def cancel(call: Call) -> Reply:
     raise DeclinedError(words.nothing_runs())
 
 
-async def _run(call: Call, task: Task) -> Reply:
+async def _run(call: Invocation, task: Task) -> Reply:
     api, pull = call.api, call.pull
     runner = await reachable_runner(call)
     proposed = await load_config(api, pull.head.sha)
@@ -84,13 +84,13 @@ def _running(checks: Checks) -> list[CheckRun]:
     return [run for run in checks.unfinished if run.name != check_words.REVIEW_CHECK]
 
 
-async def _stop(call: Call, checks: Checks, runs: list[CheckRun]) -> None:
+async def _stop(call: Invocation, checks: Checks, runs: list[CheckRun]) -> None:
     await call.services.runs.stop([run.id for run in runs], call.comment.author)
     for run in runs:
         await checks.update(run, check_words.stopped(call.comment.author))
 
 
-async def reachable_runner(call: Call) -> RunnerConfig:
+async def reachable_runner(call: Invocation) -> RunnerConfig:
     """Raises DeclinedError with the reason why there is none."""
     branch, workflow = call.pull.base.repo.default_branch, call.services.workflow
     loaded = await load_config(call.api, branch)
@@ -114,7 +114,7 @@ def _check_name(runner: RunnerConfig, request: RunRequest) -> str:
     return f"{name} ({shortened(printable(asked), 100)})"
 
 
-def _demand_commit(call: Call, sha: str, request: RunRequest) -> None:
+def _demand_commit(call: Invocation, sha: str, request: RunRequest) -> None:
     """A fork's author could make another commit with the same few digits, so all are needed."""
     head = call.pull.head.sha
     if not head.startswith(sha):

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from waveport.handlers.commands import findings, porting, running
-from waveport.handlers.commands.call import Call, DeclinedError, Reply
-from waveport.handlers.commands.spotting import MAX_LINE_CHARACTERS, PREFIX
+from waveport.handlers.commands.call import DeclinedError, Invocation, Reply
+from waveport.handlers.commands.parsing import MAX_LINE_CHARACTERS, PREFIX
 from waveport.report import replies as words
 
 
 @dataclass(frozen=True)
-class Command:
+class PortCommand:
     name: str
     arguments: str
     does: str
-    run: Callable[[Call], Awaitable[Reply]]
+    run: Callable[[Invocation], Awaitable[Reply]]
     needs_write: bool = True
     needs_open: bool = True
 
@@ -24,29 +24,29 @@ class Command:
         return " ".join(filter(None, (PREFIX, self.name, self.arguments)))
 
 
-async def _help(call: Call) -> Reply:
+async def _help(call: Invocation) -> Reply:
     return Reply(help_table())
 
 
 COMMANDS = (
-    Command(
+    PortCommand(
         "",
         "",
         "Ports the changed files in a follow-up pull request, and sends that to the runner",
         porting.port,
     ),
-    Command("fix", "", "Commits the safe suggestions to this branch", porting.fix),
-    Command("review", "", "Reviews again", findings.review, needs_write=False),
-    Command(
+    PortCommand("fix", "", "Commits the safe suggestions to this branch", porting.fix),
+    PortCommand("review", "", "Reviews again", findings.review, needs_write=False),
+    PortCommand(
         "test",
         "[SHA] [CHECK]",
         "Runs the tests, without benchmarks. On a fork the SHA is the approval",
         running.test,
     ),
-    Command("bench", "[SHA] [CHECK] [KNOB=VALUE…]", "Tests, then benchmarks", running.bench),
-    Command("tune", "[SHA] CHECK", "Sweeps the check's knobs", running.tune),
-    Command("cancel", "", "Stops this pull request's runs", running.cancel, needs_open=False),
-    Command(
+    PortCommand("bench", "[SHA] [CHECK] [KNOB=VALUE…]", "Tests, then benchmarks", running.bench),
+    PortCommand("tune", "[SHA] CHECK", "Sweeps the check's knobs", running.tune),
+    PortCommand("cancel", "", "Stops this pull request's runs", running.cancel, needs_open=False),
+    PortCommand(
         "explain",
         "",
         "In a finding's thread: the longer explanation",
@@ -54,13 +54,13 @@ COMMANDS = (
         needs_write=False,
         needs_open=False,
     ),
-    Command(
+    PortCommand(
         "ignore",
         "[REASON]",
         "In a finding's thread: dismisses it for this pull request",
         findings.ignore,
     ),
-    Command("help", "", "Lists the commands", _help, needs_write=False, needs_open=False),
+    PortCommand("help", "", "Lists the commands", _help, needs_write=False, needs_open=False),
 )
 _BY_NAME = {command.name: command for command in COMMANDS}
 
@@ -69,7 +69,7 @@ def help_table() -> str:
     return words.help_table((each.usage, each.does, each.needs_write) for each in COMMANDS)
 
 
-def parse(line: str) -> tuple[Command, str]:
+def parse(line: str) -> tuple[PortCommand, str]:
     """The command and its arguments. Raises DeclinedError: a guess is never run."""
     if len(line) > MAX_LINE_CHARACTERS:
         raise DeclinedError(words.too_long(MAX_LINE_CHARACTERS))

@@ -19,14 +19,14 @@ from waveport.server.doctor.machine import examine_database, examine_model, exam
 from waveport.server.doctor.permissions import examine_installations, examine_permissions
 from waveport.server.doctor.webhook import examine_webhook
 from waveport.server.doctor.workflow import examine_runner
-from waveport.server.settings import Settings, SettingsError, Site, read_settings
+from waveport.server.settings import Settings, SettingsError, SiteSettings, read_settings
 
 MAX_REPOSITORIES = 50  # each costs up to six calls
 
 _NEED_THE_APP: tuple[Subject, ...] = ("permissions", "webhook", "runner workflow")
 
 
-async def examine(site: Site, repositories: Sequence[str]) -> AsyncIterator[Diagnosis]:
+async def examine(site: SiteSettings, repositories: Sequence[str]) -> AsyncIterator[Diagnosis]:
     """With no `repositories`, the runner workflows of the first few that have the App."""
     try:
         settings = read_settings()
@@ -53,7 +53,7 @@ def _access(settings: Settings) -> tuple[int, str, str]:
     return settings.app_id, settings.private_key.get_secret_value(), str(settings.github_api_url)
 
 
-def _no_credentials(site: Site, error: SettingsError | GitHubError) -> Diagnosis:
+def _no_credentials(site: SiteSettings, error: SettingsError | GitHubError) -> Diagnosis:
     if not site.is_registered:
         found = f"None is in the environment, and there is no {site.credentials_file.absolute()}."
         remedy = (

@@ -13,10 +13,10 @@ from pathlib import Path
 import psycopg
 from pydantic import BaseModel
 
+from waveport.build.toolchain import HipCompiler, ToolchainError, find_hip_compiler
 from waveport.llm import Model, NoAnswerError
-from waveport.runner.process import scrubbed_environment
+from waveport.process import scrubbed_environment
 from waveport.server.doctor.diagnosis import Diagnosis
-from waveport.toolchain import HipCompiler, ToolchainError, find_hip_compiler
 
 CONNECT_SECONDS = 5
 COMPILE_SECONDS = 120

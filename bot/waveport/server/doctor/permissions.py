@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from waveport.github.registration import Installation, Registration
 from waveport.server.doctor.diagnosis import Diagnosis
-from waveport.server.settings import Site
+from waveport.server.settings import SiteSettings
 from waveport.server.setup.manifest import EVENTS, PERMISSIONS, permission_name
 
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
@@ -28,7 +28,7 @@ def examine_permissions(app: Registration) -> Iterator[Diagnosis]:
 
 
 def examine_installations(
-    app: Registration, installations: Sequence[Installation], site: Site
+    app: Registration, installations: Sequence[Installation], site: SiteSettings
 ) -> Iterator[Diagnosis]:
     if not installations:
         remedy = "In the App's settings on GitHub, choose Install App."

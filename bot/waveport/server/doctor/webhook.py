@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Sequence
 import httpx
 
 from waveport.github.errors import NotFoundError
-from waveport.github.registration import AppRecords, Attempt, Hook
+from waveport.github.registration import AppRecords, Hook, LoggedDelivery
 from waveport.server.doctor.diagnosis import Diagnosis
 
 PING_SECONDS = 10  # as long as GitHub waits
@@ -60,7 +60,7 @@ async def _ping(url: str, secret: str) -> Diagnosis:
     return Diagnosis("webhook", "failed", found, other_secret if status == 401 else _REACH)
 
 
-def _last_delivery(attempts: Sequence[Attempt]) -> Diagnosis:
+def _last_delivery(attempts: Sequence[LoggedDelivery]) -> Diagnosis:
     # GitHub's first ping comes before the set-up page has the secret, and always fails.
     last = next((each for each in attempts if each.event != "ping"), None)
     if last is None:

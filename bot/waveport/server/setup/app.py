@@ -13,7 +13,7 @@ from litestar import Litestar, MediaType, Request, Response, get, post
 from waveport.github.errors import GitHubError, RefusedError
 from waveport.github.registration import NewApp, redeem_manifest
 from waveport.server.credentials import StoredCredentials, store_credentials
-from waveport.server.settings import OWNER_PATTERN, Site
+from waveport.server.settings import OWNER_PATTERN, SiteSettings
 from waveport.server.setup import pages
 from waveport.server.setup.manifest import manifest
 
@@ -28,7 +28,7 @@ AnyRequest = Request[Any, Any, Any]
 class Setup:
     """`finished` is called once the credentials are stored. From then on no request is obeyed."""
 
-    def __init__(self, site: Site, finished: Callable[[], None]) -> None:
+    def __init__(self, site: SiteSettings, finished: Callable[[], None]) -> None:
         self.token = secrets.token_urlsafe(32)
         self.is_finished = False
         self._site = site

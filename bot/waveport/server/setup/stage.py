@@ -6,13 +6,13 @@ import uvicorn
 
 from waveport.server.credentials import rehearse_storing
 from waveport.server.listening import listen
-from waveport.server.settings import SettingsError, Site
+from waveport.server.settings import SettingsError, SiteSettings
 from waveport.server.setup.app import Setup, create_setup_app
 
 _GRACE_SECONDS = 5
 
 
-def serve_setup(site: Site, host: str, port: int) -> bool:
+def serve_setup(site: SiteSettings, host: str, port: int) -> bool:
     """Whether the App was registered. The port is free again when this returns."""
     try:
         rehearse_storing(site.credentials_file)

@@ -1,0 +1,1 @@
+"""What GPU code computes: values, lanes and launches."""

@@ -1,0 +1,346 @@
+"""One file as an AMD build sees it. This is what every rule is given."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from waveport.analysis import tracer
+from waveport.analysis.constants import Constants
+from waveport.analysis.facts import Launch, Trace
+from waveport.analysis.values import Value
+from waveport.cpp.directives import Include
+from waveport.cpp.guards import PYTORCH_HEADERS, names_amd, vendor_by_name
+from waveport.cpp.limits import Deadline
+from waveport.cpp.macros import Macro
+from waveport.cpp.outline import Function, Kind, PreprocessedFile
+from waveport.cpp.preprocessor import Inclusion
+from waveport.cpp.symbols import Symbols
+from waveport.cpp.syntax import Site, occurrences
+from waveport.cpp.text import SourceFile, Span, words_of
+from waveport.lazy import lazy
+from waveport.policy import Policy
+from waveport.project.files import SOURCE_SUFFIXES, Files
+from waveport.vendors.targets import Target
+from waveport.vendors.vocabulary import CAPABILITY_WORDS, COLLECTIVES, Topic
+
+_SHARED_TABLE = re.compile(r"__shared__[^;=(\[]{0,300}+\[[^\]]{0,200}(?:\]\s*\[|\d{3}|\*)")
+_SHARED_ARRAY = re.compile(r"__shared__[^;=(\[]{0,300}+\[\s*[^\s\]]")
+_POLLS = re.compile(r"while\s*\([\s!(]{0,20}atomic")
+_RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
+_WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
+
+
+class Unit:
+    def __init__(
+        self,
+        files: Files,
+        policy: Policy,
+        target: Target,
+        deadline: Deadline,
+        device: Symbols,
+        host: Symbols | None,
+    ) -> None:
+        """`host` is None where the host pass sees exactly what the device pass does."""
+        self.policy = policy
+        self.target = target
+        self.deadline = deadline
+        self.symbols = device
+        self.view = device.main
+        self.file = self.view.file
+        self.inclusion: Inclusion = device.preprocessor.inclusions[self.file.path]
+        self._files = files
+        self._device = Constants(device, target, deadline, tracer.evaluate)
+        self._host = self._device
+        if host:
+            self._host = Constants(host, target, deadline, tracer.evaluate, self._device)
+        self._traces: dict[Function, Trace] = {}
+        self.reads_functions = True  # off where only the cheap, word-level findings are wanted
+
+    # The file
+
+    @property
+    def is_hip(self) -> bool:
+        return self.file.path.lower().endswith(".hip")
+
+    @property
+    def is_header(self) -> bool:
+        return not self.file.path.lower().endswith(SOURCE_SUFFIXES)
+
+    @lazy
+    def is_for_32_lanes(self) -> bool:
+        """Written for Radeons alone, as its path or a wave32 builtin shows."""
+        builtins = (word for word in self.words if word.startswith("__builtin_amdgcn_"))
+        return bool(_RADEON.search(self.file.path)) or any("_w32" in name for name in builtins)
+
+    @lazy
+    def is_pytorch_extension(self) -> bool:
+        """PyTorch translates such sources as it builds them."""
+        return any(
+            include.name.startswith(PYTORCH_HEADERS)
+            for inclusion in self.symbols.preprocessor.inclusions.values()
+            for include in inclusion.includes
+        )
+
+    @lazy
+    def knows_amd(self) -> bool:
+        """Whether the file or a header of it has any branch for AMD."""
+        return any(map(names_amd, self.symbols.preprocessor.tested))
+
+    @property
+    def includes(self) -> list[Include]:
+        return self.inclusion.includes
+
+    @property
+    def inherited_library(self) -> Include | None:
+        """Where another file has already tied this one to an NVIDIA-only library."""
+        include = self.symbols.preprocessor.unportable_include
+        return include if include and include.span.file is not self.file else None
+
+    def file_at(self, path: str) -> SourceFile:
+        return self._files.directives(path).file
+
+    def ships(self, include: Include) -> bool:
+        return self._files.resolve(self.file.path, include.name) is not None
+
+    def is_certain(self, span: Span) -> bool:
+        """False where only a condition that we cannot decide leads to `span`."""
+        return self.inclusion.certain and self.symbols.is_certain(span)
+
+    def is_ruled_out(self, span: Span) -> bool:
+        """Whether `span` is in an `if` arm that AMD does not take, or a template it never uses."""
+        function = self.view.function_at(span.start)
+        if function is None:
+            return False
+        if function.template and not self.is_header and self.only_nvidia_uses(function):
+            return True
+        tests_vendor = "if" in function.words and any(
+            vendor_by_name(word) is not None for word in function.words
+        )
+        if not tests_vendor and function not in self._traces:
+            return False
+        return any(dead.holds(span) for dead in self.trace_of(function).dead)
+
+    def only_nvidia_uses(self, function: Function) -> bool:
+        """This file uses it, but never where an AMD build looks. Its overloads do not count."""
+        name = function.name
+        own = sum(
+            len(list(occurrences(self.view.live, name, *namesake.span[1:])))
+            for namesake in self.view.functions_by_name[name]
+        )
+        live = max(len(list(occurrences(view.live, name))) for view in self._views)
+        return live == own < len(list(occurrences(self.file.masked, name)))
+
+    # Its words
+
+    @lazy
+    def words(self) -> frozenset[str]:
+        return self.view.words | self._host.symbols.main.words
+
+    def uses(self, names: Collection[str]) -> Iterator[tuple[str, Span]]:
+        """Where live code spells one of `names`, unless the project supplies that name itself."""
+        for name in sorted(self.words.intersection(names)):
+            if not self.symbols.supplies(name):
+                for span in self.spellings(name):
+                    yield name, span
+
+    def spellings(self, name: str) -> Iterator[Span]:
+        for view in self._views:
+            for start in occurrences(view.live, name):
+                self.deadline.tick()
+                if self._is_compiled(view, start):
+                    yield Span(self.file, start, start + len(name))
+
+    def matches(self, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], Span]]:
+        for view in self._views:
+            for match in pattern.finditer(view.live):
+                self.deadline.tick()
+                if self._is_compiled(view, match.start()):
+                    yield match, Span(self.file, *match.span())
+
+    def arguments_after(self, name: Span) -> list[Span]:
+        opening = self.view.live.find("(", name.end, name.end + 200)
+        return self.view.arguments_at(opening) if opening >= 0 else []
+
+    def value_of(self, expression: Span) -> Value:
+        return self._device.evaluate(self.view.live, expression)
+
+    def constant(self, name: str, at: Span) -> Value:
+        return self._device.lookup(name, at, None, lambda: at)
+
+    def host_constant(self, name: str, at: Span) -> Value:
+        return self._host.lookup(name, at, None, lambda: at)
+
+    @lazy
+    def named_constants(self) -> list[tuple[str, Span, Span]]:
+        """The name, its place and its value's, of each that is defined here outside a template."""
+        macros = [m for m in self.inclusion.definitions if m.parameters is None]
+        declared = [d for same in self.view.declarations.values() for d in same]
+        return [(macro.name, macro.name_span, macro.body) for macro in macros] + [
+            (d.name, d.name_span, d.value)
+            for d in declared
+            if d.value and not (d.scope and "template" in self.view.code[slice(*d.scope)])
+        ]
+
+    @lazy
+    def _views(self) -> list[PreprocessedFile]:
+        return list(dict.fromkeys((self.view, self._host.symbols.main)))
+
+    def _is_compiled(self, view: PreprocessedFile, offset: int) -> bool:
+        if view is not self.view:  # of the host pass's own text, only host functions count
+            function = view.function_at(offset)
+            only_here = self.view.live[offset] == " " and view.code[offset] != " "
+            return only_here and function is not None and self.kind(function) == "host"
+        if view.code[offset] != " ":
+            return True
+        macro = self.macro_at(offset)
+        return macro is not None and self._is_needed(macro)
+
+    def macro_at(self, offset: int) -> Macro | None:
+        definitions = self.inclusion.definitions
+        before = bisect_right(definitions, offset, key=lambda macro: macro.body.start)
+        return (
+            definitions[before - 1]
+            if before and offset < definitions[before - 1].body.end
+            else None
+        )
+
+    def _is_needed(self, macro: Macro) -> bool:
+        """An unused macro breaks nothing, but a header's may be there for other files."""
+        if macro.name in self._words_in_use:
+            return True
+        return self.is_header and self._mentions[macro.name] == 1
+
+    @lazy
+    def _mentions(self) -> Counter[str]:
+        """In every branch."""
+        return Counter(re.findall(r"\w+", self.file.masked))
+
+    @lazy
+    def _words_in_use(self) -> set[str]:
+        return self.symbols.through_macros(words_of(self.view.code))
+
+    # Its functions
+
+    @lazy
+    def functions(self) -> list[Function]:
+        """Device code as the device pass sees it, host code as the host pass does."""
+        found = [f for f in self.view.functions if self.kind(f) != "host"]
+        found += [f for f in self._host.symbols.main.functions if self.kind(f) == "host"]
+        return sorted(found, key=lambda function: function.span.start)
+
+    def kind(self, function: Function) -> Kind:
+        return self.symbols.kind(function)
+
+    def stands_alone(self, trace: Trace) -> bool:
+        """A kernel, or a helper that nothing here calls: no other trace knows more about it."""
+        function = trace.function
+        if function is None or self.kind(function) == "kernel":
+            return function is not None
+        return function.name not in self._called
+
+    @lazy
+    def _called(self) -> set[str]:
+        return {word for function in self.functions for word in function.words - {function.name}}
+
+    def owns(self, site: Site) -> bool:
+        """False inside a header's helper, whose own faults are reported with that header."""
+        return site.span.file is self.file
+
+    @property
+    def host_traces(self) -> list[Trace]:
+        return self._host_traces if self.reads_functions else []
+
+    @property
+    def device_traces(self) -> list[Trace]:
+        """Of device functions, and of macros and declarations that stand outside any."""
+        return self._device_traces if self.reads_functions else []
+
+    @lazy
+    def _host_traces(self) -> list[Trace]:
+        return [
+            self.trace_of(function)
+            for function in self.functions
+            if self.kind(function) == "host" and self._is_worth_reading_on_host(function)
+        ]
+
+    @lazy
+    def _device_traces(self) -> list[Trace]:
+        traces = [
+            self.trace_of(function)
+            for function in self.functions
+            if self.kind(function) != "host" and self._is_worth_reading_on_device(function)
+        ]
+        expanded = {name for trace in traces for name in trace.expanded_macros}
+        for macro in self.inclusion.definitions:
+            unread = macro.name not in expanded and self._is_needed(macro)
+            if unread and not COLLECTIVES.isdisjoint(macro.words):
+                unknown = macro.parameters or ()
+                code = self.file.masked
+                traces.append(tracer.trace_statement(self._device, code, macro.body, None, unknown))
+        for span, scope in self.view.statements:
+            text = self.view.code[span.start : span.end]
+            is_prototype = "=" not in text and "[" not in text and "static_assert" not in text
+            if not is_prototype and self.symbols.topics(words_of(text)) & _WAVE:
+                traces.append(tracer.trace_statement(self._device, self.view.code, span, scope))
+        return traces
+
+    @property
+    def traces(self) -> list[Trace]:
+        return self.host_traces + self.device_traces
+
+    @property
+    def launches(self) -> list[Launch]:
+        return [each for t in self.host_traces for each in t.launches if self.owns(each.site)]
+
+    def kernels_of(self, launch: Launch) -> list[Function]:
+        return [f for f in self.symbols.functions(launch.kernel) if self.kind(f) == "kernel"]
+
+    def launch_bounds(self, kernel: Function) -> list[tuple[Value, Span]]:
+        code = kernel.view.code
+        start = code.find("__launch_bounds__", kernel.span.start, kernel.body.start)
+        opening = code.find("(", start) if start >= 0 else -1
+        if opening < 0 or self.symbols.supplies("__launch_bounds__"):
+            return []
+        templated = words_of(kernel.text(kernel.template)) if kernel.template else frozenset()
+        return [
+            (
+                Value() if templated & words_of(span.code) else self._device.evaluate(code, span),
+                span,
+            )
+            for span in kernel.view.arguments_at(opening)
+        ]
+
+    def trace_of(self, function: Function) -> Trace:
+        if function not in self._traces:
+            kind = self.kind(function)
+            launches = self.launches if kind == "kernel" else []
+            own = tuple(launch for launch in launches if launch.kernel == function.name)
+            constants = self._host if kind == "host" else self._device
+            self._traces[function] = tracer.trace_function(constants, function, own)
+        return self._traces[function]
+
+    def _is_worth_reading_on_host(self, function: Function) -> bool:
+        topics = self._host.symbols.topics(function.words, function.text(function.body))
+        topics |= self.symbols.topics(function.words)  # a width may be 64 in this pass alone
+        queries = CAPABILITY_WORDS | self._host.symbols.capability_queries
+        return bool(topics & (_WAVE | _LAUNCH)) or not function.words.isdisjoint(queries)
+
+    def _is_worth_reading_on_device(self, function: Function) -> bool:
+        body = function.text(function.body)
+        topics = self.symbols.topics(function.words, body)
+        if topics & (_WAVE | _LAUNCH) or (topics & _WAIT and self._may_wait(function)):
+            return True
+        if "while" in function.words and _POLLS.search(body):
+            return True
+        pattern = _SHARED_ARRAY if self.is_hip else _SHARED_TABLE
+        return "__shared__" in function.words and bool(pattern.search(body))
+
+    def _may_wait(self, function: Function) -> bool:
+        if self.kind(function) != "kernel" and "atomicExch" not in function.words:
+            return False  # who reaches a lock is decided by the code that also releases it
+        helpers = [f for word in function.words for f in self.symbols.functions(word)]
+        return any(
+            "while" in f.words or re.search(r"for\s*\(\s*;\s*;", f.text(f.body))
+            for f in (function, *helpers)
+        )

@@ -1,0 +1,155 @@
+"""Which errors are the author's. One that the base had, or that a guess of ours caused, is not."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from waveport.build.compiling import Pair
+from waveport.build.confirming import Findings
+from waveport.build.diagnostics import Diagnostic, Place
+from waveport.build.sides import BuildSides
+from waveport.cpp.limits import UnanalysableError
+from waveport.findings import Finding
+from waveport.project.project import Project
+
+_UNDECLARED = re.compile(r"(?:use of undeclared identifier|unknown type name) '(\w+)'")
+_OF_A_LIBRARY = re.compile(r"cu(blas|fft|rand|sparse|solver|b$)|nccl|nvtx", re.IGNORECASE)
+_SET_FLAGS = "Name a compile_commands.json, or set it under `defines`"
+
+
+@dataclass(frozen=True)
+class NewError:
+    at: Place
+    diagnostic: Diagnostic
+    confirms: Finding | None
+
+
+class Blame:
+    def __init__(self, sides: BuildSides, pairs: Sequence[Pair]) -> None:
+        self._sides = sides
+        self._findings = Findings(sides, (error for pair in pairs for error in pair.head.errors))
+        # Of all files together, so that code which moved between two of them is not new.
+        self._old: dict[tuple[str, str, bytes], set[Place]] = {}
+        for pair in pairs:
+            for error in pair.base.errors if pair.base else ():
+                place = self._places(error, pair)[0]
+                key = pair.target, error.message, _line(sides.base, place)
+                self._old.setdefault(key, set()).add(place)
+        self._now: dict[tuple[str, str, bytes], set[Place]] = {}
+        for pair in pairs:
+            for error in pair.head.errors:
+                self._now.setdefault(self._key(error, pair), set()).add(
+                    self._places(error, pair)[0]
+                )
+
+    def of(self, pair: Pair) -> tuple[list[NewError], str]:
+        """The new errors, or else why the file was not built. Neither, if it was."""
+        if not pair.head.errors:
+            return [], pair.head.trouble or ""
+        doubt = self._doubt(pair)
+        new, excuse = [], doubt
+        for error in pair.head.errors:
+            finding = self._findings.confirmed_by(error)
+            reason = self._not_new(error, pair)
+            if not reason and not finding and not self._was_removed(error):
+                reason = doubt or self._doubt_of(error, pair)
+            if not reason:
+                new.append(NewError(self._anchor(error, pair, finding), error, finding))
+            excuse = excuse or reason
+        return new, "" if new else excuse
+
+    def _places(self, error: Diagnostic, pair: Pair) -> list[Place]:
+        now, before = self._sides.tree.paths(), self._sides.base_tree.paths()
+        inside = [place for place in error.trail if place.path in now or place.path in before]
+        return inside or [Place(pair.recipe.path, 1)]
+
+    def _key(self, error: Diagnostic, pair: Pair) -> tuple[str, str, bytes]:
+        return pair.target, error.message, _line(self._sides.head, self._places(error, pair)[0])
+
+    def _anchor(self, error: Diagnostic, pair: Pair, finding: Finding | None) -> Place:
+        """On a line of the change where there is one, since only those show beside the diff."""
+        places = [place for place in error.trail if self._sides.is_own(place.path)]
+        if finding and "exceeds limit" in error.message:
+            places.insert(0, Place(finding.at.path, finding.at.line))
+        added = [place for place in places if self._sides.is_added(*place)]
+        return (added or places or [Place(pair.recipe.path, 1)])[0]
+
+    def _not_new(self, error: Diagnostic, pair: Pair) -> str:
+        sides, key = self._sides, self._key(error, pair)
+        if sides.baseline is None or self._was_removed(error):
+            return ""
+        if len(self._old.get(key, ())) >= len(self._now[key]):
+            return f"The base does not build either: {self._quoted(error, pair)}"
+        if pair.base and pair.base.clean:
+            return ""
+        if not error.trail or any(sides.is_added(*at) for at in error.trail + error.mentions):
+            return ""
+        if pair.base:  # an earlier error of the base may have hidden this one
+            return f"The base does not build either: {self._quoted(error, pair)}"
+        header = sides.base_path(self._places(error, pair)[0].path)
+        if header and sides.base.files.direct_includers(header):
+            return f"A header that was already in use does not build: {self._quoted(error, pair)}"
+        return ""
+
+    def _was_removed(self, error: Diagnostic) -> bool:
+        """Whether it misses a header that the change took away."""
+        name = re.sub(r"^(\.\.?/)+", "", error.missing_header or "")
+        endings = (f"/{path}" for path in self._sides.removed)
+        return bool(name) and any(ending.endswith(f"/{name}") for ending in endings)
+
+    def _doubt(self, pair: Pair) -> str:
+        """What would explain every error of the file."""
+        errors, recipe = pair.head.errors, pair.recipe
+        if header := next((e.missing_header for e in errors if e.missing_header), None):
+            return f"It needs the header {header}, which is not on this machine."
+        if recipe.doubt:
+            return f"{recipe.doubt}: {self._quoted(errors[0], pair)}"
+        for error in () if recipe.exact else errors:
+            place = self._places(error, pair)[0]
+            name = named[1] if (named := _UNDECLARED.match(error.message)) else ""
+            if self._findings.confirmed_by(error):
+                continue
+            if name and self._sides.scripts.may_set(name):
+                return f"It needs {name}, which the project's build defines. {_SET_FLAGS}."
+            if name and _OF_A_LIBRARY.match(name):
+                return f"It uses {name}, for which waveport knows no counterpart in AMD's library."
+            if re.match(rb"#\s*error", _line(self._sides.head, place)):
+                return f"It may need a macro to be set: {self._quoted(error, pair)}"
+        return ""
+
+    def _doubt_of(self, error: Diagnostic, pair: Pair) -> str:
+        quoted = self._quoted(error, pair)
+        own = [place for place in error.trail if self._sides.is_own(place.path)]
+        if error.trail and not own:
+            return f"A header of a third party does not build: {quoted}"
+        if pair.recipe.exact:
+            return ""
+        said_before = pair.base and any(old.message == error.message for old in pair.base.errors)
+        if said_before and _UNDECLARED.match(error.message):
+            return f"The base lacks the same name: {quoted}"
+        for place in own:
+            if inclusion := pair.recipe.read.inclusions.get(place.path):
+                start = _start_of(inclusion.directives.file.text, place.line)
+                if not inclusion.certain or not all(
+                    c.certain for c in inclusion.choices_around(start)
+                ):
+                    return f"A macro that is not set here decides whether AMD sees this: {quoted}"
+        return ""
+
+    def _quoted(self, error: Diagnostic, pair: Pair) -> str:
+        place = self._places(error, pair)[0]
+        if place not in error.trail:
+            return "".join(f"{at.path}:{at.line}: " for at in error.trail[:1]) + error.message
+        return f"{self._sides.shown(place.path)}:{place.line}: {error.message}"
+
+
+def _line(project: Project, place: Place) -> bytes:
+    try:
+        lines = project.files.content(place.path).splitlines()
+    except UnanalysableError:
+        return b""
+    return b" ".join(b"".join(lines[place.line - 1 : place.line]).split())
+
+
+def _start_of(text: str, line: int) -> int:
+    return sum(len(each) + 1 for each in text.split("\n", line)[: line - 1])

@@ -1,0 +1,124 @@
+"""Finds the GPU compilers, and says how to call them."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from waveport.vendors.hipnames import write_forwarding_headers
+
+SYNC_BUILTINS = "HIP_ENABLE_WARP_SYNC_BUILTINS"  # ROCm 6 has `__shfl_sync` only on request
+
+# gfx942 needs the device libraries of ROCm 6, which clang reads from release 19 on.
+_CLANG_NAMES = ("amdclang++", *(f"clang++-{release}" for release in range(24, 18, -1)), "clang++")
+_HIP_HEADER = "include/hip/hip_runtime.h"
+_USUAL_ROOTS = (Path("/opt/rocm"), Path("/usr"))  # AMD's packages, then a distribution's
+# Where distributions and AMD's archives keep the device libraries, which --rocm-path misses.
+_OTHER_BITCODE = (
+    "lib/llvm-*/lib/clang/*/amdgcn/bitcode",
+    "lib*/amdgcn/bitcode",
+    "lib*/*/amdgcn/bitcode",
+)
+
+
+class ToolchainError(Exception):
+    """A compiler is missing. The message says how to point at one."""
+
+
+@dataclass(frozen=True)
+class HipCompiler:
+    program: Path
+    rocm: Path
+    bitcode: Path | None = None  # where clang would not find it
+
+    def command(self, source: Path, target: str, scratch: Path) -> list[str]:
+        """Compiles `source`, CUDA or HIP, for the GPU `target`. The caller adds what to produce."""
+        names = [] if source.suffix.lower() == ".hip" else cuda_on_hip(scratch)
+        return [*self.hip_command(source, target), *names]
+
+    def hip_command(self, source: Path, target: str) -> list[str]:
+        """As `command`, for a source that needs none of CUDA's names."""
+        command = [str(self.program), f"--rocm-path={self.rocm}", f"--offload-arch={target}"]
+        command += [f"--rocm-device-lib-path={self.bitcode}"] if self.bitcode else []
+        includes = ["-idirafter", str(self.rocm / "include"), "-D__HIP_PLATFORM_AMD__"]
+        return [*command, *includes, "-std=c++17", "-x", "hip", str(source.absolute())]
+
+    def link_flags(self) -> list[str]:
+        libraries = self.rocm / "lib"
+        return [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lamdhip64"]
+
+
+@dataclass(frozen=True)
+class CudaCompiler:
+    program: Path
+
+    def command(self, source: Path, target: str) -> list[str]:
+        """Compiles `source` for the GPU `target`. The caller adds what to produce."""
+        flags = [f"-arch={target}", "-std=c++17", "-x", "cu"]
+        return [str(self.program), *flags, str(source.absolute())]
+
+    def link_flags(self) -> list[str]:
+        """nvcc looks in lib64, and NVIDIA's wheels keep the runtime in lib."""
+        return [f"-L{self.program.resolve().parents[1] / 'lib'}"]
+
+
+def cuda_on_hip(scratch: Path) -> list[str]:
+    """CUDA names reach HIP through headers written under `scratch`, so line numbers stay true."""
+    headers = write_forwarding_headers(scratch / "cuda-on-hip")
+    # nvcc includes its runtime header unasked, and CUDA sources rely on that.
+    return ["-I", str(headers), "-include", "cuda_runtime.h"]
+
+
+def rocm_root() -> Path:
+    """ROCM_PATH, else the installation that HIPCXX or hipcc lies in, else a usual one."""
+    if named := os.environ.get("ROCM_PATH"):
+        return Path(named)
+    programs = filter(None, map(shutil.which, (os.environ.get("HIPCXX", ""), "hipcc")))
+    around = (folder for program in programs for folder in Path(program).resolve().parents)
+    roots = (*(folder for folder in around if folder not in _USUAL_ROOTS[1:]), *_USUAL_ROOTS)
+    return next((root for root in roots if (root / _HIP_HEADER).is_file()), _USUAL_ROOTS[0])
+
+
+def rocm_tool(name: str) -> str | None:
+    """ROCm's installer leaves its programs off PATH."""
+    return shutil.which(name) or shutil.which(name, path=rocm_root() / "bin")
+
+
+def find_hip_compiler(rocm: Path | None = None) -> HipCompiler:
+    """HIPCXX, else the ROCm installation's own clang, else the newest on PATH."""
+    rocm = (rocm or rocm_root()).absolute()
+    if not (rocm / _HIP_HEADER).is_file():
+        raise ToolchainError(f"{rocm} holds no HIP headers: set ROCM_PATH to a ROCm installation")
+    bitcode = _misplaced_bitcode(rocm)
+    if named := os.environ.get("HIPCXX"):
+        return HipCompiler(_named_program("HIPCXX", named), rocm, bitcode)
+    homes = [rocm / "lib/llvm", rocm / "llvm", rocm / "lib64/rocm/llvm"]
+    # A distribution builds the device libraries with the clang in whose folder it puts them.
+    homes += (up for up in (bitcode.parents if bitcode else ()) if up.name.startswith("llvm-"))
+    for name in (*(str(home / "bin/clang++") for home in homes), *_CLANG_NAMES):
+        if program := shutil.which(name):
+            return HipCompiler(Path(program).absolute(), rocm, bitcode)
+    raise ToolchainError(f"no clang++ is in {rocm} or on PATH: set HIPCXX to one")
+
+
+def find_cuda_compiler(toolkit: Path | None = None) -> CudaCompiler:
+    """CUDACXX, else nvcc on PATH, else the toolkit's."""
+    if named := os.environ.get("CUDACXX"):
+        return CudaCompiler(_named_program("CUDACXX", named))
+    toolkit = toolkit or Path(os.environ.get("CUDA_PATH") or "/usr/local/cuda")
+    if program := shutil.which("nvcc") or shutil.which("nvcc", path=toolkit / "bin"):
+        return CudaCompiler(Path(program))
+    raise ToolchainError(f"no nvcc is in {toolkit} or on PATH: set CUDACXX to one")
+
+
+def _misplaced_bitcode(rocm: Path) -> Path | None:
+    if os.environ.get("HIP_DEVICE_LIB_PATH") or (rocm / "amdgcn/bitcode").is_dir():
+        return None
+    newest = (max(rocm.glob(pattern), default=None) for pattern in _OTHER_BITCODE)
+    return next(filter(None, newest), None)
+
+
+def _named_program(variable: str, name: str) -> Path:
+    if program := shutil.which(name):
+        return Path(program).absolute()
+    raise ToolchainError(f"{variable} names {name}, which is not a program")

@@ -1,0 +1,165 @@
+"""Judges one case on one back end."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from waveport.checks.arrays import Array, Buffer
+from waveport.checks.backends import Builder, Emulated
+from waveport.checks.compare import compare
+from waveport.checks.harness import Harness
+from waveport.checks.knobs import Setting
+from waveport.checks.stopped import StoppedError
+from waveport.checks.table import Case, case_name
+from waveport.results import CaseResult, Mismatch, Status
+
+_WORST_FIRST = (Status.FAILED, Status.ERROR, Status.SKIPPED, Status.PASSED)
+
+
+@dataclass(frozen=True)
+class Judged:
+    result: CaseResult
+    output: str = ""
+    misbehaved: bool = False  # as in `StoppedError`
+    timed_out: bool = False
+    untouched: tuple[str, ...] = ()  # the outputs that still hold their fill
+
+    @property
+    def passed(self) -> bool:
+        return self.result.status is Status.PASSED
+
+
+def worst(judged: Iterable[Judged]) -> Judged:
+    return min(judged, key=lambda each: _WORST_FIRST.index(each.result.status))
+
+
+def judge_case(
+    harness: Harness, builders: Iterable[Builder], case: Case, setting: Setting
+) -> list[Judged]:
+    """One verdict for each builder. With no reference, wave 32 gives the expected outputs."""
+    answer = _Answer(harness, case, setting)
+    row: list[Judged] = []
+    for builder in builders:
+        if row and row[0].timed_out:  # the case has failed, and a second wait would add nothing
+            unrun = {"wave": builder.wave, "status": Status.SKIPPED, "reason": "It was not run."}
+            row.append(Judged(row[0].result.model_copy(update=unrun)))
+        else:
+            row.append(_judge(harness, builder, case, setting, answer))
+    return row
+
+
+def judge_benchmark(harness: Harness, builder: Builder, case: Case, setting: Setting) -> Judged:
+    """Too large to emulate: with no reference, only faults and overruns are looked for."""
+    answer = _Answer(harness, case, setting) if harness.check.reference else None
+    return _judge(harness, builder, case, setting, answer)
+
+
+@dataclass
+class _Answer:
+    harness: Harness
+    case: Case
+    setting: Setting
+    emulated: dict[str, Array] | StoppedError | None = None
+
+    def get(self) -> dict[str, Array]:
+        harness = self.harness
+        if harness.check.reference:
+            return harness.reference(self.case, self.setting)
+        if self.emulated is None:
+            narrow = Emulated(32, harness.cache)
+            try:
+                with harness.launched(narrow, self.case, self.setting) as folder:
+                    self.keep(folder)
+            except StoppedError as stopped:
+                self.lose(stopped)
+        if isinstance(self.emulated, StoppedError):
+            raise self.emulated
+        assert self.emulated is not None
+        return self.emulated
+
+    def keep(self, folder: Path) -> None:
+        buffers = self.harness.problem(self.case, self.setting).buffers
+        self.emulated = {b.name: np.array(b.read(folder)) for b in buffers if b.argument.out}
+
+    def lose(self, stopped: StoppedError) -> None:
+        reason = f"It has no reference, and wave-32 emulation gave none. {stopped.reason}"
+        self.emulated = StoppedError(Status.SKIPPED, reason, stopped.output)
+
+
+def _judge(
+    harness: Harness, builder: Builder, case: Case, setting: Setting, answer: _Answer | None
+) -> Judged:
+    def verdict(status: Status, reason: str = "", found: Iterable[Mismatch] = ()) -> CaseResult:
+        name, wave = case_name(case), builder.wave
+        return CaseResult(name=name, wave=wave, status=status, reason=reason, mismatches=(*found,))
+
+    is_reference = builder.wave == 32 and not harness.check.reference
+    try:
+        with harness.launched(builder, case, setting) as folder:
+            if answer and is_reference:
+                answer.keep(folder)
+            problem = harness.problem(case, setting)
+            buffers = problem.buffers
+            if overruns := [said for buffer in buffers if (said := buffer.overrun(folder))]:
+                return Judged(verdict(Status.FAILED, " ".join(overruns)), misbehaved=True)
+            outputs = [buffer for buffer in buffers if buffer.argument.out]
+            skipped = [
+                _dump(harness, builder, case, buffer, folder)
+                for buffer in outputs
+                if buffer.argument.compare == "dump"
+            ]
+            compared = [buffer for buffer in outputs if buffer.argument.compare != "dump"]
+            if not harness.options.reference:
+                skipped.append("It ran, and nothing was compared.")
+            elif answer and compared:
+                expected = answer.get()
+                found = [_mismatch(harness, each, folder, expected[each.name]) for each in compared]
+                if mismatches := [each for each in found if each]:
+                    reason = " ".join(_summary(harness, each) for each in mismatches)
+                    return Judged(verdict(Status.FAILED, reason, mismatches), misbehaved=True)
+            if skipped:
+                return Judged(verdict(Status.SKIPPED, " ".join(skipped)))
+            untouched = [each.name for each in compared if each.same_in(folder, problem.folder)]
+            return Judged(verdict(Status.PASSED), untouched=tuple(untouched))
+    except StoppedError as stopped:
+        if answer and is_reference:
+            answer.lose(stopped)
+        result = verdict(stopped.status, stopped.reason)
+        return Judged(result, stopped.output, stopped.misbehaved, stopped.timed_out)
+
+
+def _mismatch(harness: Harness, buffer: Buffer, folder: Path, expected: Array) -> Mismatch | None:
+    if not expected.shape and math.prod(buffer.shape) == 1:  # as `x.sum()` is, for shape = [1]
+        expected = expected.reshape(buffer.shape)
+    if expected.shape != buffer.shape:
+        shapes = f"{list(buffer.shape)}, and the reference's has {list(expected.shape)}"
+        raise StoppedError(Status.FAILED, f"{buffer.name} has the shape {shapes}.")
+    return compare(harness.check, buffer.name, buffer.read(folder), expected)
+
+
+def _summary(harness: Harness, mismatch: Mismatch) -> str:
+    error = mismatch.largest_error
+    largest = "" if error is None else f"; the largest error is {error:.4g}"
+    verb = "is" if mismatch.count == 1 else "are"
+    share = f"{mismatch.count:,} of {mismatch.total:,}"
+    if mismatch.total == 1:
+        return f"{mismatch.output} is wrong{largest.replace('largest ', '')}."
+    order = " after sorting" * (harness.check.args[mismatch.output].compare == "sorted")
+    return f"{share} values of {mismatch.output} {verb} wrong{order}{largest}."
+
+
+def _dump(harness: Harness, builder: Builder, case: Case, buffer: Buffer, folder: Path) -> str:
+    place = f"wave{builder.wave}" if builder.wave else builder.backend
+    parts = (harness.check.name, case_name(case), place, buffer.name)
+    file = harness.options.dump / (re.sub(r"[^\w=.-]+", "_", "-".join(parts)) + ".npy")
+    values = buffer.read(folder)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        np.save(file, values if values.dtype.isbuiltin == 1 else values.astype(np.float32))
+    except OSError as error:
+        raise StoppedError(Status.ERROR, f"{file} cannot be written: {error.strerror}.") from None
+    return f"{buffer.name} was not compared, only written to {file}."

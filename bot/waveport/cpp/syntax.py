@@ -1,0 +1,186 @@
+"""Parses a stretch of live code, its macros expanded, and maps nodes back to the source."""
+
+import re
+import threading
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import tree_sitter_cuda
+from tree_sitter import Language, Node, Parser
+
+from waveport.cpp.guards import vendor_by_name
+from waveport.cpp.limits import Deadline
+from waveport.cpp.macros import Expander, Macro, Token, tokenize
+from waveport.cpp.outline import closing
+from waveport.cpp.symbols import Symbols
+from waveport.cpp.text import Span, blank, words_of
+from waveport.vendors.vocabulary import COLLECTIVES, Topic
+
+_LANGUAGE = Language(tree_sitter_cuda.language())
+_per_thread = threading.local()
+# The grammar stumbles over these inside a declaration.
+_ATTRIBUTE = re.compile(r"(?:__align__|__attribute__|alignas|_Pragma)\s*\((?:[^()]|\([^()]*\))*+\)")
+_OPENING = re.compile(r"\s*\(")
+_NOT_A_VALUE = re.compile(
+    r"[;{]|<<<|^[\s\\]*(?:$|(?:unsigned|int|long|short|const|constexpr|static|inline|volatile"
+    r"|extern|__(?:shared|device|restrict|forceinline|align|attribute)__|_Pragma)\b(?!\s*\(\s*[-~]))"
+)
+_SHORT_MACRO = 200
+_LAUNCH_MACRO_EXPANSIONS = 2  # dispatch tables repeat one launch hundreds of times
+_SMALL_TEXT = 20_000
+
+
+class Site(NamedTuple):
+    """Where a construct stands."""
+
+    span: Span  # in the function's own text; for a macro's product, the macro's use
+    macro_body: Span | None = None  # where a macro spells it
+    calls: tuple[Span, ...] = ()  # the calls that led into this function, innermost first
+
+    @property
+    def spelled(self) -> Span:
+        return self.macro_body or self.span
+
+    @property
+    def is_plain(self) -> bool:
+        """Written out in the function under analysis, so an edit there affects nothing else."""
+        return self.macro_body is None and not self.calls
+
+
+class _Piece(NamedTuple):
+    origin: Span
+    use: Span | None  # the macro use that produced it; None for text that the author wrote here
+
+
+class Fragment:
+    def __init__(
+        self, symbols: Symbols, code: str, span: Span, deadline: Deadline, *, expression: bool
+    ) -> None:
+        self._span = span
+        self._starts: list[int] = []
+        self._pieces: list[_Piece] = []
+        self._texts = ["_=(" if expression else ""]
+        self._length = len(self._texts[0])
+        self.expanded: set[str] = set()
+        self._expand(symbols, code)
+        text = "".join(self._texts).replace("\\", " ") + (");" if expression else ";")
+        self.source = _ATTRIBUTE.sub(lambda match: blank(match[0]), text)
+        self.root = _parse(self.source.encode("ascii", "replace"), deadline)
+        if expression:
+            wrapper = self.root.named_descendant_for_byte_range(2, len(text) - 1)
+            self.root = wrapper or self.root
+
+    def text(self, node: Node) -> str:
+        return self.source[node.start_byte : node.end_byte]
+
+    def site(self, node: Node, calls: tuple[Span, ...] = ()) -> Site:
+        if len(self._pieces) == 1:
+            file, shift = self._span.file, self._span.start - self._starts[0]
+            return Site(Span(file, node.start_byte + shift, node.end_byte + shift), None, calls)
+        first, start = self._locate(node.start_byte)
+        last, end = self._locate(max(node.start_byte, node.end_byte - 1))
+        if first.use is None:
+            end = end + 1 if last.use is None else last.use.end
+            return Site(Span(self._span.file, start, max(start + 1, end)), None, calls)
+        same_body = last.origin.file is first.origin.file and 0 <= end - start < _SHORT_MACRO
+        end = end + 1 if same_body and last.use else first.origin.end
+        return Site(first.use, Span(first.origin.file, start, end), calls)
+
+    def _locate(self, offset: int) -> tuple[_Piece, int]:
+        index = max(0, bisect_right(self._starts, offset) - 1)
+        piece = self._pieces[index]
+        position = piece.origin.start + max(0, offset - self._starts[index])
+        return piece, max(piece.origin.start, min(position, piece.origin.end - 1))
+
+    def _append(self, text: str, origin: Span, use: Span | None) -> None:
+        self._starts.append(self._length)
+        self._pieces.append(_Piece(origin, use))
+        self._texts.append(text)
+        self._length += len(text)
+
+    def _expand(self, symbols: Symbols, code: str) -> None:
+        file, position, end = self._span
+        uses: Counter[str] = Counter()
+
+        def lookup(name: str, called: bool) -> Macro | None:
+            macro = symbols.macro(name, self._span) if name in symbols.macros else None
+            if macro is None or not _worth_expanding(symbols, macro, called):
+                return None
+            uses[name] += 1
+            launches = symbols.topics_of(name) & Topic.LAUNCH.value
+            if launches and uses[name] > _LAUNCH_MACRO_EXPANSIONS:
+                return Macro(name, macro.parameters, macro.name_span, Span(file, 0, 0))
+            self.expanded.add(name)
+            return macro
+
+        expander = Expander(lookup)
+        for start, stop in _macro_uses(symbols, code, self._span):
+            self._append(code[position:start], Span(file, position, start), None)
+            tokens = expander.expand(tokenize(file, code, start, stop))
+            self._append_tokens(tokens, Span(file, start, stop))
+            position = stop
+        self._append(code[position:end], Span(file, position, end), None)
+
+    def _append_tokens(self, tokens: list[Token], use: Span) -> None:
+        previous_end = -1
+        for token in tokens:
+            if token.start != previous_end:  # `f<T>` must stay apart from `a < b`
+                self._texts.append(" ")
+                self._length += 1
+            previous_end = token.start + len(token.text)
+            origin = Span(token.file, token.start, previous_end)
+            self._append(token.text, origin, None if use.holds(origin) else use)
+        self._texts.append(" ")
+        self._length += 1
+
+
+def _macro_uses(symbols: Symbols, code: str, span: Span) -> Iterator[tuple[int, int]]:
+    """The outermost ones, with their arguments."""
+    names = words_of(code[span.start : span.end]) & symbols.macros.keys()
+    mentions = [(at, name) for name in names for at in occurrences(code, name, *span[1:])]
+    end = span.start
+    for start, name in sorted(mentions):
+        macro = symbols.macro(name, span) if start >= end else None
+        opening = _OPENING.match(code, start + len(name), span.end)
+        if macro and _worth_expanding(symbols, macro, bool(opening)):
+            end = min(span.end, closing(code, start)) if opening else start + len(name)
+            yield start, end
+
+
+def _worth_expanding(symbols: Symbols, macro: Macro, called: bool) -> bool:
+    """A macro that is a plain value keeps its name, so that a finding can quote it."""
+    if macro.parameters is None and not called:
+        return bool(_NOT_A_VALUE.search(macro.text)) or not COLLECTIVES.isdisjoint(macro.words)
+    if not called or vendor_by_name(macro.name) is not None:
+        return False
+    if symbols.topics_of(macro.name) or macro.name in COLLECTIVES:
+        return True
+    return len(macro.text) < _SHORT_MACRO and ";" not in macro.text and "{" not in macro.text
+
+
+def occurrences(code: str, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+    """Where `word` stands as a whole word."""
+    while (at := code.find(word, start, end)) >= 0:
+        start = at + len(word)
+        neighbours = code[max(0, at - 1) : at] + code[start : start + 1]
+        if not any(char.isalnum() or char == "_" for char in neighbours):
+            yield at
+
+
+def _parse(source: bytes, deadline: Deadline) -> Node:
+    if not hasattr(_per_thread, "parser"):
+        _per_thread.parser = Parser(_LANGUAGE)
+    parser: Parser = _per_thread.parser
+    if len(source) < _SMALL_TEXT:
+        return parser.parse(source).root_node
+    try:  # only the callback form of `parse` can be cancelled
+        return parser.parse(
+            lambda offset, _point: source[offset : offset + _SMALL_TEXT],
+            progress_callback=lambda _offset, _has_error: deadline.passed(),
+        ).root_node
+    except ValueError:
+        parser.reset()
+        deadline.check()
+        raise

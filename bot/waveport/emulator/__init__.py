@@ -1,0 +1,7 @@
+"""Runs CUDA and HIP kernels on a CPU, with waves of 32 or 64 lanes. See docs/emulator.md."""
+
+from waveport.emulator.builder import build
+from waveport.emulator.installation import identity
+from waveport.emulator.outcome import BuildFailed, Built, Fault, NotEmulated, why_stopped
+
+__all__ = ["BuildFailed", "Built", "Fault", "NotEmulated", "build", "identity", "why_stopped"]

@@ -1,0 +1,65 @@
+"""Calls g++, within one time limit for a whole build."""
+
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from waveport.emulator.outcome import BuildFailed, BuildStoppedError, NotEmulated
+from waveport.process import Finished, run_limited, scrubbed_environment
+
+# Unoptimised code with frame pointers keeps the source's order, which the scheduler reads from
+# return addresses. The two sanitizer flags only mark loops and volatile accesses for assembly.py.
+KERNEL_FLAGS = (
+    "-std=gnu++17",
+    "-Ulinux",
+    "-Uunix",
+    "-O0",
+    "-w",
+    "-Wno-narrowing",
+    "-fno-omit-frame-pointer",
+    "-fsigned-char",
+    "-fwrapv",
+    "-fno-threadsafe-statics",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-fsanitize-coverage=trace-pc",
+    "-fsanitize=thread",
+    "-U__SANITIZE_THREAD__",
+    "--param=tsan-distinguish-volatile=1",
+    "--param=tsan-instrument-func-entry-exit=0",
+    "-ftrack-macro-expansion=0",
+    "-fdiagnostics-column-unit=byte",
+)
+
+
+def find_gxx() -> str | None:
+    return shutil.which("g++")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    program: str
+    deadline: float  # by time.monotonic
+
+    def attempt(self, *arguments: str | Path) -> Finished:
+        finished = run_limited(
+            [self.program, *map(str, arguments)],
+            timeout=self.deadline - time.monotonic(),
+            environment={**scrubbed_environment(), "LC_ALL": "C"},
+        )
+        if finished.timed_out:
+            raise BuildStoppedError(BuildFailed("g++ did not finish within the time limit"))
+        return finished
+
+    def build_own(self, *arguments: str | Path) -> None:
+        """For the emulator's own code, where a failure is never the user's fault."""
+        finished = self.attempt(*arguments)
+        if finished.returncode:
+            raise BuildStoppedError(unfit_compiler(finished.output))
+
+
+def unfit_compiler(output: str) -> NotEmulated:
+    lines = output.strip().splitlines() or ["no output"]
+    first = next((line for line in lines if "error" in line), lines[0])
+    return NotEmulated(f"the emulator needs GNU g++ 12 or later, and this one failed: {first}")

@@ -1,0 +1,187 @@
+"""The steps of one build: preprocess, rewrite, compile, place the pauses, link."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
+
+from waveport.emulator import fallbacks, passes, unmodelled
+from waveport.emulator.assembly import called, place_pauses
+from waveport.emulator.compiler import KERNEL_FLAGS, Compiler
+from waveport.emulator.dialect import Dialect, Macros
+from waveport.emulator.outcome import BuildFailed, BuildStoppedError, Built, NotEmulated
+from waveport.emulator.rewrite import rewrite
+from waveport.emulator.text import Text
+
+_MISSING_HEADER = re.compile(r"fatal error: (.+): No such file or directory")
+_UNDEFINED = re.compile(r"undefined reference to `(\w+)'")
+_REFUSAL = re.compile(rb":\d+: [ -~]*(?:cannot be emulated|is not in the emulator)")
+_MOST_CUTS = 12
+_EPILOGUE = Path(__file__).parent / "include/waveport/epilogue.h"
+
+
+@dataclass(frozen=True)
+class BuildEnvironment:
+    compiler: Compiler
+    flags: Sequence[str]
+    runtime: Path
+    scratch: Path
+
+
+def make_program(
+    environment: BuildEnvironment,
+    source: Path,
+    output: Path,
+    *,
+    includes: Sequence[Path] = (),
+    defines: Mapping[str, str] = MappingProxyType({}),
+    dialects: Sequence[Dialect] = (Dialect({}, {}),),
+) -> Built:
+    """Raises `BuildStoppedError`."""
+    # With -D, a macro named T or N would reach into the prelude.
+    defined = environment.scratch / "defines.h"
+    lines = [f"#define {name} {value}\n" for name, value in defines.items()]
+    defined.write_text("".join(lines) + "#include <assert.h>\n", encoding="utf-8")
+    options = [f"-I{folder.absolute()}" for folder in includes]
+    options += ["-include", str(defined), "-include", str(source.absolute())]
+    job = _Job(environment, options)
+    preferred, *others = dialects
+    job.make(preferred, output)
+    for dialect in others:
+        if _REFUSAL.search(output.read_bytes()):
+            _replace_if_whole(job, dialect, output)
+    return Built(output, tuple(job.files))
+
+
+def _replace_if_whole(job: "_Job", dialect: Dialect, output: Path) -> None:
+    """Code for an older GPU, or for AMD's, often does in C++ what the newest does in PTX."""
+    if not job.mentions(dialect.fallback_pass or dialect.device_pass):
+        return
+    candidate = job.environment.scratch / "candidate"
+    try:
+        job.make(dialect, candidate)
+    except BuildStoppedError:
+        return
+    if not _REFUSAL.search(program := candidate.read_bytes()):
+        output.write_bytes(program)
+
+
+class _Job:
+    def __init__(self, environment: BuildEnvironment, options: Sequence[str]) -> None:
+        self.environment = environment
+        self.options = options
+        self.files: dict[Path, None] = {}
+        self.absent_headers: list[str] = []
+        self.preferred: Text | None = None
+        self.assembled: dict[str, str] = {}
+
+    def make(self, dialect: Dialect, output: Path) -> None:
+        device = self._preprocess({**dialect.both_passes, **dialect.device_pass})
+        two_passes = self.mentions(dialect.device_pass)
+        host = self._preprocess(dialect.both_passes) if two_passes else device
+        if dialect.fallback_pass:
+            fallback_pass = self._preprocess(dialect.fallback_pass)
+            device, host = (fallbacks.borrow(each, fallback_pass) for each in (device, host))
+        elif self.preferred:
+            device = fallbacks.refuse_stubs(device, self.preferred)
+        else:
+            self.preferred = device
+        lockstep = "__waveport_shared" in device.content and self._holds(dialect.lockstep)
+        assembly = place_pauses(self._compile(device), lockstep=lockstep)
+        if two_passes and host.content != device.content:
+            assembly = passes.join(place_pauses(self._compile(host), lockstep=False), assembly)
+        self._link(assembly, output)
+
+    def mentions(self, macros: Macros) -> bool:
+        return bool(macros) and self._holds(re.compile("|".join(macros).encode()))
+
+    def _holds(self, pattern: re.Pattern[bytes] | None) -> bool:
+        sources = (path.read_bytes() for path in self.files if path.is_file())
+        return pattern is not None and any(map(pattern.search, sources))
+
+    def _preprocess(self, macros: Macros) -> Text:
+        """A vendor's header that is not here is taken as empty."""
+        stand_ins, result = (
+            self.environment.scratch / "absent",
+            self.environment.scratch / "source.ii",
+        )
+        stand_ins.mkdir(exist_ok=True)
+        chosen = self.environment.scratch / "dialect.h"
+        lines = [f"#undef {name}\n" for name in macros]
+        lines += [f"#define {name} {value}\n" for name, value in macros.items() if value]
+        chosen.write_text("".join(lines), encoding="ascii")
+        flags = [
+            *self.environment.flags,
+            f"-include{chosen}",
+            *self.options,
+            f"-idirafter{stand_ins}",
+        ]
+        while (
+            run := self.environment.compiler.attempt(*flags, "-E", "-xc++", _EPILOGUE, "-o", result)
+        ).returncode:
+            missing = _MISSING_HEADER.search(run.output)
+            name = missing[1] if missing else ""
+            if not unmodelled.is_vendor_header(name) or ".." in name or name in self.absent_headers:
+                raise self._failure(run.output)
+            self.absent_headers.append(name)
+            (stand_ins / name).parent.mkdir(parents=True, exist_ok=True)
+            (stand_ins / name).touch()
+        text = Text.read(result)
+        own = (self.environment.runtime.parent, self.environment.scratch)
+        self.files |= {path: None for path in text.files if not any(map(path.is_relative_to, own))}
+        return text
+
+    def _compile(self, preprocessed: Text) -> str:
+        if preprocessed.content not in self.assembled:
+            self.assembled[preprocessed.content] = self._compile_anew(rewrite(preprocessed))
+        return self.assembled[preprocessed.content]
+
+    def _compile_anew(self, text: Text) -> str:
+        source, result = self.environment.scratch / "plain.ii", self.environment.scratch / "plain.s"
+
+        def errors_in(text: Text) -> str:
+            text.write(source)
+            run = self.environment.compiler.attempt(*KERNEL_FLAGS, "-S", source, "-o", result)
+            return (run.output or "g++ failed") if run.returncode else ""
+
+        # Without a library, no error is shown to the user, so true line numbers are not needed.
+        if first_errors := "a library is absent" if self.absent_headers else errors_in(text):
+            if not (lacking := self._lacking(first_errors)):
+                raise self._failure(first_errors)
+            cuts = 0
+            while errors := errors_in(text.without_markers()):
+                cut = unmodelled.cut_out(text, errors, str(source), lacking)
+                if not cut or (cuts := cuts + 1) > _MOST_CUTS:
+                    raise self._failure(first_errors)
+                text = cut
+        return result.read_text(encoding="latin-1")
+
+    def _link(self, assembly: str, output: Path) -> None:
+        source = self.environment.scratch / "program.s"
+        source.write_text(assembly, encoding="latin-1")
+        flags = ["-pthread", "-Wl,--gc-sections,--no-demangle", "-o", str(output)]
+        run = self.environment.compiler.attempt(source, self.environment.runtime, *flags)
+        absent = set(_UNDEFINED.findall(run.output))
+        if absent and absent <= called(assembly):
+            # Another file of the project defines them, and error handlers are seldom reached.
+            stubs = self.environment.scratch / "stubs.cpp"
+            bodies = "".join(f'void {name}() {{ waveport_absent("{name}"); }}' for name in absent)
+            stubs.write_text(f'extern "C" {{ void waveport_absent(const char*); {bodies} }}')
+            run = self.environment.compiler.attempt(
+                "-w", source, stubs, self.environment.runtime, *flags
+            )
+        if run.returncode:
+            names = dict.fromkeys(_UNDEFINED.findall(run.output))
+            errors = "\n".join(f"error: {name} is declared but never defined" for name in names)
+            raise self._failure(errors or run.output)
+
+    def _lacking(self, errors: str) -> str | None:
+        if self.absent_headers:
+            return f"the library of <{'>, <'.join(self.absent_headers[:3])}> cannot be emulated"
+        name = unmodelled.lacking_name(errors)
+        return unmodelled.describe(name) if name else None
+
+    def _failure(self, errors: str) -> BuildStoppedError:
+        lacking = None if _MISSING_HEADER.search(errors) else self._lacking(errors)
+        return BuildStoppedError(NotEmulated(lacking) if lacking else BuildFailed(errors))

@@ -1,0 +1,210 @@
+"""Turns what is not C++ in a preprocessed CUDA or HIP source into calls to the runtime."""
+
+import re
+from collections.abc import Iterator
+
+from waveport.emulator.launches import launches
+from waveport.emulator.text import Splice, Text, TopLevelDeclaration
+
+# A comment in the assembly, by which passes.py knows a kernel.
+KERNEL_MARK = "/* waveport kernel */"
+
+_ASSEMBLY = re.compile(
+    r"\b(?:asm|__asm|__asm__)\b(?:\s|volatile|__volatile__|__volatile|inline)*\("
+)
+_TOKEN = re.compile(r"\w+|\S")
+_SYMBOL_NAME = re.compile(r'\s*"[\w.$]+"\s*')
+_NO_INSTRUCTION = re.compile(r'\s*(?:""\s*)+(?::|$)')
+_STORAGE = re.compile(r"\b(?:static|extern|__waveport_shared)\b")
+_ALIGNMENT = re.compile(r"\b(?:alignas|__attribute__)\s*\(")
+_CLANG_VECTOR = re.compile(r"__attribute__\s*\(\(\s*_*ext_vector_type_*\s*\(([^()]*)\)\s*\)\)")
+_INLINE = r"\b(?:inline|__inline|__inline__)\b"
+_REPEATED_INLINE = re.compile(rf"{_INLINE}(?=[\w\s]*{_INLINE})")
+_VECTOR_CALL = re.compile(
+    r"\b(?:u?(?:char|short|int|long|longlong)|float|double)([234])\b\s*(?:(?!operator)(\w+)\s*)?\("
+)
+_NEXT_DECLARATOR = re.compile(r"\s*,\s*\w+\s*\(")
+_BODY_FOLLOWS = re.compile(r"\s*[{\w]")
+_NUMBER = re.compile(r"\s*-?\.?\d[\w.+-]*\s*")
+_TYPE_DEFINITION = re.compile(r"\s*((?:struct|union|class)\s+\w+)\s*\{.*\}", re.DOTALL)
+_ALIAS = re.compile(
+    r"typedef\s(?P<before>.+)\s(?P<typedef>\w+)\s*|using\s+(?P<using>\w+)\s*=(?P<after>.+)"
+)
+
+
+def rewrite(text: Text) -> Text:
+    steps = (
+        _kernels,
+        _launch_bounds,
+        _shared_variables,
+        launches,
+        _assembly,
+        _clang_extensions,
+        _vector_constructors,
+    )
+    return text.edited(edit for step in steps for edit in step(text))
+
+
+def _body_after(text: Text, offset: int) -> int | None:
+    declaration = text.declaration_at(offset)
+    return declaration.body + 1 if declaration and declaration.body else None
+
+
+def _kernels(text: Text) -> Iterator[Splice]:
+    for mark in re.finditer(r"\b__waveport_kernel\b", text.code):
+        yield Splice(*mark.span(), " " * len("__global__"))
+        if body := _body_after(text, mark.start()):
+            yield Splice(body, body, f'asm("{KERNEL_MARK}");')
+
+
+def _launch_bounds(text: Text) -> Iterator[Splice]:
+    for mark in re.finditer(r"\b__waveport_bounds\(", text.code):
+        end = text.partner(mark.end() - 1) + 1
+        yield Splice(mark.start(), end, "")
+        if body := _body_after(text, mark.start()):
+            yield Splice(body, body, f"::waveport::require_bounds({text.flat(mark.end(), end)};")
+
+
+def _shared_variables(text: Text) -> Iterator[Splice]:
+    """Each becomes a static reference to memory that the runtime poisons for every block."""
+    dynamic: set[tuple[int, str]] = set()
+    for number, mark in enumerate(re.finditer(r"\b__waveport_shared\b", text.code)):
+        start, end = _statement_around(text, mark.start())
+        declaration = text.declaration_at(mark.start())
+        in_function = bool(declaration and declaration.body)
+        declared = _STORAGE.sub("", text.flat(start, end))
+        names = _declared_names(text, start, end)
+        holder = f"__waveport_shared_{number}"
+        if not names:
+            yield Splice(start, end, f"static {declared}")
+        elif re.search(r"\bextern\b", text.code[start:end]):
+            # An extern declaration may be repeated in its scope, and a reference may not.
+            scope = text.scope_of(start)
+            fresh = [name for name in names if (scope, name) not in dynamic]
+            dynamic |= {(scope, name) for name in names}
+            yield Splice(
+                start, end, _dynamic_references(text, start, end, fresh, holder) if fresh else ""
+            )
+        else:
+            references = [_static_reference(holder, name, in_function) for name in names]
+            types = ""
+            if defined := _TYPE_DEFINITION.match(declared):  # the scope may use its name again
+                types, declared = f"{defined[0]}; ", defined[1] + declared[defined.end() :]
+            held = f"struct {holder} {{ {declared}; }}"
+            yield Splice(start, end, f"{types}{held}; {'; '.join(references)}")
+
+
+def _static_reference(holder: str, name: str, in_function: bool) -> str:
+    memory = (
+        f"::waveport::static_shared(sizeof({holder}::{name}), alignof({holder}), "
+        f'"{name}", {int(in_function)})'
+    )
+    reference = f"static auto& {name} = *(decltype({holder}::{name})*){memory}"
+    claim = f"; ::waveport::claim_shared(__builtin_addressof({name}))"
+    return reference + claim if in_function else reference
+
+
+def _dynamic_references(text: Text, start: int, end: int, names: list[str], holder: str) -> str:
+    # A typedef takes no alignment, and the runtime's memory has all that is ever asked for.
+    declared, at = "", start
+    while alignment := _ALIGNMENT.search(text.code, at, end):
+        declared += text.flat(at, alignment.start())
+        at = text.partner(alignment.end() - 1) + 1
+    declared = _STORAGE.sub("", declared + text.flat(at, end))
+    references = ""
+    for name in names:
+        declared = re.sub(rf"\b{name}(?=\s*(?:[\[,]|$))", f"{holder}_{name}", declared)
+        references += f"; static auto& {name} = *({holder}_{name}*)::waveport::dynamic_shared()"
+    return f"typedef {declared}{references}"
+
+
+def _statement_around(text: Text, offset: int) -> tuple[int, int]:
+    start = offset
+    while start and text.code[start - 1] not in ";{}":
+        if text.code[start - 1] == ":" and "::" not in text.code[start - 2 : start + 1]:
+            break
+        start -= 1
+    start = offset - len(text.code[start:offset].lstrip())
+    end = offset
+    while end < len(text.code) and text.code[end] != ";":
+        end = text.partner(end) + 1 if text.code[end] in "([{" else end + 1
+    return start, end
+
+
+def _declared_names(text: Text, start: int, end: int) -> list[str]:
+    """None at all for a form that names nothing plainly, such as an anonymous union."""
+    names, last, angles, at = [], "", 0, start
+    while token := _TOKEN.search(text.code, at, end):
+        word, at = token[0], token.end()
+        if _ALIGNMENT.match(text.code, token.start()):
+            at = text.partner(text.code.index("(", at)) + 1
+        elif word in "([{":
+            at = text.partner(token.start()) + 1
+            last = last if word == "[" else ""
+        elif word in "<>":
+            angles += 1 if word == "<" else -1
+        elif word == "," and not angles:
+            names.append(last)
+        elif word.isidentifier() and word != "__waveport_shared":
+            last = word
+    names.append(last)
+    return names if all(names) else []
+
+
+def instructions(text: Text, function: TopLevelDeclaration) -> list[str]:
+    """What its inline assembly statements hold."""
+    statements = _ASSEMBLY.finditer(text.code, function.start, function.end)
+    insides = (text.flat(each.end(), text.partner(each.end() - 1)) for each in statements)
+    return [inside for inside in insides if not _NO_INSTRUCTION.match(inside)]
+
+
+def _assembly(text: Text) -> Iterator[Splice]:
+    for statement in _ASSEMBLY.finditer(text.code):
+        end = text.partner(statement.end() - 1)
+        inside = text.flat(statement.end(), end)
+        declaration = text.declaration_at(statement.start())
+        if not (declaration and declaration.body) and _SYMBOL_NAME.fullmatch(inside):
+            continue
+        if not (declaration and declaration.body) or _NO_INSTRUCTION.match(inside):
+            yield Splice(statement.start(), end + 1, "")
+        else:
+            what = "inline assembly, such as PTX, cannot be emulated"
+            yield Splice(statement.start(), end + 1, text.refusal(statement.start(), what))
+
+
+def _clang_extensions(text: Text) -> Iterator[Splice]:
+    for repeated in _REPEATED_INLINE.finditer(text.code):
+        yield Splice(*repeated.span(), "")
+    for vector in _CLANG_VECTOR.finditer(text.code):
+        start, end = _statement_around(text, vector.start())
+        alias = _ALIAS.fullmatch(text.flat(start, vector.start()) + text.flat(vector.end(), end))
+        # g++ would ignore the attribute and take the vector for one number. An error is safer.
+        element = (alias["before"] or alias["after"]) if alias else "__ext_vector_type"
+        size = f"sizeof({element}) * ({vector[1]})"
+        if alias:
+            name = alias["typedef"] or alias["using"]
+            yield Splice(
+                start, end, f"typedef {element} {name} __attribute__((vector_size({size})))"
+            )
+        else:
+            yield Splice(*vector.span(), f"__attribute__((vector_size({size})))")
+
+
+def _vector_constructors(text: Text) -> Iterator[Splice]:
+    """HIP's `float2 v(1, 2)` and `float2(0)`. The types stay aggregates, as CUDA's are."""
+    for first in _VECTOR_CALL.finditer(text.code):
+        function = text.declaration_at(first.start())
+        in_function = function and function.body and function.body < first.start()
+        call: re.Match[str] | None = first
+        while call:
+            end, width = text.partner(call.end() - 1), int(first[1])
+            if _NUMBER.fullmatch(text.code, call.end(), end):
+                repeated = f"{text.flat(call.end(), end)}," * width
+                yield Splice(call.end() - 1, end + 1, f"{{{repeated}}}")
+            elif (
+                in_function
+                and len(list(text.split(call.end(), end))) == width
+                and not _BODY_FOLLOWS.match(text.code, end + 1)
+            ):
+                yield from (Splice(call.end() - 1, call.end(), "{"), Splice(end, end + 1, "}"))
+            call = _NEXT_DECLARATOR.match(text.code, end + 1) if first[2] else None

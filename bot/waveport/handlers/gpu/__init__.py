@@ -1,0 +1,1 @@
+"""The runner's check, and the job behind it."""

@@ -1,0 +1,1 @@
+"""Writing to a pull request: threads, the summary and replies."""

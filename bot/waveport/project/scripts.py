@@ -1,0 +1,43 @@
+"""Which macros a project's build scripts may set, read from their text."""
+
+import posixpath
+import re
+from functools import cached_property
+
+from waveport.trees.tree import Tree
+
+_BUILD_SCRIPT = re.compile(r"CMakeLists\.txt|.*\.(cmake|mk|bzl|in)|Makefile.*|BUILD.*|setup\.py")
+_OTHER_SCRIPT = (".py", ".sh", ".build", ".toml", ".rs", ".yml", ".yaml")  # may pass a -D
+_MOST_SCRIPTS = 2000
+_WAVE_SIZE = re.compile(r"\b(?:[A-Z0-9]+_)*(?:WAVEFRONT|WAVE|WARP)_?SIZE\b")
+_DEFINITION = r"\b(?:define|int|unsigned|auto|\w+_t)\s+{0}\b|\b{0}\s*=(?!=)"
+
+
+class Scripts:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    def may_set(self, macro: str) -> bool:
+        return macro.encode() in self._words
+
+    def wave_size_macros(self, code: str) -> tuple[str, ...]:
+        """Those that `code` only uses, and that a script computes, as in `-DNAME=${size}`."""
+        used = set(_WAVE_SIZE.findall(code))
+        wanted = (name for name in sorted(used) if not re.search(_DEFINITION.format(name), code))
+        return tuple(name for name in wanted if f"{name}=".encode() in self._words)
+
+    @cached_property
+    def _words(self) -> set[bytes]:
+        tree = self._tree
+        plain = {path for path in tree.paths() if _BUILD_SCRIPT.fullmatch(posixpath.basename(path))}
+        scripts = [*plain, *(path for path in tree.paths() if path.endswith(_OTHER_SCRIPT))]
+        scripts.sort(key=lambda path: ("build" not in path and path not in plain, path.count("/")))
+        words: set[bytes] = set()
+        for path in scripts[:_MOST_SCRIPTS]:
+            if isinstance(content := tree.read([path])[path], bytes):
+                words.update(re.findall(rb"-D ?(\w+)", content))
+                words.update(re.findall(rb"-D ?(\w+=)[$%{'\"]", content))
+                if path in plain:
+                    words.update(re.findall(rb"\b[A-Z][A-Z0-9_]+\b", content))
+                    words.update(re.findall(rb"\b([A-Z][A-Z0-9_]+=)\$", content))
+        return words

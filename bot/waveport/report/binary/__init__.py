@@ -1,0 +1,1 @@
+"""What `inspect` and `retarget` say of a binary."""

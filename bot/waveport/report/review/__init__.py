@@ -1,0 +1,1 @@
+"""A review in words: its comments and its summary."""

@@ -1,0 +1,87 @@
+"""The summary's facts as named lines, worded once for Markdown and for a terminal."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from waveport.report.markdown import shortened
+from waveport.report.wording import counted, in_words, new_findings, some
+from waveport.review.additions import MAX_INCLUDERS
+from waveport.review.explanation import Explanation
+from waveport.review.facts import Mention
+from waveport.review.review import Review
+from waveport.vendors.targets import MI300X
+
+MAX_NAMES = 6
+MAX_PLACES = 3
+MAX_CHECKS = 20
+
+_BANDWIDTH = "MI300X's bandwidth (5.3 TB/s against an H100's 3.35)"
+_ESTIMATES = {
+    "memory-bound": f"Estimate: memory-bound, so {_BANDWIDTH} may make it up to 1.6× as fast.",
+    "compute-bound": f"Estimate: compute-bound, so {_BANDWIDTH} is unlikely to help.",
+    "unknown": "Whether it is memory-bound or compute-bound is unknown.",
+}
+
+
+def headline(review: Review) -> str:
+    if not review.gpu_files:
+        return "no GPU file changed"
+    cards = ", ".join(target.card for target in review.policy.targets)
+    skipped = f"; {counted(len(review.skipped), 'file')} skipped" if review.skipped else ""
+    return new_findings((new.finding for new in review.findings), cards) + skipped
+
+
+def estimate(review: Review, explanation: Explanation) -> str:
+    if MI300X not in review.policy.targets and explanation.bound != "unknown":
+        return f"Estimate: {explanation.bound}."
+    return _ESTIMATES[explanation.bound]
+
+
+def fact_lines(
+    review: Review, quoted: Callable[[str], str], located: Callable[[str, int], str]
+) -> Iterator[tuple[str, str]]:
+    """All untrusted text passes through `quoted` or `located`."""
+    facts = review.facts
+
+    def names(items: Sequence[str]) -> str:
+        return some([quoted(shortened(item, 100)) for item in items], MAX_NAMES)
+
+    def mentions(items: Sequence[Mention], limit: int) -> str:
+        return some([f"{names([m.text])} at {located(m.path, m.line)}" for m in items], limit)
+
+    if review.gpu_files:
+        size = f"+{facts.lines_added:,} -{facts.lines_removed:,} lines"
+        files = counted(facts.files, "GPU file")
+        yield "Change", f"{size} in {files}; complexity {facts.complexity}/10"
+        if facts.kernels:
+            yield "Kernels", names(facts.kernels)
+        if facts.apis:
+            yield "CUDA APIs", names(facts.apis)
+        if facts.libraries:
+            pairs = [f"{each.name} ({each.counterpart} on AMD)" for each in facts.libraries]
+            yield "Libraries", some(pairs, MAX_NAMES)
+        yield "Wave width", _wave_width(review, located)
+        if facts.sharding and MI300X in review.policy.targets:
+            advice = "One MI300X's 192 GB may make a split for memory alone needless"
+            yield "Multi-GPU", f"{mentions(facts.sharding, MAX_PLACES)}. {advice}"
+        yield "Porting difficulty", f"{facts.difficulty} ({facts.difficulty_reason})"
+    if facts.new_ignores:
+        yield "New ignore comments", mentions(facts.new_ignores, MAX_CHECKS)
+    if facts.loosened:
+        checks = [f"{names([each.name])} ({shortened(each.how, 300)})" for each in facts.loosened]
+        yield "Checks loosened or changed", some(checks, MAX_CHECKS)
+    if review.includers_left_out:
+        left_out = counted(review.includers_left_out, "file")
+        limit = f"past the limit of {MAX_INCLUDERS}"
+        yield "Not reviewed", f"{left_out} that a changed header reaches, {limit}"
+
+
+def _wave_width(review: Review, located: Callable[[str, int], str]) -> str:
+    """Tells apart what the compiler will report and what it will let through."""
+    findings = [new.anchored for new in review.problems if new.finding.about_wave_width]
+    unnoticed = [each.at for each in findings if not each.title.startswith("Does not build")]
+    places = [*dict.fromkeys(located(at.path, at.line) for at in sorted(unnoticed))]
+    clauses = [f"{in_words(places, MAX_PLACES)} can go wrong at run time"] if places else []
+    if build_errors := len(findings) - len(unnoticed):
+        clauses.append(f"causes {counted(build_errors, 'build error')}")
+    all_clear = "nothing in the files analysed" if review.skipped else "no problem found"
+    return "; ".join(clauses) or all_clear

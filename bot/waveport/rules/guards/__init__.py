@@ -1,0 +1,1 @@
+"""Rules for vendor guards and host logic."""

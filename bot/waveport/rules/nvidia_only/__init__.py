@@ -1,0 +1,1 @@
+"""Rules for code that only NVIDIA's toolkit builds."""

@@ -1,0 +1,49 @@
+from collections.abc import Iterator
+
+from waveport.analysis.unit import Unit
+from waveport.findings import Severity
+from waveport.rules.rule import Example, Report, rule
+
+_SHAPES = ("1D", "2D", "3D", "1DLayered", "2DLayered", "Cubemap", "CubemapLayered")
+_FETCHES = frozenset(
+    {f"tex{shape}{form}" for shape in _SHAPES for form in ("", "Lod", "Grad")}
+    | {f"surf{shape}{form}" for shape in _SHAPES for form in ("read", "write")}
+    | {"tex1Dfetch", "tex2Dgather"}
+)
+
+FETCH = Example(
+    """
+    __global__ void copy(cudaTextureObject_t in, float* out) {
+      out[threadIdx.x] = tex1Dfetch<float>(in, threadIdx.x);
+    }
+    """,
+    """
+    __global__ void copy(const float* __restrict__ in, float* out) {
+      out[threadIdx.x] = in[threadIdx.x];
+    }
+    """,
+)
+QUIET = (
+    """
+    #ifndef __HIP_NO_IMAGE_SUPPORT
+    __device__ float fetch(cudaTextureObject_t in) { return tex2D<float>(in, 0.5f, 0.5f); }
+    #endif
+    """,
+)
+
+
+@rule("texture-unsupported", Severity.CRITICAL, FETCH, quiet=QUIET)
+def texture_unsupported(unit: Unit) -> Iterator[Report]:
+    """A texture or surface is used on a GPU that has no image instructions.
+
+    HIP refuses every fetch, even `tex1Dfetch`, for gfx942 and gfx950. gfx90a and Radeons have them.
+    """
+    for name, span in unit.uses(() if unit.target.has_textures else _FETCHES):
+        if unit.view.live[span.end : span.end + 20].lstrip().startswith(("(", "<")):
+            yield Report(
+                span,
+                f"Does not build for {unit.target.card}: it has no texture instructions",
+                f"HIP rejects `{name}` for {unit.target.name}.",
+                "Load through a pointer, and do any clamping or interpolation by hand.",
+                key="",
+            )

@@ -1,0 +1,1 @@
+"""Rules for code that counts on a warp of 32 lanes."""

@@ -1,0 +1,94 @@
+from collections.abc import Iterator
+
+from waveport.analysis.unit import Unit
+from waveport.analysis.values import HostWidth, Value
+from waveport.findings import Severity
+from waveport.rules.rule import Place, Report, changed, rule
+from waveport.vendors.vocabulary import names_wave_width
+
+_HINT = "On the host, take the width from `prop.warpSize`, and choose any template by it."
+
+LAUNCH = changed(
+    """
+    #ifdef __GFX9__
+    constexpr int kWave = 64;
+    #else
+    constexpr int kWave = 32;
+    #endif
+
+    __global__ void clear(float* x, int n) {
+      for (int i = threadIdx.x; i < n; i += kWave) x[i] = 0;
+    }
+    void run(float* x, int n, const cudaDeviceProp& prop) { clear<<<1, kWave>>>(x, n); }
+    """,
+    "1, kWave",
+    "1, prop.warpSize",
+)
+QUIET = (
+    """
+    #ifdef USE_ROCM
+    constexpr int kWave = 64;
+    #else
+    constexpr int kWave = 32;
+    #endif
+    __global__ void clear(float* x);
+    void run(float* x) { clear<<<1, kWave>>>(x); }
+    """,
+)
+
+
+@rule("host-device-warp-size", Severity.CRITICAL, LAUNCH, quiet=QUIET, wide_waves_only=True)
+def host_device_warp_size(unit: Unit) -> Iterator[Report]:
+    """A width chosen by a device-only macro is 64 in the kernel and 32 where it is launched.
+
+    HIP compiles each file twice. `__GFX9__`, `__gfx942__` and `__HIP_DEVICE_COMPILE__` exist only
+    in the device pass, so the host pass takes the other branch. In a header that sizes no launch
+    itself, such a width is a note.
+    """
+    launches = list(_host_uses(unit))
+    yield from launches
+    if unit.is_header and not launches:
+        yield from _exported(unit)
+
+
+def _exported(unit: Unit) -> Iterator[Report]:
+    for name, place, _ in unit.named_constants:
+        if names_wave_width(name) and unit.host_constant(name, place).marked(HostWidth):
+            yield Report(
+                place,
+                f"`{name}` is 32 on the host and 64 in kernels on {unit.target.card}",
+                f"The macro that makes `{name}` 64 exists only in the device pass, so a launch "
+                "must not be sized with it.",
+                _HINT,
+                key=name,
+                severity=Severity.NOTE,
+            )
+
+
+def _host_uses(unit: Unit) -> Iterator[Report]:
+    for trace in unit.host_traces:
+        sized: list[tuple[Place, Value, str]] = []
+        for launch in trace.launches:
+            sized += [(launch.block.site, launch.block.value, "block")]
+            sized += [(launch.grid.site, launch.grid.value, "grid")]
+            if launch.shared_bytes:
+                sized += [(launch.shared_bytes.site, launch.shared_bytes.value, "shared memory")]
+            sized += [(launch.site, v, "template argument") for v in launch.template_arguments]
+        for call in trace.calls:
+            if "Malloc" in call.name:
+                sized += [(part.site, part.value, "buffer") for part in call.arguments[1:2]]
+        for at, value, what in sized:
+            for width in value.marked(HostWidth)[:1]:
+                yield Report(
+                    at,
+                    f"Wrong launch on {unit.target.card}: `{width.name}` is 32 on the host and 64 "
+                    "in the kernel",
+                    f"The macro that makes `{width.name}` 64 exists only in the device pass, so "
+                    f"this {what} is worked out for 32 lanes.",
+                    _HINT,
+                    key=width.name,
+                    causes=[
+                        (width.span, "64 in the device pass only"),
+                        (value.origin, "sized here"),
+                    ],
+                )

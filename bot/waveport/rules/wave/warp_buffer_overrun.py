@@ -1,0 +1,87 @@
+from collections.abc import Iterator
+
+from waveport.analysis.facts import Guards
+from waveport.analysis.unit import Unit
+from waveport.analysis.values import WIDE_WAVE, Role, Value
+from waveport.cpp.syntax import Site
+from waveport.findings import Severity
+from waveport.rules.rule import Report, changed, quote, rule
+
+_FOR_EACH_LANE = "If each lane needs a slot of its own, give the array 64."
+_FOR_EACH_WARP = (
+    "If it has a slot for each warp, let only `lane < blockDim.x / warpSize` read it, and give the "
+    "other lanes the reduction's identity."
+)
+
+PARTIALS = changed(
+    """
+    __global__ void gather(const int* x, int* out) {
+      __shared__ int part[32];
+      const int lane = threadIdx.x % warpSize;
+      if (lane == 0) part[threadIdx.x / warpSize] = x[threadIdx.x];
+      __syncthreads();
+      out[threadIdx.x] = part[lane];
+    }
+    """,
+    "= part[lane]",
+    "= lane < blockDim.x / warpSize ? part[lane] : 0",
+)
+QUIET = (
+    """
+    __global__ void gather(const int* x, int* out) {
+      __shared__ int part[32];
+      if (threadIdx.x % 32 == 0) part[threadIdx.x / 32] = x[threadIdx.x];
+      __syncthreads();
+      out[threadIdx.x] = part[threadIdx.x % 32];
+    }
+    """,
+)
+
+
+@rule("warp-buffer-overrun", Severity.CRITICAL, PARTIALS, quiet=QUIET, wide_waves_only=True)
+def warp_buffer_overrun(unit: Unit) -> Iterator[Report]:
+    """A shared array with fewer than 64 slots is indexed by the hardware lane.
+
+    With 1,024 threads there are 32 warps of 32, so one slot for each warp is also one for each
+    lane. With 16 waves of 64, lanes read slots that nobody wrote, and past the end.
+    """
+    for trace in unit.device_traces:
+        for access in trace.accesses if not trace.fits_half_a_wave else ():
+            for index, slots in zip(access.indexes, access.array.extents, strict=False):
+                lane = _reaching_63(index, access.guards)
+                if lane is None or slots is None or slots >= WIDE_WAVE:
+                    continue
+                if unit.owns(access.site) or unit.owns(access.array.site):
+                    yield Report(
+                        access.site,
+                        f"Out of bounds on {unit.target.card}: 64 lanes index {slots} slots",
+                        f"With {quote(lane)} the index reaches 63 there, and "
+                        f"`{access.array.name}` has {slots} slots.",
+                        _FOR_EACH_LANE if access.writes else _FOR_EACH_WARP,
+                        causes=[(access.array.site, f"{slots} slots"), (lane, "0 to 63")],
+                    )
+
+
+def _reaching_63(index: Value, guards: Guards) -> Site | None:
+    """What makes the index run over a whole wave, if nothing holds it lower."""
+    first_wave = [
+        test
+        for test in guards
+        if (test.symbol == "<" and test.left.role is Role.THREAD and test.right.is_hardware_width)
+        or (test.symbol == "==" and test.left.is_a(Role.WARP, WIDE_WAVE) and test.right.number == 0)
+    ]
+    if _limits(tuple(test for test in guards if test not in first_wave)):
+        return None
+    if index.split and index.split.by_hardware and index.is_a(Role.LANE, WIDE_WAVE):
+        return index.split.site
+    is_thread = index.role is Role.THREAD and index.scale == 0
+    return first_wave[0].site if is_thread and first_wave else None
+
+
+def _limits(guards: Guards) -> bool:
+    """Whether some test holds the lane or the thread down."""
+    return any(
+        (test.symbol in ("<", "<=", "==") and test.left.role in (Role.LANE, Role.THREAD))
+        or (test.symbol in (">", ">=") and test.right.role in (Role.LANE, Role.THREAD))
+        for test in guards
+    )

@@ -1,0 +1,106 @@
+from collections.abc import Iterator
+
+from waveport.analysis.facts import Trace
+from waveport.analysis.unit import Unit
+from waveport.analysis.values import Role, SharedArray, Split, Taint, Value
+from waveport.findings import Severity
+from waveport.rules.rule import Place, Report, changed, quote, rule
+
+PARTIALS = changed(
+    """
+    __global__ void block_sum(const float* x, float* out) {
+      __shared__ float part[256 / 32];
+      if (threadIdx.x % warpSize == 0) part[threadIdx.x / warpSize] = x[threadIdx.x];
+      __syncthreads();
+      float sum = 0;
+      for (int w = 0; w < 256 / 32; ++w) sum += part[w];
+      *out = sum;
+    }
+    """,
+    "w < 256 / 32",
+    "w < 256 / warpSize",
+)
+QUIET = (
+    """
+    __global__ void block_sum(const float* x, float* out) {
+      __shared__ float part[1024 / 32];
+      if (threadIdx.x % warpSize == 0) part[threadIdx.x / warpSize] = x[threadIdx.x];
+      __syncthreads();
+      if (threadIdx.x < blockDim.x / warpSize) out[threadIdx.x] = part[threadIdx.x];
+    }
+    """,
+)
+
+
+@rule("warp-count-mismatch", Severity.CRITICAL, PARTIALS, quiet=QUIET, wide_waves_only=True)
+def warp_count_mismatch(unit: Unit) -> Iterator[Report]:
+    """Warps are numbered by one width and counted by another.
+
+    A block has half as many waves of 64 as it has warps of 32. Code that numbers them with
+    `warpSize` and counts them with 32 reads slots that no wave wrote, or leaves rows out. An array
+    that is merely large enough for either count is fine.
+    """
+    for trace in unit.device_traces:
+        for at, warp, count in _pairs(trace):
+            differ = warp.width != count.width and (warp.by_hardware or count.by_hardware)
+            if differ and not trace.handles_halves:
+                effect = "only half of them exist" if warp.by_hardware else "half are left out"
+                yield Report(
+                    at,
+                    f"Wrong result on {unit.target.card}: warps are counted by another width",
+                    f"{quote(warp.site)} numbers groups of {warp.width} there, but "
+                    f"{quote(count.site)} allows for groups of {count.width}, so {effect}.",
+                    "Count the warps with the same width that numbers them.",
+                    causes=[
+                        (count.site, f"counts groups of {count.width}"),
+                        (warp.site, f"numbers groups of {warp.width}"),
+                    ],
+                )
+
+
+def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
+    """Each place where a warp's number meets a count of warps."""
+    writers: dict[SharedArray, Split | None] = {}
+    for access in trace.accesses:
+        # An array that every thread has cleared first has no unwritten slot.
+        role = access.indexes[0].role if access.writes else None
+        if role in (Role.WARP, Role.THREAD, Role.LANE):
+            writers.setdefault(access.array, access.indexes[0].split if role is Role.WARP else None)
+    for access in trace.accesses:
+        warp = writers.get(access.array)
+        if warp and not access.writes and access.indexes[0].role is not Role.WARP:
+            index = access.indexes[0]
+            limits = [t.right for t in access.guards if t.symbol == "<" and _same(t.left, index)]
+            if counts := _only_counts([index, *limits]):
+                yield access.site, warp, counts[0]
+    for stride in trace.strides:
+        start, step = stride.start, stride.step
+        if start.role is Role.WARP and start.split and step.role is Role.COUNT and step.split:
+            yield stride.site, start.split, step.split
+    for mix in trace.warp_offsets:
+        if mix.other.split:
+            yield mix.site, mix.split, mix.other.split
+    # A grid sized by `threads / 32` rows a block or by `rows * 32` threads,
+    # for a kernel that gives each wave a row.
+    rows = [
+        split
+        for store in trace.stores
+        for split in store.address.marked(Split)
+        if split.role is Role.WARP and split.by_hardware and Taint.PER_BLOCK in store.address.taint
+    ]
+    for launch in trace.launched_as if rows else ():
+        counts = _only_counts([launch.grid.value])
+        if counts and not _only_counts([launch.block.value]) and counts[0].total == launch.threads:
+            yield launch.grid.site, rows[0], counts[0]
+        elif Taint.TIMES_32 in launch.grid.value.taint and not launch.grid.value.follows_hardware:
+            yield launch.grid.site, rows[0], Split(Role.COUNT, 32, False, launch.grid.site)
+
+
+def _same(tested: Value, index: Value) -> bool:
+    return tested.role in (Role.THREAD, Role.LANE) and index.role in (Role.THREAD, Role.LANE)
+
+
+def _only_counts(values: list[Value]) -> list[Split]:
+    """The counts of warps behind `values`, if they agree on a width."""
+    counts = [s for value in values for s in value.marked(Split) if s.role is Role.COUNT]
+    return counts if len({count.width for count in counts}) == 1 else []

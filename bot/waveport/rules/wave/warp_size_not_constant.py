@@ -1,0 +1,132 @@
+import re
+from collections.abc import Iterator
+
+from waveport.analysis.unit import Unit
+from waveport.analysis.values import RunTimeWidth, Value
+from waveport.cpp.guards import WAVEFRONT_MACROS
+from waveport.cpp.syntax import occurrences
+from waveport.cpp.text import Span
+from waveport.findings import Severity
+from waveport.rules.rule import Place, Report, changed, rule
+
+BOUND = changed(
+    """
+    __global__ void stage(float* x) {
+      __shared__ float part[1024 / warpSize];
+      part[threadIdx.x / warpSize] = x[threadIdx.x];
+    }
+    """,
+    "1024 / warpSize",
+    "1024 / 32",
+)
+QUIET = (
+    "__global__ void lanes(int* out) { out[threadIdx.x] = threadIdx.x % warpSize; }",
+    """
+    __global__ void work();
+    void run(const cudaDeviceProp& prop) { work<<<1, prop.warpSize>>>(); }
+    """,
+    "__device__ void tile() { constexpr int warpSize = 32; float row[warpSize]; }",
+)
+_ASKS_IF_DEFINED = re.compile(r"(?:defined|ifn?def)[\s(]*__AMDGCN_WAVEFRONT_SIZE")
+_OWN_MEANING = re.compile(r"(?:int|_t|auto|unsigned)[\s&]+warpSize|__device__|LAMBDA")
+_HINT = (
+    "Use a constant that is right for 32 and for 64 lanes, or a template parameter that the host "
+    "picks from `prop.warpSize`."
+)
+_ON_THE_HOST = "exists only in device code"
+
+
+@rule("warp-size-not-constant", Severity.CRITICAL, BOUND, quiet=QUIET, about_wave_width=True)
+def warp_size_not_constant(unit: Unit) -> Iterator[Report]:
+    """The hardware's width is used where a constant is needed, or on the host.
+
+    From ROCm 7.0 `warpSize` is a run-time value of device code. It cannot size an array, be a
+    template argument or shape a launch. `__AMDGCN_WAVEFRONT_SIZE` is deprecated since 6.3 and gone
+    in 7.2.
+    """
+    for trace in unit.traces:
+        for use in trace.constant_uses:
+            if unit.owns(use.site):
+                macro = use.site.macro_body
+                at = macro if macro and macro.file is unit.file else use.site
+                yield from _reports(
+                    unit, at, use.value, f"is a run-time value, and {use.context} needs a constant"
+                )
+    for launch in unit.launches:
+        for part in (launch.grid, launch.block, launch.shared_bytes):
+            widths = part.value.marked(RunTimeWidth) if part else []
+            if part and any(
+                w.name == "warpSize" and not _is_in_a_function(unit, w) for w in widths
+            ):
+                yield from _reports(unit, part.site, part.value, _ON_THE_HOST)
+    for span in _bare_on_the_host(unit):
+        width = Value(taint=frozenset({RunTimeWidth("warpSize", span)}))
+        yield from _reports(unit, span, width, _ON_THE_HOST)
+    for kernel in unit.functions:
+        if "__launch_bounds__" in kernel.words and unit.symbols.topics(kernel.specifier_words):
+            for value, span in unit.launch_bounds(kernel):
+                yield from _reports(
+                    unit, span, value, "is a run-time value, and a launch bound needs a constant"
+                )
+    for name, span in _removed_macros(unit):
+        yield Report(
+            span,
+            f"Breaks with ROCm 7.2: `{name}` is gone",
+            f"`{name}` was deprecated in ROCm 6.3, and 7.2 no longer defines it.",
+            _HINT,
+            key=name,
+        )
+
+
+def _removed_macros(unit: Unit) -> Iterator[tuple[str, Span]]:
+    """Their uses in code and in `#if`, unless the file allows for their absence."""
+    names = unit.words & WAVEFRONT_MACROS
+    if names and not _ASKS_IF_DEFINED.search(unit.file.masked):
+        tests = [
+            branch for choice in unit.inclusion.choices for branch in choice.conditional.branches
+        ]
+        in_tests = [(name, b.test) for b in tests for name in sorted(b.words & names)]
+        for name, span in (*unit.uses(names), *in_tests):
+            if not _depends_on_release(unit, span):
+                yield name, span
+
+
+def _depends_on_release(unit: Unit, span: Span) -> bool:
+    around = unit.inclusion.choices_around(span.start) if span.file is unit.file else []
+    return any("VERSION" in word for choice in around for word in choice.conditional.words)
+
+
+def _reports(unit: Unit, at: Place, value: Value, problem: str) -> Iterator[Report]:
+    for width in value.marked(RunTimeWidth)[:1]:
+        # With `rocm` below 7, a branch for old releases is live, and right for them.
+        if unit.policy.rocm >= (7, 0) or not _depends_on_release(unit, width.span):
+            yield Report(
+                at,
+                f"Does not build with ROCm 7: `{width.name}` is not a constant",
+                f"From ROCm 7.0, `{width.name}` {problem}.",
+                "Use `prop.warpSize`." if problem == _ON_THE_HOST else _HINT,
+                key=width.name,
+                causes=[(width.span, "a run-time value"), (value.origin, "defined here")],
+            )
+
+
+def _is_in_a_function(unit: Unit, width: RunTimeWidth) -> bool:
+    return width.span.file is unit.file and unit.view.function_at(width.span.start) is not None
+
+
+def _bare_on_the_host(unit: Unit) -> Iterator[Span]:
+    for function in () if unit.symbols.supplies("warpSize") else unit.functions:
+        if "warpSize" not in function.words or unit.kind(function) != "host":
+            continue
+        around = unit.symbols.class_of(function)
+        if around and (around.has_base or "warpSize" in around.members):
+            continue
+        # A macro that we cannot see may make it a device function, and a method may mean a member.
+        unseen = {word for word in function.specifier_words if word.isupper() and len(word) > 2}
+        doubtful = unseen - unit.symbols.names or function.specifiers.code.endswith("::")
+        if doubtful or _OWN_MEANING.search(function.text(function.span)):
+            continue
+        code = function.view.code
+        for start in occurrences(code, "warpSize", function.parameter_list.end, function.body.end):
+            if not code[max(0, start - 80) : start].rstrip().endswith((".", "->")):
+                yield Span(unit.file, start, start + len("warpSize"))

@@ -1,0 +1,238 @@
+"""Runs one `[[check]]`: its cases and then, on a GPU and if they pass, its benchmarks."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from waveport.checks.backends import Builder, Compiled, Emulated
+from waveport.checks.build_cache import cache_folder
+from waveport.checks.correctness import Judged, judge_benchmark, judge_case, worst
+from waveport.checks.driver import fixed_by_source
+from waveport.checks.harness import Harness
+from waveport.checks.knobs import Setting, describe
+from waveport.checks.speed.timing import Timed, benchmark
+from waveport.checks.speed.tune import tune
+from waveport.checks.stopped import StoppedError
+from waveport.checks.table import Check, case_name
+from waveport.results import (
+    MAX_BENCHMARKS,
+    MAX_FAILURES,
+    OUTPUT_CHARACTERS,
+    Benchmark,
+    CaseResult,
+    Device,
+    Entry,
+    Knobs,
+    Reproduced,
+    Status,
+    Tally,
+    Tuning,
+)
+from waveport.runner.context import Context
+from waveport.runner.selection import setting_of
+from waveport.trees.git import GitError
+
+
+def run_check(check: Check, context: Context) -> Entry:
+    with tempfile.TemporaryDirectory(dir=context.work) as work:
+        cache, defines = cache_folder(context.work), context.config.defines
+        harness = Harness(check, context.root, Path(work), cache, context.options, defines)
+        setting = setting_of(check, context.options)
+        builders: list[Builder]
+        if context.backend == "emulator":
+            builders = [Emulated(32, cache), Emulated(64, cache)]
+        else:
+            builders = [Compiled(context.backend, context.architecture)]
+        run = _CheckRun(context, harness, builders, setting)
+        return run.build_only() if context.no_device else run.whole()
+
+
+@dataclass
+class _CheckRun:
+    context: Context
+    harness: Harness
+    builders: Sequence[Builder]
+    setting: Setting
+    verdicts: list[list[Judged]] = field(default_factory=list)  # by case, then by builder
+    benchmarks: list[Benchmark] = field(default_factory=list)
+    tuning: Tuning | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def build_only(self) -> Entry:
+        try:
+            self._build(self.builders[0])
+            said, output = f"It builds for {self.context.architecture}.", ""
+        except StoppedError as stopped:
+            said, output = stopped.reason, stopped.output
+        return self._entry(Status.ERROR, f"It was not run, as there is no GPU. {said}", output)
+
+    def whole(self) -> Entry:
+        check, options, device = self.harness.check, self.context.options, self.context.device
+        # A failure is kept by the harness, and reported with the case that meets it.
+        with ThreadPoolExecutor() as threads:
+            for builder in self.builders[1:]:
+                threads.submit(self._build, builder)
+            with suppress(StoppedError):
+                self._build(self.builders[0])
+        for case in check.cases:
+            self.verdicts.append(judge_case(self.harness, self.builders, case, self.setting))
+
+        if device and options.bench and (self._passing or not options.reference):
+            self._benchmark(Timed(self.harness, self.builders[0], self.setting), device)
+        if options.tune and self.tuning is None:
+            needs = "a GPU, a knob, a `bench` case and a check that passes"
+            self.warnings.append(f"Nothing was tuned: that needs {needs}.")
+        first = worst(each for row in self.verdicts for each in row)
+        return self._entry(first.result.status, self._reason(first), first.output)
+
+    @property
+    def _passing(self) -> bool:
+        return all(each.passed for row in self.verdicts for each in row)
+
+    def _build(self, builder: Builder) -> None:
+        self.harness.program(builder, self.harness.check.cases[0], self.setting)
+
+    def _benchmark(self, head: Timed, device: Device) -> None:
+        check = self.harness.check
+        for case in check.bench:
+            judged = judge_benchmark(self.harness, head.builder, case, self.setting)
+            if case not in check.cases and (check.reference or not judged.passed):
+                self.verdicts.append([judged])
+        if not self._passing or not check.bench:
+            return
+        base = self._base(head)
+        try:
+            for case in check.bench:
+                self.benchmarks += benchmark(head, base, case, device)
+            if self.context.options.tune and check.loaded_knobs.knobs:
+                self.tuning = tune(head, check.bench, lambda timed: not self._fault_of(timed))
+        except StoppedError as stopped:
+            name = f"timing of {case_name(case)}"
+            result = CaseResult(name=name, status=stopped.status, reason=stopped.reason)
+            self.verdicts.append([Judged(result, stopped.output)])
+            self.benchmarks.clear()
+
+    def _base(self, head: Timed) -> Timed | None:
+        """The base's kernel, launched as the base says, on the head's cases."""
+        baseline, ours = self.context.baseline, self.harness.check
+        if baseline is None:
+            return None
+        theirs = baseline.entries.get(ours.name)
+        theirs = theirs if isinstance(theirs, Check) else ours
+        try:
+            harness = Harness(
+                theirs.model_copy(update={"cases": ours.cases, "bench": ours.bench}),
+                baseline.checkout,
+                self.harness.work,
+                self.harness.cache,
+                replace(self.context.options, dump=self.harness.work),
+                baseline.config.defines,
+            )
+        except GitError as error:
+            fault = f"{error}."
+        else:
+            if ours.reference and not (harness.root / _file_of(harness.check)).is_file():
+                reference = f"{self.context.root.absolute()}/{ours.reference}"
+                harness.check = harness.check.model_copy(update={"reference": reference})
+            base = Timed(harness, head.builder, theirs.loaded_knobs.defaults)
+            if not (fault := self._fault_of(base)):
+                return base
+        self.warnings.append(f"It was not compared with the base, where it does not pass. {fault}")
+        return None
+
+    @staticmethod
+    def _fault_of(timed: Timed) -> str:
+        harness, builder, setting = timed.harness, timed.builder, timed.setting
+
+        def verdicts() -> Iterator[Judged]:
+            for case in harness.check.cases:
+                yield from judge_case(harness, [builder], case, setting)
+            for case in harness.check.bench:
+                yield judge_benchmark(harness, builder, case, setting)
+
+        return next((each.result.reason for each in verdicts() if not each.passed), "")
+
+    def _wrong_only_at_64(self) -> Iterator[CaseResult]:
+        for row in self.verdicts:
+            if len(row) == 2 and row[0].passed and row[1].misbehaved:
+                yield row[1].result
+
+    def _reproduced(self) -> tuple[Reproduced, ...]:
+        """A kernel that is also wrong at wave 32, in any case, proves nothing about widths."""
+        wrong = next(self._wrong_only_at_64(), None)
+        if wrong is None or any(row[0].result.status is Status.FAILED for row in self.verdicts):
+            return ()
+        from waveport.checks.reproduced import reproduced_findings
+
+        return reproduced_findings(self.harness, self.context.config.policy, wrong)
+
+    def _reason(self, first: Judged) -> str:
+        if first.result.status is not Status.FAILED:
+            return first.result.reason
+        failed = [row for row in self.verdicts if worst(row).result.status is Status.FAILED]
+        count = f"{len(failed)} of {len(self.verdicts)} cases"
+        several = len(self.verdicts) > 1
+        if len(list(self._wrong_only_at_64())) == len(failed):
+            said = "is right at wave 32 and wrong at wave 64"
+            if not self.harness.check.reference:
+                said = "behaves differently at wave 64 than at wave 32"
+            return f"It {said}{f', in {count}' * several}."
+        return f"It failed in {count}." if several else first.result.reason
+
+    def _doubts(self) -> Iterator[str]:
+        """What a reader could wrongly take the verdict to show."""
+        check, judged = self.harness.check, [each for row in self.verdicts for each in row]
+        for name in self.setting:
+            if fixed_by_source(name, self.harness.sources):
+                yield (
+                    f"The source has its own constant {name}, so the knob changes only the launch"
+                    f" line. Put that constant under #ifndef {name}."
+                )
+        if not judged or not self._passing:
+            return
+        if not check.reference:
+            yield "It has no reference, so it was compared only with its own emulation at wave 32."
+        for name, argument in check.args.items():
+            low, high = argument.low or 0, argument.high
+            if argument.fill == "integers" and type(low) is type(high) is int and high == low + 1:
+                yield f"Every value of {name} is {low}, as `high` is exclusive."
+        for name in check.outputs:
+            if all(name in each.untouched for each in judged):
+                yield f"No case changed {name} from its fill, so the pass shows little."
+
+    def _entry(self, status: Status, reason: str, output: str) -> Entry:
+        loaded = self.harness.check.loaded_knobs
+        deprecated = [
+            f"The knob {name} is deprecated. {knob.description}".strip()
+            for name, knob in loaded.knobs.items()
+            if knob.deprecated and name in self.context.options.overrides
+        ]
+        knobs = Knobs(
+            loaded=len(loaded.knobs), skipped=len(loaded.warnings), setting=describe(self.setting)
+        )
+        counts = Counter(worst(row).result.status for row in self.verdicts)
+        return Entry(
+            name=self.harness.check.name,
+            kind="check",
+            status=status,
+            reason=reason,
+            tests=Tally(**{key: counts[Status(key)] for key in Tally.model_fields}),
+            cases=tuple(each.result for row in self.verdicts for each in row),
+            reproduced=self._reproduced(),
+            benchmarks=tuple(self.benchmarks[:MAX_BENCHMARKS]),
+            benchmarks_left_out=len(self.benchmarks[MAX_BENCHMARKS:]),
+            knobs=knobs if knobs.loaded or knobs.skipped else None,
+            tuning=self.tuning,
+            warnings=(*loaded.warnings, *deprecated, *self._doubts(), *self.warnings)[
+                :MAX_FAILURES
+            ],
+            output=output.strip()[-OUTPUT_CHARACTERS:],
+        )
+
+
+def _file_of(check: Check) -> str:
+    return (check.reference or "").rpartition(":")[0]

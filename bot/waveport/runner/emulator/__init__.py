@@ -1,7 +1,0 @@
-"""Runs CUDA and HIP kernels on a CPU, with waves of 32 or 64 lanes. See docs/emulator.md."""
-
-from waveport.runner.emulator.builder import build
-from waveport.runner.emulator.installation import identity
-from waveport.runner.emulator.outcome import BuildFailed, Built, Fault, NotEmulated, why_stopped
-
-__all__ = ["BuildFailed", "Built", "Fault", "NotEmulated", "build", "identity", "why_stopped"]

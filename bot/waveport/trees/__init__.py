@@ -1,0 +1,1 @@
+"""Files at a commit or on disk, and the changes between them."""

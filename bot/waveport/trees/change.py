@@ -1,0 +1,20 @@
+"""A change: two trees, and the files in which they differ."""
+
+from dataclasses import dataclass
+
+from waveport.trees.tree import Tree
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    base_path: str | None  # None: added or copied
+    head_path: str | None  # None: deleted
+    patch: str | None = None  # the hunks, from the first "@@"; None: compare the blobs
+
+
+@dataclass(frozen=True)
+class Change:
+    base: Tree  # the merge base
+    head: Tree
+    files: tuple[ChangedFile, ...]
+    comments_need_patch: bool = True  # GitHub takes no line comment where it shows no patch

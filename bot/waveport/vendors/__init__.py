@@ -1,0 +1,1 @@
+"""What AMD and NVIDIA provide: targets, names, headers, macros and libraries."""
