@@ -15,13 +15,13 @@ from waveport.analysis.values import (
 )
 from waveport.cpp import typesizes
 from waveport.cpp.classes import Class
-from waveport.cpp.guards import name_parts, vendor_by_name
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Macro
 from waveport.cpp.outline import Declaration
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Fragment
 from waveport.cpp.text import Range, Span, words_of
+from waveport.vendors.naming import name_parts, vendor_by_name
 from waveport.vendors.targets import Target
 from waveport.vendors.vocabulary import BUILD_WIDTHS, RUN_TIME_WIDTHS, names_wave_width
 

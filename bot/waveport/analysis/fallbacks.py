@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from waveport.analysis.unit import Unit
 from waveport.cpp.directives import Branch
-from waveport.cpp.guards import names_amd
 from waveport.cpp.outline import Function
 from waveport.cpp.preprocessor import Choice
 from waveport.cpp.text import Span, blank_ranges, words_of
+from waveport.vendors.naming import names_amd
 
 _FAILS = re.compile(
     r"\b(?:(?:static_)?assert|\w*(?:ASSERT|CHECK)\w*)\s*\(\s*(?:false|0|!\s*\")"

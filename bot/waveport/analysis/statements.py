@@ -23,9 +23,9 @@ from waveport.analysis.values import (
     unread_result,
 )
 from waveport.cpp import typesizes
-from waveport.cpp.guards import names_amd
 from waveport.cpp.nodes import child, last_name
 from waveport.cpp.text import words_of
+from waveport.vendors.naming import names_amd
 
 _ACCUMULATES = re.compile(r"[-+*|^]=|\+\+|atomic|(?<![\w\]])(\w+)\s*=[^=;][^;]*\b\1\b")
 _GIVES_UP = re.compile(

@@ -10,7 +10,6 @@ from waveport.analysis.constants import Constants
 from waveport.analysis.facts import Launch, Trace
 from waveport.analysis.values import Value
 from waveport.cpp.directives import Include
-from waveport.cpp.guards import PYTORCH_HEADERS, names_amd, vendor_by_name
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Macro
 from waveport.cpp.outline import Function, Kind, PreprocessedFile
@@ -21,6 +20,8 @@ from waveport.cpp.text import SourceFile, Span, words_of
 from waveport.lazy import lazy
 from waveport.policy import Policy
 from waveport.project.files import SOURCE_SUFFIXES, Files
+from waveport.vendors.headers import PYTORCH_HEADERS
+from waveport.vendors.naming import names_amd, vendor_by_name
 from waveport.vendors.targets import Target
 from waveport.vendors.vocabulary import CAPABILITY_WORDS, COLLECTIVES, Topic
 

@@ -20,7 +20,9 @@ from waveport.cpp.directives import (
 from waveport.cpp.limits import MAX_HEADERS, Deadline, UnanalysableError
 from waveport.cpp.macros import Macro
 from waveport.cpp.text import Range
+from waveport.vendors.headers import PYTORCH_HEADERS
 from waveport.vendors.libraries import library_of_header
+from waveport.vendors.naming import names_amd
 
 _EARLIER_KEPT = 3  # decisions of one conditional: for the other pass, and for another target
 
@@ -124,7 +126,7 @@ class Preprocessor:
                 self._choose(node, inclusion, certain, outer)
             elif isinstance(node, Include):
                 inclusion.includes.append(node)
-                if node.name.startswith(guards.PYTORCH_HEADERS):  # its translator renames this
+                if node.name.startswith(PYTORCH_HEADERS):  # its translator renames this
                     self._table.setdefault("CUDA_VERSION", self._table["TORCH_HIP_VERSION"])
                 library = library_of_header(node.name)
                 if library and not library.drop_in and certain and not self.unportable_include:
@@ -182,6 +184,6 @@ def _possible_branches(conditional: Conditional, lookup: Callable[[str], Definit
             possible.append((branch, False))
         elif holds:
             # `#if USE_CUDA … #elif USE_HIP`: a chain that names AMD has settled the matter.
-            for_amd = any(map(guards.names_amd, branch.words))
+            for_amd = any(map(names_amd, branch.words))
             return [(branch, True)] if for_amd else [*possible, (branch, True)]
     return possible

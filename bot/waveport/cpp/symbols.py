@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 
 from waveport.cpp.classes import Class
-from waveport.cpp.guards import names_amd
 from waveport.cpp.macros import Macro
 from waveport.cpp.outline import Declaration, Function, Kind, PreprocessedFile
 from waveport.cpp.preprocessor import Preprocessor
 from waveport.cpp.text import Range, Span, words_of
 from waveport.lazy import lazy
+from waveport.vendors.naming import names_amd
 from waveport.vendors.vocabulary import TOPIC_OF_WORD, Topic, names_wave_width
 
 _TOPIC_WORDS = frozenset(TOPIC_OF_WORD)

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import tree_sitter_cuda
 from tree_sitter import Language, Node, Parser
 
-from waveport.cpp.guards import vendor_by_name
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Expander, Macro, Token, tokenize
 from waveport.cpp.outline import closing
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.text import Span, blank, words_of
+from waveport.vendors.naming import vendor_by_name
 from waveport.vendors.vocabulary import COLLECTIVES, Topic
 
 _LANGUAGE = Language(tree_sitter_cuda.language())

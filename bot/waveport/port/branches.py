@@ -7,7 +7,7 @@ unless the vendor alone rules it out.
 import re
 from collections.abc import Collection
 
-from waveport.cpp import conditions, guards
+from waveport.cpp import conditions
 from waveport.cpp.conditions import Absent, Definition
 from waveport.cpp.directives import Branch, Conditional, Directives, Include, Node, walk
 from waveport.cpp.limits import MAX_HEADERS, UnanalysableError
@@ -16,6 +16,8 @@ from waveport.cpp.text import Span
 from waveport.port import cuda_tests
 from waveport.port.code import GUARD_PREFIX, Code
 from waveport.project.files import Files
+from waveport.vendors.macros import CUDA_VERSION_MACROS, REMOVED_MACROS
+from waveport.vendors.naming import names_amd, vendor_by_name
 
 _OTHER_COMPILERS = re.compile(r"__CUDA(_ARCH\w*|CC\w*|__)|__NV\w+|_NVHPC_CUDA")
 _SET_BY_HIP = ("__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__")
@@ -64,7 +66,7 @@ class Branches:
                 code.macros.append(node)
                 if node.name not in self._table or self._table[node.name] is Absent.UNDEFINED:
                     self._define(code, node.name, Absent.UNKNOWN)
-                if certain and any(map(guards.names_amd, (node.name, *node.words))):
+                if certain and any(map(names_amd, (node.name, *node.words))):
                     self._define(code, node.name, node)
             elif isinstance(node, Include):
                 header = self._files.header(node)
@@ -87,7 +89,7 @@ class Branches:
                 self._walk(code, branch.nodes, certain and not is_set, depth + 1)
             return
         code.tested |= conditional.words
-        for_amd = {word for word in conditional.words if guards.names_amd(word)}
+        for_amd = {word for word in conditional.words if names_amd(word)}
         self._knows_amd |= not for_amd <= _WRITTEN_BY_US
         possible, decided = self._possible(conditional)
         tested = conditional.words & cuda_tests.MACROS
@@ -111,7 +113,7 @@ class Branches:
                 if name not in self._table:
                     self._define(code, name, Absent.UNDEFINED)
         for word in sorted(for_amd) if for_amd.isdisjoint(_SET_BY_HIP) else ():
-            if guards.vendor_by_name(word) and word not in self._table and word[:2] != "__":
+            if vendor_by_name(word) and word not in self._table and word[:2] != "__":
                 code.switches.setdefault(word, first.span)
 
     def _possible(self, conditional: Conditional) -> tuple[list[Branch], bool]:
@@ -119,7 +121,7 @@ class Branches:
         possible: list[Branch] = []
         for branch in conditional.branches:
             holds = conditions.evaluate(branch.tokens, self._lookup)
-            if holds and any(map(guards.names_amd, branch.words)):
+            if holds and any(map(names_amd, branch.words)):
                 return [branch], True
             if holds is not False:
                 possible.append(branch)
@@ -130,11 +132,11 @@ class Branches:
     def _lookup(self, name: str) -> Definition:
         if name in self._table:
             return self._table[name]
-        if name in _SET_BY_HIP or name in guards.REMOVED_MACROS:
+        if name in _SET_BY_HIP or name in REMOVED_MACROS:
             return _ON
-        if name in guards.CUDA_VERSION_MACROS or _OTHER_COMPILERS.fullmatch(name):
+        if name in CUDA_VERSION_MACROS or _OTHER_COMPILERS.fullmatch(name):
             return Absent.UNDEFINED
-        vendor = guards.vendor_by_name(name)
+        vendor = vendor_by_name(name)
         if vendor is None or (vendor and name.startswith("__")):  # set in the device pass alone
             return Absent.UNKNOWN
         return _ON if vendor else Absent.UNDEFINED

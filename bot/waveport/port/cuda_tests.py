@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from waveport.cpp import conditions, guards
+from waveport.cpp import conditions
 from waveport.cpp.conditions import Absent
 from waveport.cpp.directives import Branch, Conditional, Include, walk
 from waveport.cpp.macros import Macro, predefined
@@ -12,8 +12,9 @@ from waveport.findings import Edit
 from waveport.port.names import lacks_counterpart
 from waveport.port.rewrites import Rewrite
 from waveport.vendors.libraries import library_of_header
+from waveport.vendors.macros import CUDA_VERSION_MACROS
 
-NUMBERED = guards.CUDA_VERSION_MACROS | {"__CUDA_ARCH__"}
+NUMBERED = CUDA_VERSION_MACROS | {"__CUDA_ARCH__"}
 MACROS = NUMBERED | {"__CUDACC__"}
 
 # The port follows the path of an A100 with CUDA 12.8.

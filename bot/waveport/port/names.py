@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from waveport.cpp.guards import CUDA_VERSION_MACROS
 from waveport.cpp.text import Span
 from waveport.port import intrinsics
 from waveport.port.calls import renamed_call
@@ -12,6 +11,7 @@ from waveport.port.intrinsics import STAND_INS
 from waveport.port.ownership import Declared, declared, is_own
 from waveport.port.rewrites import Rewrite
 from waveport.vendors.hipnames import hip_name, is_checked
+from waveport.vendors.macros import CUDA_VERSION_MACROS
 from waveport.vendors.vocabulary import COLLECTIVES
 
 _OTHERS = frozenset({*STAND_INS, *COLLECTIVES, "__hmax2", "__hmin2", "warpSize"})

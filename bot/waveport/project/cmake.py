@@ -2,7 +2,7 @@
 
 import re
 
-from waveport.cpp.guards import name_parts, vendor_by_name
+from waveport.vendors.naming import name_parts, vendor_by_name
 
 _COMMENT = re.compile(r"#[^\n]*")
 _COMMAND = re.compile(r"^[ \t]*(\w+)[ \t]*\(", re.MULTILINE)

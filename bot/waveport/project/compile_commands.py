@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from waveport.cpp.guards import vendor_by_name
 from waveport.project.files import SOURCE_SUFFIXES
+from waveport.vendors.naming import vendor_by_name
 
 FILE_NAME = "compile_commands.json"
 MAX_BYTES = 256 * 2**20

@@ -4,7 +4,8 @@ import re
 from enum import IntFlag
 from functools import lru_cache
 
-from waveport.cpp.guards import WAVEFRONT_MACROS, name_parts
+from waveport.vendors.macros import WAVEFRONT_MACROS
+from waveport.vendors.naming import name_parts
 
 _MOVES = ("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor")
 SHUFFLES = frozenset({*_MOVES, *(f"{name}_sync" for name in _MOVES)})

@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role
 from waveport.cpp import integers
-from waveport.cpp.guards import names_amd
 from waveport.cpp.text import Span
 from waveport.findings import Severity
 from waveport.rules.rule import Report, changed, quote, rule
+from waveport.vendors.naming import names_amd
 
 _AMPERE = 8
 

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from waveport.analysis.fallbacks import losses
 from waveport.analysis.unit import Unit
-from waveport.cpp.guards import CUDA_VERSION_MACROS
 from waveport.findings import Severity
 from waveport.rules.rule import Report, changed, quote, rule
+from waveport.vendors.macros import CUDA_VERSION_MACROS
 
 TOO_OLD = changed(
     """

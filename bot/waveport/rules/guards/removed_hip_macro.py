@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.cpp.guards import vendor_by_name
 from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span
 from waveport.findings import Severity
 from waveport.rules.rule import Report, changed, rule
+from waveport.vendors.naming import vendor_by_name
 
 _SUCCESSORS = {
     "__HIP_PLATFORM_HCC__": "__HIP_PLATFORM_AMD__",

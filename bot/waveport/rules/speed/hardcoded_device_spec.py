@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from waveport.analysis.unit import Unit
-from waveport.cpp.guards import name_parts
 from waveport.cpp.text import Span
 from waveport.findings import Severity
 from waveport.rules.rule import Example, Report, rule
+from waveport.vendors.naming import name_parts
 
 _SM_COUNTS = {108: "an A100", 114: "an H100 PCIe", 132: "an H100", 148: "a B200"}
 _MEMORY_GB = (40, 80, 94, 141)

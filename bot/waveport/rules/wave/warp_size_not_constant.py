@@ -3,11 +3,11 @@ from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import RunTimeWidth, Value
-from waveport.cpp.guards import WAVEFRONT_MACROS
 from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span
 from waveport.findings import Severity
 from waveport.rules.rule import Place, Report, changed, rule
+from waveport.vendors.macros import WAVEFRONT_MACROS
 
 BOUND = changed(
     """
