@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from waveport.cpp.outline import Function, Parameter, PreprocessedFile, split_arguments
+from waveport.cpp.brackets import split_arguments
+from waveport.cpp.outline import Function, Parameter, PreprocessedFile
 from waveport.cpp.text import Range, Span
 from waveport.lazy import lazy
 

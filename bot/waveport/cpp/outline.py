@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from waveport.cpp.brackets import closing, split_arguments
 from waveport.cpp.directives import Directives
 from waveport.cpp.limits import Deadline, UnanalysableError
 from waveport.cpp.text import Range, Span, blank_ranges, words_of
@@ -15,9 +16,6 @@ Kind = Literal["kernel", "device", "host"]
 
 _MOST_GROUPS_IN_A_STATEMENT = 1_000  # of braces, side by side and outside any other
 _BOUNDARY = re.compile(r"[{};]")
-_BRACE = re.compile(r"[{}]")
-_ROUND = re.compile(r"[()]")
-_ANGLE_OR_ROUND = re.compile(r"[<>()]")
 _TEMPLATE = re.compile(r"\btemplate\s*<")
 _SCOPE = re.compile(r'\b(?:namespace|struct|class|union)\b|\bextern\s*"')
 _CALL_LIKE = re.compile(r"\boperator\s*(?:\(\s*\)|[^\s(][^(]{0,40}?)\s*(?=\()|[=(]")
@@ -211,10 +209,10 @@ class PreprocessedFile:
             elif (groups := groups + 1) > _MOST_GROUPS_IN_A_STATEMENT:
                 raise UnanalysableError("a statement never ends: is a `;` or `)` missing?")
             elif code.count("(", start, at) > code.count(")", start, at):
-                position = closing(code, at, _BRACE)  # braces in an argument list
+                position = closing(code, at)  # braces in an argument list
                 continue
             elif (head := self._function_head(start, at)) is not None:
-                position = closing(code, at, _BRACE)
+                position = closing(code, at)
                 if (
                     ":" in code[head[3] : at]
                     and code[position : position + 80].lstrip()[:1] in ",{"
@@ -225,14 +223,14 @@ class PreprocessedFile:
                 is_class = "namespace" not in code[start:at] and '"' not in code[start:at]
                 scopes.append((start, at) if is_class else None)
             else:
-                position = closing(code, at, _BRACE)  # an initialiser or an enum's list
+                position = closing(code, at)  # an initialiser or an enum's list
                 continue
             start, groups = position, 0
 
     def after_templates(self, start: int, end: int) -> tuple[int, Range | None]:
         template = None
         while match := _TEMPLATE.search(self.code, start, end):
-            start = _closing_angle(self.code, match.end(), end)
+            start = closing(self.code, match.end() - 1, end)
             template = (match.end(), max(match.end(), start - 1))
         return start, template
 
@@ -248,7 +246,7 @@ class PreprocessedFile:
                 return head
             opening = match.start() if match[0] == "(" else match.end()
             name = _NAME_BEFORE.search(code, max(position, opening - 200), opening)
-            position = closing(code, opening, _ROUND)
+            position = closing(code, opening)
             if match[0] != "(":
                 return match.start(), opening, opening + 1, position - 1
             if name and not _NOT_A_NAME.fullmatch(name[1]):
@@ -305,49 +303,3 @@ class PreprocessedFile:
                 value = (item.end(), part[1] - item[0].endswith("{"))
                 found.append(declared(item.span(1), (start, first.start()), value))
         return found
-
-
-def closing(code: str, opening: int, brackets: re.Pattern[str] = _ROUND) -> int:
-    """The offset after the bracket that closes the one at `opening`."""
-    depth = 0
-    for bracket in brackets.finditer(code, opening):
-        depth += 1 if bracket[0] in "({" else -1
-        if depth <= 0:
-            return bracket.end()
-    return len(code)
-
-
-def _closing_angle(code: str, start: int, end: int) -> int:
-    angles, rounds = 1, 0
-    for match in _ANGLE_OR_ROUND.finditer(code, start, end):
-        rounds += (match[0] == "(") - (match[0] == ")")
-        if not rounds:
-            angles += (match[0] == "<") - (match[0] == ">")
-        if not angles:
-            return match.end()
-    return end
-
-
-_ARGUMENT_MARK = re.compile(r"<<|->|[(){}\[\],>]|(?<=\w)<")
-
-
-def split_arguments(code: str, start: int, end: int) -> list[Range]:
-    """The comma-separated parts of a list, trimmed. `name<` opens a template if a `>` follows."""
-    cuts = [start - 1]
-    depth = angles = 0
-    last_closer = code.rfind(">", start, end)
-    for match in _ARGUMENT_MARK.finditer(code, start, end):
-        mark = match[0]
-        depth += (mark in "({[") - (mark in ")}]")
-        if not depth:
-            opens = mark == "<" and match.start() < last_closer
-            angles = max(0, angles + opens - (mark == ">"))
-            if mark == "," and not angles:
-                cuts.append(match.start())
-    parts = []
-    for before, after in zip(cuts, [*cuts[1:], end], strict=True):
-        text = code[before + 1 : after]
-        if stripped := text.strip():
-            first = before + 1 + text.index(stripped[0])
-            parts.append((first, first + len(stripped)))
-    return parts

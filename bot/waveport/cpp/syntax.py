@@ -10,9 +10,9 @@ from typing import NamedTuple
 import tree_sitter_cuda
 from tree_sitter import Language, Node, Parser
 
+from waveport.cpp.brackets import closing
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Expander, Macro, Token, tokenize
-from waveport.cpp.outline import closing
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.text import Span, blank, words_of
 from waveport.vendors.naming import vendor_by_name
@@ -145,7 +145,7 @@ def _macro_uses(symbols: Symbols, code: str, span: Span) -> Iterator[tuple[int, 
         macro = symbols.macro(name, span) if start >= end else None
         opening = _OPENING.match(code, start + len(name), span.end)
         if macro and _worth_expanding(symbols, macro, bool(opening)):
-            end = min(span.end, closing(code, start)) if opening else start + len(name)
+            end = min(span.end, closing(code, opening.end() - 1)) if opening else start + len(name)
             yield start, end
 
 

@@ -17,7 +17,7 @@ _COMMENT_OR_STRING = re.compile(
       | /\*(?s:.*?)(?:\*/|\Z)
       | "(?<=R")(?P<tag>\w{0,16})\((?s:.*?)(?:\)(?P=tag)"|\Z)
       | "(?:[^"\\\n]++|\\\r?(?s:.))*+"?
-      | '(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\.[0-9A-Fa-f]{0,3})'""",
+      | '(?:(?<![0-9A-Fa-f]')|(?<=u8'))(?:[^'\\\n]|\\.[0-9A-Fa-f]{0,8})'""",
     re.VERBOSE,
 )
 _IGNORE = re.compile(r"waveport:\s*ignore(?P<file>-file)?\[(?P<rules>[^\]\n]*)\]")
@@ -30,7 +30,31 @@ Range = tuple[int, int]
 
 
 def blank(text: str) -> str:
-    return text.encode("latin-1").translate(_BLANK).decode("latin-1")
+    return text.encode("latin-1", "replace").translate(_BLANK).decode("latin-1")
+
+
+def mask(text: str) -> str:
+    """The text at the same offsets, with comments blanked and literals emptied: `"   "`, `'0'`."""
+    return _COMMENT_OR_STRING.sub(_masked, text)
+
+
+def without_comments(text: str) -> str:
+    """The text at the same offsets, with comments blanked and literals kept."""
+    return _COMMENT_OR_STRING.sub(lambda m: _masked(m) if m[0][0] == "/" else m[0], text)
+
+
+def comments(text: str) -> list[Range]:
+    return [match.span() for match in _COMMENT_OR_STRING.finditer(text) if match[0][0] == "/"]
+
+
+def _masked(match: re.Match[str]) -> str:
+    found = match[0]
+    if found[0] == "/":
+        # A block comment inside a directive does not end it, so its line ends go too.
+        return " " * len(found) if found[1] == "*" else blank(found)
+    if found[0] == "'":
+        return "'0'".ljust(len(found))
+    return '"' + " " * (len(found) - 2) + '"' if len(found) > 1 else " "
 
 
 def blank_ranges(text: str, ranges: Iterable[Range]) -> str:
@@ -68,20 +92,8 @@ class SourceFile:
         self.path = path
         self.text = content.decode("latin-1")
         self._line_starts = [0, *accumulate(lengths)]
-        self._ignore_comments: list[Range] = []
         unmarked = "   " + self.text[3:] if self.text.startswith(_BOM) else self.text
-        self.masked = _COMMENT_OR_STRING.sub(self._mask, unmarked)
-
-    def _mask(self, match: re.Match[str]) -> str:
-        found = match[0]
-        if found[0] == "/":
-            if "waveport:" in found:
-                self._ignore_comments.append(match.span())
-            # A block comment inside a directive does not end it, so its line ends go too.
-            return " " * len(found) if found[1] == "*" else blank(found)
-        if found[0] == "'":
-            return "'0'".ljust(len(found))
-        return '"' + " " * (len(found) - 2) + '"' if len(found) > 1 else " "
+        self.masked = mask(unmarked)
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
@@ -93,7 +105,9 @@ class SourceFile:
     def ignores(self) -> tuple[Ignore, ...]:
         """A comment that stands alone on its line applies to the next one."""
         found = []
-        for start, end in self._ignore_comments:
+        if "waveport:" not in self.text:
+            return ()
+        for start, end in comments(self.text):
             for match in _IGNORE.finditer(self.text, start, end):
                 line = self.line_of(match.start())
                 alone = not self.masked[self.line_start(line) : self.line_start(line + 1)].strip()

@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from waveport.cpp.brackets import split_arguments
 from waveport.cpp.conditions import Definition
 from waveport.cpp.directives import Branch, Directives, Include
 from waveport.cpp.macros import Macro
-from waveport.cpp.outline import split_arguments
 from waveport.cpp.text import Range, SourceFile, Span, blank_ranges, words_of
 from waveport.findings import Edit
 from waveport.lazy import lazy

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from waveport.cpp.outline import closing
+from waveport.cpp.brackets import closing
 from waveport.port.code import Code
 from waveport.port.rewrites import Rewrite
 from waveport.port.simd import SIMD
@@ -103,7 +103,10 @@ def overloads(code: Code, floats: NarrowFloats, own: Collection[str]) -> Iterato
 def dropped_register_limits(code: Code, own: Collection[str]) -> Iterator[Rewrite]:
     is_used = "__maxnreg__" in code.words and "__maxnreg__" not in own
     for _, span in code.find(_REGISTER_LIMIT) if is_used else ():
-        yield Rewrite(WHAT, tuple(code.replacing(span.start, closing(code.text, span.end))))
+        yield Rewrite(
+            WHAT,
+            tuple(code.replacing(span.start, closing(code.text, code.text.index("(", span.end)))),
+        )
 
 
 def guarded_vector_operators(code: Code) -> Iterator[Rewrite]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from waveport.cpp.outline import split_arguments
+from waveport.cpp.brackets import split_arguments
 from waveport.cpp.text import Span
 from waveport.port.code import Code
 from waveport.port.ownership import Declared, is_own

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from waveport.checks.dtypes import DTYPES
-from waveport.cpp.outline import FunctionSpan, Outline, closing, split_arguments
+from waveport.cpp.brackets import closing, split_arguments
+from waveport.cpp.outline import FunctionSpan, Outline
 
 _QUALIFIERS = re.compile(
     r"\b(?:const|volatile|struct|(?:__)?(?i:restrict)(?:__)?|\w+_RESTRICT|__grid_constant__)\b"
@@ -79,7 +80,7 @@ def read_kernel(outline: Outline, span: FunctionSpan) -> KernelSignature:
         _namespace("\n".join([*lines[: span.line - 1], text[:opening]])),
         _parameters(template[1] if template else ""),
         _parameters(declared),
-        rest[end : closing(rest, rest.find("{", end), re.compile(r"[{}]"))],
+        rest[end : closing(rest, rest.find("{", end))],
     )
 
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from waveport.checks.infer.signature import element_of, parts_of
-from waveport.cpp.outline import Outline, closing
+from waveport.cpp.brackets import closing
+from waveport.cpp.outline import Outline
 
 _NAME = re.compile(r"(?<![\w.:])([A-Za-z_][\w:]*)(\.[xyz]\b)?(\s*(?:\(|<[\w\s:]+>\s*\())?")
 _PURE = re.compile(r"(?:std::|::)?(?:min|max|ceilf?)|sizeof|dim3|static_cast")
