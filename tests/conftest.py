@@ -7,6 +7,13 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
+NOT_QUICK = {"browser", "compiler", "postgres", "real_llm", "slow"}
+
+
+def pytest_itemcollected(item):
+    if NOT_QUICK.isdisjoint(mark.name for mark in item.iter_markers()):
+        item.add_marker("quick")
+
 
 @pytest.fixture(autouse=True)
 def scrubbed_environment(monkeypatch, tmp_path_factory):

@@ -21,6 +21,7 @@ def completion(content, finish_reason="stop", **message):
     return {"choices": [{"index": 0, "finish_reason": finish_reason, "message": message}]}
 
 
+@pytest.mark.slow
 def test_a_question_asks_for_its_shape_under_a_time_limit(httpx_mock):
     httpx_mock.add_response(
         url=f"{MODEL.base_url}/chat/completions", json=completion('{"lanes":64}')

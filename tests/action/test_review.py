@@ -44,6 +44,7 @@ def test_without_a_gpu_job_or_checks_it_reviews_and_commands_say_why(github, act
     assert (len(pr.threads), pr.checks, repository.runs) == (1, {}, [])
 
 
+@pytest.mark.slow
 def test_with_read_access_to_contents_it_says_what_it_needs(github, action):
     action.permissions["contents"] = "read"
     pr = github.open_pull_request({"k.cu": NARROW_BALLOT})

@@ -4,9 +4,13 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from tests.handlers.commands.talk import replies
 from tests.handlers.material import CLEAN, MI300X, NARROW_BALLOT, REVIEW, RUNNER
 from tests.runner.standins import install_amd_smi
+
+pytestmark = pytest.mark.slow
 
 TESTS = '[[command]]\nname = "unit"\nrun = ["test", "!", "-e", "only-on-main"]\n'
 

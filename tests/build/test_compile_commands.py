@@ -81,6 +81,7 @@ WORDS = st.sampled_from(["-I", "-D", "@", "-include", "-std", "-mllvm", "hipcc",
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(WORDS | st.text(max_size=5), min_size=1))
+@pytest.mark.slow
 def test_any_command_gives_flags_or_a_clear_error(tmp_path, words):
     with suppress(CompileCommandsError):
         found = shlex.split(flags(tmp_path, " ".join(words)))

@@ -8,6 +8,8 @@ import pytest
 from tests.build.sources import NO_HEADERS, PTX, QUICK, keeping, kernel
 from tests.corpus import corpus
 
+pytestmark = pytest.mark.compiler
+
 FINE = kernel("x[0] = 1;")
 
 

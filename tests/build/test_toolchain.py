@@ -38,10 +38,12 @@ def source(tmp_path):
     return write
 
 
+@pytest.mark.compiler
 def test_cuda_source_builds_for_nvidia(source):
     assert compile_for_nvidia(source(CUDA_PROGRAM)) == ""
 
 
+@pytest.mark.compiler
 def test_cuda_source_builds_for_amd_links_and_starts(source, tmp_path):
     compiler = hip_compiler()
     command = compiler.command(source(CUDA_PROGRAM), "gfx942", tmp_path)
@@ -51,17 +53,20 @@ def test_cuda_source_builds_for_amd_links_and_starts(source, tmp_path):
     assert said in ("hipSuccess\n", "hipErrorNoDevice\n")
 
 
+@pytest.mark.compiler
 def test_ptx_fails_on_its_own_line_for_amd_only(source):
     kernel = source('\n\n__global__ void k(int* p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); }\n')
     assert "kernel.cu:3:" in compile_for_amd(kernel)
     assert compile_for_nvidia(kernel) == ""
 
 
+@pytest.mark.compiler
 def test_a_hip_file_gets_no_cuda_names(source):
     text = "#include <hip/hip_runtime.h>\nvoid f(void** p) { (void)cudaMalloc(p, 4); }\n"
     assert "undeclared identifier 'cudaMalloc'" in compile_for_amd(source(text, "kernel.hip"))
 
 
+@pytest.mark.compiler
 def test_nvcc_reports_errors(source):
     assert "__lane_id" in compile_for_nvidia(
         source("__global__ void k(int* p) { *p = __lane_id(); }")
@@ -117,6 +122,7 @@ def test_an_installation_is_found_from_its_compiler(rocm, tmp_path, monkeypatch,
     assert find_hip_compiler().rocm == rocm
 
 
+@pytest.mark.compiler
 def test_a_distributions_layout_builds_with_the_clang_of_its_device_libraries(
     source, tmp_path, monkeypatch
 ):

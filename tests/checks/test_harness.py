@@ -14,7 +14,7 @@ from waveport.checks.dtypes import DTYPES
 from waveport.process import Finished
 
 __all__ = ["project"]
-pytestmark = needs_gxx
+pytestmark = [needs_gxx, pytest.mark.compiler]
 
 ROW_SUM = {
     "waveport.toml": """

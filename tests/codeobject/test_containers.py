@@ -25,6 +25,8 @@ from waveport.codeobject.processors import PROCESSORS
 from waveport.codeobject.retarget import retarget_object
 from waveport.codeobject.span import MIB, BinaryError
 
+pytestmark = pytest.mark.compiler
+
 BINARIES = st.sampled_from([code_object, bundle, lambda: bundle("--offload-compress"), host_object])
 WORDS = st.sampled_from([b"\xff" * 8, b"\xff\xff\xff\x7f", bytes(8)]) | st.binary(
     min_size=1, max_size=2

@@ -8,6 +8,8 @@ from tests.toolchain import INSTALLED
 from waveport.codeobject.containers import Embedded, code_objects
 from waveport.codeobject.model import read_object
 
+pytestmark = pytest.mark.compiler
+
 NAMES = ["scale", "reverse", "publish", "lookup", "_Z5cubesIfEvPT_"]
 
 

@@ -10,6 +10,8 @@ from tests.corpus import corpus
 from tests.toolchain import hip_compiler
 from waveport.codeobject.model import read_object
 
+pytestmark = pytest.mark.compiler
+
 REMARKS = ("--cuda-device-only", "--no-gpu-bundle-output", "-Rpass-analysis=kernel-resource-usage")
 REAL_SOURCES = (
     "csrc/quantization/dequantize.cu",

@@ -15,7 +15,7 @@ from waveport.codeobject.instructions import disassemble
 from waveport.codeobject.model import read_object
 from waveport.codeobject.validation import first_difference
 
-pytestmark = pytest.mark.usefixtures("new_llvm")
+pytestmark = [pytest.mark.usefixtures("new_llvm"), pytest.mark.compiler]
 
 MIXED = PLAIN + MATRIX + ONLY_GFX942
 

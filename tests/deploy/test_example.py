@@ -7,6 +7,8 @@ import pytest
 
 from tests.toolchain import compile_for_nvidia, hip_compiler
 
+pytestmark = pytest.mark.compiler
+
 EXAMPLE = Path(__file__).parents[2] / "deploy/example"
 
 

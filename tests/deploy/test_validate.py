@@ -1,6 +1,10 @@
+import pytest
+
 from tests.corpus import CHECKOUT
 from tests.runner.projects import needs_gxx, project
 from tests.toolchain import compile_for_amd
+
+pytestmark = pytest.mark.compiler
 
 __all__ = ["project"]
 

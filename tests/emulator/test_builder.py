@@ -8,6 +8,8 @@ from tests.emulator.programs import INSTALLATIONS, build, build_text, clean, run
 from waveport import emulator
 from waveport.emulator import BuildFailed, Fault, NotEmulated, installation
 
+pytestmark = pytest.mark.compiler
+
 VENDORS = """
 #if defined(__HIP_PLATFORM_AMD__) && defined(__HIPCC__) && !defined(__CUDACC__)
 #define VENDOR "amd"

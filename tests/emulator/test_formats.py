@@ -29,6 +29,7 @@ def hard_cases():
     return values[~np.isinf(values)]
 
 
+@pytest.mark.compiler
 def test_conversions_agree_with_numpy_and_ml_dtypes(tmp_path):
     values = hard_cases()
     values.tofile(tmp_path / "values")

@@ -9,6 +9,8 @@ from tests.corpus import corpus
 from waveport.config import Config
 from waveport.runner.session import run_project
 
+pytestmark = pytest.mark.compiler
+
 REFERENCES = Path(__file__).with_name("corpus_references.py")
 EXLLAMA = "exllamav2/exllamav2_ext/cuda"
 INFERENCE = "csrc/transformer/inference"

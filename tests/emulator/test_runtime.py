@@ -6,6 +6,8 @@ import pytest
 from tests.emulator.programs import KERNELS, build, clean, run
 from waveport.emulator import Fault, NotEmulated, why_stopped
 
+pytestmark = pytest.mark.compiler
+
 BEHAVIOURS = re.findall(r"^\w+_CASE\((\w+)", (KERNELS / "behaviours.cu").read_text(), re.M)
 
 

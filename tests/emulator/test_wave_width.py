@@ -11,6 +11,8 @@ from waveport.runner.session import run_project
 from waveport.scan import scan
 from waveport.trees.folder import FolderTree
 
+pytestmark = pytest.mark.compiler
+
 FOLDER = Path(__file__).parent / "wave_width"
 KERNELS = ("broken", "fixed", "harmless")
 # The reference, and the length of its result.

@@ -5,6 +5,8 @@ import pytest
 from tests.build.sources import PTX, keeping, kernel
 from tests.toolchain import hip_compiler
 
+pytestmark = pytest.mark.compiler
+
 WORKFLOW, CHECK = "waveport-build.yml", "waveport / emulation"
 CONFIG = f'runner = {{ workflow = "{WORKFLOW}", backend = "emulator" }}\n'
 

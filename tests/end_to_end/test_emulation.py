@@ -1,5 +1,7 @@
 """The example, through the real server and workflow, on a runner that has no GPU."""
 
+import pytest
+
 from tests.corpus import CHECKOUT
 from tests.end_to_end.projects import REVIEW
 from tests.runner.projects import needs_gxx
@@ -9,6 +11,7 @@ EMULATION = "waveport / emulation"
 
 
 @needs_gxx
+@pytest.mark.compiler
 def test_a_finding_is_reproduced_and_its_suggestion_passes(github, server):
     files = {name: (EXAMPLE / name).read_text() for name in ("gpu.h", "reference.py")}
     config = 'runner = { backend = "emulator" }\n' + (EXAMPLE / "waveport.toml").read_text()

@@ -7,10 +7,14 @@ import sys
 import venv
 from pathlib import Path
 
+import pytest
+
 from tests.corpus import CHECKOUT
 from tests.end_to_end.projects import GPU, example_pull_request
 from tests.fake_github.actions.runner import copy_checkout
 from tests.fake_github.git import git
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_wheel_and_a_git_url_review_the_example_as_the_checkout_does(tmp_path, offline_pip):

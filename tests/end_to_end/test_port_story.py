@@ -4,7 +4,11 @@ import json
 import zipfile
 from io import BytesIO
 
+import pytest
+
 from tests.handlers.commands.talk import CUDA, replies
+
+pytestmark = pytest.mark.compiler
 
 EMULATION = "waveport / emulation"
 PROJECT = {

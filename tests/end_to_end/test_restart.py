@@ -4,9 +4,13 @@ import json
 import shutil
 import threading
 
+import pytest
+
 from tests.corpus import CHECKOUT
 from tests.end_to_end.projects import GPU, REVIEW, example_pull_request
 from tests.end_to_end.served import PATIENCE_SECONDS
+
+pytestmark = pytest.mark.slow
 
 # Each call stalls one job. GitHub serves it after the kill, so the server never hears of its write.
 DISPATCH = "actions/create-workflow-dispatch"
@@ -39,7 +43,7 @@ def next_release(folder):
         ("server/jobs.py", "    await unrecorded(_run(", "    log.info('next release')\n"),
         ("server/gpu_runs.py", "    while True:\n", "    log.info('next release')\n"),
         ("handlers/events.py", "    sender: str =", "    new_field: int = 0\n"),
-        ("handlers/gpu_run.py", "    done: bool =", "    new_field: int = 0\n"),
+        ("handlers/gpu/run.py", "    done: bool =", "    new_field: int = 0\n"),
     ]:
         source = (package / path).read_text()
         assert source.count(line) == 1

@@ -1,5 +1,7 @@
 """A private source whose runner belongs to another repository, through the real server."""
 
+import pytest
+
 from tests.end_to_end.projects import GPU
 from tests.handlers.material import CLEAN
 
@@ -13,6 +15,7 @@ run = ["sh", "-c", "git rev-parse HEAD~ HEAD && cat k.cu"]
 """
 
 
+@pytest.mark.slow
 def test_a_private_source_runs_there_and_its_token_never_reaches_the_gpu(github, server, gpu_tools):
     source = github.create_repository({"waveport.toml": CONFIG})
     host = github.create_repository(name="acme/gpu")

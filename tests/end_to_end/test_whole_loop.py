@@ -2,12 +2,16 @@
 
 import re
 
+import pytest
+
 from tests.corpus import corpus
 from tests.end_to_end.projects import GPU, REVIEW, example_pull_request, repository_with_runner
 from waveport.policy import Policy
 from waveport.project.project import Project
 from waveport.scan import scan
 from waveport.trees.tree import MemoryTree
+
+pytestmark = pytest.mark.slow
 
 KERNELS = "csrc/module_inject/fused_glu.cu"
 PLACE = "    // Warp-level reduction for both dot products simultaneously.\n"

@@ -36,6 +36,7 @@ def create(api, pr, **fields):
         {"actions": [BUTTON | {"description": "x" * 41}]},
     ],
 )
+@pytest.mark.slow
 def test_limits_hold_without_the_published_schemas(pr, api, monkeypatch, fields):
     monkeypatch.setattr(published_schemas, "installed", lambda: False)
     assert create(api, pr, **fields).status_code == 422

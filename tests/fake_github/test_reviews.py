@@ -30,6 +30,7 @@ def review(api, *anchors, **fields):
     ],
     ids=lambda anchor: str(anchor)[:40],
 )
+@pytest.mark.slow
 def test_one_bad_comment_loses_the_whole_review(pr, api, anchor):
     assert review(api, {"line": 10}, anchor).status_code == 422
     assert (pr.reviews, pr.threads) == ([], [])

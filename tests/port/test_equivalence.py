@@ -19,6 +19,8 @@ from waveport.project.project import Project
 from waveport.scan import scan
 from waveport.trees.tree import MemoryTree
 
+pytestmark = pytest.mark.compiler
+
 KERNELS = Path(__file__).parent / "kernels"
 FULL_MASKS = ["0xffffffff", "~0u", "-1", "FULL_MASK", "kAll", "__activemask()", "(unsigned)-1"]
 

@@ -107,6 +107,7 @@ def test_a_gemm_of_halves_needs_hipblas_to_be_told(above, listed):
     assert [left.line for left in port.leftovers if "HIP_HALF" in left.title] == listed
 
 
+@pytest.mark.compiler
 def test_host_calls_and_operators_build(tmp_path):
     (tmp_path / "k.hip").write_text(
         ported("""

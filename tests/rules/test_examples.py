@@ -55,6 +55,7 @@ def test_the_rules_that_offer_a_suggestion():
 
 
 @pytest.mark.parametrize(("rule", "example"), SUGGESTED)
+@pytest.mark.compiler
 def test_a_suggestion_gives_the_fixed_form_and_builds_for_both_vendors(rule, example, tmp_path):
     (finding,) = findings_in(example, example.fires)
     fixed = with_fix(example.fires, finding)
@@ -83,6 +84,7 @@ def test_a_suggestion_gives_the_fixed_form_and_builds_for_both_vendors(rule, exa
         "vector-operator-clash",
     ],
 )
+@pytest.mark.compiler
 def test_what_is_said_not_to_build_does_not_build(rule_id, tmp_path):
     example = RULES[rule_id].examples[0]
     path = tmp_path / example.path
@@ -92,6 +94,7 @@ def test_what_is_said_not_to_build_does_not_build(rule_id, tmp_path):
     assert "file not found" not in errors
 
 
+@pytest.mark.compiler
 def test_hip_lacks_the_missing_intrinsics(tmp_path):
     path = tmp_path / "kernel.cu"
     headers = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n"

@@ -30,6 +30,7 @@ def number(url, name):
         opened.close()
 
 
+@pytest.mark.postgres
 def test_a_newer_release_converts_the_database_once_and_an_older_refuses_it(url, monkeypatch):
     def convert(connection):
         connection.execute(database.NUMBERS.insert().values(name="converted", value=1))
@@ -53,6 +54,7 @@ def test_a_newer_release_converts_the_database_once_and_an_older_refuses_it(url,
         Database(url)
 
 
+@pytest.mark.postgres
 def test_quiet_pull_requests_are_shared_until_one_is_discarded_or_old(url, monkeypatch):
     with closing(Database(url)) as one, closing(Database(url)) as other:
         ours, theirs = quiet.StoredKeys(one), quiet.StoredKeys(other)

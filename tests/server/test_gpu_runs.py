@@ -1,11 +1,15 @@
 import time
 from types import SimpleNamespace
 
+import pytest
+
 from tests.handlers.material import CLEAN, MI300X, uploaded, with_runner
 from tests.server.watching import idle
 from waveport.handlers.gpu import run as gpu_run
 from waveport.handlers.gpu.run import RunFollower
 from waveport.server import gpu_runs
+
+pytestmark = pytest.mark.slow
 
 
 def linked(github, pr):

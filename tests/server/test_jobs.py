@@ -1,6 +1,8 @@
 import asyncio
 import threading
 
+import pytest
+
 from tests.handlers.material import (
     CLEAN,
     INLINE_PTX,
@@ -14,6 +16,7 @@ from waveport.handlers import analysis, pull_request
 from waveport.server import jobs, runtime
 
 
+@pytest.mark.slow
 def test_failing_calls_are_retried_and_nothing_is_doubled(github, serving):
     for write in ("checks/create", "pulls/create-review", "issues/create-comment"):
         github.fail(write, after_write=True)
@@ -29,6 +32,7 @@ def test_failing_calls_are_retried_and_nothing_is_doubled(github, serving):
     assert [check.conclusion for check in github.repository.check_runs] == ["neutral"] * 2
 
 
+@pytest.mark.slow
 def test_unfinished_jobs_resume_after_a_restart(github, serving, monkeypatch):
     monkeypatch.setattr(jobs, "RETRY_SECONDS", (300,))
     github.fail("issues/create-comment")
@@ -80,6 +84,7 @@ def test_a_long_analysis_holds_up_only_its_own_pull_request(github, serving, mon
         assert reviewed(github, slow) == "success"
 
 
+@pytest.mark.slow
 def test_a_silent_model_does_not_hold_up_the_next_push(github, serving, monkeypatch):
     monkeypatch.setattr(pull_request, "PATIENCE_SECONDS", 0.01)
     model = ScriptedModel()
@@ -95,6 +100,7 @@ def test_a_silent_model_does_not_hold_up_the_next_push(github, serving, monkeypa
         github.wait_until(lambda: "take 2" in pr.summary)
 
 
+@pytest.mark.slow
 def test_a_silent_model_cannot_fill_the_queue(github, serving, monkeypatch):
     monkeypatch.setattr(pull_request, "PATIENCE_SECONDS", 0.01)
     monkeypatch.setattr(runtime, "CONCURRENT_JOBS", 2)
@@ -111,6 +117,7 @@ def test_a_silent_model_cannot_fill_the_queue(github, serving, monkeypatch):
         github.wait_until(lambda: sum("Half of the wavefront" in pr.summary for pr in pulls) == 1)
 
 
+@pytest.mark.slow
 def test_one_pull_requests_events_are_handled_in_the_order_stored(github, serving, monkeypatch):
     handled, all_stored = [], threading.Event()
 
@@ -128,6 +135,7 @@ def test_one_pull_requests_events_are_handled_in_the_order_stored(github, servin
     assert handled == [sent.id for sent in github.deliveries if sent.event == "pull_request"]
 
 
+@pytest.mark.slow
 def test_huge_pull_requests_leave_the_analysis_free_for_small_ones(github, serving, monkeypatch):
     finish, review_change = threading.Event(), analysis.review_change
 
@@ -149,6 +157,7 @@ def test_huge_pull_requests_leave_the_analysis_free_for_small_ones(github, servi
         assert [reviewed(github, pr) for pr in huge] == ["success"] * 2
 
 
+@pytest.mark.slow
 def test_a_command_is_acknowledged_before_its_turn(github, serving, monkeypatch):
     monkeypatch.setattr(jobs, "RETRY_SECONDS", (300,))
     github.fail("pulls/list-files")
@@ -160,6 +169,7 @@ def test_a_command_is_acknowledged_before_its_turn(github, serving, monkeypatch)
         assert pr.comments == [command]
 
 
+@pytest.mark.slow
 def test_a_command_that_a_push_overtakes_leaves_no_check_open(github, serving, monkeypatch):
     monkeypatch.setattr(jobs, "RETRY_SECONDS", (300,))
     with serving():

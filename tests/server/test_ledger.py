@@ -1,5 +1,6 @@
 import time
 
+import pytest
 import sqlalchemy as sa
 from dbos import DBOS
 
@@ -10,6 +11,7 @@ from waveport.server.gpu_runs import DurableRuns
 from waveport.server.runtime import Runtime
 
 
+@pytest.mark.slow
 def test_old_rows_are_pruned_and_unfinished_ones_never(github, serving, monkeypatch):
     monkeypatch.setenv("WAVEPORT_UPKEEP_SECONDS", "0.2")
     monkeypatch.setattr(ledger, "_BATCH", 1)
@@ -24,6 +26,7 @@ def test_old_rows_are_pruned_and_unfinished_ones_never(github, serving, monkeypa
         assert statuses("gpu-run") == ["PENDING"]
 
 
+@pytest.mark.slow
 def test_uninstalling_drops_that_installations_work_and_no_other(github, serving, monkeypatch):
     monkeypatch.setattr(jobs, "RETRY_SECONDS", (300,))
     leaving, staying = with_runner(github), another_installation(github)

@@ -1,6 +1,7 @@
 import time
 from contextlib import closing
 
+import pytest
 from dbos import DBOS
 
 from tests.handlers.material import CLEAN
@@ -15,6 +16,7 @@ def statuses_for(github, repository):
     return [call.status for call in github.calls if repository.full_name in call.path]
 
 
+@pytest.mark.slow
 def test_a_spent_budget_holds_back_one_installation_even_after_a_restart(
     github, serving, monkeypatch
 ):
@@ -46,6 +48,7 @@ def test_a_starting_server_knows_the_limits_before_it_takes_a_job(serving, monke
         assert known[0] > 2000
 
 
+@pytest.mark.slow
 def test_work_goes_on_when_the_limit_has_passed_and_used_up_no_retry(github, serving, monkeypatch):
     monkeypatch.setattr(jobs, "RETRY_SECONDS", ())
     limit = "You have exceeded a secondary rate limit"

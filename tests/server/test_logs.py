@@ -1,12 +1,15 @@
 import json
 import logging
 
+import pytest
+
 from tests.handlers.material import CLEAN, NARROW_BALLOT
 from tests.server.watching import idle, reviewed
 from waveport.handlers import analysis
 from waveport.server.logs import JsonLines
 
 
+@pytest.mark.slow
 def test_lines_name_their_delivery_and_quote_no_source_or_secret(
     github, serving, monkeypatch, caplog
 ):

@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from tests.corpus import CHECKOUT
 from tests.end_to_end.served import read_metrics
 from tests.handlers.material import INLINE_PTX, NARROW_BALLOT, WIDE_BALLOT
@@ -8,6 +10,7 @@ from waveport.llm import Model
 from waveport.server import jobs, metrics
 
 
+@pytest.mark.slow
 def test_a_pull_requests_life_shows_in_the_metrics(github, serving, monkeypatch):
     with serving() as client:
         before = read_metrics(client)

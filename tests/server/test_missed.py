@@ -1,6 +1,8 @@
 import asyncio
 from contextlib import closing
 
+import pytest
+
 from tests.handlers.material import CLEAN, REVIEW
 from tests.server.watching import reviewed
 from waveport.github import deliveries
@@ -13,6 +15,7 @@ def count(github, operation, status):
     return sum((call.operation, call.status) == (operation, status) for call in github.calls)
 
 
+@pytest.mark.slow
 def test_what_found_the_server_down_is_asked_for_again_and_only_that(github, serving, monkeypatch):
     monkeypatch.setenv("WAVEPORT_UPKEEP_SECONDS", "0.2")
     monkeypatch.setattr(missed, "PAUSE_SECONDS", 0)

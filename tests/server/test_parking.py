@@ -14,6 +14,7 @@ def frequent_passes(monkeypatch):
     monkeypatch.setenv("WAVEPORT_UPKEEP_SECONDS", "0.2")
 
 
+@pytest.mark.slow
 def test_a_check_left_open_by_a_long_outage_ends_when_github_is_back(github, serving, monkeypatch):
     monkeypatch.setattr(jobs, "RETRY_SECONDS", (0,))
     github.fail("checks/update", status=503, times=4)  # two tries, saying so, and the first pass
@@ -26,6 +27,7 @@ def test_a_check_left_open_by_a_long_outage_ends_when_github_is_back(github, ser
     assert "GitHub answered 503" in pr.checks[REVIEW].summary
 
 
+@pytest.mark.slow
 def test_a_job_that_keeps_killing_the_server_is_parked(github, serving, monkeypatch, tmp_path):
     monkeypatch.setattr(jobs, "RETRY_SECONDS", (300,))
     github.fail("checks/update")

@@ -18,6 +18,8 @@ from tests.handlers.material import (
 )
 from tests.postgres import postgres  # noqa: F401
 
+pytestmark = pytest.mark.postgres
+
 
 @pytest.fixture
 def replica(github, postgres, tmp_path):  # noqa: F811

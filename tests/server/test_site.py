@@ -31,6 +31,7 @@ def test_a_mistyped_setting_is_the_only_one_named(monkeypatch, name, value):
         read_site()
 
 
+@pytest.mark.slow
 def test_an_enterprise_server_reviews_only_for_the_allowed_owners(github, serving, monkeypatch):
     monkeypatch.delenv("WAVEPORT_GITHUB_API_URL")
     monkeypatch.setenv("WAVEPORT_GITHUB_URL", github.url)

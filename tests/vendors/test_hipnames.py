@@ -71,12 +71,13 @@ def test_headers():
 
 def test_it_imports_no_library():
     script = (
-        "import sys; before = set(sys.modules); import waveport.hipnames;"
+        "import sys; before = set(sys.modules); import waveport.vendors.hipnames;"
         "print({m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{'waveport'}\n"
 
 
+@pytest.mark.compiler
 def test_the_compiler_knows_every_checked_name(tmp_path):
     rows = Path(hipnames.__file__).with_suffix(".tsv").read_text().splitlines()
     checked = [cuda for cuda, _, _ in (row.partition("\t") for row in rows) if is_checked(cuda)]

@@ -10,7 +10,7 @@ from tests.runner.projects import needs_gxx, project
 from waveport.checks.speed.lock import gpu_lock
 
 __all__ = ["project"]
-pytestmark = needs_gxx
+pytestmark = [needs_gxx, pytest.mark.compiler]
 
 FILES = {
     "cost.h": "#define COST 1.0\n",

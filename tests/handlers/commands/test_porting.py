@@ -1,5 +1,7 @@
 from functools import partial
 
+import pytest
+
 from tests.handlers.commands.talk import CUDA, ask, branches, patched
 from tests.handlers.material import (
     CLEAN,
@@ -15,6 +17,7 @@ from waveport.handlers.commands import porting
 AS_SAVED = b"// Gr\xfc\xdfe\r\n" + NARROW_BALLOT.replace("\n", "\r\n").encode()
 
 
+@pytest.mark.slow
 def test_port_opens_a_follow_up_that_runs_and_a_second_call_updates_it(github, repository):
     pr = repository.open_pull_request({"k.cu": CUDA, "ptx.cu": INLINE_PTX, "a.cpp": "CUstream s;"})
     reply = ask(pr, "/port")

@@ -60,6 +60,7 @@ def holding(content):
         (holding(bytes(MAX_RESULT_BYTES + 1)), "larger than 8 MiB"),
     ],
 )
+@pytest.mark.slow
 def test_a_green_run_without_the_evidence_is_no_pass(repository, pr, artifacts, reason):
     (run,), check = repository.runs, pr.checks[MI300X]
     run.finish("success", artifacts(run))

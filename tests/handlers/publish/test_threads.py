@@ -160,6 +160,7 @@ WRITES = (
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_any_history_with_failing_writes_and_repeated_events_ends_the_same(github, seed):
     chance = random.Random(seed)
     faults = {"scan.cu": NARROW_BALLOT, "ptx.cu": INLINE_PTX}

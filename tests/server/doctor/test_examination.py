@@ -87,6 +87,7 @@ def test_installations_that_are_absent_suspended_or_of_strangers(github, doctor,
         (202, 502, "failed: Invalid HTTP Response: 502"),
     ],
 )
+@pytest.mark.slow
 def test_a_webhook_that_does_not_arrive(github, doctor, hook, ping, delivery, words):
     hook.status = ping
     deliver(github, delivery)

@@ -37,6 +37,7 @@ def test_the_model_is_asked_a_real_question(httpx_mock):
     assert (refused.status, refused.found) == ("failed", "small: the model's server answered 401.")
 
 
+@pytest.mark.compiler
 def test_a_real_compiler_builds_a_kernel_and_a_failure_only_warns(monkeypatch):
     compiler = hip_compiler()
     monkeypatch.setattr(machine, "find_hip_compiler", lambda: compiler)

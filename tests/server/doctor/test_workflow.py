@@ -25,6 +25,7 @@ def workflow(name=PLAIN, old="", new=""):
         (workflow(old="jobs:", new="jobs: ["), "is not valid YAML"),
     ],
 )
+@pytest.mark.slow
 def test_each_fault_of_a_workflow_is_named(github, doctor, files, words):
     github.create_repository({"waveport.toml": RUNNER} | files)
     (failure,) = doctor()

@@ -79,6 +79,7 @@ def is_serving(address):
         return False
 
 
+@pytest.mark.browser
 def test_a_person_registers_the_app_and_it_reviews(
     github, website, site, log, browser, tmp_path, monkeypatch, capsys
 ):
