@@ -44,17 +44,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except CycloptsError:  # it has printed the reason
         return 2
     except BrokenPipeError:  # `waveport scan | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 141
+    except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:  # it would fail once more, with a traceback, as Python exits
+            _discard_output()
+        place = f"{error.filename}: " if error.filename else ""
+        return _refuse(f"{place}{error.strerror or error}")
     except Exception as error:
         from waveport.config import ConfigError
-        from waveport.report.markdown import printable
 
         if not isinstance(error, UsageError | GitError | ConfigError):
             raise
-        print(f"waveport: {printable(str(error))}", file=sys.stderr)
-        return 2
+        return _refuse(str(error))
     return status or 0
+
+
+def _discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _refuse(reason: str) -> int:
+    from waveport.report.markdown import printable
+
+    print(f"waveport: {printable(reason)}", file=sys.stderr)
+    return 2
 
 
 def _version() -> str:

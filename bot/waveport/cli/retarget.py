@@ -1,7 +1,6 @@
 """waveport retarget"""
 
 import json
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -15,6 +14,7 @@ from waveport.codeobject.retarget import RetargetOutcome, closest_objects, retar
 from waveport.codeobject.span import BinaryError
 from waveport.report.binary.retarget import retarget_json, retarget_lines
 from waveport.report.markdown import printable
+from waveport.writing import write_whole
 
 _STATUSES = {RetargetOutcome.BLOCKED: 3, RetargetOutcome.RECOMPILE: 3, RetargetOutcome.INVALID: 5}
 
@@ -94,12 +94,6 @@ def _write(path: Path, content: bytes, source: Path) -> None:
     try:
         if path.exists() and path.samefile(source):
             raise UsageError(f"--output {path} is the input, which would be lost")
-        if path.exists() and not path.is_file():
-            path.write_bytes(content)  # a pipe or a device must not be replaced
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            Path(folder, "output").write_bytes(content)
-            Path(folder, "output").replace(path)
+        write_whole(path, content)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
