@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from itertools import pairwise
 
 
@@ -19,6 +19,42 @@ class Severity(StrEnum):
 
     def reaches(self, threshold: "Severity") -> bool:
         return self.rank <= threshold.rank
+
+
+class Effect(StrEnum):
+    """What a fault does on AMD."""
+
+    BUILD_ERROR = "build-error"
+    WRONG_RESULT = "wrong-result"
+    RUN_TIME_FAILURE = "run-time-failure"  # a launch is refused, or the kernel traps
+    HANG = "hang"
+    SLOW = "slow"
+
+
+class Assumption(Enum):
+    """What faulty code takes for granted, where a port can make it true or must know of it."""
+
+    WARP_OF_32 = auto()  # in how it shares out work and data
+    DECLARED_WARP_OF_32 = auto()  # in a constant or an assertion, which warps of 32 make true
+    MASK_OF_32_BITS = auto()
+    MASK_ARGUMENT = auto()  # that a shuffle or a vote without `_sync` takes one
+    CONSTANT_WIDTH = auto()
+    CUDA_NAMES = auto()
+    CUDA_MACROS = auto()  # that `__CUDA_ARCH__` or CUDA's version is defined
+    BLOCKS_PER_SM = auto()  # as a launch bound's meaning; only a `.cu` file shows that it was meant
+
+    @property
+    def needs_32_lanes(self) -> bool:
+        """Whether it holds on a Radeon, and fails only on a wave of 64."""
+        return self in (Assumption.WARP_OF_32, Assumption.DECLARED_WARP_OF_32)
+
+    @property
+    def is_about_wave_width(self) -> bool:
+        return self.needs_32_lanes or self in (
+            Assumption.MASK_OF_32_BITS,
+            Assumption.MASK_ARGUMENT,
+            Assumption.CONSTANT_WIDTH,
+        )
 
 
 @dataclass(frozen=True, order=True)
@@ -59,7 +95,15 @@ class Finding:
     repeats: tuple[Location, ...] = ()  # other effects of the same cause, once grouped
     fix: tuple[Edit, ...] = ()  # all or nothing; empty where no edit is safe
     function: str = ""  # the function that holds `at`
-    about_wave_width: bool = False
+    effect: Effect = Effect.WRONG_RESULT
+    assumes: Assumption | None = None
+    compiler_says: str = ""  # a pattern for the error that bears it out; empty if there is none
+    emulation_shows: bool = False
+    rewrite: str = ""  # why no small edit mends it, if that is so
+
+    @property
+    def about_wave_width(self) -> bool:
+        return self.assumes is not None and self.assumes.is_about_wave_width
 
     @property
     def related(self) -> tuple[Location, ...]:

@@ -10,7 +10,7 @@ from waveport.analysis.values import WIDE_WAVE
 from waveport.cpp.limits import Deadline, UnanalysableError
 from waveport.cpp.syntax import Site
 from waveport.cpp.text import Span
-from waveport.findings import Finding, Location, Severity, Skipped, worst_first
+from waveport.findings import Effect, Finding, Location, Severity, Skipped, worst_first
 from waveport.project.files import SOURCE_SUFFIXES
 from waveport.project.project import Project, named_for_nvidia, skipped
 from waveport.rules.catalogue import RULES
@@ -157,6 +157,7 @@ def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit, severity: Seve
     function = unit.view.function_at(anchor.start)
     name = function.name if function else ""
     edits = sorted(set(report.fix))
+    effect = report.effect or rule.effect
     return Finding(
         rule.id,
         severity,
@@ -168,7 +169,11 @@ def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit, severity: Seve
         causes=tuple(causes[:_MOST_CAUSES]),
         fix=tuple(edits) if all(edit.path == unit.file.path for edit in edits) else (),
         function=name,
-        about_wave_width=rule.about_wave_width,
+        effect=effect,
+        assumes=rule.assumes,
+        compiler_says=rule.compiler_says,
+        emulation_shows=rule.emulation_shows and effect is not Effect.BUILD_ERROR,
+        rewrite=rule.rewrite,
     )
 
 

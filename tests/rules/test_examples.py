@@ -1,5 +1,7 @@
 """Each rule's own examples are its first tests."""
 
+import re
+
 import pytest
 
 from tests.rules.scanning import claims, rules_in, with_fix
@@ -90,7 +92,8 @@ def test_what_is_said_not_to_build_does_not_build(rule_id, tmp_path):
     path = tmp_path / example.path
     path.write_text(example.fires)
     errors = compile_for_amd(path)
-    assert "error" in errors
+    said = re.findall("error: (.*)", errors)
+    assert any(re.search(RULES[rule_id].compiler_says, message) for message in said)
     assert "file not found" not in errors
 
 

@@ -16,8 +16,6 @@ from waveport.results import MAX_FAILURES, CaseResult, Reproduced
 from waveport.scan import scan
 from waveport.trees.folder import FolderTree
 
-# At wave 64 the emulator also keeps a wave in lockstep, and takes AMD's preprocessor branches.
-_ALSO_MODELLED = ("cuda-arch-guard", "divergent-spinlock", "intra-wave-wait")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\\\r?\n|.)*", re.MULTILINE)
 _CONSTANT = re.compile(r"\b(?:const|constexpr)\b[^;(){}=]*?(\w+)\s*=[^;]*")
@@ -47,7 +45,7 @@ def reproduced_findings(
     findings = [
         finding
         for finding in scan(project, sorted({each.path for each in reached})).findings
-        if _could_show(finding)
+        if finding.emulation_shows and finding.severity is not Severity.NOTE
     ]
     return tuple(
         Reproduced(
@@ -60,13 +58,6 @@ def reproduced_findings(
         )
         for finding in group_by_cause(filter(is_reached, findings))[:MAX_FAILURES]
     )
-
-
-def _could_show(finding: Finding) -> bool:
-    """g++ builds what HIP refuses, so no run shows a finding about the build."""
-    modelled = finding.about_wave_width or finding.rule in _ALSO_MODELLED
-    at_run_time = not finding.title.startswith("Does not build")
-    return modelled and at_run_time and finding.severity is not Severity.NOTE
 
 
 def _reached(launch: str, outlines: Mapping[str, Outline]) -> list[_Definition]:

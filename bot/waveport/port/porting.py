@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from waveport.cpp.limits import UnanalysableError
-from waveport.findings import Edit, Finding, Severity, Skipped, apply_edits
+from waveport.findings import Assumption, Edit, Finding, Severity, Skipped, apply_edits
 from waveport.policy import Policy
 from waveport.port.branches import Branches
 from waveport.port.code import Code
@@ -21,9 +21,6 @@ from waveport.trees.tree import Tree
 
 MAX_PASSES = 5
 TAKEN = "it already has a port,"
-
-_LOSSES = ("cuda-arch-guard", "cuda-version-guard")
-_ONLY_IN_CUDA_FILES = ("launch-bounds-min-blocks",)
 
 
 def port_files(
@@ -169,15 +166,18 @@ class _Porting:
         findings: dict[str, list[Finding]] = {}
         for finding in found.findings:
             findings.setdefault(finding.at.path, []).append(finding)
-        if losing := {(f.at.path, f.at.line) for f in found.findings if f.rule in _LOSSES}:
+        guards = (f.at for f in found.findings if f.assumes is Assumption.CUDA_MACROS)
+        if losing := {(at.path, at.line) for at in guards}:
             codes = _read(project, roots, losing)
         translation = Translation(project, codes, roots, findings)
         paths = [path for path in paths if path in codes]
         rewrites = {path: chosen for path in paths if (chosen := translation.rewrites(path, moved))}
         leftovers = _unchecked(found)
         for path in paths:
-            claims = _claims(translation.findings(path))
-            lost = [left for left in claims if left.rule in _ONLY_IN_CUDA_FILES and path in moved]
+            remaining = translation.findings(path)
+            claims = _claims(remaining)
+            bounds = [f for f in remaining if f.assumes is Assumption.BLOCKS_PER_SM]
+            lost = [*_claims(bounds)] if path in moved else []
             lost += translation.mixed_widths(path)
             self._drafts[path].carried += (replace(x, path=output_path(path)) for x in lost)
             if not moved:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from waveport.cpp.text import Span
-from waveport.findings import Finding, Severity
+from waveport.findings import Assumption, Finding, Severity
 from waveport.port import (
     calls,
     collectives,
@@ -24,6 +24,7 @@ from waveport.port.surroundings import BUILD_WIDTH, surroundings
 from waveport.port.wide_code import WideCode
 from waveport.port.widths import has_lane_code, keeping_warps
 from waveport.project.project import Project
+from waveport.rules.nvidia_only.cuda_api_name import cuda_api_name
 
 _JUDGED_AS_CUDA = frozenset({"__launch_bounds__", *intrinsics.STAND_INS})
 _PYTORCH_CUDA = ("ATen/cuda/", "c10/cuda/")
@@ -102,8 +103,8 @@ class Translation:
             finding
             for finding in self._findings.get(path, ())
             if not any(first <= finding.at.line <= last for first, last in ours)
-            if finding.rule != "cuda-api-name"  # what is left of those is the project's own
-            if finding.rule != "warp-size-constant" or path not in self._in_warps
+            if finding.assumes is not Assumption.CUDA_NAMES  # any that is left is the project's own
+            if finding.assumes is not Assumption.DECLARED_WARP_OF_32 or path not in self._in_warps
         ]
 
     def leftovers(self, path: str) -> Iterator[Leftover]:
@@ -120,7 +121,7 @@ class Translation:
             if span.line not in reported:
                 title = f"`{span.file.readable(span.start, span.end)}` was not translated"
                 hint = "If the name is NVIDIA's, find HIP's own or compile it out on HIP."
-                yield left(span, "cuda-api-name", Severity.HIGH, title, hint)
+                yield left(span, cuda_api_name.id, Severity.HIGH, title, hint)
         for include in [i for i in code.includes if i.name.startswith(_PYTORCH_CUDA)][:1]:
             title = "PyTorch's CUDA classes were not translated"
             hint = "PyTorch's build translates them: set `port.translate = false` in waveport.toml."
@@ -138,9 +139,9 @@ class Translation:
                 yield left(span, "build-macro", Severity.HIGH, title, hint)
 
     def _is_wanted_fix(self, code: Code, finding: Finding) -> bool:
-        if finding.rule == "cuda-arch-guard":  # the translation opens these itself
+        if finding.assumes is Assumption.CUDA_MACROS:  # the translation opens these itself
             return False
-        widens = finding.about_wave_width and finding.rule != "mask-in-maskless-call"
+        widens = finding.about_wave_width and finding.assumes is not Assumption.MASK_ARGUMENT
         return not widens or code.path not in self._in_warps
 
     def _lanes(self, code: Code) -> Iterator[Rewrite]:
@@ -169,7 +170,7 @@ class Translation:
         narrow = {
             line
             for finding in self._findings.get(code.path, ())
-            if finding.rule == "sync-mask-32bit"
+            if finding.assumes is Assumption.MASK_OF_32_BITS
             for place in (finding.at, *finding.causes)
             if place.path == code.path
             for line in range(place.line, place.end_line + 1)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 
-from waveport.findings import Finding, Severity
+from waveport.findings import Assumption, Finding, Severity
 from waveport.port import collectives, warp_size
 from waveport.port.code import Code
 from waveport.project.files import SOURCE_SUFFIXES
@@ -95,7 +95,7 @@ def _counts_on_warps(code: Code, findings: Collection[Finding]) -> bool:
     if not code.is_hip or any(call.has_narrow_literal for call in collectives.calls(code, ())):
         return True
     faults = [f for f in findings if f.about_wave_width and f.severity.reaches(Severity.HIGH)]
-    if any(fault.rule == "sync-mask-32bit" for fault in faults):
+    if any(fault.assumes is Assumption.MASK_OF_32_BITS for fault in faults):
         return True
     # HIP code that a safe fix mends stays as its author meant it.
     return not all(fault.fix for fault in faults) and not _SPEAKS_OF_64_LANES.search(code.text)

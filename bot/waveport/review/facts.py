@@ -45,14 +45,6 @@ _INTRICACIES = re.compile(
     r"\b(?:(__shfl|__ballot|__syncwarp|tiled_partition)|(__shared__|__syncthreads)"
     r"|(atomic[A-Z]|__threadfence)|(asm\b|__asm|wmma::|cutlass::))"
 )
-_NEEDS_A_REWRITE = {
-    "inline-ptx": "inline PTX has to be rewritten",
-    "unportable-library": "a library has no drop-in counterpart",
-    "wmma-api": "matrix-core code has to be rewritten",
-    "async-copy-or-cluster": "asynchronous copies and clusters have no AMD counterpart",
-    "dynamic-parallelism": "kernels cannot launch kernels on AMD",
-    "texture-unsupported": "texture code has to be rewritten",
-}
 
 
 @dataclass(frozen=True)
@@ -146,7 +138,7 @@ def _complexity(lines: int, device_functions: int, code: str) -> int:
 def _difficulty(additions: Additions, renames: bool) -> tuple[Difficulty, str]:
     problems = [n.finding for n in additions.findings if n.finding.severity is not Severity.NOTE]
     by_hand = [finding for finding in problems if not finding.fix]
-    if rewrites := [_NEEDS_A_REWRITE[f.rule] for f in by_hand if f.rule in _NEEDS_A_REWRITE]:
+    if rewrites := [finding.rewrite for finding in by_hand if finding.rewrite]:
         return "high", "; ".join(dict.fromkeys(rewrites))
     if len(by_hand) == 1:
         return "medium", "1 finding has no ready fix"

@@ -7,10 +7,14 @@ from textwrap import dedent
 from waveport.analysis.unit import Unit
 from waveport.cpp.syntax import Site
 from waveport.cpp.text import Span
-from waveport.findings import Edit, Severity
+from waveport.findings import Assumption, Edit, Effect, Severity
 
 Place = Site | Span
 Cause = tuple[Place | None, str]
+
+# Parts of `compiler_says`.
+UNDECLARED = r"undeclared|unknown type|no (member|template|type) named|incomplete type"
+STOPPED = r"static assertion|^\"|^[A-Z]|#error"  # an #error is in its author's words
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,8 @@ class Report:
     key: str | None = None  # reports with one key have one cause; by default, the function's name
     causes: Sequence[Cause] = ()
     fix: Sequence[Edit] = ()
-    severity: Severity | None = None
+    severity: Severity | None = None  # this and the next: where it differs from its rule's
+    effect: Effect | None = None
 
 
 @dataclass(frozen=True)
@@ -40,22 +45,32 @@ class Example:
 class Rule:
     id: str
     severity: Severity
+    effect: Effect
     summary: str
     explanation: str
     examples: tuple[Example, ...]
     quiet: tuple[str, ...]
-    about_wave_width: bool
-    wide_waves_only: bool
+    assumes: Assumption | None
+    compiler_says: str  # a pattern for the compiler's error, where the fault gives one
+    emulation_shows: bool  # unless it is a build error, since g++ builds what HIP refuses
+    rewrite: str  # why no small edit mends it, if that is so
     check: Callable[[Unit], Iterable[Report]]
+
+    @property
+    def wide_waves_only(self) -> bool:
+        return self.assumes is not None and self.assumes.needs_32_lanes
 
 
 def rule(
     rule_id: str,
     severity: Severity,
+    effect: Effect,
     *examples: Example,
     quiet: Sequence[str] = (),
-    about_wave_width: bool = False,
-    wide_waves_only: bool = False,
+    assumes: Assumption | None = None,
+    compiler_says: str = "",
+    emulation_shows: bool = False,
+    rewrite: str = "",
 ) -> Callable[[Callable[[Unit], Iterable[Report]]], Rule]:
     """The check's docstring is the rule's manual entry: one sentence, then the explanation."""
 
@@ -64,12 +79,15 @@ def rule(
         return Rule(
             rule_id,
             severity,
+            effect,
             summary,
             dedent(explanation).strip(),
             tuple(Example(_tidy(e.fires), _tidy(e.fixed), e.path, e.target) for e in examples),
             tuple(map(_tidy, quiet)),
-            about_wave_width or wide_waves_only,
-            wide_waves_only,
+            assumes,
+            compiler_says,
+            emulation_shows,
+            rewrite,
             check,
         )
 

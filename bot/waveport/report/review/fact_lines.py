@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from waveport.findings import Effect
 from waveport.report.markdown import shortened
 from waveport.report.wording import counted, in_words, new_findings, some
 from waveport.review.additions import MAX_INCLUDERS
@@ -78,7 +79,7 @@ def fact_lines(
 def _wave_width(review: Review, located: Callable[[str, int], str]) -> str:
     """Tells apart what the compiler will report and what it will let through."""
     findings = [new.anchored for new in review.problems if new.finding.about_wave_width]
-    unnoticed = [each.at for each in findings if not each.title.startswith("Does not build")]
+    unnoticed = [each.at for each in findings if each.effect is not Effect.BUILD_ERROR]
     places = [*dict.fromkeys(located(at.path, at.line) for at in sorted(unnoticed))]
     clauses = [f"{in_words(places, MAX_PLACES)} can go wrong at run time"] if places else []
     if build_errors := len(findings) - len(unnoticed):

@@ -4,7 +4,7 @@ from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role
 from waveport.cpp import integers
 from waveport.cpp.text import Span
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.vendors.naming import names_amd
 
@@ -25,7 +25,7 @@ QUIET = (
 )
 
 
-@rule("compute-capability-check", Severity.HIGH, HOPPER, quiet=QUIET)
+@rule("compute-capability-check", Severity.HIGH, Effect.WRONG_RESULT, HOPPER, quiet=QUIET)
 def compute_capability_check(unit: Unit) -> Iterator[Report]:
     """A test of the compute capability sends an AMD GPU down the path for a recent NVIDIA one.
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from waveport.analysis.fallbacks import Fallback, losses
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import words_of
-from waveport.findings import Edit, Severity
-from waveport.rules.rule import Report, changed, quote, rule
+from waveport.findings import Assumption, Edit, Effect, Severity
+from waveport.rules.rule import STOPPED, UNDECLARED, Report, changed, quote, rule
 
 _ON_AMD = "defined(__HIP_DEVICE_COMPILE__)"
 _OUTER_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
@@ -51,7 +51,16 @@ QUIET = (
 )
 
 
-@rule("cuda-arch-guard", Severity.HIGH, EMPTY, quiet=QUIET)
+@rule(
+    "cuda-arch-guard",
+    Severity.HIGH,
+    Effect.WRONG_RESULT,
+    EMPTY,
+    quiet=QUIET,
+    assumes=Assumption.CUDA_MACROS,
+    compiler_says=rf"{UNDECLARED}|{STOPPED}",
+    emulation_shows=True,
+)
 def cuda_arch_guard(unit: Unit) -> Iterator[Report]:
     """A test of `__CUDA_ARCH__` leaves AMD with an empty body, a stub or the host's branch.
 
@@ -73,9 +82,16 @@ def cuda_arch_guard(unit: Unit) -> Iterator[Report]:
             "a branch of its own.",
             key=test.test.code,
             causes=[(loss.at, "what AMD gets")],
+            effect=effect_of(unit, loss),
             fix=_let_amd_in(unit, loss),
             severity=Severity.NOTE if _is_never_called(unit, loss) else None,
         )
+
+
+def effect_of(unit: Unit, loss: Fallback) -> Effect:
+    if any(error.span == loss.at for error in unit.inclusion.errors):
+        return Effect.BUILD_ERROR
+    return Effect.RUN_TIME_FAILURE if loss.at else Effect.WRONG_RESULT
 
 
 def _is_never_called(unit: Unit, loss: Fallback) -> bool:

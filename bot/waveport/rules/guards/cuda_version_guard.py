@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 from waveport.analysis.fallbacks import losses
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
-from waveport.rules.rule import Report, changed, quote, rule
+from waveport.findings import Assumption, Effect, Severity
+from waveport.rules.guards.cuda_arch_guard import effect_of
+from waveport.rules.rule import STOPPED, UNDECLARED, Report, changed, quote, rule
 from waveport.vendors.macros import CUDA_VERSION_MACROS
 
 TOO_OLD = changed(
@@ -29,7 +30,15 @@ QUIET = (
 )
 
 
-@rule("cuda-version-guard", Severity.HIGH, TOO_OLD, quiet=QUIET)
+@rule(
+    "cuda-version-guard",
+    Severity.HIGH,
+    Effect.WRONG_RESULT,
+    TOO_OLD,
+    quiet=QUIET,
+    assumes=Assumption.CUDA_MACROS,
+    compiler_says=rf"{UNDECLARED}|{STOPPED}",
+)
 def cuda_version_guard(unit: Unit) -> Iterator[Report]:
     """A test of the CUDA version takes an AMD build for a very old CUDA, and shuts it out.
 
@@ -47,4 +56,5 @@ def cuda_version_guard(unit: Unit) -> Iterator[Report]:
                 "Test the vendor first, and the CUDA version only for NVIDIA.",
                 key=test.test.code,
                 causes=[(loss.at, "what AMD gets")],
+                effect=effect_of(unit, loss),
             )

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
 
 _FINE_GRAINED = frozenset(
@@ -27,7 +27,7 @@ MANAGED = changed(
 QUIET = ("__global__ void add(float* total) { unsafeAtomicAdd(total, 1.f); }",)
 
 
-@rule("float-atomic-fine-grained", Severity.HIGH, MANAGED, quiet=QUIET)
+@rule("float-atomic-fine-grained", Severity.HIGH, Effect.WRONG_RESULT, MANAGED, quiet=QUIET)
 def float_atomic_fine_grained(unit: Unit) -> Iterator[Report]:
     """On gfx90a, `unsafeAtomicAdd` is used in a file that allocates fine-grained memory.
 

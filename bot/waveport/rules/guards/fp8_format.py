@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
 
 _OCP_TYPES = frozenset(
@@ -26,7 +26,7 @@ RANGE = changed(
 QUIET = ("constexpr int kPixels = 448 * 448;",)
 
 
-@rule("fp8-format", Severity.HIGH, RANGE, quiet=QUIET)
+@rule("fp8-format", Severity.HIGH, Effect.WRONG_RESULT, RANGE, quiet=QUIET)
 def fp8_format(unit: Unit) -> Iterator[Report]:
     """The code assumes NVIDIA's FP8 format on a GPU that has the FNUZ one.
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
 _THREADS_PER_DIMENSION = 2**32
@@ -26,7 +26,7 @@ QUIET = (
 )
 
 
-@rule("grid-size-limit", Severity.HIGH, CLAMP, quiet=QUIET)
+@rule("grid-size-limit", Severity.HIGH, Effect.RUN_TIME_FAILURE, CLAMP, quiet=QUIET)
 def grid_size_limit(unit: Unit) -> Iterator[Report]:
     """A grid is capped at NVIDIA's limit, which is far above AMD's.
 

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from waveport.analysis.unit import Unit
 from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span
-from waveport.findings import Severity
-from waveport.rules.rule import Report, changed, rule
+from waveport.findings import Effect, Severity
+from waveport.rules.rule import STOPPED, UNDECLARED, Report, changed, rule
 from waveport.vendors.naming import vendor_by_name
 
 _SUCCESSORS = {
@@ -33,7 +33,14 @@ QUIET = (
 )
 
 
-@rule("removed-hip-macro", Severity.HIGH, HCC, quiet=QUIET)
+@rule(
+    "removed-hip-macro",
+    Severity.HIGH,
+    Effect.WRONG_RESULT,
+    HCC,
+    quiet=QUIET,
+    compiler_says=rf"{UNDECLARED}|{STOPPED}",
+)
 def removed_hip_macro(unit: Unit) -> Iterator[Report]:
     """The code tests for AMD by a name that ROCm 6.0 removed.
 
@@ -68,6 +75,7 @@ def removed_hip_macro(unit: Unit) -> Iterator[Report]:
                 "`hipDeviceProp_t` no longer has this field.",
                 "Use `gcnArchName`, a string such as `gfx942:sramecc+:xnack-`.",
                 key="gcnArch",
+                effect=Effect.BUILD_ERROR,
             )
 
 

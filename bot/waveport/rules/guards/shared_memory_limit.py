@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from waveport.analysis.facts import Argument, Trace
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Place, Report, changed, rule
 
 _ASKS_THE_DEVICE = re.compile(r"[sS]haredMem(ory)?Per|major")
@@ -26,7 +26,14 @@ QUIET = (
 )
 
 
-@rule("shared-memory-limit", Severity.CRITICAL, DYNAMIC, quiet=QUIET)
+@rule(
+    "shared-memory-limit",
+    Severity.CRITICAL,
+    Effect.RUN_TIME_FAILURE,
+    DYNAMIC,
+    quiet=QUIET,
+    compiler_says="local memory",
+)
 def shared_memory_limit(unit: Unit) -> Iterator[Report]:
     """A block asks for more shared memory than the GPU has.
 
@@ -42,14 +49,14 @@ def shared_memory_limit(unit: Unit) -> Iterator[Report]:
             for request in _requests(trace):
                 size = request.value.number
                 yield from _over(
-                    unit, request.site, size, "The launch fails on", request.value.origin
+                    unit, request.site, size, Effect.RUN_TIME_FAILURE, request.value.origin
                 )
     for trace in unit.device_traces:
         sized = [(array.bytes, array) for array in trace.arrays if array.bytes]
         if sized and trace.function and trace.function.template is None:
             _, largest = max(sized, key=lambda pair: pair[0])
             total = sum({array.site.spelled: size for size, array in sized}.values())
-            yield from _over(unit, largest.site, total, "Does not build for", None)
+            yield from _over(unit, largest.site, total, Effect.BUILD_ERROR, None)
 
 
 def _requests(trace: Trace) -> Iterator[Argument]:
@@ -60,9 +67,10 @@ def _requests(trace: Trace) -> Iterator[Argument]:
 
 
 def _over(
-    unit: Unit, at: Place, size: int | None, outcome: str, origin: Place | None
+    unit: Unit, at: Place, size: int | None, effect: Effect, origin: Place | None
 ) -> Iterator[Report]:
     limit = unit.target.lds_bytes
+    outcome = "Does not build for" if effect is Effect.BUILD_ERROR else "The launch fails on"
     if size is not None and size > limit:
         yield Report(
             at,
@@ -70,4 +78,5 @@ def _over(
             f"This comes to {size:,} bytes for a block, and {unit.target.card} has {limit:,}.",
             "Use smaller tiles where `prop.sharedMemPerBlockOptin` or the vendor calls for them.",
             causes=[(origin, "the size is defined here")],
+            effect=effect,
         )

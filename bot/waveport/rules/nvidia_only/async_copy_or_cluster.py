@@ -3,8 +3,8 @@ from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import Span
-from waveport.findings import Severity
-from waveport.rules.rule import Example, Report, quote, rule
+from waveport.findings import Effect, Severity
+from waveport.rules.rule import UNDECLARED, Example, Report, quote, rule
 
 _COPIES, _CLUSTERS = "asynchronous copies", "thread-block clusters"
 _MAPS, _DEPENDENT = "tensor maps", "dependent launches"
@@ -49,7 +49,15 @@ PIPELINE = Example(
 QUIET = ("void copy(void* to, void* from) { cudaMemcpyAsync(to, from, 4, cudaMemcpyDefault); }",)
 
 
-@rule("async-copy-or-cluster", Severity.CRITICAL, PIPELINE, quiet=QUIET)
+@rule(
+    "async-copy-or-cluster",
+    Severity.CRITICAL,
+    Effect.BUILD_ERROR,
+    PIPELINE,
+    quiet=QUIET,
+    compiler_says=UNDECLARED,
+    rewrite="asynchronous copies and clusters have no AMD counterpart",
+)
 def async_copy_or_cluster(unit: Unit) -> Iterator[Report]:
     """An AMD build reaches pipelines, tensor maps, clusters or dependent launches.
 

@@ -4,8 +4,8 @@ from itertools import islice
 
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import Span
-from waveport.findings import Severity
-from waveport.rules.rule import Report, changed, rule
+from waveport.findings import Assumption, Effect, Severity
+from waveport.rules.rule import UNDECLARED, Report, changed, rule
 from waveport.vendors.hipnames import hip_header, hip_name, is_checked
 
 LEFT_OVER = changed(
@@ -21,7 +21,15 @@ LEFT_OVER = changed(
 QUIET = ("int cudaDeviceCountOfOurOwn();",)
 
 
-@rule("cuda-api-name", Severity.HIGH, LEFT_OVER, quiet=QUIET)
+@rule(
+    "cuda-api-name",
+    Severity.HIGH,
+    Effect.BUILD_ERROR,
+    LEFT_OVER,
+    quiet=QUIET,
+    assumes=Assumption.CUDA_NAMES,
+    compiler_says=UNDECLARED,
+)
 def cuda_api_name(unit: Unit) -> Iterator[Report]:
     """A CUDA name is left in a `.hip` file.
 

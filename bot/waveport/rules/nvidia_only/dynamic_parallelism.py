@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
 
 CHILD = changed(
@@ -14,7 +14,14 @@ CHILD = changed(
 )
 
 
-@rule("dynamic-parallelism", Severity.CRITICAL, CHILD)
+@rule(
+    "dynamic-parallelism",
+    Severity.CRITICAL,
+    Effect.BUILD_ERROR,
+    CHILD,
+    compiler_says="reference to __(global|host)__",
+    rewrite="kernels cannot launch kernels on AMD",
+)
 def dynamic_parallelism(unit: Unit) -> Iterator[Report]:
     """A kernel is launched from device code.
 

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role
 from waveport.cpp.text import Span
-from waveport.findings import Edit, Severity
+from waveport.findings import Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.vendors.vocabulary import TAKE_VOID_KERNEL
 
@@ -29,7 +29,14 @@ QUIET = (
 )
 
 
-@rule("func-pointer-cast", Severity.HIGH, ATTRIBUTE, quiet=QUIET)
+@rule(
+    "func-pointer-cast",
+    Severity.HIGH,
+    Effect.BUILD_ERROR,
+    ATTRIBUTE,
+    quiet=QUIET,
+    compiler_says="no matching function|cannot initialize",
+)
 def func_pointer_cast(unit: Unit) -> Iterator[Report]:
     """A kernel is passed without a cast where HIP takes only `const void*`.
 

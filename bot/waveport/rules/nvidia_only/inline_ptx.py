@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import Span
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
 
 _ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
@@ -36,7 +36,15 @@ QUIET = (
 )
 
 
-@rule("inline-ptx", Severity.CRITICAL, EXP, quiet=QUIET)
+@rule(
+    "inline-ptx",
+    Severity.CRITICAL,
+    Effect.BUILD_ERROR,
+    EXP,
+    quiet=QUIET,
+    compiler_says=r"\basm\b|assembly|constraint",
+    rewrite="inline PTX has to be rewritten",
+)
 def inline_ptx(unit: Unit) -> Iterator[Report]:
     """An `asm` statement holds PTX, and an AMD build reaches it.
 

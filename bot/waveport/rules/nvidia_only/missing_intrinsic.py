@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
 from waveport.analysis.wrappers import function_around
-from waveport.findings import Severity
-from waveport.rules.rule import Report, changed, rule
+from waveport.findings import Effect, Severity
+from waveport.rules.rule import UNDECLARED, Report, changed, rule
 from waveport.vendors.vocabulary import ATOMICS, COLLECTIVES, REDUCTIONS
 
 _SIMD_OPERATIONS = (
@@ -66,7 +66,14 @@ QUIET = (
 )
 
 
-@rule("missing-intrinsic", Severity.CRITICAL, WITH_WRAPPER, quiet=QUIET)
+@rule(
+    "missing-intrinsic",
+    Severity.CRITICAL,
+    Effect.BUILD_ERROR,
+    WITH_WRAPPER,
+    quiet=QUIET,
+    compiler_says=f"{UNDECLARED}|no matching function",
+)
 def missing_intrinsic(unit: Unit) -> Iterator[Report]:
     """An AMD build reaches an intrinsic that HIP does not declare.
 

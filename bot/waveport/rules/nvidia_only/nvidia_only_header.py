@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
 
 _ABSENT = re.compile(
@@ -18,7 +18,13 @@ OCCUPANCY = changed(
 )
 
 
-@rule("nvidia-only-header", Severity.HIGH, OCCUPANCY, quiet=["#include <cuda_fp16.h>"])
+@rule(
+    "nvidia-only-header",
+    Severity.HIGH,
+    Effect.BUILD_ERROR,
+    OCCUPANCY,
+    quiet=["#include <cuda_fp16.h>"],
+)
 def nvidia_only_header(unit: Unit) -> Iterator[Report]:
     """An AMD build includes a toolkit header that HIP lacks and no translator maps.
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
-from waveport.rules.rule import Example, Report, rule
+from waveport.findings import Effect, Severity
+from waveport.rules.rule import UNDECLARED, Example, Report, rule
 
 _SHAPES = ("1D", "2D", "3D", "1DLayered", "2DLayered", "Cubemap", "CubemapLayered")
 _FETCHES = frozenset(
@@ -32,7 +32,15 @@ QUIET = (
 )
 
 
-@rule("texture-unsupported", Severity.CRITICAL, FETCH, quiet=QUIET)
+@rule(
+    "texture-unsupported",
+    Severity.CRITICAL,
+    Effect.BUILD_ERROR,
+    FETCH,
+    quiet=QUIET,
+    compiler_says=f"{UNDECLARED}|unavailable|texture|image",
+    rewrite="texture code has to be rewritten",
+)
 def texture_unsupported(unit: Unit) -> Iterator[Report]:
     """A texture or surface is used on a GPU that has no image instructions.
 

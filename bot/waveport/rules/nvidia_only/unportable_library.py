@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
 from waveport.vendors.libraries import library_of_header
 
@@ -10,7 +10,14 @@ CUDNN = changed(
 )
 
 
-@rule("unportable-library", Severity.HIGH, CUDNN, quiet=["#include <cub/cub.cuh>"])
+@rule(
+    "unportable-library",
+    Severity.HIGH,
+    Effect.BUILD_ERROR,
+    CUDNN,
+    quiet=["#include <cub/cub.cuh>"],
+    rewrite="a library has no drop-in counterpart",
+)
 def unportable_library(unit: Unit) -> Iterator[Report]:
     """An AMD build includes an NVIDIA library whose counterpart has another API.
 

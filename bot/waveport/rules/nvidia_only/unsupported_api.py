@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
-from waveport.rules.rule import Report, changed, rule
+from waveport.findings import Effect, Severity
+from waveport.rules.rule import UNDECLARED, Report, changed, rule
 
 _FEATURES = {
     "persisting L2 cache": "cudaCtxResetPersistingL2Cache cuCtxResetPersistingL2Cache"
@@ -27,7 +27,9 @@ L2 = changed(
 QUIET = ("void begin(cudaStream_t s) { cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal); }",)
 
 
-@rule("unsupported-api", Severity.HIGH, L2, quiet=QUIET)
+@rule(
+    "unsupported-api", Severity.HIGH, Effect.BUILD_ERROR, L2, quiet=QUIET, compiler_says=UNDECLARED
+)
 def unsupported_api(unit: Unit) -> Iterator[Report]:
     """An AMD build reaches a runtime call that has no HIP form.
 

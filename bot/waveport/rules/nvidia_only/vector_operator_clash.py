@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import words_of
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
 
 _OPERATORS = frozenset(f"operator{symbol}=" for symbol in "+-*/")
@@ -26,7 +26,14 @@ QUIET = (
 )
 
 
-@rule("vector-operator-clash", Severity.HIGH, COMPOUND, quiet=QUIET)
+@rule(
+    "vector-operator-clash",
+    Severity.HIGH,
+    Effect.BUILD_ERROR,
+    COMPOUND,
+    quiet=QUIET,
+    compiler_says="ambiguous|redefinition",
+)
 def vector_operator_clash(unit: Unit) -> Iterator[Report]:
     """A home-made compound operator collides with the one that HIP's vector types bring.
 

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import Span
-from waveport.findings import Severity
-from waveport.rules.rule import Example, Report, rule
+from waveport.findings import Effect, Severity
+from waveport.rules.rule import UNDECLARED, Example, Report, rule
 
 _WMMA_CALL = re.compile(r"wmma(?<!\w{5})\s*::\s*\w+")
 
@@ -25,7 +25,15 @@ HEADER = Example(
 )
 
 
-@rule("wmma-api", Severity.CRITICAL, HEADER, quiet=["rocwmma::accumulator* sums;"])
+@rule(
+    "wmma-api",
+    Severity.CRITICAL,
+    Effect.BUILD_ERROR,
+    HEADER,
+    quiet=["rocwmma::accumulator* sums;"],
+    compiler_says=f"{UNDECLARED}|expected namespace",
+    rewrite="matrix-core code has to be rewritten",
+)
 def wmma_api(unit: Unit) -> Iterator[Report]:
     """An AMD build reaches NVIDIA's warp matrix API.
 

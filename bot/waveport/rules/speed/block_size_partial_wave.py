@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
 from waveport.cpp.outline import Function
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
 from waveport.vendors.vocabulary import Topic, names_wave_width
 
@@ -28,7 +28,7 @@ QUIET = (
 )
 
 
-@rule("block-size-partial-wave", Severity.MEDIUM, SMALL, quiet=QUIET)
+@rule("block-size-partial-wave", Severity.MEDIUM, Effect.SLOW, SMALL, quiet=QUIET)
 def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
     """A block is no multiple of the wave, so lanes stand idle in every block.
 

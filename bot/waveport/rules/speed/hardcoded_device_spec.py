@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import Span
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Example, Report, rule
 from waveport.vendors.naming import name_parts
 
@@ -30,7 +30,7 @@ SMS = Example(
 QUIET = ("constexpr int kColumns = 132;\nint width() { return kColumns; }",)
 
 
-@rule("hardcoded-device-spec", Severity.MEDIUM, SMS, quiet=QUIET)
+@rule("hardcoded-device-spec", Severity.MEDIUM, Effect.SLOW, SMS, quiet=QUIET)
 def hardcoded_device_spec(unit: Unit) -> Iterator[Report]:
     """An NVIDIA card's memory size or number of SMs is written into the code.
 

@@ -3,7 +3,7 @@ from math import ceil
 
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import WIDE_WAVE
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Example, Report, rule
 
 _SIMDS = 4
@@ -25,7 +25,14 @@ TIGHT = Example(
 QUIET = ("__global__ void __launch_bounds__(256, 4) scale(float* x) { x[threadIdx.x] *= 2; }",)
 
 
-@rule("launch-bounds-min-blocks", Severity.MEDIUM, TIGHT, quiet=QUIET)
+@rule(
+    "launch-bounds-min-blocks",
+    Severity.MEDIUM,
+    Effect.SLOW,
+    TIGHT,
+    quiet=QUIET,
+    assumes=Assumption.BLOCKS_PER_SM,
+)
 def launch_bounds_min_blocks(unit: Unit) -> Iterator[Report]:
     """The second argument of `__launch_bounds__` means something else on AMD, and costs registers.
 

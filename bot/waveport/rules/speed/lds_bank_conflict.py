@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from waveport.analysis.facts import Access, Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role, Taint, Test
-from waveport.findings import Edit, Severity
+from waveport.findings import Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
 _BANK_ROW_BYTES = 128
@@ -31,7 +31,7 @@ QUIET = (
 )
 
 
-@rule("lds-bank-conflict", Severity.MEDIUM, TRANSPOSE, quiet=QUIET)
+@rule("lds-bank-conflict", Severity.MEDIUM, Effect.SLOW, TRANSPOSE, quiet=QUIET)
 def lds_bank_conflict(unit: Unit) -> Iterator[Report]:
     """Neighbouring lanes walk down a column of a shared array, and all hit one bank.
 

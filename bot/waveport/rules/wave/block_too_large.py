@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
 _MOST_THREADS = 1024
@@ -22,7 +22,15 @@ QUIET = (
 )
 
 
-@rule("block-too-large", Severity.CRITICAL, ROWS, quiet=QUIET, wide_waves_only=True)
+@rule(
+    "block-too-large",
+    Severity.CRITICAL,
+    Effect.RUN_TIME_FAILURE,
+    ROWS,
+    quiet=QUIET,
+    assumes=Assumption.WARP_OF_32,
+    emulation_shows=True,
+)
 def block_too_large(unit: Unit) -> Iterator[Report]:
     """A block that is sized in warps outgrows its limit when a warp has 64 lanes.
 

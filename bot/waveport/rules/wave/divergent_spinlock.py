@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from waveport.analysis.facts import Guards, Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, Role, Taint
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Example, Report, rule
 
 TALLY = Example(
@@ -36,7 +36,9 @@ QUIET = (
 )
 
 
-@rule("divergent-spinlock", Severity.CRITICAL, TALLY, quiet=QUIET)
+@rule(
+    "divergent-spinlock", Severity.CRITICAL, Effect.HANG, TALLY, quiet=QUIET, emulation_shows=True
+)
 def divergent_spinlock(unit: Unit) -> Iterator[Report]:
     """Lanes of one wave compete for a spin lock.
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import HostWidth, Value
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Place, Report, changed, rule
 from waveport.vendors.vocabulary import names_wave_width
 
@@ -37,7 +37,15 @@ QUIET = (
 )
 
 
-@rule("host-device-warp-size", Severity.CRITICAL, LAUNCH, quiet=QUIET, wide_waves_only=True)
+@rule(
+    "host-device-warp-size",
+    Severity.CRITICAL,
+    Effect.WRONG_RESULT,
+    LAUNCH,
+    quiet=QUIET,
+    assumes=Assumption.WARP_OF_32,
+    emulation_shows=True,
+)
 def host_device_warp_size(unit: Unit) -> Iterator[Report]:
     """A width chosen by a device-only macro is 64 in the kernel and 32 where it is launched.
 

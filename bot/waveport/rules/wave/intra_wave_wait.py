@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from waveport.analysis.facts import Guards, Spin, Store
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role, Taint, Test
-from waveport.findings import Severity
+from waveport.findings import Effect, Severity
 from waveport.rules.rule import Example, Report, quote, rule
 
 FLAG = Example(
@@ -39,7 +39,7 @@ QUIET = (
 )
 
 
-@rule("intra-wave-wait", Severity.HIGH, FLAG, quiet=QUIET)
+@rule("intra-wave-wait", Severity.HIGH, Effect.HANG, FLAG, quiet=QUIET, emulation_shows=True)
 def intra_wave_wait(unit: Unit) -> Iterator[Report]:
     """Lanes wait for a flag that other lanes of their own wave must set.
 

@@ -5,7 +5,7 @@ from waveport.analysis.facts import Trace
 from waveport.analysis.reductions import reductions
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, HostWidth, Role
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Cause, Place, Report, changed, quote, rule
 from waveport.vendors.vocabulary import names_lane, names_warp
 
@@ -49,7 +49,16 @@ QUIET = (
 _HINT = "Use one width throughout: either `warpSize`, or 32, with 32 as the width of any shuffle."
 
 
-@rule("lane-index-mismatch", Severity.CRITICAL, LADDER, STRIDE, quiet=QUIET, wide_waves_only=True)
+@rule(
+    "lane-index-mismatch",
+    Severity.CRITICAL,
+    Effect.WRONG_RESULT,
+    LADDER,
+    STRIDE,
+    quiet=QUIET,
+    assumes=Assumption.WARP_OF_32,
+    emulation_shows=True,
+)
 def lane_index_mismatch(unit: Unit) -> Iterator[Report]:
     """Groups of 32 and the hardware's width index the same data.
 

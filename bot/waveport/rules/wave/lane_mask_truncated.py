@@ -4,7 +4,7 @@ from waveport.analysis.facts import Narrowing, Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Role, Vote, only_low_lanes
 from waveport.analysis.wrappers import is_dropped
-from waveport.findings import Edit, Severity
+from waveport.findings import Assumption, Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
 RANK = changed(
@@ -38,7 +38,16 @@ QUIET = (
 )
 
 
-@rule("lane-mask-truncated", Severity.CRITICAL, RANK, quiet=QUIET, wide_waves_only=True)
+@rule(
+    "lane-mask-truncated",
+    Severity.CRITICAL,
+    Effect.WRONG_RESULT,
+    RANK,
+    quiet=QUIET,
+    assumes=Assumption.WARP_OF_32,
+    compiler_says="call to .__ffs. is ambiguous",
+    emulation_shows=True,
+)
 def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
     """A lane mask kept in 32 bits loses lanes 32 to 63.
 
@@ -66,6 +75,7 @@ def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
                 label="only 32 bits",
                 causes=[(vote.site, "gives 64 bits") for vote in votes[:1]],
                 fix=fix,
+                effect=Effect.BUILD_ERROR if _is_ambiguous_call(narrowing) else None,
             )
 
 

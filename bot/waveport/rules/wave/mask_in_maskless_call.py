@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from waveport.analysis.facts import Call
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Vote
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.vendors.vocabulary import SHUFFLES
 
@@ -26,7 +26,16 @@ RENAMED = changed(
 QUIET = ("__device__ unsigned spread(unsigned mask) { return __shfl(mask, 0, 16); }",)
 
 
-@rule("mask-in-maskless-call", Severity.CRITICAL, RENAMED, quiet=QUIET, about_wave_width=True)
+@rule(
+    "mask-in-maskless-call",
+    Severity.CRITICAL,
+    Effect.WRONG_RESULT,
+    RENAMED,
+    quiet=QUIET,
+    assumes=Assumption.MASK_ARGUMENT,
+    compiler_says="no matching function",
+    emulation_shows=True,
+)
 def mask_in_maskless_call(unit: Unit) -> Iterator[Report]:
     """A `*_sync` call lost its suffix and kept its mask.
 
@@ -55,6 +64,7 @@ def mask_in_maskless_call(unit: Unit) -> Iterator[Report]:
                 key=call.name if macro else None,
                 causes=[(call.site.span, "used here")],
                 fix=[removal] if safe else (),
+                effect=None if builds else Effect.BUILD_ERROR,
             )
 
 

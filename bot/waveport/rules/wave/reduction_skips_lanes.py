@@ -4,7 +4,7 @@ from waveport.analysis.facts import Access, Trace
 from waveport.analysis.reductions import Reduction, reductions
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Exchange, Role, reach
-from waveport.findings import Edit, Severity
+from waveport.findings import Assumption, Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
 LADDER = changed(
@@ -37,7 +37,15 @@ QUIET = (
 )
 
 
-@rule("reduction-skips-lanes", Severity.CRITICAL, LADDER, quiet=QUIET, wide_waves_only=True)
+@rule(
+    "reduction-skips-lanes",
+    Severity.CRITICAL,
+    Effect.WRONG_RESULT,
+    LADDER,
+    quiet=QUIET,
+    assumes=Assumption.WARP_OF_32,
+    emulation_shows=True,
+)
 def reduction_skips_lanes(unit: Unit) -> Iterator[Report]:
     """A reduction covers 32 lanes, and its result is taken for the whole wave's.
 

@@ -14,7 +14,7 @@ from waveport.analysis.values import (
     only_low_lanes,
     reach,
 )
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Place, Report, changed, quote, rule
 
 _DIVISOR = re.compile(r"[%/] ?([A-Za-z_]\w*)$")
@@ -45,7 +45,15 @@ QUIET = (
 )
 
 
-@rule("shuffle-no-width", Severity.CRITICAL, BROADCAST, quiet=QUIET, wide_waves_only=True)
+@rule(
+    "shuffle-no-width",
+    Severity.CRITICAL,
+    Effect.WRONG_RESULT,
+    BROADCAST,
+    quiet=QUIET,
+    assumes=Assumption.WARP_OF_32,
+    emulation_shows=True,
+)
 def shuffle_no_width(unit: Unit) -> Iterator[Report]:
     """An indexed shuffle has no width, in code that works in groups of 32.
 

@@ -4,7 +4,7 @@ from waveport.analysis.facts import Call
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role, Value
 from waveport.analysis.wrappers import Wrapper, wrapper_for
-from waveport.findings import Edit, Severity
+from waveport.findings import Assumption, Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.vendors.vocabulary import COLLECTIVES
 
@@ -44,7 +44,16 @@ QUIET = (
 )
 
 
-@rule("sync-mask-32bit", Severity.CRITICAL, WITH_WRAPPER, quiet=QUIET, about_wave_width=True)
+@rule(
+    "sync-mask-32bit",
+    Severity.CRITICAL,
+    Effect.BUILD_ERROR,
+    WITH_WRAPPER,
+    quiet=QUIET,
+    assumes=Assumption.MASK_OF_32_BITS,
+    compiler_says="mask must be",
+    emulation_shows=True,
+)
 def sync_mask_32bit(unit: Unit) -> Iterator[Report]:
     """A `*_sync` intrinsic is given a 32-bit lane mask.
 
@@ -94,6 +103,7 @@ def _report(unit: Unit, call: Call, mask: Value) -> Report:
         key=mask.origin.code if mask.origin and mask.origin.code.isidentifier() else "",
         causes=[(mask.origin, "the mask is defined here"), (call.site.span, "used here")],
         fix=_through(wrapper, call) if wrapper else (),
+        effect=None if mask.bits == 32 else Effect.RUN_TIME_FAILURE,
     )
 
 

@@ -4,7 +4,7 @@ from waveport.analysis.facts import Store
 from waveport.analysis.reductions import leaders
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, Role, Taint, Value, Vote
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Example, Report, quote, rule
 from waveport.vendors.vocabulary import REDUCTIONS
 
@@ -47,7 +47,15 @@ QUIET = (
 )
 
 
-@rule("vote-spans-warps", Severity.HIGH, PER_ROW, quiet=QUIET, wide_waves_only=True)
+@rule(
+    "vote-spans-warps",
+    Severity.HIGH,
+    Effect.WRONG_RESULT,
+    PER_ROW,
+    quiet=QUIET,
+    assumes=Assumption.WARP_OF_32,
+    emulation_shows=True,
+)
 def vote_spans_warps(unit: Unit) -> Iterator[Report]:
     """A vote over the whole wave gives a result for one group of 32.
 

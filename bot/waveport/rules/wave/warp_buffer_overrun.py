@@ -4,7 +4,7 @@ from waveport.analysis.facts import Guards
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import WIDE_WAVE, Role, Value
 from waveport.cpp.syntax import Site
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
 _FOR_EACH_LANE = "If each lane needs a slot of its own, give the array 64."
@@ -38,7 +38,15 @@ QUIET = (
 )
 
 
-@rule("warp-buffer-overrun", Severity.CRITICAL, PARTIALS, quiet=QUIET, wide_waves_only=True)
+@rule(
+    "warp-buffer-overrun",
+    Severity.CRITICAL,
+    Effect.WRONG_RESULT,
+    PARTIALS,
+    quiet=QUIET,
+    assumes=Assumption.WARP_OF_32,
+    emulation_shows=True,
+)
 def warp_buffer_overrun(unit: Unit) -> Iterator[Report]:
     """A shared array with fewer than 64 slots is indexed by the hardware lane.
 

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from waveport.analysis.facts import Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role, SharedArray, Split, Taint, Value
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Place, Report, changed, quote, rule
 
 PARTIALS = changed(
@@ -32,7 +32,15 @@ QUIET = (
 )
 
 
-@rule("warp-count-mismatch", Severity.CRITICAL, PARTIALS, quiet=QUIET, wide_waves_only=True)
+@rule(
+    "warp-count-mismatch",
+    Severity.CRITICAL,
+    Effect.WRONG_RESULT,
+    PARTIALS,
+    quiet=QUIET,
+    assumes=Assumption.WARP_OF_32,
+    emulation_shows=True,
+)
 def warp_count_mismatch(unit: Unit) -> Iterator[Report]:
     """Warps are numbered by one width and counted by another.
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Example, Report, quote, rule
 from waveport.vendors.vocabulary import names_wave_width
 
@@ -30,7 +30,16 @@ QUIET = (
 )
 
 
-@rule("warp-size-constant", Severity.HIGH, EXPORTED, quiet=QUIET, wide_waves_only=True)
+@rule(
+    "warp-size-constant",
+    Severity.HIGH,
+    Effect.WRONG_RESULT,
+    EXPORTED,
+    quiet=QUIET,
+    assumes=Assumption.DECLARED_WARP_OF_32,
+    compiler_says="static assertion",
+    emulation_shows=True,
+)
 def warp_size_constant(unit: Unit) -> Iterator[Report]:
     """A header tells every vendor that a warp has 32 lanes, or the code insists on it.
 
@@ -64,10 +73,12 @@ def warp_size_constant(unit: Unit) -> Iterator[Report]:
                 always and test.symbol == "==" and {side.number for side in sides} == {32, 64}
             )
             if demands_32 and any(s.is_hardware_width for s in sides) and unit.owns(test.site):
+                is_static = "static_assert" in test.site.span.location().text
                 yield Report(
                     test.site,
                     f"Fails on {card}: this insists on 32 lanes",
                     f"{quote(test.site)} demands a width of 32, and a wave has 64 lanes there.",
                     "Make the code follow `warpSize`, or work in explicit groups of 32 and drop "
                     "the check.",
+                    effect=Effect.BUILD_ERROR if is_static else Effect.RUN_TIME_FAILURE,
                 )

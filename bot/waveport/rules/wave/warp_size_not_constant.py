@@ -5,7 +5,7 @@ from waveport.analysis.unit import Unit
 from waveport.analysis.values import RunTimeWidth, Value
 from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span
-from waveport.findings import Severity
+from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Place, Report, changed, rule
 from waveport.vendors.macros import WAVEFRONT_MACROS
 
@@ -36,7 +36,15 @@ _HINT = (
 _ON_THE_HOST = "exists only in device code"
 
 
-@rule("warp-size-not-constant", Severity.CRITICAL, BOUND, quiet=QUIET, about_wave_width=True)
+@rule(
+    "warp-size-not-constant",
+    Severity.CRITICAL,
+    Effect.BUILD_ERROR,
+    BOUND,
+    quiet=QUIET,
+    assumes=Assumption.CONSTANT_WIDTH,
+    compiler_says="constant|warpSize|variable.length|reference to __device__",
+)
 def warp_size_not_constant(unit: Unit) -> Iterator[Report]:
     """The hardware's width is used where a constant is needed, or on the host.
 
