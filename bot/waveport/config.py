@@ -95,6 +95,9 @@ class Config(_Table):
             },
             exclude=tuple(self.exclude),
             fail_on=Severity(self.fail_on) if self.fail_on else None,
+            compile_commands=self.build.compile_commands,
+            include_folders=tuple(self.build.include),
+            flags=tuple(self.build.flags),
         )
 
 

@@ -1,7 +1,7 @@
 """What a repository asks of the scanner. Plain data, so a scan with no config file starts fast."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from waveport.findings import Severity
 from waveport.vendors.targets import MI300X, Target
@@ -15,3 +15,19 @@ class Policy:
     severities: Mapping[str, Severity | None] = field(default_factory=dict)  # None: switched off
     exclude: tuple[str, ...] = ()  # globs, relative to the tree's root
     fail_on: Severity | None = None
+    folder: str = ""  # of waveport.toml, ending in a slash; the paths below are relative to it
+    compile_commands: str | None = None
+    include_folders: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+
+    def below(self, folder: str) -> "Policy":
+        """For a tree in which waveport.toml lies in `folder`, which is "" or ends in a slash."""
+        exclude = tuple(_below(folder, pattern) for pattern in self.exclude)
+        return replace(self, folder=folder, exclude=exclude)
+
+
+def _below(folder: str, pattern: str) -> str:
+    if not folder:
+        return pattern
+    anywhere = "" if "/" in pattern.rstrip("/") else "**/"
+    return folder + anywhere + pattern.removeprefix("./").removeprefix("/")

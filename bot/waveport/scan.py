@@ -79,7 +79,7 @@ class _FileScan:
         found: dict[tuple[str, Location], Finding] = {}
         for root, target in product(roots, self._project.policy.targets):
             if (root, target) not in self._units:
-                unit = self._project.unit(self._path, target, self._deadline, root)
+                unit = Unit.of(self._project, self._path, target, self._deadline, root)
                 self._units[root, target] = unit
             for finding in self._of_unit(self._units[root, target], shallow):
                 identity = (finding.rule, replace(finding.at, label=""))

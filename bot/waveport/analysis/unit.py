@@ -19,7 +19,9 @@ from waveport.cpp.syntax import Site, occurrences
 from waveport.cpp.text import SourceFile, Span, words_of
 from waveport.lazy import lazy
 from waveport.policy import Policy
-from waveport.project.files import SOURCE_SUFFIXES, Files
+from waveport.project.files import SOURCE_SUFFIXES
+from waveport.project.includes import IncludeGraph
+from waveport.project.project import Project
 from waveport.vendors.headers import PYTORCH_HEADERS
 from waveport.vendors.naming import names_amd, vendor_by_name
 from waveport.vendors.targets import Target
@@ -35,7 +37,7 @@ _WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
 class Unit:
     def __init__(
         self,
-        files: Files,
+        files: IncludeGraph,
         policy: Policy,
         target: Target,
         deadline: Deadline,
@@ -57,6 +59,19 @@ class Unit:
             self._host = Constants(host, target, deadline, tracer.evaluate, self._device)
         self._traces: dict[Function, Trace] = {}
         self.reads_functions = True  # off where only the cheap, word-level findings are wanted
+
+    @classmethod
+    def of(
+        cls,
+        project: Project,
+        path: str,
+        target: Target,
+        deadline: Deadline,
+        root: str | None = None,
+    ) -> "Unit":
+        """`path` as it is compiled for `target`: alone, or as included by `root`."""
+        passes = project.passes(path, target, deadline, root)
+        return cls(project.includes, project.policy, target, deadline, *passes)
 
     # The file
 

@@ -19,7 +19,6 @@ from waveport.codeobject.containers import Embedded, code_objects
 from waveport.codeobject.model import Resources
 from waveport.codeobject.span import BinaryError
 from waveport.process import run_limited, scrubbed_environment
-from waveport.vendors.targets import TARGETS
 
 MEMORY_BYTES = 16 * 2**30
 
@@ -86,12 +85,12 @@ class Compiling:
 
     def _pair(self, recipe: Recipe, target: str, *, host: bool) -> Pair:
         sides = self._sides
-        head = self._side(recipe, target, sides.top, recipe.path, recipe.flags, host=host)
+        head = self._side(recipe, target, sides.top, recipe.path, recipe.flags[target], host=host)
         old = sides.base_path(recipe.path)
         stopped_at_once = head.errors and head.errors[0].missing_header
         if old is None or head.trouble or stopped_at_once:
             return Pair(recipe, target, head, None)
-        flags = list(self._in_base(recipe.base_flags))
+        flags = list(self._in_base(recipe.base_flags[target]))
         base = self._side(recipe, target, sides.base_top, old, flags, host=host and not head.clean)
         return Pair(recipe, target, head, base)
 
@@ -107,7 +106,6 @@ class Compiling:
         self, recipe: Recipe, target: str, top: Path, path: str, flags: Sequence[str], *, host: bool
     ) -> CompilerOutput:
         outcomes = []
-        flags = [*(f"-D{name}={TARGETS[target].wavefront}" for name in recipe.widths), *flags]
         for with_cuda_names in recipe.with_cuda_names:
             command = self._compiler.hip_command(top / path, target)
             command += [*(self._cuda_names if with_cuda_names else ()), "-O3", *flags]

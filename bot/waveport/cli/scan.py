@@ -96,9 +96,9 @@ def _whole(workspace: Workspace, jobs: int | None) -> _Result:
 
 def _added(workspace: Workspace, base: str) -> _Result:
     from waveport.review.additions import find_additions
-    from waveport.review.sides import Sides
+    from waveport.review.sides import ReviewSides
 
-    added = find_additions(Sides(workspace.change(base), workspace.policy), workspace.scope)
+    added = find_additions(ReviewSides(workspace.change(base), workspace.policy), workspace.scope)
     files = len(added.changed) + len(added.includers)
     if added.includers_left_out:
         left_out = counted(added.includers_left_out, "more file")

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING
 from waveport.cli.usage import UsageError
 from waveport.findings import Finding, Location
 from waveport.policy import Policy
-from waveport.project.project import may_be_gpu_file
+from waveport.project.files import Files, may_be_gpu_file
 from waveport.review.scope import Scope
 from waveport.trees.change import Change
 from waveport.trees.folder import FolderTree, walk
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
     from waveport.config import Config
 
 CONFIG_FILE = "waveport.toml"  # as in waveport.config, which imports pydantic
-
-_INCLUDE = re.compile(rb'include[ \t]*"([^"\n\0/][^"\n\0]{0,200})"')
 
 
 @dataclass(frozen=True)
@@ -73,9 +70,7 @@ class Workspace:
     def policy(self) -> Policy:
         if self.config is None:
             return Policy()
-        policy = self.config.policy
-        folder = self.config_path.removesuffix(CONFIG_FILE)
-        return replace(policy, exclude=tuple(_under(folder, each) for each in policy.exclude))
+        return self.config.policy.below(self.config_path.removesuffix(CONFIG_FILE))
 
     def repository(self, needed_by: str) -> Repository:
         if not self.in_git:
@@ -157,27 +152,16 @@ def _surroundings(target: Path) -> tuple[Path, bool, Path | None]:
 
 def _included_beside(root: Path, sources: list[str]) -> set[str]:
     """With no repository to bound the tree, `#include "../x.h"` may lead out of the root."""
-    reader = FolderTree(root, ())
-    found: set[str] = set()
+    files = Files(FolderTree(root, ()))
     tried = set(sources)
     while sources:
         path = sources.pop()
-        if isinstance(content := reader.read([path])[path], bytes):
-            found.add(path)
-            names = map(os.fsdecode, _INCLUDE.findall(content))
-            beside = {posixpath.normpath(posixpath.join(path, "..", name)) for name in names}
-            sources += beside - tried
-            tried |= beside
-    return found
+        names = (name for name, quoted in files.named_headers(path) if quoted and name[0] != "/")
+        beside = {posixpath.normpath(posixpath.join(path, "..", name)) for name in names}
+        sources += beside - tried
+        tried |= beside
+    return set(filter(files.content_or_empty, tried))
 
 
 def _inside(root: Path, path: Path) -> str:
     return "" if path == root else path.relative_to(root).as_posix()
-
-
-def _under(folder: str, pattern: str) -> str:
-    """A pattern of the configuration in `folder`, as seen from the root."""
-    if not folder:
-        return pattern
-    anywhere = "" if "/" in pattern.rstrip("/") else "**/"
-    return folder + anywhere + pattern.removeprefix("./").removeprefix("/")

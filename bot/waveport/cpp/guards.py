@@ -1,19 +1,24 @@
 """Which macros an AMD build defines, the project's own vendor guards included."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from waveport.cpp.conditions import Absent, Definition
 from waveport.cpp.directives import Branch, Conditional, Directives, Include, walk
 from waveport.cpp.macros import predefined
-from waveport.policy import Policy
 from waveport.vendors import macros
 from waveport.vendors.naming import is_off_for_amd, name_parts, vendor_by_name
 from waveport.vendors.targets import Target
 
 
-def definitions(values: Mapping[str, str]) -> dict[str, Definition]:
-    return {name: predefined(name, value) for name, value in values.items()}
+def definitions(values: Mapping[str, str | None]) -> dict[str, Definition]:
+    """None undefines."""
+    return {name: _definition(name, value) for name, value in values.items()}
+
+
+@lru_cache(maxsize=8192)
+def _definition(name: str, value: str | None) -> Definition:
+    return Absent.UNDEFINED if value is None else predefined(name, value)
 
 
 HOST_PASS_MACROS = definitions(macros.host_pass_macros())
@@ -30,13 +35,15 @@ def assumed(name: str) -> Definition:
     return Absent.UNDEFINED if is_off_for_amd(name) else Absent.UNKNOWN
 
 
+@cache
 def device_pass_macros(target: Target) -> dict[str, Definition]:
     return definitions(macros.device_pass_macros(target))
 
 
-def build_macros(policy: Policy) -> dict[str, Definition]:
-    of_rocm = macros.hip_macros(policy.rocm) | macros.build_system_macros(policy.rocm)
-    return definitions({**macros.PLATFORM_MACROS, **of_rocm, **policy.defines})
+@cache
+def build_macros(rocm: macros.Release) -> dict[str, Definition]:
+    of_rocm = macros.hip_macros(rocm) | macros.build_system_macros(rocm)
+    return definitions({**macros.PLATFORM_MACROS, **of_rocm})
 
 
 def guards_shown_by(directives: Directives) -> dict[str, Definition]:

@@ -15,7 +15,7 @@ from waveport.cpp.macros import Macro, predefined
 from waveport.cpp.text import Span
 from waveport.port import cuda_tests
 from waveport.port.code import GUARD_PREFIX, Code
-from waveport.project.files import Files
+from waveport.project.includes import IncludeGraph
 from waveport.vendors.macros import CUDA_VERSION_MACROS, REMOVED_MACROS
 from waveport.vendors.naming import names_amd, vendor_by_name
 
@@ -26,7 +26,7 @@ _ON = predefined("AMD", "1")
 
 
 class Branches:
-    def __init__(self, files: Files, losing: Collection[tuple[str, int]]) -> None:
+    def __init__(self, files: IncludeGraph, losing: Collection[tuple[str, int]]) -> None:
         """`losing` has the path and line of each test that leaves AMD without working code."""
         self.codes: dict[str, Code] = {}
         self._files = files

@@ -71,7 +71,7 @@ class WideCode:
         if path not in self._units:
             target = max(self._project.policy.targets, key=lambda target: target.wavefront)
             try:
-                self._units[path] = self._project.unit(path, target, Deadline())
+                self._units[path] = Unit.of(self._project, path, target, Deadline())
             except (UnanalysableError, RecursionError):
                 self._units[path] = None
         return self._units[path]

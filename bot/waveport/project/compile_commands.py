@@ -1,58 +1,26 @@
-"""The flags in compile_commands.json, whether nvcc, hipcc or clang was to read them."""
+"""compile_commands.json: how the project's own build compiles each GPU source."""
 
 import json
 import os
 import posixpath
 import re
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from fnmatch import fnmatchcase
 
+from waveport.findings import Skipped
+from waveport.lazy import lazy
+from waveport.policy import Policy
 from waveport.project.files import SOURCE_SUFFIXES
-from waveport.vendors.naming import vendor_by_name
+from waveport.project.flags import Flags, read_flags
+from waveport.trees.folder import FolderTree
+from waveport.trees.tree import Tree
 
 FILE_NAME = "compile_commands.json"
 MAX_BYTES = 256 * 2**20
 
-_MAX_OPTION_FILE_BYTES = 2**20
-# Each spelling of a flag that takes a value, and clang's own. The longest comes first.
-_VALUED = {
-    "--undefine-macro": "-U",
-    "--system-include": "-isystem",
-    "--define-macro": "-D",
-    "--include-path": "-I",
-    "--options-file": "@",
-    "--pre-include": "-include",
-    "-include-pch": "",
-    "-idirafter": "-idirafter",
-    "-Xcompiler": "",
-    "-Xlinker": "",
-    "-include": "-include",
-    "-imacros": "-imacros",
-    "-isystem": "-isystem",
-    "-Xclang": "",
-    "-Xptxas": "",
-    "-iquote": "-iquote",
-    "-mllvm": "-mllvm",
-    "--std": "-std=",
-    "-optf": "@",
-    "-std": "-std=",
-    "-D": "-D",
-    "-I": "-I",
-    "-U": "-U",
-    "@": "@",
-}
-_NAMES_A_PATH = ("-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros")
-# What changes the code that clang generates, or the code that it accepts.
-_OF_CLANG = re.compile(
-    r"-O[0-3sz]?|-Ofast|--gpu-max-threads-per-block=\d+|-ffp-contract=[\w-]+"
-    r"|-m(no-)?(unsafe-fp-atomics|wavefrontsize64|cumode|tgsplit)|-mcode-object-version=\d"
-    r"|-f(no-)?(fast-math|finite-math-only|unsafe-math-optimizations|math-errno|signed-zeros"
-    r"|gpu-flush-denormals-to-zero|gpu-approx-transcendentals|gpu-defer-diag|ms-extensions"
-    r"|hip-fp32-correctly-rounded-divide-sqrt|offload-uniform-block|unroll-loops|slp-vectorize"
-    r"|strict-aliasing|exceptions|rtti|char8_t|(template|constexpr|bracket)-(depth|steps)=\d+)"
-)
+_IN_BUILD_FOLDER = f"*build*/{FILE_NAME}"
 _FOR_HIP = re.compile(r"(?:^|[\s/\"])(?:hipcc\b|-x\s*hip\b|--offload-arch=gfx|--amdgpu-target=)")
 
 
@@ -64,101 +32,101 @@ class CompileCommandsError(Exception):
 class CompileCommand:
     """How one file is compiled."""
 
-    line: str | Sequence[str]
-    folder: Path
+    words: Sequence[str]
+    folder: str  # where the compiler ran
     for_hip: bool  # else for NVIDIA
     written_in: str  # where the project lay when the file was written
-    top: Path  # where it lies now
+    tree: Tree
 
-    def flags(self) -> list[str]:
-        """Raises `CompileCommandsError`."""
-        return list(self._flags(_words(self.line), nested=False))
+    @lazy
+    def flags(self) -> Flags:
+        return read_flags(
+            self.words, self._located, for_hip=self.for_hip, option_file=self._option_file
+        )
 
-    def _flags(self, words: Sequence[str], nested: bool) -> Iterator[str]:
-        rest = iter(words)
-        for word in rest:
-            spelled = next((each for each in _VALUED if word.startswith(each)), None)
-            if spelled is None or word.startswith("-stdlib"):
-                if self.for_hip and _OF_CLANG.fullmatch(word):
-                    yield word
-                continue
-            flag = _VALUED[spelled]
-            value = word.removeprefix(spelled).removeprefix("=") or next(rest, "")
-            lists = not self.for_hip and flag in (*_NAMES_A_PATH, "@")  # nvcc takes "a,b"
-            for each in value.split(",") if lists else [value]:
-                if flag == "@" and not nested:
-                    yield from self._flags(self._option_file(each), nested=True)
-                elif flag != "@":
-                    yield from self._valued(flag, each)
+    def _located(self, flag: str, value: str) -> str | None:
+        path = self._path(value)
+        if flag == "-include":
+            is_there = posixpath.isabs(value) or isinstance(self.tree.read([path])[path], bytes)
+            return path if is_there else value  # the compiler looks for it on the include path
+        is_toolkit = not self.for_hip and os.path.lexists(f"{path}/crt/host_config.h")
+        return None if is_toolkit else path
 
-    def _valued(self, flag: str, value: str) -> Iterator[str]:
-        if flag in _NAMES_A_PATH:
-            path = self._path(value)
-            is_toolkit = not self.for_hip and os.path.lexists(path / "crt/host_config.h")
-            searched_for = flag in ("-include", "-imacros") and not os.path.lexists(path)
-            if not is_toolkit:
-                yield from (flag, value if searched_for else str(path))
-        elif flag == "-mllvm":
-            yield from (flag, value) if value.startswith("-amdgpu-") else ()
-        elif flag and value and (self.for_hip or not _means_nvidia(value.partition("=")[0])):
-            yield flag + value
-
-    def _path(self, value: str) -> Path:
-        return _moved(self.folder / value, self.written_in, self.top)
+    def _path(self, value: str) -> str:
+        path = posixpath.normpath(posixpath.join(self.folder, value))
+        if f"{path}/".startswith(f"{self.written_in}/"):
+            return posixpath.relpath(path, self.written_in or "/")
+        return path
 
     def _option_file(self, name: str) -> list[str]:
+        """Without it, include folders are worked out as if there were no database."""
+        path = self._path(name)
+        content = self.tree.read([path])[path]
         try:
-            with self._path(name).open("rb") as file:
-                return _words(os.fsdecode(file.read(_MAX_OPTION_FILE_BYTES)))
-        except OSError:
-            return []  # its include folders are worked out as if there were no database
+            return _words(os.fsdecode(content)) if isinstance(content, bytes) else []
+        except CompileCommandsError:
+            return []
 
 
 class CompileCommands:
-    """The entries for GPU code, by path below `top`. Raises `CompileCommandsError`."""
+    """The entries for GPU code, by path in the tree. Raises `CompileCommandsError`."""
 
-    def __init__(self, file: Path, top: Path, paths: Collection[str]) -> None:
-        self.file = file
+    def __init__(self, tree: Tree, path: str) -> None:
+        self.path = path
         self.listed: dict[str, CompileCommand] = {}
-        for number, entry in enumerate(_entries(file), 1):
+        self._nearest: dict[str, CompileCommand | None] = {}
+        top = str(tree.root.resolve()) if isinstance(tree, FolderTree) else ""
+        home = posixpath.dirname(posixpath.join(top or "/", path))
+        for number, entry in enumerate(_entries(tree, path), 1):
             line, folder, name = _parts(entry, number)
             text = line if isinstance(line, str) else " ".join(line)
             for_hip = bool(_FOR_HIP.search(text)) or name.lower().endswith(".hip")
             if not for_hip and not name.lower().endswith(SOURCE_SUFFIXES):
                 continue
-            whole = os.path.normpath(file.parent / folder / name)
-            if (path := _in_project(whole, top, paths)) is None:
+            folder = posixpath.join(home, folder)
+            whole = posixpath.normpath(posixpath.join(folder, name))
+            if (source := _in_project(whole, top, tree.paths())) is None:
                 continue
-            if path not in self.listed or for_hip > self.listed[path].for_hip:
-                written_in = whole.removesuffix(path).rstrip("/")
-                self.listed[path] = CompileCommand(
-                    line, file.parent / folder, for_hip, written_in, top
-                )
+            if source not in self.listed or for_hip > self.listed[source].for_hip:
+                written_in = whole.removesuffix(source).rstrip("/")
+                command = CompileCommand(_words(line), folder, for_hip, written_in, tree)
+                self.listed[source] = command
 
     def nearest(self, path: str) -> CompileCommand | None:
         """A new file is likely to be compiled as its neighbours are."""
         if path in self.listed:
             return self.listed[path]
-        shared = {other: len(posixpath.commonpath([path, other])) for other in self.listed}
-        return self.listed[max(shared, key=shared.__getitem__)] if shared else None
+        folder = posixpath.dirname(path)
+        if folder not in self._nearest:
+            shared = {other: len(posixpath.commonpath([folder, other])) for other in self.listed}
+            best = max(shared, key=shared.__getitem__, default=None)
+            self._nearest[folder] = self.listed[best] if best else None
+        return self._nearest[folder]
 
 
-def find_database(root: Path, named: str | None) -> Path | None:
-    if named is not None:
-        return root / named
-    places = (root / FILE_NAME, *sorted(root.glob(f"*build*/{FILE_NAME}")))
-    return next((place for place in places if place.is_file()), None)
+def find_compile_commands(tree: Tree, policy: Policy) -> str | None:
+    """Its path. On disk it is found even if git ignores it, as git mostly does."""
+    if policy.compile_commands is not None:
+        return posixpath.normpath(posixpath.join(policy.folder, policy.compile_commands))
+    if isinstance(tree, FolderTree):
+        root = tree.root / policy.folder
+        places = (root / FILE_NAME, *sorted(root.glob(_IN_BUILD_FOLDER)))
+        found = [place.relative_to(root).as_posix() for place in places if os.path.isfile(place)]  # noqa: PTH113 - it never raises
+    else:
+        named = (p for p in tree.paths() if p.endswith(FILE_NAME) and p.startswith(policy.folder))
+        below = sorted(path.removeprefix(policy.folder) for path in named)
+        found = [path for path in below if path == FILE_NAME]
+        found += [p for p in below if p.count("/") == 1 and fnmatchcase(p, _IN_BUILD_FOLDER)]
+    return policy.folder + found[0] if found else None
 
 
-def _entries(file: Path) -> list[object]:
+def _entries(tree: Tree, path: str) -> list[object]:
+    large = FolderTree(tree.root, (), MAX_BYTES) if isinstance(tree, FolderTree) else tree
+    content = large.read([path])[path]
+    if isinstance(content, Skipped):
+        raise CompileCommandsError(content.reason)
     try:
-        if not file.is_file():
-            raise CompileCommandsError("there is no such file")
-        if file.stat().st_size > MAX_BYTES:
-            raise CompileCommandsError(f"it is over the limit of {MAX_BYTES // 2**20} MiB")
-        entries = json.loads(file.read_bytes())
-    except OSError as error:
-        raise CompileCommandsError(str(error.strerror)) from None
+        entries = json.loads(content)
     except UnicodeDecodeError:
         raise CompileCommandsError("it is not UTF-8, as JSON requires") from None
     except (ValueError, RecursionError) as error:
@@ -182,26 +150,19 @@ def _parts(entry: object, number: int) -> tuple[str | list[str], str, str]:
 
 
 def _words(line: str | Sequence[str]) -> list[str]:
+    if not isinstance(line, str):
+        return list(line)
     try:
-        return shlex.split(line) if isinstance(line, str) else list(line)
+        return shlex.split(line) if re.search(r"""["'\\]""", line) else line.split()
     except ValueError as error:
         raise CompileCommandsError(f"a command cannot be read: {str(error).lower()}") from None
 
 
-def _in_project(whole: str, top: Path, paths: Collection[str]) -> str | None:
+def _in_project(whole: str, top: str, paths: Collection[str]) -> str | None:
     """By its longest ending, as the file may have been written on another machine."""
-    if whole.startswith(f"{top}/"):
+    if top and whole.startswith(f"{top}/"):
         endings = [whole.removeprefix(f"{top}/")]
     else:
         parts = whole.split("/")
         endings = ["/".join(parts[start:]) for start in range(1, len(parts))]
     return next((ending for ending in endings if ending in paths), None)
-
-
-def _moved(path: Path, old: str, new: Path) -> Path:
-    plain = Path(os.path.normpath(path))
-    return new / plain.relative_to(old) if old and plain.is_relative_to(old) else plain
-
-
-def _means_nvidia(macro: str) -> bool:
-    return macro.startswith(("__CUDA", "__NV")) or vendor_by_name(macro) is False

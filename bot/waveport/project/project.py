@@ -1,24 +1,25 @@
 """A tree as the scanner sees it: which files hold GPU code, and how an AMD build reaches them."""
 
-import gc
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from waveport.analysis.unit import Unit
-from waveport.cpp import guards
-from waveport.cpp.conditions import Definition
 from waveport.cpp.limits import Deadline, UnanalysableError
-from waveport.cpp.outline import FunctionSpan, Outline, PreprocessedFile
-from waveport.cpp.preprocessor import Inclusion, Preprocessor
+from waveport.cpp.outline import FunctionSpan, Outline
 from waveport.cpp.symbols import Symbols
-from waveport.cpp.text import Range
 from waveport.findings import Skipped
 from waveport.lazy import lazy
 from waveport.policy import Policy
 from waveport.project import cmake
-from waveport.project.files import GPU_SUFFIXES, SOURCE_SUFFIXES, Files, may_be_gpu_file
+from waveport.project.built import Answer, Built
+from waveport.project.compilation import Compilation
+from waveport.project.files import GPU_SUFFIXES, SOURCE_SUFFIXES, may_be_gpu_file
+from waveport.project.flags import NO_FLAGS, Flags
+from waveport.project.includes import IncludeGraph
+from waveport.project.passes import Passes
+from waveport.project.scripts import Scripts
+from waveport.project.statements import Statements
 from waveport.trees.tree import Tree
 from waveport.vendors.targets import Target
 
@@ -32,7 +33,6 @@ _NVIDIA_PATH = re.compile(
     r"(?<![a-z0-9])(?:sm_?(?:[7-9]\d|1[0-2]\d)a?|ampere|hopper|blackwell|cutlass|cudnn)(?![a-z0-9])",
     re.IGNORECASE,
 )
-_MOST_BYTES_KEPT = 20 * 2**20  # of text, whose model takes about six times that
 _MOST_BUILD_FILES = 200
 _MOST_INCLUDERS_TRIED = 40
 _NESTED_TOO_DEEPLY = "nested too deeply"
@@ -58,14 +58,21 @@ def named_for_nvidia(path: str) -> str | None:
 
 
 class Project:
-    def __init__(self, tree: Tree, policy: Policy) -> None:
+    def __init__(self, tree: Tree, policy: Policy, like: "Project | None" = None) -> None:
+        """`like` is another version of it, whose compile_commands.json holds for this one too."""
+        self.tree = tree
         self.policy = policy
-        self.files = Files(tree)
-        self._views: dict[str, dict[tuple[Range, ...], PreprocessedFile]] = {}
-        self._bytes_viewed = 0
-        self._build_macros = guards.build_macros(policy)
-        self._device_macros = {t: guards.device_pass_macros(t) for t in policy.targets}
+        self.statements: Statements = like.statements if like else Statements(tree, policy)
+        self.files = self.includes = IncludeGraph(tree, self.statements)
+        self.scripts = Scripts(tree)
+        self._passes = Passes(self.files)
         self._reached: dict[str, frozenset[str]] = {}
+
+    def compilation(
+        self, path: str, target: Target | None = None, extra: Flags = NO_FLAGS
+    ) -> Compilation:
+        """For the first target, unless one is given. `extra` comes after what the project says."""
+        return Compilation(self, path, target or self.policy.targets[0], extra)
 
     def gpu_files(self, paths: Iterable[str]) -> list[str]:
         """A C++ header counts if it has device code or a warp's size, or includes a GPU header."""
@@ -84,54 +91,47 @@ class Project:
             header.lower().endswith(GPU_SUFFIXES) for header in self.files.included_by(path)
         )
 
-    def includers(self, headers: Collection[str], limit: int) -> tuple[list[str], int]:
-        """At most `limit` GPU files that reach one of `headers`, and how many were left out."""
-        found = self.gpu_files(self.files.includers(sorted(headers))) if headers else []
-        return found[:limit], max(0, len(found) - limit)
-
-    def unit(self, path: str, target: Target, deadline: Deadline, root: str | None = None) -> Unit:
-        """`path` as it is compiled for `target`: alone, or as included by `root`."""
-        device_macros = self._device_macros[target]
-        device = self._preprocess(root or path, device_macros, deadline)
-        host = None
-        if not device.tested.isdisjoint(device_macros):
-            host = self._preprocess(root or path, guards.HOST_PASS_MACROS, deadline)
-        return Unit(
-            self.files,
-            self.policy,
-            target,
-            deadline,
-            self._symbols(device, path, deadline),
-            self._symbols(host, path, deadline) if host and path in host.inclusions else None,
-        )
+    def passes(
+        self, path: str, target: Target, deadline: Deadline, root: str | None = None
+    ) -> tuple[Symbols, Symbols | None]:
+        """The device pass and, if it differs, the host pass: alone, or as included by `root`."""
+        return self._passes.of(path, self.compilation(root or path, target), deadline)
 
     def release(self, path: str) -> None:
-        """Drops what only the scan of a source file needed. Headers stay, up to a limit."""
-        if path.lower().endswith(SOURCE_SUFFIXES):
-            self._views.pop(path, None)
-            self.files.forget(path)
-        if self.files.bytes_parsed + self._bytes_viewed > _MOST_BYTES_KEPT:
-            self._views.clear()
-            self._bytes_viewed = 0
-            self.files.forget_all()
-            gc.collect()  # a view and its functions refer to each other
+        self._passes.release(path)
 
     def outline(self, path: str) -> Outline | Skipped:
         try:
-            unit = self.unit(path, self.policy.targets[0], Deadline())
-            line_of = unit.file.line_of
+            device, host = self.passes(path, self.policy.targets[0], Deadline())
+            view = device.main
+            found = [f for f in view.functions if device.kind(f) != "host"]
+            found += [f for f in (host or device).main.functions if device.kind(f) == "host"]
             functions = tuple(
-                FunctionSpan(f.name, unit.kind(f), f.span.line, line_of(f.span.end - 1))
-                for f in unit.functions
+                FunctionSpan(f.name, device.kind(f), f.span.line, view.file.line_of(f.span.end - 1))
+                for f in sorted(found, key=lambda function: function.span.start)
             )
         except (UnanalysableError, RecursionError) as error:
             return skipped(path, error)
-        includes = tuple((include.name, include.span.line) for include in unit.includes)
-        ignores = tuple((ignore.line, ignore.text) for ignore in unit.file.ignores)
-        return Outline(unit.view.live, functions, includes, ignores)
+        named = device.preprocessor.inclusions[path].includes
+        includes = tuple((include.name, include.span.line) for include in named)
+        ignores = tuple((ignore.line, ignore.text) for ignore in view.file.ignores)
+        return Outline(view.live, functions, includes, ignores)
+
+    def built(self, path: str) -> Built:
+        """Whether an AMD build compiles `path`."""
+        if (command := self.statements.commands.get(path)) and command.for_hip:
+            where = self.statements.compile_commands_path
+            return Built(Answer.YES, f"{where} compiles it as HIP", where)
+        if reason := self._why_nvidia_only(path):
+            return Built(Answer.NO, reason)
+        return Built(Answer.UNKNOWN, "nothing says that it is for NVIDIA alone")
 
     def nvidia_only(self, path: str) -> str | None:
         """Why no AMD build compiles `path`, where the project itself says so."""
+        built = self.built(path)
+        return built.reason if built.answer is Answer.NO else None
+
+    def _why_nvidia_only(self, path: str) -> str | None:
         if reason := named_for_nvidia(path) or self._listed_for_cuda_only(path):
             return reason
         if path.lower().endswith(SOURCE_SUFFIXES):
@@ -171,13 +171,7 @@ class Project:
 
     def _reached_from(self, root: str) -> frozenset[str]:
         if root not in self._reached:
-            macros = self._device_macros[self.policy.targets[0]]
-            try:
-                self._reached[root] = frozenset(
-                    self._preprocess(root, macros, Deadline()).inclusions
-                )
-            except (UnanalysableError, RecursionError):
-                self._reached[root] = frozenset()
+            self._reached[root] = frozenset(self.compilation(root).walk.inclusions)
             self.release(root)
         return self._reached[root]
 
@@ -211,30 +205,6 @@ class Project:
                 entry = (listed.lstrip("./"), script, runs and reachable)
                 listings.setdefault(posixpath.basename(listed), []).append(entry)
         return listings
-
-    def _preprocess(
-        self, path: str, pass_macros: dict[str, Definition], deadline: Deadline
-    ) -> Preprocessor:
-        preprocessor = Preprocessor(self.files, self._build_macros | pass_macros, deadline)
-        preprocessor.read(self.files.directives(path))
-        return preprocessor
-
-    def _symbols(self, preprocessor: Preprocessor, path: str, deadline: Deadline) -> Symbols:
-        if path not in preprocessor.inclusions:  # the includer leaves it out for this target
-            preprocessor.read(self.files.directives(path), certain=False)
-        views = {
-            name: self._view(inclusion, deadline)
-            for name, inclusion in preprocessor.inclusions.items()
-        }
-        return Symbols(preprocessor, views, views[path])
-
-    def _view(self, inclusion: Inclusion, deadline: Deadline) -> PreprocessedFile:
-        views = self._views.setdefault(inclusion.directives.file.path, {})
-        dead = tuple(inclusion.dead)
-        if dead not in views:
-            views[dead] = PreprocessedFile(inclusion.directives, dead, deadline)
-            self._bytes_viewed += len(views[dead].live)
-        return views[dead]
 
 
 def skipped(path: str, error: UnanalysableError | RecursionError) -> Skipped:

@@ -11,7 +11,7 @@ from waveport.review.definitions import Definitions
 from waveport.review.exposed import exposed_findings
 from waveport.review.fingerprint import Fingerprint, digest, file_digest
 from waveport.review.scope import EVERYTHING, Scope
-from waveport.review.sides import Sides
+from waveport.review.sides import ReviewSides
 from waveport.scan import scan
 from waveport.trees.change import ChangedFile
 
@@ -53,7 +53,7 @@ class Additions:
     includers_left_out: int = 0
 
 
-def find_additions(sides: Sides, scope: Scope = EVERYTHING) -> Additions:
+def find_additions(sides: ReviewSides, scope: Scope = EVERYTHING) -> Additions:
     files = [
         file
         for file in sides.change.files
@@ -119,7 +119,7 @@ def _headers(paths: Iterable[str | None]) -> list[str]:
 
 
 def _untouched_includers(
-    sides: Sides, headers: list[str], gone: list[str], changed: list[str]
+    sides: ReviewSides, headers: list[str], gone: list[str], changed: list[str]
 ) -> tuple[list[str], int]:
     """Only the base knows who relied on a header that is gone."""
     found = [*sides.head.includers(headers), *map(sides.head_path, sides.base.includers(gone))]
@@ -128,7 +128,9 @@ def _untouched_includers(
     return untouched[:MAX_INCLUDERS], len(untouched[MAX_INCLUDERS:])
 
 
-def _reached_by(sides: Sides, paths: list[str], files: list[ChangedFile]) -> list[ChangedFile]:
+def _reached_by(
+    sides: ReviewSides, paths: list[str], files: list[ChangedFile]
+) -> list[ChangedFile]:
     """Those of `files` that `paths` include, or included until they were deleted."""
     now = sides.head.reached_by(paths if any(file.head_path for file in files) else [])
     were = map(sides.base_path, paths if any(not file.head_path for file in files) else [])
@@ -136,17 +138,17 @@ def _reached_by(sides: Sides, paths: list[str], files: list[ChangedFile]) -> lis
     return [file for file in files if file.head_path in now or file.base_path in before]
 
 
-def _is_silenced_at_its_anchor(sides: Sides, finding: Finding) -> bool:
+def _is_silenced_at_its_anchor(sides: ReviewSides, finding: Finding) -> bool:
     """A comment says how to silence it on its own line, which may be a definition in a header."""
     anchor = _anchor(sides, finding)
     return anchor is not None and sides.head.ignores(finding.rule, anchor)
 
 
-def _anchor(sides: Sides, finding: Finding) -> Location | None:
+def _anchor(sides: ReviewSides, finding: Finding) -> Location | None:
     return next(filter(sides.changed_line, (finding.at, *finding.causes)), None)
 
 
-def _grouped(sides: Sides, findings: Sequence[Finding]) -> tuple[NewFinding, ...]:
+def _grouped(sides: ReviewSides, findings: Sequence[Finding]) -> tuple[NewFinding, ...]:
     members: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=worst_first):
         members[finding.rule, finding.at.path, finding.cause_key].append(finding)
@@ -178,7 +180,7 @@ def _merged(first: NewFinding, other: NewFinding) -> NewFinding:
     return replace(first, finding=finding, absorbed=first.absorbed | {other.identity.cause})
 
 
-def _lead(sides: Sides, group: Finding, members: list[Finding]) -> NewFinding:
+def _lead(sides: ReviewSides, group: Finding, members: list[Finding]) -> NewFinding:
     """Puts in front an effect that the change wrote, or failing that one whose cause it wrote."""
     lead = min(members, key=lambda m: (not sides.changed_line(m.at), not _anchor(sides, m)))
     anchor = _anchor(sides, lead)

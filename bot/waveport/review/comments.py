@@ -7,7 +7,7 @@ from waveport.findings import Edit, edits_overlap
 from waveport.review.additions import NewFinding
 from waveport.review.fingerprint import Fingerprint, file_digest
 from waveport.review.review import Review
-from waveport.review.sides import Sides
+from waveport.review.sides import ReviewSides
 from waveport.review.suggestion import Suggestion, edited_lines, rewrite, rewrites
 
 MAX_COMMENTS = 20
@@ -63,7 +63,7 @@ def without(review: Review, dismissed: Iterable[str]) -> Review:
     return replace(review, findings=tuple(new for new in review.findings if new not in gone))
 
 
-def _file(sides: Sides, head_path: str) -> str:
+def _file(sides: ReviewSides, head_path: str) -> str:
     return file_digest(sides.base_path(head_path) or head_path)
 
 
@@ -98,7 +98,7 @@ def _recognise(review: Review, known: set[Fingerprint]) -> tuple[set[NewFinding]
     return said, standing
 
 
-def _bare_comment(sides: Sides, new: NewFinding) -> PlannedComment | None:
+def _bare_comment(sides: ReviewSides, new: NewFinding) -> PlannedComment | None:
     if new.anchor is None:
         return None
     line = sides.changed_line(new.anchor)
@@ -107,7 +107,7 @@ def _bare_comment(sides: Sides, new: NewFinding) -> PlannedComment | None:
     return PlannedComment(new, new.anchor.path, line)
 
 
-def _with_fixes(sides: Sides, comments: list[PlannedComment]) -> tuple[PlannedComment, ...]:
+def _with_fixes(sides: ReviewSides, comments: list[PlannedComment]) -> tuple[PlannedComment, ...]:
     """GitHub applies one suggestion a line, so fixes that share one go into the worst's comment."""
     result = list(comments)
     offers: dict[int, set[Edit]] = {}  # by the comment that carries them
@@ -136,7 +136,7 @@ def _with_fixes(sides: Sides, comments: list[PlannedComment]) -> tuple[PlannedCo
     return tuple(result)
 
 
-def _suggestion(sides: Sides, comment: PlannedComment, edits: set[Edit]) -> Suggestion | None:
+def _suggestion(sides: ReviewSides, comment: PlannedComment, edits: set[Edit]) -> Suggestion | None:
     if any(edit.path != comment.path for edit in edits) or edits_overlap(edits):
         return None
     content = sides.head.content(comment.path)

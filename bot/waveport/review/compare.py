@@ -12,7 +12,7 @@ from itertools import islice
 
 from waveport.findings import Finding
 from waveport.review.shape import Tokens, shape, tokens
-from waveport.review.sides import Sides
+from waveport.review.sides import ReviewSides
 from waveport.trees.diff import Block
 
 MAX_CANDIDATES = 50  # looked at for one finding; keeps a round linear
@@ -57,7 +57,9 @@ _MOVED_AND_RENAMED: tuple[_Key, ...] = (
 )
 
 
-def added_findings(sides: Sides, base: Sequence[Finding], head: Sequence[Finding]) -> list[Finding]:
+def added_findings(
+    sides: ReviewSides, base: Sequence[Finding], head: Sequence[Finding]
+) -> list[Finding]:
     if not base or not head:
         return list(head)
     old = [_in_base(sides, finding) for finding in base]
@@ -107,7 +109,7 @@ def _same_fault(before: _Use, after: _Use) -> bool:
     return same_cause and before.finding.severity.reaches(after.finding.severity)
 
 
-def _mended(sides: Sides, use: _Use) -> bool:
+def _mended(sides: ReviewSides, use: _Use) -> bool:
     """The line, or a close likeness of it, still stands in its function and has no such finding."""
     path = sides.head_path(use.finding.at.path)
     if path is None:
@@ -123,14 +125,14 @@ def _mended(sides: Sides, use: _Use) -> bool:
     return False
 
 
-def _in_base(sides: Sides, finding: Finding) -> _Use:
+def _in_base(sides: ReviewSides, finding: Finding) -> _Use:
     at = finding.at
     removed = sides.diff_from(at.path).removed
     block = next((removed[n] for n in range(at.line, at.end_line + 1) if n in removed), None)
     return _use(finding, at.path, None if at.line in removed else at.line, block)
 
 
-def _in_head(sides: Sides, finding: Finding) -> _Use:
+def _in_head(sides: ReviewSides, finding: Finding) -> _Use:
     at = finding.at
     diff = sides.diff_to(at.path)
     block = diff.added.get(sides.changed_line(at) or 0)

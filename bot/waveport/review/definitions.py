@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from waveport.findings import Finding, Location
 from waveport.review.shape import tokens
-from waveport.review.sides import Sides
+from waveport.review.sides import ReviewSides
 
 MAX_STEPS = 4  # from one definition to those that it is made of
 MAX_LINE_CHARACTERS = 400
@@ -20,7 +20,7 @@ _DEFINITION = re.compile(
 
 
 class Definitions:
-    def __init__(self, sides: Sides, changed_headers: Collection[str]) -> None:
+    def __init__(self, sides: ReviewSides, changed_headers: Collection[str]) -> None:
         self._sides = sides
         self._changed_headers = changed_headers
         self._by_file: dict[str, dict[str, list[Location]]] = {}

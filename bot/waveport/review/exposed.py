@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from waveport.findings import Finding, Location, Severity
-from waveport.review.sides import Sides
+from waveport.review.sides import ReviewSides
 from waveport.scan import scan
 
 MAX_HEADERS = 200
 
 
 def exposed_findings(
-    sides: Sides, changed: Collection[str], scanned: Collection[str]
+    sides: ReviewSides, changed: Collection[str], scanned: Collection[str]
 ) -> list[Finding]:
     """Each has the include as its first cause. Files in `scanned` are judged already."""
     head = sides.head
@@ -30,7 +30,7 @@ def exposed_findings(
     ]
 
 
-def _touched_includes(sides: Sides, path: str) -> Iterator[tuple[str, Location]]:
+def _touched_includes(sides: ReviewSides, path: str) -> Iterator[tuple[str, Location]]:
     """Those that AMD sees, in or beside an edit: it may have taken a guard away."""
     head = sides.head
     near = {

@@ -10,7 +10,7 @@ from waveport.cpp.outline import FunctionSpan
 from waveport.findings import Severity
 from waveport.review.additions import Additions
 from waveport.review.loosened import Loosened, loosened_checks
-from waveport.review.sides import Sides
+from waveport.review.sides import ReviewSides
 from waveport.vendors.libraries import Library, library_of_header
 
 Difficulty = Literal["unknown", "none", "low", "medium", "high"]
@@ -74,7 +74,7 @@ class Facts:
         return tuple(dict.fromkeys(f.name for _, f in self.functions if f.kind == "kernel"))
 
 
-def gather_facts(sides: Sides, additions: Additions, config_path: str) -> Facts:
+def gather_facts(sides: ReviewSides, additions: Additions, config_path: str) -> Facts:
     sides.head.load(additions.changed)
     outlines = {path: o for path in additions.changed if (o := sides.head.outline(path))}
     written = [
@@ -154,7 +154,7 @@ def _difficulty(additions: Additions, renames: bool) -> tuple[Difficulty, str]:
     return "none", "no finding, and no CUDA runtime or library call"
 
 
-def _new_ignores(sides: Sides, additions: Additions) -> tuple[Mention, ...]:
+def _new_ignores(sides: ReviewSides, additions: Additions) -> tuple[Mention, ...]:
     """An ignore comment that only moved, or whose line was edited, is not new."""
     paths = [*additions.changed, *filter(None, (h.head_path for h in additions.plain_headers))]
     written = [
@@ -180,7 +180,7 @@ def _new_ignores(sides: Sides, additions: Additions) -> tuple[Mention, ...]:
     return tuple(new)
 
 
-def _loosened(sides: Sides, config_path: str) -> tuple[Loosened, ...]:
+def _loosened(sides: ReviewSides, config_path: str) -> tuple[Loosened, ...]:
     if not any(config_path in (file.base_path, file.head_path) for file in sides.change.files):
         return ()
     base, head = (

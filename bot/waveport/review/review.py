@@ -8,7 +8,7 @@ from waveport.policy import Policy
 from waveport.review.additions import NewFinding, find_additions
 from waveport.review.facts import Facts, gather_facts
 from waveport.review.scope import EVERYTHING, Scope
-from waveport.review.sides import Sides
+from waveport.review.sides import ReviewSides
 from waveport.trees.change import Change
 
 
@@ -20,7 +20,7 @@ class Review:
     includers_left_out: int
     facts: Facts
     policy: Policy
-    sides: Sides = field(repr=False, compare=False)
+    sides: ReviewSides = field(repr=False, compare=False)
 
     @property
     def problems(self) -> tuple[NewFinding, ...]:
@@ -42,7 +42,7 @@ class Review:
 def review_change(
     change: Change, policy: Policy, scope: Scope = EVERYTHING, config_path: str = CONFIG_FILE
 ) -> Review:
-    sides = Sides(change, policy)
+    sides = ReviewSides(change, policy)
     additions = find_additions(sides, scope)
     return Review(
         findings=additions.findings,

@@ -1,6 +1,5 @@
 """The build step, from choosing the sources to its record."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from waveport.build.sides import BuildSides
 from waveport.build.toolchain import HipCompiler
 from waveport.checks.table import Check
 from waveport.process import run_limited, scrubbed_environment
-from waveport.project.compile_commands import CompileCommands, CompileCommandsError, find_database
+from waveport.project.compile_commands import CompileCommandsError
 from waveport.results import MAX_BUILD_ROWS, MAX_FAILURES, Build, BuiltFile, CompilerError, Status
 from waveport.runner.context import Context
 from waveport.trees.git import GitError
@@ -29,25 +28,23 @@ def build_change(
     config, targets = context.config, context.config.targets
     if not config.build.enabled:
         return None
-    file = find_database(context.root.resolve(), config.build.compile_commands)
-    empty = Build(
-        compiler=_version(compiler),
-        targets=tuple(targets),
-        compile_commands=file and os.path.relpath(file),
-    )
+    empty = Build(compiler=_version(compiler), targets=tuple(targets))
 
     def without_files(status: Status, reason: str) -> Build:
         return empty.model_copy(update={"status": status, "reason": reason})
 
     try:
         sides = BuildSides(context.root, config.policy, context.baseline)
-        database = CompileCommands(file, sides.top, sides.tree.paths()) if file else None
-        listed = database.listed if database else {}
-        paths = sides.reached(listed, has_include_path=bool(listed or config.build.include))
+        statements = sides.head.statements
+        if file := statements.compile_commands_path:
+            empty = empty.model_copy(update={"compile_commands": sides.shown(file)})
+        if isinstance(statements.compile_commands, CompileCommandsError):
+            raise statements.compile_commands
+        paths = sides.reached(statements.commands)
         if not paths:
             where = "The change reaches" if context.baseline else "The project has"
             return without_files(Status.SKIPPED, f"{where} no GPU source.")
-        planned = {p: recipe_for(p, sides, config, database, checks) for p in paths[:MAX_SOURCES]}
+        planned = {p: recipe_for(p, sides, checks) for p in paths[:MAX_SOURCES]}
         recipes = [recipe for recipe in planned.values() if isinstance(recipe, Recipe)]
         progress(f"Building for {', '.join(targets)}: {len(recipes)} of the project's files")
         compiling = Compiling(compiler, sides, context.work, config.build.timeout)

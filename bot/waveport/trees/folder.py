@@ -5,14 +5,17 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from waveport.findings import Skipped
-from waveport.trees.tree import MAX_FILE_BYTES, TOO_LARGE
+from waveport.trees.tree import MAX_FILE_BYTES, too_large
 
 
 class FolderTree:
     """`listing` takes the place of a walk, where something better knows the files."""
 
-    def __init__(self, root: Path, listing: Iterable[str] | None = None) -> None:
+    def __init__(
+        self, root: Path, listing: Iterable[str] | None = None, max_bytes: int = MAX_FILE_BYTES
+    ) -> None:
         self.root = root
+        self._max_bytes = max_bytes
         self._paths = None if listing is None else dict.fromkeys(sorted(listing))
 
     def paths(self) -> Collection[str]:
@@ -28,8 +31,8 @@ class FolderTree:
         try:
             if not file.is_file():
                 return Skipped(path, "no such file")
-            if file.stat().st_size > MAX_FILE_BYTES:
-                return Skipped(path, TOO_LARGE)
+            if file.stat().st_size > self._max_bytes:
+                return Skipped(path, too_large(self._max_bytes))
             return file.read_bytes()
         except OSError as error:
             return Skipped(path, f"cannot be read: {error.strerror}")

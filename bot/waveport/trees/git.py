@@ -5,6 +5,7 @@ import re
 import stat
 import subprocess
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -147,6 +148,20 @@ class Repository:
             if base_path or head_path:
                 files.append(ChangedFile(base_path, head_path, text))
         return tuple(files)
+
+
+def working_tree(folder: Path) -> tuple[FolderTree, str]:
+    """The repository around `folder`, or else the folder, and the prefix of `folder` in it."""
+    folder = folder.resolve()
+    with suppress(GitError):
+        named = Repository(folder).run("rev-parse", "--show-toplevel")
+        top = Path(os.fsdecode(named).removesuffix("\n")).resolve()
+        prefix = "" if top == folder else f"{folder.relative_to(top).as_posix()}/"
+        files = Repository(top).working_files()
+        # A folder that git ignores is a project of its own.
+        if any(path.startswith(prefix) for path in files):
+            return FolderTree(top, files), prefix
+    return FolderTree(folder), ""
 
 
 def everything_added(tree: Tree, paths: Collection[str]) -> Change:

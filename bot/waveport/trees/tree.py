@@ -2,12 +2,19 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from waveport.findings import Skipped
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
-TOO_LARGE = f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB"
+
+
+def too_large(limit: int) -> str:
+    return f"larger than the limit of {limit // 2**20} MiB"
+
+
+TOO_LARGE = too_large(MAX_FILE_BYTES)
 
 
 class Tree(Protocol):
@@ -35,3 +42,28 @@ class MemoryTree:
         if content is None:
             return Skipped(path, "no such file")
         return content if len(content) <= MAX_FILE_BYTES else Skipped(path, TOO_LARGE)
+
+
+@dataclass(frozen=True)
+class OverlayTree:
+    """A tree as it will be after some edits. None deletes a file."""
+
+    base: Tree
+    edits: Mapping[str, bytes | None]
+
+    @cached_property
+    def _written(self) -> MemoryTree:
+        return MemoryTree({path: new for path, new in self.edits.items() if new is not None})
+
+    @cached_property
+    def _paths(self) -> Collection[str]:
+        kept = (path for path in self.base.paths() if path not in self.edits)
+        return dict.fromkeys([*kept, *self._written.paths()])
+
+    def paths(self) -> Collection[str]:
+        return self._paths
+
+    def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
+        edited = self._written.read([path for path in paths if path in self.edits])
+        others = [path for path in paths if path not in self.edits]
+        return {**self.base.read(others), **edited} if others else edited

@@ -1,5 +1,4 @@
 import json
-import shlex
 from contextlib import suppress
 
 import pytest
@@ -7,6 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from waveport.project.compile_commands import CompileCommands, CompileCommandsError
+from waveport.project.flags import Flags
+from waveport.trees.folder import FolderTree
 
 PATHS = {"src/k.cu", "src/new.cu", "other/o.cu", "src/host.cpp"}
 
@@ -14,13 +15,12 @@ PATHS = {"src/k.cu", "src/new.cu", "other/o.cu", "src/host.cpp"}
 def database(top, content):
     file = top / "compile_commands.json"
     file.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-    return CompileCommands(file, top, PATHS)
+    return CompileCommands(FolderTree(top, PATHS), file.name)
 
 
 def flags(top, command, path="src/k.cu"):
     entry = {"directory": "/ci/project/build", "file": "../src/k.cu", "command": command}
-    listed = database(top, [entry]).nearest(path)
-    return shlex.join(listed.flags()).replace(str(top), "TOP")
+    return database(top, [entry]).nearest(path).flags
 
 
 def test_nvccs_flags_become_clangs(tmp_path):
@@ -32,8 +32,8 @@ def test_nvccs_flags_become_clangs(tmp_path):
         " --generate-code=arch=compute_80,code=[sm_80] -O2 -x cu -c ../src/k.cu -o k.o"
     )
 
-    assert flags(tmp_path, command) == (
-        "-DA=1 -DB -UC -I 'TOP/my include' -isystem /usr/x -I TOP/a -I TOP/b -std=c++20"
+    assert flags(tmp_path, command) == Flags(
+        {"A": "1", "B": "1", "C": None}, ("my include", "a", "b"), ("/usr/x",), (), ("-std=c++20",)
     )
 
 
@@ -43,7 +43,9 @@ def test_of_clangs_flags_only_those_that_shape_the_code_are_kept(tmp_path):
         " -stdlib=libc++ -mllvm -amdgpu-early-inline-all=true -Xclang -load -MD -MF k.d -o k.o"
     )
 
-    assert flags(tmp_path, command) == "-O2 -ffast-math -mllvm -amdgpu-early-inline-all=true"
+    assert flags(tmp_path, command) == Flags(
+        other=("-O2", "-ffast-math", "-mllvm", "-amdgpu-early-inline-all=true")
+    )
 
 
 def test_a_new_file_takes_its_neighbours_flags(tmp_path):
@@ -57,14 +59,14 @@ def test_a_new_file_takes_its_neighbours_flags(tmp_path):
     found = database(tmp_path, entries)
 
     assert set(found.listed) == {"other/o.cu", "src/k.cu"}
-    assert found.nearest("src/new.cu").flags() == ["-DNEAR"]
+    assert found.nearest("src/new.cu").flags.macros == {"NEAR": "1"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_it_is_read_as_windows_saves_it(tmp_path, encoding):
     text = json.dumps([{"file": "src/k.cu", "command": "nvcc -DA"}], indent=1).replace("\n", "\r\n")
 
-    assert database(tmp_path, text.encode(encoding)).listed["src/k.cu"].flags() == ["-DA"]
+    assert database(tmp_path, text.encode(encoding)).listed["src/k.cu"].flags.macros == {"A": "1"}
 
 
 @pytest.mark.parametrize(
@@ -84,5 +86,5 @@ WORDS = st.sampled_from(["-I", "-D", "@", "-include", "-std", "-mllvm", "hipcc",
 @pytest.mark.slow
 def test_any_command_gives_flags_or_a_clear_error(tmp_path, words):
     with suppress(CompileCommandsError):
-        found = shlex.split(flags(tmp_path, " ".join(words)))
+        found = flags(tmp_path, " ".join(words)).other
         assert not any(flag.startswith("@") for flag in found[:1])

@@ -1,0 +1,62 @@
+"""The parsed files and symbols of each pass of a compilation. Headers are parsed once."""
+
+import gc
+
+from waveport.cpp import guards
+from waveport.cpp.limits import Deadline
+from waveport.cpp.outline import PreprocessedFile
+from waveport.cpp.preprocessor import Inclusion, Preprocessor
+from waveport.cpp.symbols import Symbols
+from waveport.cpp.text import Range
+from waveport.project.compilation import Compilation
+from waveport.project.files import SOURCE_SUFFIXES, Files
+
+_MOST_BYTES_KEPT = 20 * 2**20  # of text, whose model takes about six times that
+
+
+class Passes:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._views: dict[str, dict[tuple[Range, ...], PreprocessedFile]] = {}
+        self._bytes_viewed = 0
+
+    def of(
+        self, path: str, compilation: Compilation, deadline: Deadline
+    ) -> tuple[Symbols, Symbols | None]:
+        """`path` in the device pass, and in the host pass where that differs."""
+        device = compilation.preprocess(deadline)
+        host = None
+        if not device.tested.isdisjoint(guards.device_pass_macros(compilation.target)):
+            host = compilation.preprocess(deadline, host=True)
+        return (
+            self._symbols(device, path, deadline),
+            self._symbols(host, path, deadline) if host and path in host.inclusions else None,
+        )
+
+    def release(self, path: str) -> None:
+        """Drops what only the scan of a source file needed. Headers stay, up to a limit."""
+        if path.lower().endswith(SOURCE_SUFFIXES):
+            self._views.pop(path, None)
+            self._files.forget(path)
+        if self._files.bytes_parsed + self._bytes_viewed > _MOST_BYTES_KEPT:
+            self._views.clear()
+            self._bytes_viewed = 0
+            self._files.forget_all()
+            gc.collect()  # a view and its functions refer to each other
+
+    def _symbols(self, preprocessor: Preprocessor, path: str, deadline: Deadline) -> Symbols:
+        if path not in preprocessor.inclusions:  # the includer leaves it out for this target
+            preprocessor.read(self._files.directives(path), certain=False)
+        views = {
+            name: self._view(inclusion, deadline)
+            for name, inclusion in preprocessor.inclusions.items()
+        }
+        return Symbols(preprocessor, views, views[path])
+
+    def _view(self, inclusion: Inclusion, deadline: Deadline) -> PreprocessedFile:
+        views = self._views.setdefault(inclusion.directives.file.path, {})
+        dead = tuple(inclusion.dead)
+        if dead not in views:
+            views[dead] = PreprocessedFile(inclusion.directives, dead, deadline)
+            self._bytes_viewed += len(views[dead].live)
+        return views[dead]
