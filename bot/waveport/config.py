@@ -33,6 +33,15 @@ class RunnerConfig(_Table):
     backend: Literal["hip", "cuda", "emulator"] = "hip"
     accept: list[Repository] = []
     timeout: int = Field(120, ge=1, le=24 * 60)  # minutes, from dispatch to result
+    label: str | None = Field(None, min_length=1)  # a pull request without it starts no run
+
+
+class SkipConfig(_Table):
+    """Pull requests that get no review and no run."""
+
+    labels: list[str] = []
+    authors: list[str] = []
+    base_branches: list[str] = []  # globs
 
 
 class PortConfig(_Table):
@@ -55,6 +64,7 @@ class Config(_Table):
     fail_on: SeverityName | None = None
     rules: dict[str, Literal[SeverityName, "off"]] = {}
     runner: RunnerConfig | None = None
+    skip: SkipConfig = SkipConfig()
     port: PortConfig = PortConfig()
     build: BuildConfig = BuildConfig()
     command: list[dict[str, Any]] = []  # the runner validates these two
@@ -130,6 +140,7 @@ def config_error(error: ValidationError, under: tuple[str | int, ...] = ()) -> C
         if problem["type"] == "extra_forbidden":
             siblings = {"": Config.model_fields, ".runner": RunnerConfig.model_fields}
             siblings |= {".port": PortConfig.model_fields, ".build": BuildConfig.model_fields}
+            siblings |= {".skip": SkipConfig.model_fields}
             table, _, name = key.rpartition(".")
             reason = "unknown key" + _nearest(name, siblings.get(table, ()))
         elif problem["type"] in ("model_type", "dict_type"):

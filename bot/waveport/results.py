@@ -168,6 +168,7 @@ class Entry(_Record):
     invalid: bool = False  # an error because its table is wrong
     cases: Annotated[tuple[CaseResult, ...], Field(max_length=MAX_CASES)] = ()
     reproduced: Annotated[tuple[Reproduced, ...], Field(max_length=MAX_FAILURES)] = ()
+    kernels: Annotated[tuple[Name, ...], Field(max_length=MAX_CASES)] = ()  # known to have run
     knobs: Knobs | None = None
     tuning: Tuning | None = None
     warnings: Annotated[tuple[Text, ...], Field(max_length=MAX_FAILURES)] = ()
@@ -289,6 +290,7 @@ def _abridged(entry: Entry, keep: int) -> Entry:
             "failures": entry.failures[:keep],
             "cases": entry.cases[:keep],
             "reproduced": entry.reproduced[:keep],
+            "kernels": entry.kernels[:keep],
             "warnings": entry.warnings[:keep],
             "benchmarks": entry.benchmarks[:keep],
             "benchmarks_left_out": left_out,

@@ -1,5 +1,6 @@
 """Phrases that several formats share. They are plain text."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -45,6 +46,12 @@ def tally(findings: Iterable[Finding]) -> str:
         for level in Severity
         if counts[level]
     )
+
+
+def exclude_line(path: str) -> str:
+    """The line of waveport.toml that leaves out this path, and no namesake in another folder."""
+    pattern = path if "/" in path.rstrip("/") else f"/{path}"
+    return f"exclude = [{json.dumps(pattern, ensure_ascii=False)}]"
 
 
 def place(location: Location) -> str:
