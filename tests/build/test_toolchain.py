@@ -4,7 +4,6 @@ import pytest
 
 from tests.runner.standins import install_tool
 from tests.toolchain import compile_for_amd, compile_for_nvidia, errors_of, hip_compiler
-from waveport.build import toolchain
 from waveport.build.toolchain import ToolchainError, find_cuda_compiler, find_hip_compiler
 
 CUDA_PROGRAM = """
@@ -136,7 +135,7 @@ def test_a_distributions_layout_builds_with_the_clang_of_its_device_libraries(
     for name, target in links.items():
         (usr / name).parent.mkdir(parents=True, exist_ok=True)
         (usr / name).symlink_to(target)
-    monkeypatch.setattr(toolchain, "_USUAL_ROOTS", (tmp_path / "opt/rocm", usr))
+    monkeypatch.setattr("waveport.rocm._USUAL_ROOTS", (tmp_path / "opt/rocm", usr))
     monkeypatch.setenv("PATH", str(real.program.resolve().parent))
     for name in ("ROCM_PATH", "HIPCXX", "HIP_DEVICE_LIB_PATH"):
         monkeypatch.delenv(name, raising=False)

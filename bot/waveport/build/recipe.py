@@ -1,19 +1,13 @@
 """The flags for one source. What nobody states is taken as the scanner takes it."""
 
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from waveport.build.sides import BuildSides
-from waveport.checks.sources import find_sources
-from waveport.checks.table import Check
 from waveport.cpp.preprocessor import Preprocessor
 from waveport.project.compilation import Compilation
 from waveport.project.files import SOURCE_SUFFIXES
-from waveport.project.flags import NO_FLAGS, Flags
-
-_DECLARED = r"\b(?:int|unsigned|long|bool|float|double|auto|\w+_t)\s+"
+from waveport.project.flags import Flags
 
 
 @dataclass(frozen=True)
@@ -27,9 +21,9 @@ class Recipe:
     read: Preprocessor  # the scanner's walk through it
 
 
-def recipe_for(path: str, sides: BuildSides, checks: Sequence[Check]) -> Recipe | str:
-    """Or why no AMD build compiles it. Raises `CompileCommandsError`."""
-    head, extra = sides.head, _of_check(path, sides, checks)
+def recipe_for(path: str, sides: BuildSides, extra: Flags) -> Recipe | str:
+    """Or why no AMD build compiles it."""
+    head = sides.head
     now = [head.compilation(path, target, extra) for target in head.policy.targets]
     exact, read = now[0].exact, now[0].walk
     if not exact:
@@ -57,20 +51,3 @@ def recipe_for(path: str, sides: BuildSides, checks: Sequence[Check]) -> Recipe 
         return {each.target.name: each.arguments(sides.top) for each in compilations}
 
     return Recipe(path, flags(now), flags(before), attempts, exact, doubt, read)
-
-
-def _of_check(path: str, sides: BuildSides, checks: Sequence[Check]) -> Flags:
-    """What the first check of this source needs."""
-    for check in checks:
-        if (sides.root / check.source).resolve() == sides.top / path:
-            text = find_sources(check, sides.root).code
-            knobs = check.loaded_knobs.defaults.items()
-            # A macro would break the source's own `template <int BLOCK>`.
-            macros = {k: v for k, v in knobs if not re.search(rf"{_DECLARED}{k}\b", text)}
-            values = {
-                name: str(int(value) if isinstance(value, bool) else value)
-                for name, value in {**macros, **check.defines}.items()
-            }
-            folders = (os.path.relpath(sides.root / f, sides.top) for f in (*check.include, "."))
-            return Flags(values, tuple(folders), other=tuple(check.flags.get("hip", ())))
-    return NO_FLAGS

@@ -4,19 +4,26 @@ import os
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from waveport.policy import Policy
 from waveport.project.files import SOURCE_SUFFIXES
 from waveport.project.project import Project, is_excluded
-from waveport.runner.baseline import Baseline
 from waveport.trees.git import Repository, everything_added, working_tree
 from waveport.trees.sides import Sides
+
+
+class MergeBase(Protocol):
+    sha: str
+
+    @property
+    def checkout(self) -> Path: ...
 
 
 class BuildSides(Sides[Project]):
     """Paths are below `top`. With no baseline, everything counts as added."""
 
-    def __init__(self, root: Path, policy: Policy, baseline: Baseline | None) -> None:
+    def __init__(self, root: Path, policy: Policy, baseline: MergeBase | None) -> None:
         self.root = root.resolve()
         self.baseline = baseline
         self.tree, self._prefix = working_tree(root)

@@ -5,14 +5,11 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from waveport.rocm import HIP_HEADER, rocm_root
 from waveport.vendors.hipnames import write_forwarding_headers
-
-SYNC_BUILTINS = "HIP_ENABLE_WARP_SYNC_BUILTINS"  # ROCm 6 has `__shfl_sync` only on request
 
 # gfx942 needs the device libraries of ROCm 6, which clang reads from release 19 on.
 _CLANG_NAMES = ("amdclang++", *(f"clang++-{release}" for release in range(24, 18, -1)), "clang++")
-_HIP_HEADER = "include/hip/hip_runtime.h"
-_USUAL_ROOTS = (Path("/opt/rocm"), Path("/usr"))  # AMD's packages, then a distribution's
 # Where distributions and AMD's archives keep the device libraries, which --rocm-path misses.
 _OTHER_BITCODE = (
     "lib/llvm-*/lib/clang/*/amdgcn/bitcode",
@@ -69,25 +66,10 @@ def cuda_on_hip(scratch: Path) -> list[str]:
     return ["-I", str(headers), "-include", "cuda_runtime.h"]
 
 
-def rocm_root() -> Path:
-    """ROCM_PATH, else the installation that HIPCXX or hipcc lies in, else a usual one."""
-    if named := os.environ.get("ROCM_PATH"):
-        return Path(named)
-    programs = filter(None, map(shutil.which, (os.environ.get("HIPCXX", ""), "hipcc")))
-    around = (folder for program in programs for folder in Path(program).resolve().parents)
-    roots = (*(folder for folder in around if folder not in _USUAL_ROOTS[1:]), *_USUAL_ROOTS)
-    return next((root for root in roots if (root / _HIP_HEADER).is_file()), _USUAL_ROOTS[0])
-
-
-def rocm_tool(name: str) -> str | None:
-    """ROCm's installer leaves its programs off PATH."""
-    return shutil.which(name) or shutil.which(name, path=rocm_root() / "bin")
-
-
 def find_hip_compiler(rocm: Path | None = None) -> HipCompiler:
     """HIPCXX, else the ROCm installation's own clang, else the newest on PATH."""
     rocm = (rocm or rocm_root()).absolute()
-    if not (rocm / _HIP_HEADER).is_file():
+    if not (rocm / HIP_HEADER).is_file():
         raise ToolchainError(f"{rocm} holds no HIP headers: set ROCM_PATH to a ROCm installation")
     bitcode = _misplaced_bitcode(rocm)
     if named := os.environ.get("HIPCXX"):

@@ -15,7 +15,6 @@ from typing import Literal
 
 import numpy as np
 
-from waveport.build.toolchain import SYNC_BUILTINS
 from waveport.checks.arrays import GUARD_BYTES, Array, Buffer
 from waveport.checks.backends import Builder
 from waveport.checks.build_cache import BuildCache
@@ -29,6 +28,7 @@ from waveport.process import Finished, run_limited, scrubbed_environment
 from waveport.project.scripts import Scripts
 from waveport.results import Status
 from waveport.trees.folder import FolderTree
+from waveport.vendors.macros import SYNC_BUILTINS
 
 MAX_GPU_BYTES = 64 * 2**30
 MAX_EMULATED_BYTES = 2**30

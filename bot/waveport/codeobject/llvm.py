@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from waveport.build.toolchain import rocm_root
 from waveport.codeobject.span import MIB
+from waveport.rocm import rocm_root
 
 _MEMORY_BYTES = 2048 * MIB
 _UNKNOWN_PROCESSOR = re.compile(

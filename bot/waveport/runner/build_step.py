@@ -1,5 +1,7 @@
 """The build step, from choosing the sources to its record."""
 
+import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,14 +11,18 @@ from waveport.build.recipe import Recipe, recipe_for
 from waveport.build.resources import kernel_changes
 from waveport.build.sides import BuildSides
 from waveport.build.toolchain import HipCompiler
+from waveport.checks.sources import find_sources
 from waveport.checks.table import Check
 from waveport.process import run_limited, scrubbed_environment
 from waveport.project.compile_commands import CompileCommandsError
+from waveport.project.flags import NO_FLAGS, Flags
 from waveport.results import MAX_BUILD_ROWS, MAX_FAILURES, Build, BuiltFile, CompilerError, Status
 from waveport.runner.context import Context
 from waveport.trees.git import GitError
 
 MAX_SOURCES = 200
+
+_DECLARED = r"\b(?:int|unsigned|long|bool|float|double|auto|\w+_t)\s+"
 
 
 def build_change(
@@ -44,7 +50,9 @@ def build_change(
         if not paths:
             where = "The change reaches" if context.baseline else "The project has"
             return without_files(Status.SKIPPED, f"{where} no GPU source.")
-        planned = {p: recipe_for(p, sides, checks) for p in paths[:MAX_SOURCES]}
+        planned = {
+            p: recipe_for(p, sides, _of_check(p, sides, checks)) for p in paths[:MAX_SOURCES]
+        }
         recipes = [recipe for recipe in planned.values() if isinstance(recipe, Recipe)]
         progress(f"Building for {', '.join(targets)}: {len(recipes)} of the project's files")
         compiling = Compiling(compiler, sides, context.work, config.build.timeout)
@@ -68,6 +76,23 @@ def build_change(
             "kernels_unchanged": unchanged,
         }
     )
+
+
+def _of_check(path: str, sides: BuildSides, checks: Sequence[Check]) -> Flags:
+    """What the first check of this source needs."""
+    for check in checks:
+        if (sides.root / check.source).resolve() == sides.top / path:
+            text = find_sources(check, sides.root).code
+            knobs = check.loaded_knobs.defaults.items()
+            # A macro would break the source's own `template <int BLOCK>`.
+            macros = {k: v for k, v in knobs if not re.search(rf"{_DECLARED}{k}\b", text)}
+            values = {
+                name: str(int(value) if isinstance(value, bool) else value)
+                for name, value in {**macros, **check.defines}.items()
+            }
+            folders = (os.path.relpath(sides.root / f, sides.top) for f in (*check.include, "."))
+            return Flags(values, tuple(folders), other=tuple(check.flags.get("hip", ())))
+    return NO_FLAGS
 
 
 def _judged(

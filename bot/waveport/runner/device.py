@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from waveport.build.toolchain import rocm_root, rocm_tool
 from waveport.process import run_limited, scrubbed_environment
 from waveport.results import Device
+from waveport.rocm import rocm_root, rocm_tool
 
 PROBE_SECONDS = 60
 
