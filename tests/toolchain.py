@@ -19,6 +19,11 @@ def hip_compiler():
     return _found(find_hip_compiler, pinned)
 
 
+def installed_hip_compiler():
+    """What `waveport toolchain install` made: it has hipcc, CMake files and ROCm's libraries."""
+    return _found(find_hip_compiler, INSTALLED / "waveport/rocm")
+
+
 def cuda_compiler():
     pinned = INSTALLED / "cuda" if (INSTALLED / "cuda.pins").exists() else None
     return _found(find_cuda_compiler, pinned)

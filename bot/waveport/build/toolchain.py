@@ -1,12 +1,20 @@
 """Finds the GPU compilers, and says how to call them."""
 
 import os
+import re
+import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from waveport.rocm import HIP_HEADER, rocm_root
+from waveport.lazy import lazy
+from waveport.process import run_limited, scrubbed_environment
+from waveport.rocm import HIP_HEADER, headers_release, installed_root, is_our_own, rocm_root
 from waveport.vendors.hipnames import write_forwarding_headers
+from waveport.vendors.macros import Release
+from waveport.vendors.rocm_packages import RocmPackage
+
+INSTALL = "waveport toolchain install"
 
 # gfx942 needs the device libraries of ROCm 6, which clang reads from release 19 on.
 _CLANG_NAMES = ("amdclang++", *(f"clang++-{release}" for release in range(24, 18, -1)), "clang++")
@@ -27,6 +35,47 @@ class HipCompiler:
     program: Path
     rocm: Path
     bitcode: Path | None = None  # where clang would not find it
+
+    @lazy
+    def version(self) -> str:
+        """As in "clang version 22.1.0"."""
+        named = re.search(r".*clang version \S+", self._ask("--version"))
+        return named[0] if named else self.program.name
+
+    @lazy
+    def release(self) -> Release | None:
+        """That of HIP's headers."""
+        return headers_release(self.rocm)
+
+    def knows(self, target: str) -> bool:
+        """Whether it has the target and its device library. In doubt, it is tried."""
+        command = self.hip_command(Path(os.devnull), target)[1:]
+        said = self._ask(*command, "--cuda-device-only", "-c", "-###")
+        return not re.search(rf"error: (invalid target ID|unsupported|cannot find).*{target}", said)
+
+    def has(self, package: RocmPackage) -> bool:
+        return (self.rocm / "include" / package.header).is_file()
+
+    def command_to_get(self, package: RocmPackage) -> str:
+        if is_our_own(self.rocm):
+            return f"{INSTALL} --force"
+        if self.rocm == Path("/usr"):
+            return f"apt-get install {package.debian}"
+        if (self.rocm / ".info/version").is_file():  # AMD's packages
+            return f"apt-get install {package.amd}"
+        return self.command_to_replace
+
+    @property
+    def command_to_replace(self) -> str:
+        """How to come by a whole toolchain in place of this one."""
+        return f"{INSTALL} && export ROCM_PATH={shlex.quote(str(installed_root()))}"
+
+    def _ask(self, *arguments: str) -> str:
+        command = [str(self.program), *arguments]
+        try:
+            return run_limited(command, timeout=60, environment=scrubbed_environment()).output
+        except OSError:
+            return ""
 
     def command(self, source: Path, target: str, scratch: Path) -> list[str]:
         """Compiles `source`, CUDA or HIP, for the GPU `target`. The caller adds what to produce."""
@@ -70,7 +119,11 @@ def find_hip_compiler(rocm: Path | None = None) -> HipCompiler:
     """HIPCXX, else the ROCm installation's own clang, else the newest on PATH."""
     rocm = (rocm or rocm_root()).absolute()
     if not (rocm / HIP_HEADER).is_file():
-        raise ToolchainError(f"{rocm} holds no HIP headers: set ROCM_PATH to a ROCm installation")
+        raise ToolchainError(
+            f"{rocm} holds no HIP headers: set ROCM_PATH to a ROCm installation, or "
+            + "unset it and " * bool(os.environ.get("ROCM_PATH"))
+            + f"run `{INSTALL}`"
+        )
     bitcode = _misplaced_bitcode(rocm)
     if named := os.environ.get("HIPCXX"):
         return HipCompiler(_named_program("HIPCXX", named), rocm, bitcode)

@@ -15,9 +15,9 @@ from typing import Literal
 
 import numpy as np
 
+from waveport.cache import BuildCache
 from waveport.checks.arrays import GUARD_BYTES, Array, Buffer
 from waveport.checks.backends import Builder
-from waveport.checks.build_cache import BuildCache
 from waveport.checks.driver import CANNOT_RUN, KERNEL_FAILED, Driver
 from waveport.checks.knobs import Setting
 from waveport.checks.options import Options

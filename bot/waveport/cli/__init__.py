@@ -18,6 +18,7 @@ _COMMANDS = {
     "port": "Apply the safe fixes, and translate CUDA to HIP.",
     "inspect": "Show the targets, kernels and resources of an AMD GPU binary.",
     "retarget": "Say whether a binary carries over to another AMD GPU.",
+    "toolchain": "Say which compilers and headers were found, or install them.",
     "rules": "List the rules, or explain one.",
     "init": "Write waveport.toml and the workflows.",
     "serve": "Run the GitHub App.",

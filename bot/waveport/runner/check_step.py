@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from waveport.cache import cache_folder
 from waveport.checks.backends import Builder, Compiled, Emulated
-from waveport.checks.build_cache import cache_folder
 from waveport.checks.correctness import Judged, judge_benchmark, judge_case, worst
 from waveport.checks.driver import fixed_by_source
 from waveport.checks.harness import Harness

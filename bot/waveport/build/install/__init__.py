@@ -1,0 +1,1 @@
+"""`waveport toolchain install`: a ROCm that builds and links, with no root and no GPU."""

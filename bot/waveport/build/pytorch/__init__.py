@@ -1,0 +1,1 @@
+"""What a PyTorch extension needs beyond HIP: the headers of torch, and its translator."""
