@@ -1,8 +1,15 @@
+from dataclasses import replace
+
 import pytest
 
+from tests.review.changes import reviewed
 from tests.rules.scanning import claims, rules_in, scan_of
-from waveport.findings import Severity
-from waveport.project.project import Project
+from waveport.analysis.unit import Unit
+from waveport.cli import main
+from waveport.findings import Severity, Skipped
+from waveport.policy import Policy
+from waveport.report.review.summary import review_check
+from waveport.rules.catalogue import RULES
 from waveport.scan import SCANNER_FAULT
 from waveport.vendors.targets import TARGETS
 
@@ -173,10 +180,48 @@ def test_a_fault_of_the_scanner_skips_its_file_alone(monkeypatch):
     def unit(project, path, *arguments):
         return [][0] if path == "a.cu" else real_unit(project, path, *arguments)
 
-    real_unit = Project.unit
-    monkeypatch.setattr(Project, "unit", unit)
+    real_unit = Unit.of
+    monkeypatch.setattr(Unit, "of", unit)
     result = scan_of({"a.cu": "", "b.cu": "#include <cudnn.h>"})
     assert [(s.path, s.reason) for s in result.skipped] == [
-        ("a.cu", f"{SCANNER_FAULT} (IndexError)")
+        ("a.cu", f"the scanner {SCANNER_FAULT} (IndexError)")
     ]
     assert [finding.at.path for finding in result.findings] == ["b.cu"]
+
+
+@pytest.fixture
+def crashing_rule(monkeypatch):
+    def check(unit):
+        raise RuntimeError
+
+    monkeypatch.setitem(RULES, "wmma-api", replace(RULES["wmma-api"], check=check))
+
+
+def test_a_rule_s_crash_costs_only_its_own_findings_and_is_logged(crashing_rule, caplog):
+    result = scan_of(PTX)
+    assert [finding.rule for finding in result.findings] == ["inline-ptx"]
+    reason = f"the rule wmma-api {SCANNER_FAULT} (RuntimeError)"
+    assert result.skipped == (Skipped("kernel.cu", reason, unfinished=True),)
+    assert [record.exc_info[0] for record in caplog.records] == [RuntimeError]
+
+
+def test_a_crash_is_never_a_success(crashing_rule, tmp_path):
+    (tmp_path / "k.cu").write_text("__global__ void k() {}")
+    assert main(["scan", str(tmp_path)]) == 2
+    assert review_check(reviewed({}, "int n;")).conclusion == "neutral"
+    gated = reviewed({}, "int n;", policy=Policy(fail_on=Severity.HIGH))
+    assert review_check(gated).conclusion == "failure"
+
+
+@pytest.mark.parametrize(
+    ("files", "policy"),
+    [
+        (PTX, {"severities": {"inline-ptx": None}}),
+        (PTX, {"severities": {"inline-ptx": Severity.NOTE}}),
+        (PTX + "// waveport: ignore-file[inline-ptx]", {}),
+        ({"gemm_sm90.cu": PTX}, {}),
+    ],
+)
+def test_detection_comes_before_policy(files, policy):
+    assert claims(files, **policy) == []
+    assert [f.severity for f in scan_of(files, **policy).detected] == [Severity.CRITICAL]

@@ -100,6 +100,7 @@ class Finding:
     compiler_says: str = ""  # a pattern for the error that bears it out; empty if there is none
     emulation_shows: bool = False
     rewrite: str = ""  # why no small edit mends it, if that is so
+    demoted: str = ""  # why it is only a note, where its rule said more
 
     @property
     def about_wave_width(self) -> bool:
@@ -114,6 +115,7 @@ class Finding:
 class Skipped:
     path: str
     reason: str
+    unfinished: bool = False  # the file is not to blame: waveport failed, or ran out of time
 
 
 def worst_first(finding: Finding) -> tuple[int, Location, str]:

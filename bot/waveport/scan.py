@@ -1,9 +1,11 @@
 """Runs the rules over files, places their reports and applies the repository's policy."""
 
+import logging
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
+from typing import NamedTuple
 
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import WIDE_WAVE
@@ -17,9 +19,14 @@ from waveport.rules.catalogue import RULES
 from waveport.rules.rule import Place, Report, Rule
 from waveport.vendors.targets import Target
 
-SCANNER_FAULT = "the scanner failed on it, which is a bug in waveport"
+log = logging.getLogger(__name__)
+
+SCANNER_FAULT = "failed on it, which is a bug in waveport"
 # One such file must not cost the others their review. A tree's own errors are not among these.
-_OUR_OWN_FAULTS = (AssertionError, AttributeError, LookupError, TypeError)
+_OUR_OWN_FAULTS = (
+    *(ArithmeticError, AssertionError, AttributeError),
+    *(LookupError, NameError, TypeError, ValueError),
+)
 _CONTEXTS_TRIED = 2
 _MOST_CAUSES = 8
 _NESTING = 4_000  # Python frames; an `else if` chain takes several for each arm
@@ -29,23 +36,45 @@ _NESTING = 4_000  # Python frames; an `else if` chain takes several for each arm
 class Scan:
     findings: tuple[Finding, ...]  # one for each effect; see `group_by_cause`
     skipped: tuple[Skipped, ...]
+    detected: tuple[Finding, ...] = ()  # the same before policy, which demotes and silences
+
+
+class _Judged(NamedTuple):
+    detected: Finding
+    shown: Finding | None
+
+    @property
+    def ranks(self) -> tuple[int, int]:
+        shown = self.shown.severity.rank if self.shown else len(Severity)
+        return shown, self.detected.severity.rank
 
 
 def scan(project: Project, paths: Collection[str], named: Collection[str] = ()) -> Scan:
     """Files in `named` were asked for by name, and are judged even if only NVIDIA builds them."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _NESTING))
     project.files.load_with_headers(paths)
-    findings: list[Finding] = []
+    found: list[_Judged] = []
     left_out: list[Skipped] = []
     for path in paths:
+        file = _FileScan(project, path, path in named)
         try:
-            findings += _FileScan(project, path, path in named).findings()
+            found += file.findings()
+            left_out += file.crashes()
         except (UnanalysableError, RecursionError) as error:
             left_out.append(skipped(path, error))
         except _OUR_OWN_FAULTS as error:
-            left_out.append(Skipped(path, f"{SCANNER_FAULT} ({type(error).__name__})"))
+            log.exception("the scanner failed on %r", path)
+            left_out.append(_failure(path, "the scanner", type(error).__name__))
         project.release(path)
-    return Scan(tuple(sorted(findings, key=worst_first)), tuple(sorted(left_out)))
+    return Scan(
+        tuple(sorted((each.shown for each in found if each.shown), key=worst_first)),
+        tuple(sorted(left_out)),
+        tuple(sorted((each.detected for each in found), key=worst_first)),
+    )
+
+
+def _failure(path: str, culprit: str, error: str) -> Skipped:
+    return Skipped(path, f"{culprit} {SCANNER_FAULT} ({error})", unfinished=True)
 
 
 class _FileScan:
@@ -55,8 +84,9 @@ class _FileScan:
         self._named = named
         self._deadline = Deadline()
         self._units: dict[tuple[str | None, Target], Unit] = {}
+        self._crashed: dict[str, str] = {}  # the name of the error, by rule
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[_Judged]:
         project, path = self._project, self._path
         is_source = path.lower().endswith(SOURCE_SUFFIXES)
         # Who includes a header costs more to learn than the header itself, so only a claim asks.
@@ -67,64 +97,85 @@ class _FileScan:
                 return found
         if not self._named and (reason := project.nvidia_only(path)):
             why = f"The file is taken for NVIDIA-only: {reason}."
-            return [
-                _as_note(finding, why) for finding in self._as_included_by([None], shallow=True)
-            ]
+            found = self._as_included_by([None], shallow=True)
+            return [_Judged(detected, shown and _demoted(shown, why)) for detected, shown in found]
         # A header may rely on what its includer has defined before it.
         roots = list(islice(project.amd_includers(path), _CONTEXTS_TRIED))
         return self._as_included_by(roots or [None])
 
-    def _as_included_by(self, roots: Sequence[str | None], shallow: bool = False) -> list[Finding]:
+    def crashes(self) -> Iterator[Skipped]:
+        """A rule that is switched off has nothing to say, so its crash loses nothing."""
+        severities = self._project.policy.severities
+        if rules := [rule for rule in self._crashed if severities.get(rule, True)]:
+            culprit = f"the rule {rules[0]}" if len(rules) == 1 else f"{len(rules)} rules"
+            yield _failure(self._path, culprit, self._crashed[rules[0]])
+
+    def _as_included_by(self, roots: Sequence[str | None], shallow: bool = False) -> list[_Judged]:
         """The worst finding of each rule at each place, over these roots and every target."""
-        found: dict[tuple[str, Location], Finding] = {}
+        found: dict[tuple[str, Location], _Judged] = {}
         for root, target in product(roots, self._project.policy.targets):
             if (root, target) not in self._units:
                 unit = Unit.of(self._project, self._path, target, self._deadline, root)
                 self._units[root, target] = unit
-            for finding in self._of_unit(self._units[root, target], shallow):
-                identity = (finding.rule, replace(finding.at, label=""))
-                known = found.get(identity, finding)
-                found[identity] = min(known, finding, key=lambda f: f.severity.rank)
+            for judged in self._of_unit(self._units[root, target], shallow):
+                identity = (judged.detected.rule, replace(judged.detected.at, label=""))
+                found[identity] = min(found.get(identity, judged), judged, key=lambda j: j.ranks)
             if root:
                 self._project.release(root)
         return list(found.values())
 
-    def _of_unit(self, unit: Unit, shallow: bool) -> Iterator[Finding]:
+    def _of_unit(self, unit: Unit, shallow: bool) -> Iterator[_Judged]:
         library = None if self._named else unit.inherited_library
         unit.reads_functions = not (shallow or library)
-        wide = unit.target.wavefront == WIDE_WAVE
         for rule in RULES.values():
-            for finding in _run(rule, unit) if wide or not rule.wide_waves_only else ():
-                if library:
+            if rule.wide_waves_only and unit.target.wavefront != WIDE_WAVE:
+                continue
+            for finding in self._detected(rule, unit):
+                shown = _under_policy(finding, rule, unit)
+                if shown and library:
                     where = f"`{library.span.file.path}` includes `{library.name}`"
-                    yield _as_note(finding, f"The file is NVIDIA-only in any case: {where}.")
-                elif rule.wide_waves_only and unit.is_for_32_lanes:
-                    yield _as_note(finding, "The file seems to be written for Radeons alone.")
-                else:
-                    yield finding
+                    shown = _demoted(shown, f"The file is NVIDIA-only in any case: {where}.")
+                yield _Judged(finding, shown)
+
+    def _detected(self, rule: Rule, unit: Unit) -> list[Finding]:
+        try:
+            return list(_run(rule, unit))
+        except (UnanalysableError, RecursionError):
+            raise
+        except Exception as error:
+            if type(error).__name__ not in self._crashed.values():  # rules share their analysis
+                log.exception("the rule %s failed on %r", rule.id, self._path)
+            self._crashed[rule.id] = type(error).__name__
+            return []
 
 
-def _claims(findings: list[Finding]) -> bool:
-    return any(finding.severity is not Severity.NOTE for finding in findings)
+def _claims(found: list[_Judged]) -> bool:
+    return any(each.detected.severity is not Severity.NOTE for each in found)
 
 
 def _run(rule: Rule, unit: Unit) -> Iterator[Finding]:
-    configured = unit.policy.severities.get(rule.id, rule.severity)
-    for report in rule.check(unit) if configured else ():
+    for report in rule.check(unit):
         unit.deadline.tick()
         anchor = next((span for span in _spans(report.at) if span.file is unit.file), None)
         if anchor is None or _lies_in_a_header(report, unit) or unit.is_ruled_out(anchor):
             continue
-        assert configured
-        finding = _placed(rule, report, anchor, unit, report.severity or configured)
-        if _is_ignored(finding, unit):
-            continue
+        finding = _placed(rule, report, anchor, unit)
         if not unit.is_certain(anchor):
-            doubt = (
-                "Whether an AMD build sees this code depends on a macro that is not defined here."
-            )
-            finding = _as_note(finding, doubt)
-        yield finding
+            doubt = "depends on a macro that is not defined here"
+            finding = _demoted(finding, f"Whether an AMD build sees this code {doubt}.")
+        if rule.wide_waves_only and unit.is_for_32_lanes:
+            finding = _demoted(finding, "The file seems to be written for Radeons alone.")
+        yield _demoted(finding, report.excuse) if report.excuse else finding
+
+
+def _under_policy(finding: Finding, rule: Rule, unit: Unit) -> Finding | None:
+    """None where the repository has switched the rule off, or silenced it at an effect or cause."""
+    configured = unit.policy.severities.get(rule.id, rule.severity)
+    places = (finding.at, *finding.causes)
+    if not configured or any(unit.file_at(at.path).silences(rule.id, at) for at in places):
+        return None
+    is_usual = finding.severity is rule.severity and not finding.demoted
+    return replace(finding, severity=configured) if is_usual else finding
 
 
 def _lies_in_a_header(report: Report, unit: Unit) -> bool:
@@ -138,7 +189,7 @@ def _spans(place: Place) -> tuple[Span, ...]:
     return (place.span, *place.calls) if isinstance(place, Site) else (place,)
 
 
-def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit, severity: Severity) -> Finding:
+def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit) -> Finding:
     labelled: dict[Span, str] = {}
     for place, label in (*report.causes, (report.at, "")):
         if isinstance(place, Site):
@@ -160,7 +211,7 @@ def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit, severity: Seve
     effect = report.effect or rule.effect
     return Finding(
         rule.id,
-        severity,
+        report.severity or rule.severity,
         report.title,
         report.message,
         report.hint,
@@ -177,13 +228,8 @@ def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit, severity: Seve
     )
 
 
-def _is_ignored(finding: Finding, unit: Unit) -> bool:
-    """A comment at the cause silences every effect of it."""
-    places = (finding.at, *finding.causes)
-    return any(unit.file_at(place.path).silences(finding.rule, place) for place in places)
-
-
-def _as_note(finding: Finding, reason: str) -> Finding:
+def _demoted(finding: Finding, reason: str) -> Finding:
     if finding.severity is Severity.NOTE:
         return finding
-    return replace(finding, severity=Severity.NOTE, message=f"{finding.message} {reason}", fix=())
+    message = f"{finding.message} {reason}"
+    return replace(finding, severity=Severity.NOTE, message=message, fix=(), demoted=reason)

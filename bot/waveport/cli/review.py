@@ -39,7 +39,7 @@ def review(
     print_comments(console, workspace, reviewed)
     print_summary(console, reviewed, explain(reviewed, Model.from_environment()), workspace.shown)
     result = _run_checks(console, workspace, base)
-    if result and result.has_invalid_table:
+    if reviewed.is_unfinished or (result and result.has_invalid_table):
         return 2
     # A check that was skipped is reported, and is no fault.
     failed = result and judge(result, result.claimed) in (Verdict.FAILED, Verdict.ERROR)

@@ -68,7 +68,9 @@ def scan(
                 break
         print(f"Fixed {counted(fixed, 'finding')}.", file=sys.stderr)
     _print(result, format, notes or fail_on is Severity.NOTE)
-    return int(any(finding.severity.reaches(fail_on) for finding in result.findings))
+    if any(finding.severity.reaches(fail_on) for finding in result.findings):
+        return 1
+    return 2 if any(each.unfinished for each in result.skipped) else 0
 
 
 def _scan(paths: Sequence[Path], base: str | None, jobs: int | None) -> _Result:

@@ -11,7 +11,7 @@ from waveport.findings import Severity
 from waveport.review.additions import Additions
 from waveport.review.loosened import Loosened, loosened_checks
 from waveport.review.sides import ReviewSides
-from waveport.vendors.libraries import Library, library_of_header
+from waveport.vendors.libraries import LIBRARIES, Library, libraries_named_in, library_of_header
 
 Difficulty = Literal["unknown", "none", "low", "medium", "high"]
 
@@ -20,21 +20,6 @@ _API = re.compile(
     r"|atomic[A-Z]\w+|__(?:shfl|ballot|any|all|activemask|match|reduce|syncwarp)(?:_\w+)?)\s*\(",
     re.ASCII,
 )
-_LIBRARY_USES = {
-    "cublas_v2.h": r"cublas(?!Lt)[A-Z]",
-    "cublasLt.h": r"cublasLt[A-Z]",
-    "cudnn.h": r"cudnn[A-Z]",
-    "cufft.h": r"cufft[A-Z]",
-    "curand.h": r"curand[A-Z_]",
-    "cusparse.h": r"cusparse[A-Z]",
-    "cusolverDn.h": r"cusolver[A-Z]",
-    "nccl.h": r"nccl[A-Z]",
-    "cub/cub.cuh": r"cub::",
-    "thrust/device_vector.h": r"thrust::",
-    "cutlass/cutlass.h": r"(?:cutlass|cute)::",
-    "mma.h": r"wmma::",
-}
-_LIBRARY_USE = re.compile(rf"\b(?:{'|'.join(f'({use})' for use in _LIBRARY_USES.values())})")
 # Signs that data is split. An all-reduce or a shared handle also serves whole copies of it.
 _SHARDING = re.compile(
     r"\b(?:nccl(?:AllGather|ReduceScatter)|(?:cuda|hip)Memcpy(?:3D)?Peer(?:Async)?"
@@ -90,14 +75,14 @@ def gather_facts(sides: ReviewSides, additions: Additions, config_path: str) -> 
         for function in outline.functions
         if sides.diff_to(path).touches(function.line, function.end_line)
     )
-    used = {match.lastindex for match in _LIBRARY_USE.finditer(code)}
-    headers = [header for group, header in enumerate(_LIBRARY_USES, 1) if group in used] + [
-        name
+    included = (
+        library_of_header(name)
         for path, outline in outlines.items()
         for name, line in outline.includes
         if line in sides.diff_to(path).added
-    ]
-    libraries = {library.name: library for library in filter(None, map(library_of_header, headers))}
+    )
+    used = {*libraries_named_in(code), *included}
+    libraries = tuple(library for library in LIBRARIES if library in used)
     diffs = [*map(sides.diff_to, additions.changed), *map(sides.diff_from, additions.deleted)]
     diffs += map(sides.diff, additions.plain_headers)
     added, removed = sum(len(d.added) for d in diffs), sum(len(d.removed) for d in diffs)
@@ -111,7 +96,7 @@ def gather_facts(sides: ReviewSides, additions: Additions, config_path: str) -> 
         lines_removed=removed,
         functions=functions,
         apis=apis,
-        libraries=tuple(libraries.values()),
+        libraries=libraries,
         sharding=_first_mentions(written),
         complexity=_complexity(added + removed, on_device, code),
         difficulty=difficulty,

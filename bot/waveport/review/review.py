@@ -35,6 +35,10 @@ class Review:
         )
 
     @property
+    def is_unfinished(self) -> bool:
+        return any(each.unfinished for each in self.skipped)
+
+    @property
     def needs_summary(self) -> bool:
         return bool(self.problems or self.facts.new_ignores or self.facts.loosened)
 

@@ -31,6 +31,7 @@ class Report:
     fix: Sequence[Edit] = ()
     severity: Severity | None = None  # this and the next: where it differs from its rule's
     effect: Effect | None = None
+    excuse: str = ""  # a sentence on why it may be meant, which makes it a note
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 import os
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
@@ -22,7 +22,7 @@ _LEVELS = {
 Json = dict[str, Any]
 
 
-def sarif(findings: Sequence[Finding], skipped: Iterable[Skipped]) -> str:
+def sarif(findings: Sequence[Finding], skipped: Sequence[Skipped]) -> str:
     rule_ids = sorted({finding.rule for finding in findings})
     notifications = [
         {
@@ -32,10 +32,13 @@ def sarif(findings: Sequence[Finding], skipped: Iterable[Skipped]) -> str:
         }
         for each in skipped
     ]
+    finished = not any(each.unfinished for each in skipped)
     driver = {"name": "waveport", "version": version("waveport"), "rules": [*map(_rule, rule_ids)]}
     run = {
         "tool": {"driver": driver},
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "invocations": [
+            {"executionSuccessful": finished, "toolExecutionNotifications": notifications}
+        ],
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding, rule_ids.index(finding.rule)) for finding in findings],
     }

@@ -53,12 +53,18 @@ def review_check(review: Review, *, blob_url: str = "", remarks: Sequence[str] =
     paragraphs = list(_report(review, None, blob_url, remarks))
     if not review.gpu_files:
         paragraphs.insert(0, "This change touches no CUDA or HIP file that waveport reviews.")
-    if review.fails:
+    # A neutral check satisfies a required one, so a gate that could not be judged fails.
+    fails = review.fails or (review.is_unfinished and review.policy.fail_on is not None)
+    if fails:
         setting = code(f'fail_on = "{review.policy.fail_on}"')
         paragraphs.insert(0, f"This check fails because the base branch sets {setting}.")
     title = headline(review)
     return CheckOutput(
-        conclusion="failure" if review.fails else "neutral" if review.problems else "success",
+        conclusion="failure"
+        if fails
+        else "neutral"
+        if review.problems or review.skipped
+        else "success",
         title=title[0].upper() + title[1:],
         summary=capped("\n\n".join(filter(None, paragraphs))),
     )

@@ -1,15 +1,9 @@
-import re
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
-
-_ABSENT = re.compile(
-    r"cuda_occupancy\.h|cudaTypedefs\.h|cuda/(ptx|annotated_ptr)|crt/.+|cub/detail/.+"
-    r"|sm_\d+_(intrinsics|atomic_functions)\.h(pp)?"
-)
-_UP_TO_THE_TRANSLATOR = re.compile(r"device_launch_parameters\.h|cub/(?!cub\.cuh).+")
+from waveport.vendors.headers import is_mapped_by_no_translator, is_mapped_by_some_translators
 
 OCCUPANCY = changed(
     "#include <cuda_occupancy.h>",
@@ -31,8 +25,8 @@ def nvidia_only_header(unit: Unit) -> Iterator[Report]:
     Headers that only some translators map, such as CUB's inner ones, are notes.
     """
     for include in unit.includes:
-        absent = _ABSENT.fullmatch(include.name)
-        if (absent or _UP_TO_THE_TRANSLATOR.fullmatch(include.name)) and not unit.ships(include):
+        absent = is_mapped_by_no_translator(include.name)
+        if (absent or is_mapped_by_some_translators(include.name)) and not unit.ships(include):
             yield Report(
                 include.span,
                 f"{'Does' if absent else 'May'} not build for {unit.target.card}: "
