@@ -23,6 +23,17 @@ STATEMENTS = [
     'printf ( "cudaFree __shfl_sync(~0u, warpSize)" ) ;',
 ]
 GAPS = [" ", "\t", "\n", " /* cudaFree, (warpSize */ ", " // caf\xe9 __any_sync(\n"]
+PRELUDE = "constexpr int kRows = 4;\n__device__ int row(int v) { return v / warpSize + kRows; }\n"
+WIDE = "#ifdef __HIPCC__\n#define WARP 64\n#else\n#define WARP 32\n#endif\nint w = WARP;\n"
+UNUSED = [
+    "__device__ int row(float, int) { return 0; }\n",
+    "namespace other { constexpr int warpSize = 8; }\n",
+    "namespace other { int cudaEventCreate(int); int __vadd4(int); }\n",
+    "namespace other { int __shfl_down_sync(int); }\n",
+    "struct Other { int __ldcs(int); void __syncwarp(); };\n",
+    "void other(int warpSize, int cudaFuncSetAttribute);\n",
+]
+VALUES = ["threadIdx.x / 32", "threadIdx.x % warpSize", "threadIdx.x & 31", "v"]
 statements = st.lists(st.sampled_from(STATEMENTS), min_size=1, max_size=4)
 
 
@@ -55,6 +66,34 @@ def test_layout_and_comments_survive_and_change_nothing(chosen, draw):
 def test_nvidias_branch_survives(chosen, test):
     branch = f"#{test}\n{' '.join(chosen)}\n#endif\n"
     assert branch in ported(kernel(branch + STATEMENTS[0]))
+
+
+@given(statements, st.sampled_from(["  ", "\t"]))
+def test_indenting_changes_no_port(chosen, indent):
+    text = PRELUDE + kernel("\n".join(chosen))
+    indented = "".join(indent + line for line in text.splitlines(keepends=True))
+    assert tokens(ported(indented)) == tokens(ported(text))
+
+
+@given(statements, st.sampled_from(["namespace {", "namespace a::b {", "namespace a\n{"]))
+def test_a_namespace_changes_no_port(chosen, opening):
+    text = PRELUDE + kernel("\n".join(chosen))
+    wrapped = ported(f"{opening}\n{text}}} // end\n").replace(f"{opening}\n", "")
+    assert wrapped.removesuffix("} // end\n") == ported(text)
+
+
+@given(statements, st.sampled_from(UNUSED))
+def test_an_unused_overload_or_namesake_changes_no_port(chosen, unused):
+    body = kernel("\n".join(chosen))
+    assert ported(PRELUDE + unused + body).replace(unused, "") == ported(PRELUDE + body)
+
+
+@given(statements, st.sampled_from(VALUES), st.sampled_from(["", WIDE]))
+def test_splitting_a_declaration_from_its_assignment_changes_no_port(chosen, value, top):
+    rest = f"\n{' '.join(chosen)}\nx[n] = __shfl_down_sync(~0u, v, 1);"
+    whole = ported(top + kernel(f"unsigned n = {value};{rest}"))
+    split = ported(top + kernel(f"unsigned n; n = {value};{rest}"))
+    assert split.replace("unsigned n; n =", "unsigned n =") == whole
 
 
 @given(st.integers(0, 4000), st.integers(1, 40))
