@@ -3,7 +3,9 @@
 import pytest
 
 from tests.port.ports import last_lines, port_of, ported, texts
+from waveport.policy import Policy
 from waveport.port import porting
+from waveport.trees.tree import MemoryTree
 
 RUNTIME = "#include <hip/hip_runtime.h>\n"
 VOTE = "__device__ int f(int v) { return __any_sync(~0u, v); }\n"
@@ -96,3 +98,16 @@ def test_a_port_that_does_not_settle_says_so(monkeypatch):
 def test_of_a_source_and_its_port_the_port_is_kept():
     port = port_of({"k.cu": "int a;\n", "k.hip": "int by_hand;\n"}, "k.cu", "k.hip")
     assert (port.written, [each.path for each in port.skipped]) == ({}, ["k.cu"])
+
+
+def test_a_rule_that_is_switched_off_still_guides_the_port():
+    text = b"#ifdef USE_ROCM\n#endif\n__global__ void k(float* x) {\n#if __CUDA_ARCH__ >= 700\n"
+    tree = MemoryTree({"k.cu": text + b"  x[threadIdx.x] *= 2;\n#endif\n}\n"})
+    port = porting.port_files(tree, Policy(severities={"cuda-arch-guard": None}), ["k.cu"])
+    assert b">= 700 || defined(__HIP_DEVICE_COMPILE__)" in port.written["k.hip"]
+
+
+def test_what_only_nvidia_builds_is_ported_only_by_name():
+    files = {"sm90/k.cu": "int a;\n"}
+    assert "only NVIDIA builds it" in port_of(files, named=()).skipped[0].reason
+    assert list(port_of(files, named=files).written) == ["sm90/k.hip"]

@@ -4,7 +4,6 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from waveport.cli.fixing import replace_file
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import Workspace, workspaces
 from waveport.port.porting import TAKEN, port_files
@@ -12,6 +11,7 @@ from waveport.port.result import Port
 from waveport.project.project import Project
 from waveport.report.markdown import printable
 from waveport.report.port.words import port_lines, port_patch, port_totals
+from waveport.writing import write_all
 
 
 def port(*paths: Path, output: Path | None = None, diff: bool = False) -> int:
@@ -58,7 +58,7 @@ def _port(workspace: Workspace, output: Path | None) -> Port:
         covered = [p for p in covered if not (workspace.root / p).is_relative_to(output.resolve())]
     translate = workspace.config is None or workspace.config.port.translate
     paths = {*Project(tree, policy).gpu_files(covered), *scope.named}
-    return port_files(tree, policy, paths, translate=translate, among=covered)
+    return port_files(tree, policy, paths, translate=translate, among=covered, named=scope.named)
 
 
 def _relocated(workspace: Workspace, part: Port, output: Path | None) -> Port:
@@ -94,15 +94,5 @@ def _joined(parts: list[Port]) -> Port:
 
 
 def _write(result: Port) -> None:
-    for file in result.files:
-        path = Path(file.path)
-        try:
-            if not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(file.content)
-            elif not path.is_file():
-                raise UsageError(f"cannot write {path}: not a file")
-            elif path.read_bytes() != file.content:
-                replace_file(path.resolve(), file.content)
-        except OSError as error:
-            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    files = {Path(file.path): file.content for file in result.files}
+    write_all({p: new for p, new in files.items() if not p.is_file() or p.read_bytes() != new})

@@ -4,7 +4,6 @@ The scanner reads one configuration. A port must translate them all, so here a b
 unless the vendor alone rules it out.
 """
 
-import re
 from collections.abc import Collection
 
 from waveport.cpp import conditions
@@ -16,11 +15,9 @@ from waveport.cpp.text import Span
 from waveport.port import cuda_tests
 from waveport.port.code import GUARD_PREFIX, Code
 from waveport.project.includes import IncludeGraph
-from waveport.vendors.macros import CUDA_VERSION_MACROS, REMOVED_MACROS
+from waveport.vendors.macros import HIP_MACROS, REMOVED_MACROS, is_nvidia_macro
 from waveport.vendors.naming import names_amd, vendor_by_name
 
-_OTHER_COMPILERS = re.compile(r"__CUDA(_ARCH\w*|CC\w*|__)|__NV\w+|_NVHPC_CUDA")
-_SET_BY_HIP = ("__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__")
 _WRITTEN_BY_US = frozenset({"__HIPCC__", "__HIP_DEVICE_COMPILE__"})
 _ON = predefined("AMD", "1")
 
@@ -112,7 +109,7 @@ class Branches:
             for name in branch.defined_names if conditional.words else ():
                 if name not in self._table:
                     self._define(code, name, Absent.UNDEFINED)
-        for word in sorted(for_amd) if for_amd.isdisjoint(_SET_BY_HIP) else ():
+        for word in sorted(for_amd) if for_amd.isdisjoint(HIP_MACROS) else ():
             if vendor_by_name(word) and word not in self._table and word[:2] != "__":
                 code.switches.setdefault(word, first.span)
 
@@ -132,9 +129,9 @@ class Branches:
     def _lookup(self, name: str) -> Definition:
         if name in self._table:
             return self._table[name]
-        if name in _SET_BY_HIP or name in REMOVED_MACROS:
+        if name in HIP_MACROS or name in REMOVED_MACROS:
             return _ON
-        if name in CUDA_VERSION_MACROS or _OTHER_COMPILERS.fullmatch(name):
+        if is_nvidia_macro(name):
             return Absent.UNDEFINED
         vendor = vendor_by_name(name)
         if vendor is None or (vendor and name.startswith("__")):  # set in the device pass alone

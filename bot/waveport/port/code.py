@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from waveport.cpp.brackets import split_arguments
+from waveport.cpp.brackets import Brackets, closer, split_arguments
 from waveport.cpp.conditions import Definition
 from waveport.cpp.directives import Branch, Directives, Include
 from waveport.cpp.macros import Macro
@@ -19,11 +19,8 @@ GUARD_PREFIX = "WAVEPORT_HAS_"
 _NOT_CODE = re.compile(r"#[ \t]*(?:include|error|warning|(?:el|end)?if|else|pragma\s+message)")
 _TOKENS = re.compile(r"[^\s\\]+")
 _OPENING = re.compile(r"[\s\\]*\(")
-_ROUND = re.compile(r"[()]")
 _UNCLEAR = re.compile(r"__VA_ARGS__|^\s*#", re.MULTILINE)
 _TEMPLATE_END = re.compile(r",[^<]*(?<!-)>\s*(?:[({*>]|::|$)")
-_BRACE = re.compile(r"[{}]")
-_DEEPEST = 64
 _LONGEST_CALL = 10_000
 
 
@@ -91,30 +88,9 @@ class Code:
         start = max(0, offset - _LONGEST_CALL)
         return self.text[max(start, self.text.rfind("\n}", start, offset)) : offset]
 
-    def open_braces(self, offset: int) -> tuple[int, ...]:
-        """Where the blocks around `offset` begin, the outermost first."""
-        offsets, innermost, outer = self._braces
-        found: list[int] = []
-        brace = innermost[bisect_right(offsets, offset) - 1]
-        while brace is not None and len(found) < _DEEPEST:
-            found.append(brace)
-            brace = outer[brace]
-        return tuple(reversed(found))
-
     @lazy
-    def _braces(self) -> tuple[list[int], list[int | None], dict[int, int | None]]:
-        """Each brace, the one that is open after it, and by opening brace the one around it."""
-        offsets, outer = [-1], dict[int, int | None]()
-        innermost: list[int | None] = [None]
-        for match in _BRACE.finditer(self.text):
-            current = innermost[-1]
-            if match[0] == "{":
-                outer[match.start()], current = current, match.start()
-            elif current is not None:
-                current = outer[current]
-            offsets.append(match.start())
-            innermost.append(current)
-        return offsets, innermost, outer
+    def braces(self) -> Brackets:
+        return Brackets(self.text, "{}")
 
     def arguments(self, name: Span) -> tuple[Span, ...] | None:
         """None where `name` is not called, or a macro or directive hides them."""
@@ -123,18 +99,13 @@ class Code:
             self.is_in_directive(name) and re.search(r"(?<![\\\r])\r?\n", opening[0])
         ):
             return None
-        start, depth = opening.end(), 1
-        for bracket in _ROUND.finditer(self.text, start, start + _LONGEST_CALL):
-            depth += 1 if bracket[0] == "(" else -1
-            if not depth:
-                listed = self.file.masked[start : bracket.start()].replace("\\", " ")
-                if _UNCLEAR.search(listed):
-                    return None
-                parts = split_arguments(listed, 0, len(listed))
-                if any(_may_be_two(listed[first:last]) for first, last in parts):
-                    return None
-                return tuple(self.span(start + first, start + last) for first, last in parts)
-        return None
+        start = opening.end()
+        end = closer(self.text, start - 1, start + _LONGEST_CALL)
+        listed = self.file.masked[start : end or start].replace("\\", " ")
+        parts = split_arguments(listed, 0, len(listed))
+        if not end or _UNCLEAR.search(listed) or any(_may_be_two(listed[a:b]) for a, b in parts):
+            return None
+        return tuple(self.span(start + first, start + last) for first, last in parts)
 
     def is_in_directive(self, span: Span) -> bool:
         ranges = self.directives.ranges
@@ -171,7 +142,7 @@ def _may_be_two(argument: str) -> bool:
     """`a<b, c` was taken for a template, though nothing shows that it is one."""
     if "<" not in argument or _TEMPLATE_END.search(argument):
         return False
-    return len(split_arguments(argument.replace("<", " "), 0, len(argument))) > 1
+    return len(split_arguments(argument, 0, len(argument), templates=False)) > 1
 
 
 def reached(codes: Mapping[str, Code], path: str) -> list[Code]:

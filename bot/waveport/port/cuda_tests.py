@@ -11,16 +11,15 @@ from waveport.cpp.text import Span, blank_ranges, words_of
 from waveport.findings import Edit
 from waveport.port.names import lacks_counterpart
 from waveport.port.rewrites import Rewrite
+from waveport.vendors.headers import hip_counterpart, is_nvidia_header
 from waveport.vendors.libraries import library_of_header
-from waveport.vendors.macros import CUDA_VERSION_MACROS
+from waveport.vendors.macros import A100, CUDA_VERSION_MACROS, nvcc_macros
 
 NUMBERED = CUDA_VERSION_MACROS | {"__CUDA_ARCH__"}
 MACROS = NUMBERED | {"__CUDACC__"}
 
-# The port follows the path of an A100 with CUDA 12.8.
-_VALUES = {"__CUDA_ARCH__": 800, "CUDA_VERSION": 12080, "CUDART_VERSION": 12080, "__CUDACC__": 1}
-_VALUES |= {"__CUDACC_VER_MAJOR__": 12, "__CUDACC_VER_MINOR__": 8}
-_NVIDIA = {name: predefined(name, str(value)) for name, value in _VALUES.items()}
+_VALUES = nvcc_macros(A100)
+_NVIDIA = {name: predefined(name, value) for name, value in _VALUES.items() if name in MACROS}
 _USE = re.compile(
     rf"(?P<defined>\bdefined[\s(]*)?\b(?P<name>{'|'.join(sorted(MACROS))})\b"
     r"(?:\s*(?P<operator>[<>]=?)\s*(?P<number>\d{1,9})\b)?"
@@ -28,9 +27,6 @@ _USE = re.compile(
 _NVIDIA_ONLY = re.compile(
     r"\b(?:asm|__asm|__asm__|nvcuda|wmma|cutlass|cute|__nanosleep|__pipeline_\w+|__cvta_\w+"
     r"|__nvvm_\w+|this_cluster|memcpy_async|cuda\s*::)\b"
-)
-_NVIDIA_HEADER = re.compile(
-    r"mma\.h|cuda/.*|cuda_(?!fp16|bf16|runtime)\w+\.h|cooperative_groups/.*"
 )
 _FOR_OLD_GPUS = re.compile(r"\bdouble\s+atomicAdd\s*\(|^\s*return\s*;\s*$")
 
@@ -97,7 +93,7 @@ def _as_on_nvidia(branch: Branch, use: re.Match[str]) -> list[Edit]:
     if _exists(branch, use):
         return [Span(file, *use.span("name")).replaced_by(hip)]
     limit = int(use["number"]) + (use["operator"] in (">", "<="))
-    if not 0 < limit <= _VALUES[name]:
+    if not 0 < limit <= int(_VALUES[name]):
         return []
     added = f" || defined({hip})" if ">" in use["operator"] else f" && !defined({hip})"
     comparison = Span(file, *use.span())
@@ -116,7 +112,8 @@ def _is_portable(branch: Branch) -> bool:
     code = blank_ranges(file.masked[start:end], nested)
     for include in (node for node in branch.nodes if isinstance(node, Include)):
         library = library_of_header(include.name)
-        if _NVIDIA_HEADER.fullmatch(include.name) or (library and not library.drop_in):
+        has_counterpart = library.drop_in if library else hip_counterpart(include.name)
+        if is_nvidia_header(include.name) and not has_counterpart:
             return False
     return not _NVIDIA_ONLY.search(code) and not any(map(lacks_counterpart, words_of(code)))
 

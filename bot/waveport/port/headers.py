@@ -6,35 +6,15 @@ from collections.abc import Collection, Iterator
 from waveport.cpp.directives import Include
 from waveport.port.code import Code
 from waveport.port.rewrites import Rewrite
-from waveport.vendors.hipnames import hip_header
+from waveport.vendors.headers import hip_counterpart, is_nvidia_header, standard_counterpart
 
-RUNTIME = "hip/hip_runtime.h"
-
-_COUNTERPARTS = {
-    r"cub/(?!detail/).+\.cuh": "hipcub/hipcub.hpp",
-    r"cooperative_groups/(reduce|scan)\.h": "hip/hip_cooperative_groups.h",
-    r"cuda_fp16\.hpp": "hip/hip_fp16.h",
-    r"cuda_bf16\.hpp": "hip/hip_bf16.h",
-    r"(device(_atomic|_double)?|math|vector|driver)_functions\.h|host_defines\.h|cudaProfiler\.h"
-    r"|(builtin|device|surface|texture)_types\.h|cuda_(device_runtime_api|texture_types)\.h"
-    r"|sm_\d+_(intrinsics|atomic_functions)\.h": RUNTIME,
-}
-_PATTERNS = [(re.compile(pattern), header) for pattern, header in _COUNTERPARTS.items()]
-# What these declare is constexpr, and clang lets device code call that.
-_STANDARD = re.compile(
-    r"cuda/std/(array|cassert|cfloat|climits|cstddef|cstdint|limits|type_traits|utility)"
-)
-_TOOLKIT = re.compile(
-    r"cuda/[a-z_/]+|cooperative_groups/.+|(cublas|cufft|curand|cusolver|cusparse)\w*\.h|nvtx3/.+"
-    r"|cuda(_(fp[46]|(e?gl|vdpau)_interop)|E?GL|VDPAU)\.h"
-)
 _STD = re.compile(r"\s*::\s*(?=std\b)")
 
 
 def needs_libcudacxx(code: Code) -> bool:
     """Whether `cuda::std` must stay, as the standard library cannot stand in for all of it."""
     names = (i.name for i, own in code.includes.items() if not own)
-    return any(name.startswith("cuda/") and not _STANDARD.fullmatch(name) for name in names)
+    return any(name.startswith("cuda/") and not standard_counterpart(name) for name in names)
 
 
 def new_names(code: Code, keeps_libcudacxx: bool) -> dict[Include, str]:
@@ -44,15 +24,13 @@ def new_names(code: Code, keeps_libcudacxx: bool) -> dict[Include, str]:
 
 
 def _counterpart(name: str, keeps_libcudacxx: bool) -> str | None:
-    if name.startswith("thrust/system/cuda/"):
-        return name.replace("/cuda/", "/hip/", 1)
-    if _STANDARD.fullmatch(name):
-        return None if keeps_libcudacxx else name.removeprefix("cuda/std/")
-    return hip_header(name) or next((new for old, new in _PATTERNS if old.fullmatch(name)), None)
+    return hip_counterpart(name) or (None if keeps_libcudacxx else standard_counterpart(name))
 
 
 def untranslated(code: Code) -> Iterator[Include]:
-    return (i for i, own in code.includes.items() if not own and _TOOLKIT.fullmatch(i.name))
+    """rocThrust's headers have the names of Thrust's."""
+    foreign = (include for include, own in code.includes.items() if not own)
+    return (i for i in foreign if is_nvidia_header(i.name) and not i.name.startswith("thrust/"))
 
 
 def renamed(code: Code, moved: Collection[str], keeps_libcudacxx: bool) -> Iterator[Rewrite]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import islice
 
 from waveport.cpp.text import Range, Span
 from waveport.port.code import Code
@@ -18,9 +19,11 @@ _TYPE = re.compile(r"\w+_t|void|char|short|int|long|unsigned|float|double|bool|a
 _DECLARATORS = re.compile(
     rf"[;{{}}]\s*(?:(?:const|static)\s+)*(?:{_TYPE.pattern})\s[^;(){{}}<>]*,[\s*&]*$"
 )
-_BRACE = re.compile(r"[{}]")
+_DEEPEST = 64
 _BODY = re.compile(r"[{;]")
 _OPEN_TO_ALL = re.compile(r'\bnamespace\b[\w\s:]*$|\bextern\s*"\s*"\s*$')
+_NAMESPACE = re.compile(r"(?<!inline )\bnamespace\s+(?:\w+::)*(\w+)$")
+_USED = re.compile(r"\busing\s+(?:namespace\s+)?(?:\w*::)*?(\w+)(?:::\w+)?\s*;")
 _ENUM = re.compile(r"\benum\b(?!\s+(?:class|struct)\b)[\w\s:]*$")
 _CLASS = re.compile(r"\b(?:struct|class|union)\b[^(){};]*$")
 _TEMPLATE_HEAD = re.compile(r"\btemplate\s*<[^<>]*$")
@@ -33,6 +36,7 @@ class Declared:
 
     everywhere: set[str] = field(default_factory=set)
     members: set[str] = field(default_factory=set)
+    in_namespaces: set[tuple[str, str]] = field(default_factory=set)
     local: dict[str, list[Range]] = field(default_factory=dict)
 
 
@@ -50,6 +54,8 @@ def declared(code: Code, candidates: Collection[str]) -> Declared:
         if before.count("(") > before.count(")") or _TEMPLATE_HEAD.search(before):
             scope = span.start, _end_of_body(code, span)
             found.local.setdefault(name, []).append(scope)
+        elif not heads and (spaces := _namespaces(code, span)):
+            found.in_namespaces.add((spaces[0], name))
         elif not heads:
             found.everywhere.add(name)
         elif _CLASS.search(heads[-1]):
@@ -62,6 +68,9 @@ def declared(code: Code, candidates: Collection[str]) -> Declared:
 def is_own(code: Code, name: Span, own: Declared) -> bool:
     word = name.code
     if word in own.everywhere or _is_local(own, word, name):
+        return True
+    spaces = {space for space, declared in own.in_namespaces if declared == word}
+    if spaces and not spaces.isdisjoint([*_namespaces(code, name), *_USED.findall(code.text)]):
         return True
     return word in own.members and _sees_members(code, name)
 
@@ -78,10 +87,17 @@ def _sees_members(code: Code, at: Span) -> bool:
     )
 
 
+def _namespaces(code: Code, at: Span) -> list[str]:
+    """The named ones around `at`, the innermost first."""
+    heads = map(code.before, islice(code.braces.around(at.start), _DEEPEST))
+    return [name for head in heads for name in _NAMESPACE.findall(head)]
+
+
 def _is_enumerator(code: Code, name: Span) -> bool:
     if "enum" not in code.words or not code.before(name.start).endswith(("{", ",")):
         return False
-    return any(_ENUM.search(code.before(brace)) for brace in code.open_braces(name.start)[-1:])
+    around = code.braces.around(name.start)
+    return any(_ENUM.search(code.before(brace)) for brace in islice(around, 1))
 
 
 def _is_declaration(code: Code, name: Span) -> bool:
@@ -110,7 +126,8 @@ def _ends_a_directive(code: Code, name: Span) -> bool:
 
 def _heads_around(code: Code, at: Span) -> list[str]:
     """What stands before each brace that is open there, the outermost first. No namespaces."""
-    heads = (re.split(r"[;{}]", code.before(brace))[-1] for brace in code.open_braces(at.start))
+    braces = sorted(islice(code.braces.around(at.start), _DEEPEST))
+    heads = (re.split(r"[;{}]", code.before(brace))[-1] for brace in braces)
     return [head for head in heads if not _OPEN_TO_ALL.search(head)]
 
 
@@ -124,9 +141,4 @@ def _end_of_body(code: Code, parameter: Span) -> int:
 
 
 def _end_of_block(code: Code, start: int) -> int:
-    depth = 0
-    for brace in _BRACE.finditer(code.text, start):
-        depth += 1 if brace[0] == "{" else -1
-        if depth < 0:
-            return brace.start()
-    return len(code.text)
+    return code.braces.partner(next(code.braces.around(start), -1))

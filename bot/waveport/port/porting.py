@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from waveport.cpp.limits import UnanalysableError
-from waveport.findings import Assumption, Edit, Finding, Severity, Skipped, apply_edits
+from waveport.findings import Assumption, Edit, Effect, Finding, Severity, Skipped, apply_edits
 from waveport.policy import Policy
 from waveport.port.branches import Branches
 from waveport.port.code import Code
@@ -17,7 +17,7 @@ from waveport.port.translation import Translation, depending_on_findings
 from waveport.project.files import SOURCE_SUFFIXES, may_be_gpu_file
 from waveport.project.project import Project, is_excluded, skipped
 from waveport.scan import Scan, scan
-from waveport.trees.tree import Tree
+from waveport.trees.tree import OverlayTree, Tree
 
 MAX_PASSES = 5
 TAKEN = "it already has a port,"
@@ -30,9 +30,13 @@ def port_files(
     *,
     translate: bool = True,
     among: Collection[str] = (),
+    named: Collection[str] | None = None,
 ) -> Port:
-    """Ports `paths` and their headers. `among` has the files that they were picked from."""
-    port = _Porting(tree, policy, translate).port(sorted(set(paths)))
+    """Ports `paths` and their headers. `among` has the files that they were picked from.
+
+    What only NVIDIA builds is left out, unless it is in `named`, which by default has all.
+    """
+    port = _Porting(tree, policy, translate).port(sorted(set(paths)), named)
     if translate and (others := set(among).difference(paths, (f.source for f in port.files))):
         return replace(port, skipped=port.skipped + passed_over(Project(tree, policy), others))
     return port
@@ -89,22 +93,6 @@ class _Draft:
         return PortedFile(self.source, self.path, self.before, self.content, replaced, changes)
 
 
-@dataclass(frozen=True)
-class _Overlay:
-    """A tree as it will be, with the ported files in place of their sources."""
-
-    base: Tree
-    drafts: Mapping[str, _Draft]
-
-    def paths(self) -> Collection[str]:
-        return {*self.base.paths(), *self.drafts}
-
-    def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
-        ours = {p: without_support(self.drafts[p].content) for p in paths if p in self.drafts}
-        others = [path for path in paths if path not in ours]
-        return {**(self.base.read(others) if others else {}), **ours}
-
-
 class _Porting:
     def __init__(self, tree: Tree, policy: Policy, translate: bool) -> None:
         self._tree = tree
@@ -113,9 +101,9 @@ class _Porting:
         self._drafts: dict[str, _Draft] = {}  # by the path that each has in the coming pass
         self._skipped: list[Skipped] = []
 
-    def port(self, paths: list[str]) -> Port:
+    def port(self, paths: list[str], named: Collection[str] | None) -> Port:
         project = Project(self._tree, self._policy)
-        roots = self._readable(project, paths)
+        roots = self._readable(project, paths, paths if named is None else named)
         for passes_left in reversed(range(MAX_PASSES)):
             rewrites, leftovers = self._pass(project, roots, passes_left == MAX_PASSES - 1)
             if not rewrites and all(path == draft.path for path, draft in self._drafts.items()):
@@ -127,10 +115,11 @@ class _Porting:
                 self._drafts[path].apply(chosen)
             roots = [self._drafts[root].path for root in roots]
             self._drafts = {draft.path: draft for draft in self._drafts.values()}
-            project = Project(_Overlay(self._tree, self._drafts), self._policy)
+            ours = {path: without_support(draft.content) for path, draft in self._drafts.items()}
+            project = Project(OverlayTree(self._tree, ours), self._policy, like=project)
         return self._result(leftovers)
 
-    def _readable(self, project: Project, paths: list[str]) -> list[str]:
+    def _readable(self, project: Project, paths: list[str], named: Collection[str]) -> list[str]:
         project.files.load_with_headers(paths)
         branches = Branches(project.files, ())
         by_output: dict[str, str] = {}
@@ -139,6 +128,8 @@ class _Porting:
             try:
                 if not (may_be_gpu_file(path) or path.lower().endswith(HOST_SUFFIXES)):
                     raise UnanalysableError("not a CUDA, HIP or C++ file")
+                if path not in named and (reason := project.nvidia_only(path)):
+                    raise UnanalysableError(f"only NVIDIA builds it: {reason}")
                 if rival := by_output.get(self._output(path)):
                     raise UnanalysableError(f"{TAKEN} {rival}; port it alone to replace that")
                 branches.read(path)
@@ -164,9 +155,11 @@ class _Porting:
         scanned = depending_on_findings(codes, roots) if is_first and moved else paths
         found = scan(project, [path for path in paths if path in scanned], named=set(paths))
         findings: dict[str, list[Finding]] = {}
-        for finding in found.findings:
-            findings.setdefault(finding.at.path, []).append(finding)
-        guards = (f.at for f in found.findings if f.assumes is Assumption.CUDA_MACROS)
+        for finding in found.detected:
+            # Advice on speed can be declined. A fault is there whether or not it is reported.
+            if finding.effect is not Effect.SLOW or finding in found.findings:
+                findings.setdefault(finding.at.path, []).append(finding)
+        guards = (f.at for f in found.detected if f.assumes is Assumption.CUDA_MACROS)
         if losing := {(at.path, at.line) for at in guards}:
             codes = _read(project, roots, losing)
         translation = Translation(project, codes, roots, findings)

@@ -9,10 +9,10 @@ from waveport.cpp.directives import Conditional, Include, Node
 from waveport.cpp.text import Span, words_of
 from waveport.findings import Edit
 from waveport.port.code import GUARD_PREFIX, Code
-from waveport.port.headers import RUNTIME
 from waveport.port.rewrites import Rewrite
 from waveport.port.simd import SIMD
 from waveport.project.files import GPU_SUFFIXES
+from waveport.vendors.headers import HIP_RUNTIME
 
 _OURS = ("warp32_", "ported_")
 _GUARD = re.compile(rf"{GUARD_PREFIX}\w+".encode())
@@ -65,7 +65,7 @@ def preamble(
     start, includes = _opening(code, first_use)
     # nvcc includes its runtime unasked, so the project's headers may rely on it too.
     early = includes[: next((i for i, x in enumerate(includes) if code.includes.get(x)), None)]
-    has_runtime = any(headers.get(i, i.name) == RUNTIME for i in early)
+    has_runtime = any(headers.get(i, i.name) == HIP_RUNTIME for i in early)
     end = _next_line(code, includes[-1].span.end) if includes else start
     if code.support:
         end = _next_line(code, max(span.end for span in code.support.values()))
@@ -74,7 +74,7 @@ def preamble(
         pieces += "\n"
     top = "".join(definitions.values())
     if not has_runtime and not code.support:
-        top += f"#include <{RUNTIME}>\n"
+        top += f"#include <{HIP_RUNTIME}>\n"
     if top and start == end:
         top += pieces or ("\n" if _is_written(code, start) else "")
         pieces = ""

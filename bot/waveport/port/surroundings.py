@@ -8,6 +8,7 @@ from waveport.port.code import Code
 from waveport.port.intrinsics import NarrowFloats
 from waveport.port.ownership import Declared
 from waveport.project.files import GPU_SUFFIXES
+from waveport.vendors.headers import HIP_RUNTIME
 
 BUILD_WIDTH = "ROCM_WAVEFRONT_SIZE"  # by convention, a project's AMD build sets it
 _DEVICE_CODE = frozenset({"__global__", "__device__"})
@@ -26,6 +27,7 @@ class Surroundings:
     def add(self, other: "Surroundings") -> None:
         self.own.everywhere |= other.own.everywhere
         self.own.members |= other.own.members
+        self.own.in_namespaces |= other.own.in_namespaces
         self.switches |= other.switches
         self.group_namespaces |= other.group_namespaces
         self.floats.add(other.floats)
@@ -66,4 +68,4 @@ def _alone(code: Code) -> Surroundings:
 
 
 def _has_runtime(code: Code) -> bool:
-    return any(include.name == headers.RUNTIME for include in code.includes)
+    return any(include.name == HIP_RUNTIME for include in code.includes)

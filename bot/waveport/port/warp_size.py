@@ -8,11 +8,9 @@ from waveport.cpp.text import Span
 from waveport.port.code import Code
 from waveport.port.ownership import Declared, is_own
 from waveport.port.rewrites import Rewrite
-from waveport.vendors.vocabulary import WARP_PRIMITIVES
+from waveport.vendors.vocabulary import WARP_PRIMITIVES, WIDTH_ATTRIBUTES
 
-QUERIES = frozenset(
-    {"cudaDevAttrWarpSize", "hipDeviceAttributeWarpSize", "CU_DEVICE_ATTRIBUTE_WARP_SIZE"}
-)
+QUERIES = WIDTH_ATTRIBUTES | {"CU_DEVICE_ATTRIBUTE_WARP_SIZE"}
 CUB_LANES = {"LaneId": "warp32_lane_id"} | {
     f"LaneMask{side}": f"warp32_lane_mask_{side.lower()}" for side in ("Lt", "Le", "Gt", "Ge")
 }

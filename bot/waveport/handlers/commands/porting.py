@@ -133,7 +133,8 @@ def _port(tree: CommitTree, files: tuple[ChangedFile, ...], settings: PullSettin
         raise DeclinedError(words.no_gpu_file())
     if len(paths) > MAX_PORTED_FILES:
         raise DeclinedError(words.too_many_files(len(paths), MAX_PORTED_FILES))
-    return port_files(tree, settings.policy, paths, translate=settings.translates, among=changed)
+    translate = settings.translates
+    return port_files(tree, settings.policy, paths, translate=translate, among=changed, named=())
 
 
 def _with_modes(tree: CommitTree, ported: Port, written: Mapping[str, bytes]) -> dict[str, NewFile]:
