@@ -15,9 +15,9 @@ from waveport.analysis.values import (
 )
 from waveport.cpp import typesizes
 from waveport.cpp.classes import Class
+from waveport.cpp.declarations import Declaration
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Macro
-from waveport.cpp.outline import Declaration
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Fragment
 from waveport.cpp.text import Range, Span, words_of
@@ -69,7 +69,7 @@ class Constants:
         return Value(self.target.wavefront, 32, taint=frozenset({HardwareWidth(span)}))
 
     def lookup(self, name: str, at: Span, scope: Range | None, use: Callable[[], Span]) -> Value:
-        if name in self.symbols.names:
+        if name in self.symbols.names and self.symbols.defines(name):
             if scope and name in words_of(at.file.masked[scope[0] : scope[1]]):
                 return UNKNOWN  # a parameter of the class template
             if definition := self._definition(name, at, scope):

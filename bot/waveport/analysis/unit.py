@@ -191,7 +191,7 @@ class Unit:
     def named_constants(self) -> list[tuple[str, Span, Span]]:
         """The name, its place and its value's, of each that is defined here outside a template."""
         macros = [m for m in self.inclusion.definitions if m.parameters is None]
-        declared = [d for same in self.view.declarations.values() for d in same]
+        declared = self.view.constants
         return [(macro.name, macro.name_span, macro.body) for macro in macros] + [
             (d.name, d.name_span, d.value)
             for d in declared
@@ -294,7 +294,8 @@ class Unit:
                 unknown = macro.parameters or ()
                 code = self.file.masked
                 traces.append(tracer.trace_statement(self._device, code, macro.body, None, unknown))
-        for span, scope in self.view.statements:
+        for statement in self.view.statements:
+            span, scope = statement.span, statement.region.head if statement.region else None
             text = self.view.code[span.start : span.end]
             is_prototype = "=" not in text and "[" not in text and "static_assert" not in text
             if not is_prototype and self.symbols.topics(words_of(text)) & _WAVE:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from waveport.cpp.brackets import split_arguments
+from waveport.cpp.declarations import parameters_in
 from waveport.cpp.outline import Function, Parameter, PreprocessedFile
 from waveport.cpp.text import Range, Span
 from waveport.lazy import lazy
@@ -13,7 +14,6 @@ _HEAD = re.compile(r"\b(?:struct|class|union)\s+(\w+)\s*(?:<([^{]*)>)?")
 _ACCESS = re.compile(r"\s*(?:(?:public|private|protected)\s*:\s*)*")
 _NOT_DATA = re.compile(r"\b(?:static|using|typedef|friend|enum|volatile|template)\b")
 _MEMBER = re.compile(r"(?P<type>[\w:\s]*?)\b(?P<name>\w++)\s*(?:=(?P<value>.+)|\{(.*)\})?", re.S)
-_INITIALISER = re.compile(r"(\w+)\s*[({](.+)[)}]", re.DOTALL)
 _LONGEST_MEMBER = 300
 
 
@@ -32,7 +32,7 @@ class Class:
         self.view = view
         self.head = head
         self._body = view.class_bodies.get(head, [])
-        start, self._template = view.after_templates(*head)
+        start, self._templates = view.after_templates(*head)
         named = _HEAD.search(view.code, start, head[1])
         self.name = named[1] if named else ""
         self.specialised_for = "".join((named[2] or "").split()) if named else ""
@@ -40,7 +40,7 @@ class Class:
 
     @lazy
     def template_parameters(self) -> list[Parameter]:
-        return self.view.parameters_in(*self._template) if self._template else []
+        return parameters_in(self.view.code, self._templates[-1]) if self._templates else []
 
     @lazy
     def members(self) -> dict[str, Member]:
@@ -86,9 +86,4 @@ class Class:
 
 
 def initialisers(constructor: Function) -> Iterator[tuple[str, Span]]:
-    """Each `member(value)` between the parameters and the body."""
-    code, end = constructor.view.code, constructor.body.start
-    colon = code.find(":", constructor.parameter_list.end, end)
-    for part in split_arguments(code, colon + 1, end) if colon >= 0 else ():
-        if match := _INITIALISER.fullmatch(code, *part):
-            yield match[1], Span(constructor.view.file, *match.span(2))
+    return constructor.initialisers

@@ -1,9 +1,16 @@
-"""Parts of a syntax node, and the names in its text."""
+"""The parser, the parts of a syntax node, and the names in its text."""
 
 import re
+import threading
 
-from tree_sitter import Node
+import tree_sitter_cuda
+from tree_sitter import Language, Node, Parser
 
+from waveport.cpp.limits import Deadline
+
+_LANGUAGE = Language(tree_sitter_cuda.language())
+_SMALL_TEXT = 20_000
+_per_thread = threading.local()
 _FIRST_NAME = re.compile(r"[\s*&(]*(\w*)")
 _NAME_OR_ANGLE = re.compile(r"\w+|->|[<>]")
 
@@ -28,3 +35,20 @@ def last_name(text: str) -> str:
 def child(node: Node, field: str) -> Node:
     """A part that the grammar requires. After a syntax error any other part stands in for it."""
     return node.child_by_field_name(field) or node.children[-1]
+
+
+def parse(source: bytes, deadline: Deadline | None = None) -> Node:
+    if not hasattr(_per_thread, "parser"):
+        _per_thread.parser = Parser(_LANGUAGE)
+    parser: Parser = _per_thread.parser
+    if len(source) < _SMALL_TEXT or deadline is None:
+        return parser.parse(source).root_node
+    try:  # only the callback form of `parse` can be cancelled
+        return parser.parse(
+            lambda offset, _point: source[offset : offset + _SMALL_TEXT],
+            progress_callback=lambda _offset, _has_error: deadline.passed(),
+        ).root_node
+    except ValueError:
+        parser.reset()
+        deadline.check()
+        raise

@@ -1,35 +1,45 @@
-"""Finds functions and file-level declarations by their braces, so that few need a parse."""
+"""Finds functions, classes and namespaces by their braces, so that few need a parse."""
 
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from waveport.cpp.brackets import closing, split_arguments
+from waveport.cpp.brackets import closer, closing, split_arguments
+from waveport.cpp.declarations import Declaration, Declares, Parameter, Statement
 from waveport.cpp.directives import Directives
+from waveport.cpp.functions import Function, name_before
 from waveport.cpp.limits import Deadline, UnanalysableError
-from waveport.cpp.text import Range, Span, blank_ranges, words_of
+from waveport.cpp.spelling import ATTRIBUTE
+from waveport.cpp.text import Range, Span, blank, blank_ranges, words_of
 from waveport.lazy import lazy
 from waveport.vendors.vocabulary import CAPABILITY_WORDS
 
+__all__ = ["Function", "FunctionSpan", "Kind", "Outline", "Parameter", "PreprocessedFile"]
+
 Kind = Literal["kernel", "device", "host"]
+_Head = tuple[int, int, int, int]  # where a function's name starts and ends, and its parameters
 
 _MOST_GROUPS_IN_A_STATEMENT = 1_000  # of braces, side by side and outside any other
 _BOUNDARY = re.compile(r"[{};]")
-_TEMPLATE = re.compile(r"\btemplate\s*<")
+_TEMPLATE = re.compile(r"template(?<!\wtemplate)\s*<")
 _SCOPE = re.compile(r'\b(?:namespace|struct|class|union)\b|\bextern\s*"')
-_CALL_LIKE = re.compile(r"\boperator\s*(?:\(\s*\)|[^\s(][^(]{0,40}?)\s*(?=\()|[=(]")
-_NAME_BEFORE = re.compile(r"(?<!\w)(\w+)\s*(?:<[^()]*>\s*)?$")
+_CALL_LIKE = re.compile(
+    r"operator(?<!\woperator)\b\s*(?:\(\s*\)|[^\s(][^(]{0,40}?)\s*(?=\()|=|\(|<"
+)
 _NOT_A_NAME = re.compile(
     r"__(?:launch_bounds|attribute|align|cluster_dims|maxnreg)__|__declspec|alignas|decltype"
-    r"|noexcept|requires|_Pragma"
+    r"|noexcept|requires|_Pragma|static_assert"
 )
-_PARAMETER = re.compile(r"(?P<type>.*?)(?<!\w)(?P<name>\w+)\s*(?P<array>\[.*)?", re.DOTALL)
-_ASM_VOLATILE = re.compile(r"asm\s+volatile")  # says nothing about memory that others write
 _ENUM = re.compile(r"\benum\b")
-_ALIAS = re.compile(r"\busing\s+(\w+)\s*=|\btypedef\b[^(){}]*\W(\w+)\s*$")
-_CONSTANT = re.compile(r"(?<!\w)(\w+)\s*(?:=(?!=)|\{)")
-_ENUMERATOR = re.compile(r"(?<!\w)(\w+)\s*=([^,}]+)")
+_NAMESPACE = re.compile(r"(?:\binline\s+)?\bnamespace\b([\w\s:]*)$")
+_NAMESPACE_NAME = re.compile(r"(?!inline\b)\b\w+")
+_CLASS = re.compile(
+    r"\b(?:struct|class|union)\b(?:\s*[A-Z_]\w*\s*\([^()]*\))?"
+    r"(?:\s*(?!final\b)(\w+)(?:\s*::)?)*\s*"
+)
+_CLASS_TAIL = re.compile(r"\s*(?:final\s*)?(?::(.*))?", re.DOTALL)
+_NAME_AFTER_CLASS = re.compile(r"\s*(?:__attribute__\s*\(\(.{0,80}?\)\)\s*)?(\w+)\s*[;,\[]")
 
 
 @dataclass(frozen=True)
@@ -50,67 +60,6 @@ class Outline:
     ignores: tuple[tuple[int, str], ...]
 
 
-class Parameter(NamedTuple):
-    name: str
-    type: str
-    default: Span | None
-
-
-@dataclass(eq=False)
-class Function:
-    view: "PreprocessedFile"
-    name: str
-    name_span: Span
-    span: Span
-    template: Span | None  # what stands between `template <` and `>`
-    specifiers: Span  # qualifiers and return type
-    parameter_list: Span  # without the brackets
-    body: Span  # with the braces
-    scope: Range | None  # the class around it, template head included
-
-    def text(self, span: Span) -> str:
-        return self.view.code[span.start : span.end]
-
-    @lazy
-    def words(self) -> frozenset[str]:
-        return words_of(_ASM_VOLATILE.sub("asm", self.text(self.span)))
-
-    @lazy
-    def parameters(self) -> list["Parameter"]:
-        return self.view.parameters_in(*self.parameter_list[1:])
-
-    @lazy
-    def template_parameters(self) -> list["Parameter"]:
-        return self.view.parameters_in(*self.template[1:]) if self.template else []
-
-    @lazy
-    def size(self) -> int:
-        """In statements and calls, so that layout, names and comments do not count."""
-        return len(re.findall(r"[;(]", self.text(self.body)))
-
-    def uses(self, parameter: str) -> bool:
-        return parameter in words_of(self.view.code[self.parameter_list.end : self.body.end])
-
-    def takes(self, count: int) -> bool:
-        return sum(p.default is None for p in self.parameters) <= count <= len(self.parameters)
-
-    @lazy
-    def specifier_words(self) -> frozenset[str]:
-        return words_of(self.text(self.specifiers))
-
-
-@dataclass(frozen=True, eq=False)
-class Declaration:
-    """A constant, enumerator or type alias outside any function."""
-
-    view: "PreprocessedFile"
-    name: str
-    name_span: Span
-    type: Span  # for an alias, the type that it stands for
-    value: Span | None  # None for an alias
-    scope: Range | None
-
-
 class PreprocessedFile:
     """A file without the branches that one pass leaves out."""
 
@@ -119,7 +68,8 @@ class PreprocessedFile:
         self.live = blank_ranges(self.file.masked, dead)
         self.code = blank_ranges(self.live, directives.ranges)
         self.functions: list[Function] = []
-        self.statements: list[tuple[Span, Range | None]] = []
+        self.statements: list[Statement] = []
+        self.regions: list[Declaration] = []  # classes and namespaces
         self._outline(deadline)
 
     @lazy
@@ -134,33 +84,46 @@ class PreprocessedFile:
         return named
 
     @lazy
-    def declarations(self) -> dict[str, list[Declaration]]:
-        named: dict[str, list[Declaration]] = {}
-        for statement, scope in self.statements:
-            for declaration in self._declared_by(statement, scope):
-                named.setdefault(declaration.name, []).append(declaration)
+    def index(self) -> dict[str, list[Function | Declaration | Statement]]:
+        """By name: what has that name, and the statements that may declare it."""
+        named: dict[str, list[Function | Declaration | Statement]] = {}
+        for function in self.functions:
+            named.setdefault(function.name, []).append(function)
+        for region in self.regions:
+            named.setdefault(region.name, []).append(region)
+        for statement in self.statements:
+            for name in statement.candidate_names():
+                named.setdefault(name, []).append(statement)
         return named
 
     @lazy
-    def prototypes(self) -> dict[str, bool]:
-        """Each function that is declared without a body, and whether it is a kernel."""
-        found = {}
-        for statement, _ in self.statements:
-            if head := self._function_head(statement.start, statement.end):
-                specifiers = self.code[statement.start : head[0]]
-                if specifiers.strip():
-                    found[self.code[head[0] : head[1]]] = "__global__" in specifiers
-        return found
+    def constants(self) -> list[Declaration]:
+        """Constants and enumerators that are given a value."""
+        return [
+            declaration
+            for statement in self.statements
+            if ("const" in statement.text or "enum" in statement.text) and not statement.prototype
+            for declaration in statement.declarations
+            if declaration.is_constant and declaration.value
+        ]
+
+    @lazy
+    def using_directives(self) -> list[tuple[Statement, str]]:
+        """Each `using namespace`, and what it names."""
+        return [
+            (statement, statement.text.rpartition("using namespace")[2].strip())
+            for statement in (self.statements if "using namespace" in self.code else ())
+            if "using namespace" in statement.text
+        ]
 
     @lazy
     def class_bodies(self) -> dict[Range, list[Span | Function]]:
         """By each class's head: its statements, then its methods."""
-        bodies: dict[Range, list[Span | Function]] = {}
-        parts: list[tuple[Span | Function, Range | None]] = [*self.statements]
-        for part, scope in parts + [(function, function.scope) for function in self.functions]:
-            if scope:
-                bodies.setdefault(scope, []).append(part)
-        return bodies
+        return {
+            region.head: [*(each.span for each in region.statements), *region.methods]
+            for region in self.regions
+            if region.head
+        }
 
     @lazy
     def functions_that_read_capability(self) -> list[Function]:
@@ -180,126 +143,149 @@ class PreprocessedFile:
         parts = split_arguments(self.live, opening + 1, closing(self.live, opening) - 1)
         return [Span(self.file, *part) for part in parts]
 
-    def parameters_in(self, first: int, last: int) -> list[Parameter]:
-        code = self.code
-        found = []
-        for start, end in split_arguments(code, first, last):
-            declared, equals, _ = code[start:end].partition("=")
-            default = Span(self.file, start + len(declared) + 1, end) if equals else None
-            match = _PARAMETER.fullmatch(declared.strip()[-300:])
-            if match and match["type"]:
-                pointer = "*" if match["array"] else ""
-                found.append(Parameter(match["name"], match["type"] + pointer, default))
-            elif declared.strip() != "void":
-                found.append(Parameter("", declared, default))
-        return found
-
     def _outline(self, deadline: Deadline) -> None:
         code = self.code
-        scopes: list[Range | None] = [None]
+        around: list[Declaration | None] = [None]
         start = position = groups = 0
         while boundary := _BOUNDARY.search(code, position):
             deadline.tick()
             at, position = boundary.span()
             if boundary[0] == ";":
-                first = at - len(code[start:at].lstrip())  # past any directives before it
-                self.statements.append((Span(self.file, first, at), scopes[-1]))
+                self._add_statement(start, at, around[-1])
             elif boundary[0] == "}":
-                del scopes[max(1, len(scopes) - 1) :]
+                if len(around) > 1 and (ended := around.pop()) and ended is not around[-1]:
+                    self._name_after_body(ended, position)
             elif (groups := groups + 1) > _MOST_GROUPS_IN_A_STATEMENT:
                 raise UnanalysableError("a statement never ends: is a `;` or `)` missing?")
             elif code.count("(", start, at) > code.count(")", start, at):
                 position = closing(code, at)  # braces in an argument list
                 continue
-            elif (head := self._function_head(start, at)) is not None:
+            elif head := self._function_head(start, at):
                 position = closing(code, at)
-                if (
-                    ":" in code[head[3] : at]
-                    and code[position : position + 80].lstrip()[:1] in ",{"
-                ):
+                following = code[position : position + 80].lstrip()[:1]
+                if ":" in code[head[3] : at] and following in ",{":
                     continue  # a constructor's `member{value}`
-                self._add_function(start, head, (at, position), scopes[-1])
-            elif _SCOPE.search(code, start, at) and not _ENUM.search(code, start, at):
-                is_class = "namespace" not in code[start:at] and '"' not in code[start:at]
-                scopes.append((start, at) if is_class else None)
+                self.functions.append(self._function(start, head, (at, position), around[-1]))
+                if around[-1]:
+                    around[-1].methods.append(self.functions[-1])
+            elif self._opens_region(start, at):
+                around.append(self._region(start, at, around[-1]))
             else:
                 position = closing(code, at)  # an initialiser or an enum's list
                 continue
             start, groups = position, 0
 
-    def after_templates(self, start: int, end: int) -> tuple[int, Range | None]:
-        template = None
+    def _add_statement(self, start: int, end: int, region: Declaration | None) -> None:
+        if text := self.code[start:end].lstrip():  # past any directives before it
+            self.statements.append(Statement(self, Span(self.file, end - len(text), end), region))
+            if region:
+                region.statements.append(self.statements[-1])
+
+    def _opens_region(self, start: int, end: int) -> bool:
+        head = self.code[self.after_templates(start, end)[0] : end].strip()
+        return bool(_SCOPE.search(head)) and not (_ENUM.search(head) or head[-1] == "=")
+
+    def _region(self, start: int, end: int, outer: Declaration | None) -> Declaration | None:
+        """The class or namespace that the brace at `end` opens. `extern "C"` opens neither."""
+        start, templates = self.after_templates(start, end)
+        start = end - len(self.code[start:end].lstrip())
+        text = ATTRIBUTE.sub(lambda match: blank(match[0]), self.code[start:end])
+
+        def declared(kind: Declares, first: int, name: Range) -> Declaration:
+            name_span = Span(self.file, start + name[0], start + name[1])
+            head = Span(self.file, start + first, end)
+            self.regions.append(Declaration(self, kind, name_span.code, name_span, head, outer))
+            return self.regions[-1]
+
+        if namespace := _NAMESPACE.search(text):
+            words = _NAMESPACE_NAME.finditer(text, namespace.start(1))
+            for name in [word.span() for word in words] or [(0, 0)]:
+                outer = declared(Declares.NAMESPACE, namespace.start(), name)
+        elif named := _CLASS.search(text):
+            typedef = text.rfind("typedef", 0, named.start())
+            first = named.start() if typedef < 0 else typedef
+            outer = declared(Declares.CLASS, first, named.span(1) if named[1] else (first, first))
+            outer.template = templates[-1] if templates else None
+            after = named.end()
+            if text.startswith("<", after):
+                after = closing(text, after)
+                outer.specialised_for = _listed(text[named.end() + 1 : after - 1])
+            tail = _CLASS_TAIL.match(text, after)
+            outer.bases = _listed(tail[1] or "") if tail else ()
+        return outer
+
+    def _name_after_body(self, region: Declaration, end: int) -> None:
+        """`typedef struct {…} Name;` names the class, and `struct {…} name;` an object of it."""
+        after = _NAME_AFTER_CLASS.match(self.code, end) if region.kind is Declares.CLASS else None
+        if after is None or after[1] == region.name:
+            return
+        span = Span(self.file, *after.span(1))
+        is_alias = "typedef" in region.specifier_words
+        if is_alias and not region.name:
+            region.name = after[1]
+            return
+        kind = Declares.ALIAS if is_alias else Declares.VARIABLE
+        self.regions.append(
+            Declaration(self, kind, after[1], span, region.name_span, region.region)
+        )
+        region.name = region.name or f"<type of {after[1]}>"
+
+    def after_templates(self, start: int, end: int) -> tuple[int, list[Span]]:
+        """Where each `template <…>` has ended, and what stands inside each."""
+        templates = []
         while match := _TEMPLATE.search(self.code, start, end):
             start = closing(self.code, match.end() - 1, end)
-            template = (match.end(), max(match.end(), start - 1))
-        return start, template
+            templates.append(Span(self.file, match.end(), max(match.end(), start - 1)))
+        return start, templates
 
-    def _function_head(self, start: int, end: int) -> tuple[int, int, int, int] | None:
-        """Where the name starts and ends, and where the parameters do."""
+    def _function_head(self, start: int, end: int) -> _Head | None:
         code = self.code
         if code.find("(", start, end) < 0:
             return None
-        position, _ = self.after_templates(start, end)
+        start = position = after_group = self.after_templates(start, end)[0]
         head = None
         while match := _CALL_LIKE.search(code, position, end):
             if match[0] == "=":
                 return head
+            if match[0] == "<":
+                position = (closer(code, match.start(), end) or match.start()) + 1
+                continue
             opening = match.start() if match[0] == "(" else match.end()
-            name = _NAME_BEFORE.search(code, max(position, opening - 200), opening)
-            position = closing(code, opening)
+            name = name_before(code, after_group, opening)
+            position = after_group = closing(code, opening)
             if match[0] != "(":
                 return match.start(), opening, opening + 1, position - 1
-            if name and not _NOT_A_NAME.fullmatch(name[1]):
-                head = (*name.span(1), opening + 1, position - 1)
-                if not name[1].isupper():  # an upper-case name may be a macro before the real one
+            if name and not _NOT_A_NAME.fullmatch(code, *name):
+                head = (*name, opening + 1, position - 1)
+                if not code[slice(*name)].isupper():  # which may be a macro before the real name
                     return head
-        return None if head and _SCOPE.search(code, head[3], end) else head
+        return None if head and _SCOPE.search(code, start, end) else head
 
-    def _add_function(
-        self, start: int, head: tuple[int, int, int, int], body: Range, scope: Range | None
-    ) -> None:
+    def prototype(self, statement: Statement) -> Function | None:
+        _, start, end = statement.span
+        head = self._function_head(start, end)
+        if head is None or not self.code[start : head[0]].strip() or self.code[head[2]] == "*":
+            return None
+        return self._function(start, head, (end, end), statement.region)
+
+    def _function(
+        self, start: int, head: _Head, body: Range, region: Declaration | None
+    ) -> Function:
         file, code = self.file, self.code
         start = head[0] - len(code[start : head[0]].lstrip())
-        specifiers, template = self.after_templates(start, head[0])
-        self.functions.append(
-            Function(
-                self,
-                "".join(code[head[0] : head[1]].split()),
-                Span(file, head[0], head[1]),
-                Span(file, start, body[1]),
-                Span(file, *template) if template else None,
-                Span(file, specifiers, head[0]),
-                Span(file, head[2], max(head[2], min(head[3], body[0]))),
-                Span(file, *body),
-                scope,
-            )
+        specifiers, templates = self.after_templates(start, head[0])
+        return Function(
+            self,
+            "".join(code[head[0] : head[1]].split()),
+            Span(file, head[0], head[1]),
+            Span(file, start, body[1]),
+            templates,
+            Span(file, specifiers, head[0]),
+            Span(file, head[2], max(head[2], min(head[3], body[0]))),
+            Span(file, *body),
+            region,
         )
 
-    def _declared_by(self, statement: Span, scope: Range | None) -> list[Declaration]:
-        file, start, end = statement
-        code = self.code
-        text = code[start:end]
 
-        def declared(name: Range, of_type: Range, value: Range | None) -> Declaration:
-            spans = Span(file, *name), Span(file, *of_type), Span(file, *value) if value else None
-            return Declaration(self, code[name[0] : name[1]], *spans, scope)
-
-        if ("using" in text or "typedef" in text) and (alias := _ALIAS.search(code, start, end)):
-            if alias[1]:
-                return [declared(alias.span(1), (alias.end(), end), None)]
-            return [declared(alias.span(2), (alias.start() + len("typedef"), alias.start(2)), None)]
-        if "enum" in text and _ENUM.search(text):
-            items = _ENUMERATOR.finditer(code, start, end)
-            return [declared(item.span(1), (start, start), item.span(2)) for item in items]
-        if "const" not in text:
-            return []
-        start, _ = self.after_templates(start, end)
-        first = _CONSTANT.search(code, start, end)
-        if not first or code.count("(", start, first.start()) > code.count(")", start, first.end()):
-            return []
-        found = []
-        for part in split_arguments(code, first.start(), end):
-            if item := _CONSTANT.search(code, *part):
-                value = (item.end(), part[1] - item[0].endswith("{"))
-                found.append(declared(item.span(1), (start, first.start()), value))
-        return found
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(text[slice(*part)] for part in split_arguments(text, 0, len(text)))

@@ -1,10 +1,12 @@
 """What each name means in one pass over a file and its headers."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from waveport.cpp.classes import Class
+from waveport.cpp.declarations import Declaration, Declares, Statement
 from waveport.cpp.macros import Macro
-from waveport.cpp.outline import Declaration, Function, Kind, PreprocessedFile
+from waveport.cpp.outline import Function, Kind, PreprocessedFile
 from waveport.cpp.preprocessor import Preprocessor
 from waveport.cpp.text import Range, Span, words_of
 from waveport.lazy import lazy
@@ -32,9 +34,9 @@ class Symbols:
         self.preprocessor = preprocessor
         self.macros = preprocessor.macros
         self.main = main
-        self._views = [main, *(view for view in views.values() if view is not main)]
+        self.views = [main, *(view for view in views.values() if view is not main)]
         self._functions: dict[str, list[Function]] = {}
-        self._declarations: dict[str, list[Declaration]] = {}
+        self._named: dict[str, list[Function | Declaration]] = {}
         self._places: dict[Function, frozenset[str]] = {}
         self._classes: dict[tuple[PreprocessedFile, Range], Class] = {}
         self._topics: dict[str, int] = {}
@@ -42,18 +44,94 @@ class Symbols:
 
     @lazy
     def names(self) -> set[str]:
-        """Everything that the project defines at file level."""
-        names = set(self.macros)
-        for view in self._views:
-            names.update(view.functions_by_name, view.declarations, view.prototypes)
-        return names
+        """Every name that the project declares outside functions, and a few more."""
+        return set(self.macros).union(self._named_by_macros, *(view.index for view in self.views))
+
+    def named(self, name: str) -> list[Function | Declaration]:
+        """All that has this name, in any class or namespace. A scope says which is meant."""
+        if name not in self._named:
+            found = self._named[name] = [*self._named_by_macros.get(name, ())]
+            for view in self.views if name in self.names else ():
+                for each in view.index.get(name, ()):
+                    found += each.named(name) if isinstance(each, Statement) else [each]
+        return self._named[name]
+
+    def renamed(self, name: str) -> str:
+        """What a macro that only renames stands for."""
+        macro = self.macros.get(name)
+        target = macro.text.strip() if macro and macro.parameters is None else ""
+        return target if target.isidentifier() else name
+
+    @lazy
+    def _named_by_macros(self) -> dict[str, list[Declaration]]:
+        """Such as `namespace FLASH_NAMESPACE`."""
+        found: dict[str, list[Declaration]] = {}
+        for view in self.views:
+            for region in view.regions:
+                if region.name in self.macros and self.renamed(region.name) != region.name:
+                    found.setdefault(self.renamed(region.name), []).append(region)
+        return found
+
+    def path_of(self, region: Declaration | None) -> tuple[str, ...]:
+        return tuple(map(self.renamed, region.path)) if region else ()
+
+    def home_of(self, entity: Function | Declaration) -> tuple[str, ...]:
+        """The path of the class or namespace of which it is a member."""
+        if isinstance(entity, Declaration):
+            return self.path_of(entity.enumeration or entity.region)
+        region = entity.region
+        if region and "friend" in entity.specifier_words:
+            region = region.region
+        return *self.path_of(region), *(self.renamed(part.name) for part in entity.owner)
+
+    @lazy
+    def using_directives(self) -> dict[tuple[str, ...], list[str]]:
+        """By each namespace's path, the namespaces that it uses."""
+        used: dict[tuple[str, ...], list[str]] = {}
+        for view in self.views:
+            for statement, name in view.using_directives:
+                used.setdefault(self.path_of(statement.region), []).append(name)
+        return used
+
+    @lazy
+    def namespaces_of_macros(self) -> set[str]:
+        """The names in macros that open a namespace, and in their arguments."""
+        found: set[str] = set()
+        for macro in self.macros.values():
+            if "namespace" in macro.text and "{" in macro.text:
+                found |= macro.words
+                use = re.compile(rf"{macro.name}\s*\(\s*(\w+)")
+                for view in self.views if macro.parameters else ():
+                    found.update(use.findall(view.code))
+        return found
+
+    def defines(self, name: str) -> bool:
+        """As a macro, function, constant or alias."""
+        functions = any(isinstance(each, Function) for each in self.named(name))
+        return name in self.macros or functions or bool(self.declarations(name))
 
     def supplies(self, name: str) -> bool:
-        return name in self.names or name in self.preprocessor.perhaps_defined
+        return self.defines(name) or name in self.preprocessor.perhaps_defined
 
     def is_kernel(self, name: str) -> bool:
-        defined = any(self.kind(function) == "kernel" for function in self.functions(name))
-        return defined or any(view.prototypes.get(name) for view in self._views)
+        return any(isinstance(f, Function) and self.kind(f) == "kernel" for f in self.named(name))
+
+    def users_of(self, function: Function) -> list[Function]:
+        """The translation unit's other functions that spell its name, or a macro that does."""
+        names = {function.name}
+        while more := {m.name for m in self._macros_naming(names)} - names:
+            names |= more
+        return [
+            user
+            for view in self.views
+            if not view.words.isdisjoint(names)
+            for user in view.functions
+            if user is not function and not user.words.isdisjoint(names)
+        ]
+
+    def _macros_naming(self, names: set[str]) -> list[Macro]:
+        files = {view.file for view in self.views if not view.words.isdisjoint(names)}
+        return [m for m in self.macros.values() if m.body.file in files and m.words & names]
 
     def macro(self, name: str, at: Span) -> Macro | None:
         """A file may redefine a macro, so the definition just above `at` wins."""
@@ -70,15 +148,18 @@ class Symbols:
 
     def functions(self, name: str) -> list[Function]:
         if name not in self._functions:
-            views = self._views if name in self.names else ()
+            views = self.views if name in self.names else ()
             self._functions[name] = [f for v in views for f in v.functions_by_name.get(name, ())]
         return self._functions[name]
 
     def declarations(self, name: str) -> list[Declaration]:
-        if name not in self._declarations:
-            views = self._views if name in self.names else ()
-            self._declarations[name] = [d for v in views for d in v.declarations.get(name, ())]
-        return self._declarations[name]
+        """The aliases and constants of this name."""
+        return [
+            each
+            for each in self.named(name)
+            if isinstance(each, Declaration)
+            and (each.kind is Declares.ALIAS or (each.is_constant and each.value))
+        ]
 
     def places(self, function: Function) -> frozenset[str]:
         """Which of `__global__`, `__device__` and `__host__` it has, through macros too."""
@@ -125,15 +206,23 @@ class Symbols:
     def capability_queries(self) -> frozenset[str]:
         """The names of functions that may give a device's compute capability."""
         return frozenset(
-            function.name
-            for view in self._views
-            for function in view.functions_that_read_capability
+            function.name for view in self.views for function in view.functions_that_read_capability
         )
 
     def is_certain(self, span: Span) -> bool:
         inclusion = self.preprocessor.inclusions.get(span.file.path)
         return not inclusion or all(
             choice.certain for choice in inclusion.choices_around(span.start)
+        )
+
+    def has_rival(self, name: Span) -> bool:
+        """Whether a branch that we could not rule out may declare the name otherwise."""
+        inclusion = self.preprocessor.inclusions[name.file.path]
+        return any(
+            name.code in words_of(branch.body.code)
+            for choice in inclusion.choices_around(name.start)
+            for branch in choice.conditional.branches
+            if not choice.certain and branch is not choice.taken
         )
 
     def chosen_per_vendor(self, span: Span) -> bool:

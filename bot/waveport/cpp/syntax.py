@@ -1,25 +1,22 @@
 """Parses a stretch of live code, its macros expanded, and maps nodes back to the source."""
 
 import re
-import threading
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import tree_sitter_cuda
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from waveport.cpp.brackets import closing
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Expander, Macro, Token, tokenize
+from waveport.cpp.nodes import parse
 from waveport.cpp.symbols import Symbols
-from waveport.cpp.text import Span, blank, words_of
+from waveport.cpp.text import SourceFile, Span, blank, words_of
 from waveport.vendors.naming import vendor_by_name
 from waveport.vendors.vocabulary import COLLECTIVES, Topic
 
-_LANGUAGE = Language(tree_sitter_cuda.language())
-_per_thread = threading.local()
 # The grammar stumbles over these inside a declaration.
 _ATTRIBUTE = re.compile(r"(?:__align__|__attribute__|alignas|_Pragma)\s*\((?:[^()]|\([^()]*\))*+\)")
 _OPENING = re.compile(r"\s*\(")
@@ -29,7 +26,6 @@ _NOT_A_VALUE = re.compile(
 )
 _SHORT_MACRO = 200
 _LAUNCH_MACRO_EXPANSIONS = 2  # dispatch tables repeat one launch hundreds of times
-_SMALL_TEXT = 20_000
 
 
 class Site(NamedTuple):
@@ -56,9 +52,17 @@ class _Piece(NamedTuple):
 
 class Fragment:
     def __init__(
-        self, symbols: Symbols, code: str, span: Span, deadline: Deadline, *, expression: bool
+        self,
+        symbols: Symbols,
+        code: str,
+        span: Span,
+        deadline: Deadline,
+        *,
+        expression: bool,
+        standing: Span | None = None,
     ) -> None:
         self._span = span
+        self._standing = standing
         self._starts: list[int] = []
         self._pieces: list[_Piece] = []
         self._texts = ["_=(" if expression else ""]
@@ -67,15 +71,24 @@ class Fragment:
         self._expand(symbols, code)
         text = "".join(self._texts).replace("\\", " ") + (");" if expression else ";")
         self.source = _ATTRIBUTE.sub(lambda match: blank(match[0]), text)
-        self.root = _parse(self.source.encode("ascii", "replace"), deadline)
+        self.root = parse(self.source.encode("ascii", "replace"), deadline)
         if expression:
             wrapper = self.root.named_descendant_for_byte_range(2, len(text) - 1)
             self.root = wrapper or self.root
+
+    @classmethod
+    def of_text(cls, symbols: Symbols, text: str, at: Span, deadline: Deadline) -> "Fragment":
+        """An expression that stands in no file as it is. Each of its nodes is placed `at`."""
+        file = SourceFile("", text.encode("latin-1", "replace"))
+        span = Span(file, 0, len(text))
+        return cls(symbols, text, span, deadline, expression=True, standing=at)
 
     def text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte]
 
     def site(self, node: Node, calls: tuple[Span, ...] = ()) -> Site:
+        if self._standing:
+            return Site(self._standing, None, calls)
         if len(self._pieces) == 1:
             file, shift = self._span.file, self._span.start - self._starts[0]
             return Site(Span(file, node.start_byte + shift, node.end_byte + shift), None, calls)
@@ -105,7 +118,11 @@ class Fragment:
         uses: Counter[str] = Counter()
 
         def lookup(name: str, called: bool) -> Macro | None:
-            macro = symbols.macro(name, self._span) if name in symbols.macros else None
+            macro = (
+                symbols.macro(name, self._standing or self._span)
+                if name in symbols.macros
+                else None
+            )
             if macro is None or not _worth_expanding(symbols, macro, called):
                 return None
             uses[name] += 1
@@ -167,20 +184,3 @@ def occurrences(code: str, word: str, start: int = 0, end: int | None = None) ->
         neighbours = code[max(0, at - 1) : at] + code[start : start + 1]
         if not any(char.isalnum() or char == "_" for char in neighbours):
             yield at
-
-
-def _parse(source: bytes, deadline: Deadline) -> Node:
-    if not hasattr(_per_thread, "parser"):
-        _per_thread.parser = Parser(_LANGUAGE)
-    parser: Parser = _per_thread.parser
-    if len(source) < _SMALL_TEXT:
-        return parser.parse(source).root_node
-    try:  # only the callback form of `parse` can be cancelled
-        return parser.parse(
-            lambda offset, _point: source[offset : offset + _SMALL_TEXT],
-            progress_callback=lambda _offset, _has_error: deadline.passed(),
-        ).root_node
-    except ValueError:
-        parser.reset()
-        deadline.check()
-        raise
