@@ -1,13 +1,14 @@
 """Shuffles and votes lose their 32-bit masks, and keep the reach that they had."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from waveport.cpp.text import Span
 from waveport.findings import Edit
 from waveport.port.code import Code
+from waveport.port.ownership import Declared, is_own
 from waveport.port.rewrites import Rewrite
 from waveport.vendors.vocabulary import COLLECTIVES, POLLS, SHUFFLES
 
@@ -56,9 +57,9 @@ class CollectiveCall:
         )
 
 
-def calls(code: Code, own: Collection[str]) -> Iterator[CollectiveCall]:
-    for name, span in code.spellings(COLLECTIVES):
-        if name not in own and not code.before(span.start).endswith((".", "->")):
+def calls(code: Code, own: Declared) -> Iterator[CollectiveCall]:
+    for _, span in code.spellings(COLLECTIVES):
+        if not is_own(code, span, own) and not code.before(span.start).endswith((".", "->")):
             yield CollectiveCall(span, code.arguments(span))
 
 

@@ -152,7 +152,7 @@ class Translation:
             return collectives.ported(code, call, reach, any_type)
 
         if code.path in self._in_warps:
-            for call in collectives.calls(code, around.own.everywhere):
+            for call in collectives.calls(code, around.own):
                 yield from ported(call, Reach.WARP)
             yield from warp_size.pinned(code, around.own)
             return
@@ -175,7 +175,7 @@ class Translation:
             if place.path == code.path
             for line in range(place.line, place.end_line + 1)
         }
-        for call in collectives.calls(code, self._around[code.path].own.everywhere):
+        for call in collectives.calls(code, self._around[code.path].own):
             is_wide = call.mask is None or call.mask.code == "__activemask()"
             if not is_wide and (call.has_narrow_literal or call.name.line in narrow):
                 yield call

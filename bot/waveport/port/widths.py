@@ -11,6 +11,7 @@ from functools import cache
 from waveport.findings import Assumption, Finding, Severity
 from waveport.port import collectives, warp_size
 from waveport.port.code import Code
+from waveport.port.ownership import Declared
 from waveport.project.files import SOURCE_SUFFIXES
 from waveport.vendors.vocabulary import (
     BUILD_WIDTHS,
@@ -92,7 +93,9 @@ def _counts_on_warps(code: Code, findings: Collection[Finding]) -> bool:
         return True
     if code.words.isdisjoint(COLLECTIVES | WARP_PRIMITIVES) and not warp_size.is_relied_on(code):
         return False
-    if not code.is_hip or any(call.has_narrow_literal for call in collectives.calls(code, ())):
+    if not code.is_hip or any(
+        call.has_narrow_literal for call in collectives.calls(code, Declared())
+    ):
         return True
     faults = [f for f in findings if f.about_wave_width and f.severity.reaches(Severity.HIGH)]
     if any(fault.assumes is Assumption.MASK_OF_32_BITS for fault in faults):
