@@ -54,3 +54,9 @@ def test_guarded_headers_may_include_each_other():
 def test_a_header_that_cannot_be_read_does_not_stop_its_includer():
     result = scan_of({"k.cu": '#include "blob.h"\n' + PTX, "blob.h": b"\0"})
     assert [finding.at.path for finding in result.findings] == ["k.cu"]
+
+
+def test_macros_that_grow_a_small_file_are_refused_however_many_functions_share_the_growth():
+    kernels = "".join(f"__device__ int f{n}(int v) {{ return M9(v); }}\n" for n in range(30))
+    (skipped,) = scan_of(DOUBLING + kernels).skipped
+    assert "macros expand past the limit of 30,000" in skipped.reason

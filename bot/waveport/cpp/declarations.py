@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
-from waveport.cpp.brackets import split_arguments
+from waveport.cpp.brackets import closing, split_arguments
 from waveport.cpp.nodes import parse
 from waveport.cpp.spelling import ATTRIBUTE, FUNDAMENTAL_WORDS, SPECIFIERS, parse_name
 from waveport.cpp.text import Range, Span, blank, words_of
@@ -30,6 +30,9 @@ _ODD_SPECIFIER = re.compile(
 _DECLARED = re.compile(r"\b([A-Za-z_]\w*+)\s*+(?:[=\[{,}(<]|:(?!:)|$)")
 _INSTANTIATION = re.compile(r"(?:extern\s+)?template\b(?!\s*<)")
 _FORWARD = re.compile(r"\s*(?:struct|class|union)\s+(\w+)\s*")
+_ENUMERATION = re.compile(r"\benum\b(?:\s+(?:class|struct)\b)?\s*(\w*)[^{]*(?=\{)")
+_ENUMERATOR = re.compile(r"(\w+)[^=]*(?:=(.+))?", re.DOTALL)
+_WORD = re.compile(r"\s*(\w*)")
 _LONGEST_PARSED = 20_000
 _WRAPPER = "struct _{"
 
@@ -199,6 +202,8 @@ class Statement:
             declared = Declaration(self.view, Declares.FORWARD, forward[1], name, name, self.region)
             declared.template = template
             return [declared]
+        if enumeration := _ENUMERATION.search(code, start, end):
+            return list(self._enumeration(enumeration))
         text = code[start:end]
         if len(text) > _LONGEST_PARSED:  # a table, whose entries are of no use
             text = text[:300].partition("=")[0]
@@ -208,6 +213,24 @@ class Statement:
         for declaration in found:
             declaration.template = template
         return found
+
+    def _enumeration(self, head: re.Match[str]) -> Iterator[Declaration]:
+        view, (file, _, end) = self.view, self.span
+        body_end = closing(view.code, head.end(), end)
+        alias = _WORD.match(view.code, body_end, end) if "typedef" in self.text else None
+        name, spelled = Span(file, *(alias or head).span(1)), Span(file, *head.span())
+        yield (
+            whole := Declaration(view, Declares.ENUMERATION, name.code, name, spelled, self.region)
+        )
+        previous = None
+        for part in split_arguments(view.code, head.end() + 1, body_end - 1):
+            if item := _ENUMERATOR.match(view.code, *part):
+                name = Span(file, *item.span(1))
+                no_type = name._replace(end=name.start)
+                each = Declaration(view, Declares.VARIABLE, item[1], name, no_type, self.region)
+                each.value = Span(file, *item.span(2)) if item[2] else None
+                each.enumeration, each.previous = whole, previous
+                yield (previous := each)
 
     def _using(
         self, using: re.Match[str], target: Span, template: Span | None
@@ -248,12 +271,8 @@ class _Reader:
         return Declaration(self._view, kind, name.code, name, of_type, self._region)
 
     def declared_by(self, node: Node) -> Iterator[Declaration]:
-        type_node = node.child_by_field_name("type")
         declarators = node.children_by_field_name("declarator")
         is_alias = node.type == "type_definition"
-        if type_node and type_node.type == "enum_specifier":
-            yield from self._enumeration(type_node, declarators[0] if is_alias else None)
-            return
         if not declarators or node.type not in ("field_declaration", "type_definition"):
             return
         of_type = self._span(self._start - self._shift, declarators[0].start_byte)
@@ -287,22 +306,3 @@ class _Reader:
             braced = after.type == "initializer_list" and after.named_child_count == 1
             declaration.value = self._span(after.start_byte + braced, after.end_byte - braced)
         return declaration
-
-    def _enumeration(self, node: Node, alias: Node | None) -> Iterator[Declaration]:
-        body, named = node.child_by_field_name("body"), alias or node.child_by_field_name("name")
-        if body is None:
-            return
-        head = self._span(node.start_byte, body.start_byte)
-        name = self._span(*named.byte_range) if named else head._replace(end=head.start)
-        yield (enumeration := self._declaration(Declares.ENUMERATION, name, head))
-        previous = None
-        for item in body.named_children:
-            if item.type == "enumerator":
-                name = self._span(*item.children[0].byte_range)
-                enumerator = self._declaration(
-                    Declares.VARIABLE, name, name._replace(end=name.start)
-                )
-                if value := item.child_by_field_name("value"):
-                    enumerator.value = self._span(*value.byte_range)
-                enumerator.enumeration, enumerator.previous = enumeration, previous
-                yield (previous := enumerator)

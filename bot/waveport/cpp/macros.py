@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from waveport.cpp.limits import MAX_MACRO_TOKENS, UnanalysableError
+from waveport.cpp.limits import MAX_MACRO_TOKENS, Deadline, UnanalysableError
 from waveport.cpp.text import SourceFile, Span, words_of
 
 _TOKEN = re.compile(
@@ -14,6 +14,8 @@ _TOKEN = re.compile(
       | [-+*/%&|^<>=!]= | [^\s\\]""",
     re.VERBOSE | re.ASCII,
 )
+_PASTED = re.compile(r"\b\w++(?:[\s\\]*+##[\s\\]*+\w++)++")
+_SHORTEST_STEM = 3
 
 
 class Token(NamedTuple):
@@ -62,6 +64,17 @@ class Macro:
         return self._words
 
 
+def pasted_names(macro: Macro) -> list[re.Pattern[str]]:
+    """What each `a##b` with a fixed part may come to."""
+    parameters = macro.parameters or ()
+    pasted = (re.findall(r"\w+", each) for each in _PASTED.findall(macro.text))
+    return [
+        re.compile("".join(r"\w*" if word in parameters else word for word in words))
+        for words in pasted
+        if sum(len(word) for word in words if word not in parameters) >= _SHORTEST_STEM
+    ]
+
+
 def predefined(name: str, value: str) -> Macro:
     file = SourceFile("", f"{name} {value}".encode())
     return Macro(name, None, Span(file, 0, len(name)), Span(file, len(name), len(file.text)))
@@ -70,34 +83,44 @@ def predefined(name: str, value: str) -> Macro:
 class Expander:
     """Expands the macros that `lookup` returns. It is told whether a `(` follows the name."""
 
-    def __init__(self, lookup: Callable[[str, bool], Macro | None]) -> None:
+    def __init__(
+        self, lookup: Callable[[str, bool], Macro | None], deadline: Deadline | None = None
+    ) -> None:
         self._lookup = lookup
+        self._deadline = deadline
         self._tokens_left = MAX_MACRO_TOKENS
 
     def expand(self, tokens: Sequence[Token], active: frozenset[str] = frozenset()) -> list[Token]:
         self._spend(len(tokens))
         result: list[Token] = []
         pending = list(reversed(tokens))
+        callers: frozenset[str] = frozenset()  # the macros that produced the next token
         while pending:
-            token = pending.pop()
+            token, hidden, callers = (
+                pending.pop(),
+                active | callers if callers else active,
+                frozenset(),
+            )
             called = bool(pending) and pending[-1].text == "("
-            is_name = token.text.isidentifier() and token.text not in active
+            is_name = token.text.isidentifier() and token.text not in hidden
             macro = self._lookup(token.text, called) if is_name else None
             if macro is None or (macro.parameters is not None and not called):
                 result.append(token)
                 continue
             arguments = [] if macro.parameters is None else self._take_arguments(pending)
             body = self._substitute(macro, arguments, active)
-            expanded = self.expand(body, active | {macro.name})
-            # A macro that only renames may name another one, whose arguments follow.
-            if called and macro.parameters is None and expanded and expanded[-1].text != macro.name:
+            expanded = self.expand(body, hidden | {macro.name})
+            # A macro may end in the name of another one, whose arguments follow.
+            if expanded and pending and pending[-1].text == "(":
                 pending.append(expanded.pop())
-                active |= {macro.name}
+                callers = hidden | {macro.name}
             result += expanded
         return result
 
     def _spend(self, tokens: int) -> None:
         self._tokens_left -= tokens + 1
+        if self._deadline:
+            self._deadline.tick()
         if self._tokens_left < 0:
             raise UnanalysableError(f"macros expand past the limit of {MAX_MACRO_TOKENS:,} tokens")
 
@@ -124,6 +147,7 @@ class Expander:
         expanded: dict[str, list[Token]] = {}
         body = macro.tokens
         result: list[Token] = []
+        operand = 0  # where the left side of a `##` starts: it may be empty
         for index, token in enumerate(body):
             before = body[index - 1].text if index else ""
             after = body[index + 1].text if index + 1 < len(body) else ""
@@ -140,9 +164,11 @@ class Expander:
                     expanded[token.text] = self.expand(bound[token.text], active)
                 replacement = expanded[token.text]
             self._spend(len(replacement) - 1)
-            if before == "##" and result and result[-1].text == ",":
+            if before != "##":
+                operand = len(result)
+            elif result and result[-1].text == ",":
                 result = result if replacement else result[:-1]
-            elif before == "##" and result and replacement:
+            elif len(result) > operand and replacement:
                 pasted = result[-1].text + replacement[0].text
                 self._spend(len(pasted))
                 result[-1] = result[-1]._replace(text=pasted)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from waveport.cpp.classes import Class
 from waveport.cpp.declarations import Declaration, Declares, Statement
-from waveport.cpp.macros import Macro
+from waveport.cpp.macros import Macro, pasted_names
 from waveport.cpp.outline import Function, Kind, PreprocessedFile
 from waveport.cpp.preprocessor import Preprocessor
 from waveport.cpp.text import Range, Span, words_of
@@ -250,9 +251,17 @@ class Symbols:
             self._topics[name] = self._find_topics(name)
         return self._topics[name]
 
+    def _pasted_by(self, macro: Macro) -> set[str]:
+        """The names that its `##` may make."""
+        return {
+            name
+            for pattern in (pasted_names(macro) if "##" in macro.text else ())
+            for name in filter(pattern.fullmatch, chain(TOPIC_OF_WORD, self.names))
+        }
+
     def _find_topics(self, name: str) -> int:
         if macro := self.macros.get(name):
-            meanings = [(macro.words, macro.text)]
+            meanings = [(macro.words | self._pasted_by(macro), macro.text)]
         else:
             values = [(d.value or d.type).code for d in self.declarations(name)]
             meanings = [(words_of(value), "") for value in values]

@@ -68,7 +68,7 @@ class Fragment:
         self._texts = ["_=(" if expression else ""]
         self._length = len(self._texts[0])
         self.expanded: set[str] = set()
-        self._expand(symbols, code)
+        self._expand(symbols, code, deadline)
         text = "".join(self._texts).replace("\\", " ") + (");" if expression else ";")
         self.source = _ATTRIBUTE.sub(lambda match: blank(match[0]), text)
         self.root = parse(self.source.encode("ascii", "replace"), deadline)
@@ -113,7 +113,7 @@ class Fragment:
         self._texts.append(text)
         self._length += len(text)
 
-    def _expand(self, symbols: Symbols, code: str) -> None:
+    def _expand(self, symbols: Symbols, code: str, deadline: Deadline) -> None:
         file, position, end = self._span
         uses: Counter[str] = Counter()
 
@@ -132,10 +132,11 @@ class Fragment:
             self.expanded.add(name)
             return macro
 
-        expander = Expander(lookup)
+        expander = Expander(lookup, deadline)
         for start, stop in _macro_uses(symbols, code, self._span):
             self._append(code[position:start], Span(file, position, start), None)
             tokens = expander.expand(tokenize(file, code, start, stop))
+            deadline.grow(len(tokens), stop - start)
             self._append_tokens(tokens, Span(file, start, stop))
             position = stop
         self._append(code[position:end], Span(file, position, end), None)
@@ -162,7 +163,9 @@ def _macro_uses(symbols: Symbols, code: str, span: Span) -> Iterator[tuple[int, 
         macro = symbols.macro(name, span) if start >= end else None
         opening = _OPENING.match(code, start + len(name), span.end)
         if macro and _worth_expanding(symbols, macro, bool(opening)):
-            end = min(span.end, closing(code, opening.end() - 1)) if opening else start + len(name)
+            end = start + len(name)
+            while opening := _OPENING.match(code, end, span.end):  # as in `CAT(a, b)(x)`
+                end = closing(code, opening.end() - 1, span.end)
             yield start, end
 
 

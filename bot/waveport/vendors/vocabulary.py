@@ -57,6 +57,8 @@ class Topic(IntFlag):
 
 
 _WAVE_WORDS = COLLECTIVES | WARP_PRIMITIVES | LANE_ID | RUN_TIME_WIDTHS | BUILD_WIDTHS
+# What a macro may paste into a collective's name.
+_WAVE_WORDS |= {"__shfl_", "__reduce_", "__match_", "__shfl_up_", "__shfl_down_", "__shfl_xor_"}
 _WAVE_WORDS |= frozenset(FRAMEWORK_WRAPPERS) | WIDTH_ATTRIBUTES
 TOPIC_OF_WORD: dict[str, int] = {
     **dict.fromkeys(_WAVE_WORDS, Topic.WAVE.value),
