@@ -31,6 +31,14 @@ class Effect(StrEnum):
     SLOW = "slow"
 
 
+class CompilerWarning(StrEnum):
+    """A warning of clang that means a wrong result."""
+
+    HOST_MIN_MAX = "narrowing-min-max"
+    TRUNCATED_MASK = "truncated-mask"
+    UNSET_SHUFFLE = "unset-shuffle"
+
+
 class Assumption(Enum):
     """What faulty code takes for granted, where a port can make it true or must know of it."""
 

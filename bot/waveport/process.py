@@ -34,7 +34,7 @@ class Finished:
     returncode: int  # negative: killed by that signal
     timed_out: bool
     seconds: float
-    output: str  # the last KEPT_OUTPUT_BYTES
+    output: str  # its end
     out_of_memory: bool = False
 
 
@@ -55,6 +55,7 @@ def run_limited(
     environment: Mapping[str, str],
     folder: Path | None = None,
     memory: int | None = None,
+    kept_bytes: int = KEPT_OUTPUT_BYTES,
 ) -> Finished:
     """Raises `OSError` if the program cannot start. Its whole process group ends with it.
 
@@ -81,7 +82,7 @@ def run_limited(
             open_pipe = True
             while process.poll() is None and (left := started + timeout - time.monotonic()) > 0:
                 if open_pipe:
-                    open_pipe = _read_some(pipe, tail, min(left, _POLL_SECONDS))
+                    open_pipe = _read_some(pipe, tail, min(left, _POLL_SECONDS), kept_bytes)
                 else:
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(min(left, _POLL_SECONDS))
@@ -95,7 +96,7 @@ def run_limited(
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
         give_up = time.monotonic() + _DRAIN_SECONDS
-        while _read_some(pipe, tail, _POLL_SECONDS) and time.monotonic() < give_up:
+        while _read_some(pipe, tail, _POLL_SECONDS, kept_bytes) and time.monotonic() < give_up:
             pass
     output = tail.decode(errors="replace")
     return Finished(process.returncode, timed_out, seconds, output, out_of_memory)
@@ -118,7 +119,7 @@ def _resident_bytes(pid: int) -> int:
     return total
 
 
-def _read_some(pipe: int, tail: bytearray, wait: float) -> bool:
+def _read_some(pipe: int, tail: bytearray, wait: float, kept_bytes: int) -> bool:
     """False once the pipe has closed."""
     with selectors.PollSelector() as selector:
         selector.register(pipe, selectors.EVENT_READ)
@@ -126,5 +127,5 @@ def _read_some(pipe: int, tail: bytearray, wait: float) -> bool:
             return True
     chunk = os.read(pipe, KEPT_OUTPUT_BYTES)
     tail += chunk
-    del tail[:-KEPT_OUTPUT_BYTES]
+    del tail[:-kept_bytes]
     return bool(chunk)

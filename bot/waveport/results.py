@@ -178,10 +178,20 @@ class BuiltFile(_Record):
     path: Name
     status: Literal["built", "failed", "not-built"]
     reason: Text = ""  # why it was not built
+    lacks: bool = False  # it needs something that `Build.missing` names
+    nvidia_only: bool = False
+
+
+class Missing(_Record):
+    """Something that the machine lacks for a build."""
+
+    what: Name  # "hipBLAS"
+    command: Text = ""  # that gets it
+    files: Count = 0  # that need it
 
 
 class CompilerError(_Record):
-    """One that the change brought. The last three are of the scanner's finding that it confirms."""
+    """An error or a warning that the change brought. `rule` is of the finding that it confirms."""
 
     path: Name
     line: Count
@@ -191,6 +201,19 @@ class CompilerError(_Record):
     rule: Name | None = None
     title: Text | None = None
     hint: Text | None = None
+    cause: Name = ""  # the same in all that have one cause
+    changed_path: Name | None = None  # a line of the change that led to it, where its own is not
+    changed_line: Count | None = None
+
+
+class CompiledFinding(_Record):
+    """A finding that foretells a build error, in code that did compile."""
+
+    rule: Name
+    path: Name
+    line: Count
+    source: Name  # that was compiled
+    targets: Annotated[tuple[Name, ...], Field(max_length=MAX_FAILURES)]
 
 
 class Usage(_Record):
@@ -233,12 +256,17 @@ class Build(_Record):
     status: Status = Status.SKIPPED
     reason: Text = ""
     compiler: Name | None = None  # None: there is none
+    headers: Name | None = None  # their release of ROCm, as "7.2"
+    torch: Name | None = None  # its version, where an extension was built
+    missing: Annotated[tuple[Missing, ...], Field(max_length=MAX_FAILURES)] = ()
     targets: Annotated[tuple[Name, ...], Field(max_length=MAX_FAILURES)] = ()
     compile_commands: Name | None = None  # where the flags came from
     files: Annotated[tuple[BuiltFile, ...], Field(max_length=MAX_BUILD_ROWS)] = ()
     files_left_out: Count = 0
     errors: Annotated[tuple[CompilerError, ...], Field(max_length=MAX_FAILURES)] = ()
     errors_left_out: Count = 0
+    warnings: Annotated[tuple[CompilerError, ...], Field(max_length=MAX_FAILURES)] = ()
+    compiled: Annotated[tuple[CompiledFinding, ...], Field(max_length=MAX_FAILURES)] = ()
     kernels: Annotated[tuple[KernelChange, ...], Field(max_length=MAX_BUILD_ROWS)] = ()
     kernels_left_out: Count = 0
     kernels_unchanged: Count = 0
