@@ -94,6 +94,7 @@ class Mismatch(_Record):
 class CaseResult(_Record):
     name: Name
     wave: Count | None = None  # the emulated width; None on any other back end
+    target: Name | None = None  # the AMD GPU that was emulated; None for NVIDIA's
     status: Status
     reason: Text = ""
     mismatches: Annotated[tuple[Mismatch, ...], Field(max_length=MAX_FAILURES)] = ()

@@ -73,7 +73,7 @@ def main():
                 built = emulator.build(
                     source,
                     folder / "speed",
-                    wave=wave,
+                    gpu=emulator.Gpu.of_width(wave),
                     cache=folder,
                     defines={"BLOCKS": "32" if portable else "1024"},
                     portable_switch=portable,

@@ -11,6 +11,7 @@ from tests.runner.projects import needs_gxx, project
 from tests.toolchain import cuda_compiler, hip_compiler
 from waveport.checks.backends import Emulated
 from waveport.checks.dtypes import DTYPES
+from waveport.emulator import NVIDIA
 from waveport.process import Finished
 
 __all__ = ["project"]
@@ -304,4 +305,4 @@ def test_a_drafted_check_runs_and_keeps_what_was_there(project):
 def test_the_emulators_notes_on_progress_are_not_shown_as_the_kernels_output(tmp_path):
     said = "mine\n\nwaveport-emulator: working\n\nwaveport-emulator: stalled\n"
 
-    assert Emulated(32, tmp_path).inspect(Finished(-9, True, 3, said)).output == "mine\n"
+    assert Emulated(NVIDIA, tmp_path).inspect(Finished(-9, True, 3, said)).output == "mine\n"

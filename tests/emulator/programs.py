@@ -13,7 +13,9 @@ KERNELS = Path(__file__).parent / "kernels"
 
 def build(source, folder, wave, **options):
     options.setdefault("cache", INSTALLATIONS)
-    return emulator.build(source, folder / f"{source.stem}-{wave}", wave=wave, **options)
+    return emulator.build(
+        source, folder / f"{source.stem}-{wave}", gpu=emulator.Gpu.of_width(wave), **options
+    )
 
 
 def build_text(text, folder, wave=64, **options):

@@ -73,7 +73,15 @@ def printed(source, wave):
     if not shutil.which("g++"):
         pytest.skip("g++ is not installed")
     program = source.with_name(f"wave{wave}")
-    built = emulator.build(source, program, wave=wave, cache=CACHE / "emulator", hip=wave == 64)
+    gpu = emulator.Gpu.of_width(wave)
+    built = emulator.build(
+        source,
+        program,
+        gpu=gpu,
+        defines={"USE_ROCM": "1"} if gpu.target else {},
+        cache=CACHE / "emulator",
+        hip=wave == 64,
+    )
     assert isinstance(built, emulator.Built), built
     done = subprocess.run([built.program], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, "")

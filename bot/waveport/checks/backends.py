@@ -16,10 +16,12 @@ from waveport.build.toolchain import (
     find_cuda_compiler,
     find_hip_compiler,
 )
+from waveport.checks.sources import Sources
 from waveport.checks.stopped import StoppedError, ending
 from waveport.process import Finished, run_limited, scrubbed_environment
 from waveport.results import OUTPUT_CHARACTERS, Backend, Status
 from waveport.vendors import hipnames
+from waveport.vendors.targets import MI300X, TARGETS, Target
 
 BUILD_SECONDS = 900
 BUILD_BYTES = 16 * 2**30
@@ -36,17 +38,15 @@ class Builder(Protocol):
         """The emulated width."""
 
     @property
-    def for_amd(self) -> bool: ...
-
-    @property
-    def wavefront(self) -> int: ...
+    def target(self) -> Target | None:
+        """None for NVIDIA's GPUs."""
 
     @property
     def identity(self) -> str:
         """Changes whenever the same files could build into another program."""
 
     def build(
-        self, source: Path, output: Path, includes: Sequence[Path], flags: Sequence[str]
+        self, source: Path, output: Path, sources: Sources, flags: Sequence[str]
     ) -> Sequence[Path]:
         """Returns the files that were read. Raises `StoppedError`."""
 
@@ -56,37 +56,38 @@ class Builder(Protocol):
 
 @dataclass(frozen=True)
 class Emulated:
-    wave: int
+    gpu: emulator.Gpu
     cache: Path
     backend: Backend = "emulator"
 
     @property
-    def for_amd(self) -> bool:
-        return self.wave == 64
+    def wave(self) -> int:
+        return self.gpu.wave
 
     @property
-    def wavefront(self) -> int:
-        return self.wave
+    def target(self) -> Target | None:
+        return self.gpu.target
 
     @property
     def identity(self) -> str:
-        return repr((emulator.identity(), self.wave, *map(os.environ.get, _SEARCH_PATHS)))
+        return repr((emulator.identity(), self.gpu, *map(os.environ.get, _SEARCH_PATHS)))
 
     def build(
-        self, source: Path, output: Path, includes: Sequence[Path], flags: Sequence[str]
+        self, source: Path, output: Path, sources: Sources, flags: Sequence[str]
     ) -> Sequence[Path]:
         built = emulator.build(
             source,
             output,
-            wave=self.wave,
+            gpu=self.gpu,
             cache=self.cache,
-            includes=includes,
+            includes=sources.folders,
+            guessed=sources.guessed_folders,
             hip=source.suffix == ".hip",
         )
         if isinstance(built, emulator.NotEmulated):
             raise StoppedError(Status.SKIPPED, _sentence(built.reason))
         if isinstance(built, emulator.BuildFailed):
-            raise _not_built("in the emulator", built.output, includes[-1])
+            raise _not_built("in the emulator", built.output, sources.checkout.root.absolute())
         return built.depends_on
 
     def inspect(self, finished: Finished) -> Finished:
@@ -107,17 +108,16 @@ class Compiled:
     wave: None = None
 
     @property
-    def for_amd(self) -> bool:
-        return self.backend == "hip"
-
-    @property
-    def wavefront(self) -> int:
-        return 64 if self.architecture.startswith("gfx9") else 32
+    def target(self) -> Target | None:
+        if self.backend == "cuda":
+            return None
+        like = MI300X if self.architecture.startswith("gfx9") else TARGETS["gfx1100"]
+        return TARGETS.get(self.architecture) or replace(like, name=self.architecture)
 
     @cached_property
     def _compiler(self) -> HipCompiler | CudaCompiler:
         try:
-            return find_hip_compiler() if self.for_amd else find_cuda_compiler()
+            return find_hip_compiler() if self.target else find_cuda_compiler()
         except ToolchainError as error:
             raise StoppedError(Status.ERROR, f"It cannot be built: {error}.") from None
 
@@ -128,24 +128,26 @@ class Compiled:
         return repr((self, self._compiler, version, names, *map(os.environ.get, _SEARCH_PATHS)))
 
     def build(
-        self, source: Path, output: Path, includes: Sequence[Path], flags: Sequence[str]
+        self, source: Path, output: Path, sources: Sources, flags: Sequence[str]
     ) -> Sequence[Path]:
-        compiler, scratch = self._compiler, source.parent
+        compiler, scratch, root = self._compiler, source.parent, sources.checkout.root.absolute()
         if isinstance(compiler, HipCompiler):
             command = compiler.command(source, self.architecture, scratch)
         else:
             command = compiler.command(source, self.architecture)
         rule = scratch / "dependencies"
-        command += ["-O3", *(f"-I{folder}" for folder in includes), "-MD", "-MF", str(rule)]
+        command += ["-O3", *(f"-I{folder}" for folder in sources.folders), "-MD", "-MF", str(rule)]
+        after = "-idirafter" if self.target else "-Xcompiler=-idirafter"
+        command += [f"{after}{folder}" for folder in sources.guessed_folders]
         command += [*flags, *compiler.link_flags(), "-o", str(output)]
-        finished = self._call(command, includes[-1])
+        finished = self._call(command, root)
         if abnormal_end := ending(finished, BUILD_SECONDS, BUILD_BYTES):
             raise StoppedError(Status.ERROR, f"The compiler {abnormal_end}.", finished.output)
         if finished.returncode or not rule.is_file():
-            raise _not_built(f"for {self.architecture}", finished.output, includes[-1])
+            raise _not_built(f"for {self.architecture}", finished.output, root)
         # A Makefile rule: the target, then names in which a backslash keeps a space.
         names = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(rule.read_bytes()).partition(": ")[2])
-        return [includes[-1] / re.sub(r"\\(.)", r"\1", name) for name in names]
+        return [root / re.sub(r"\\(.)", r"\1", name) for name in names]
 
     def inspect(self, finished: Finished) -> Finished:
         return finished

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ from waveport.checks.harness import Harness
 from waveport.checks.knobs import Setting
 from waveport.checks.stopped import StoppedError
 from waveport.checks.table import Case, case_name
+from waveport.emulator import NVIDIA
 from waveport.results import CaseResult, Mismatch, Status
+from waveport.vendors.targets import MI300X
 
 _WORST_FIRST = (Status.FAILED, Status.ERROR, Status.SKIPPED, Status.PASSED)
 
@@ -45,8 +48,7 @@ def judge_case(
     row: list[Judged] = []
     for builder in builders:
         if row and row[0].timed_out:  # the case has failed, and a second wait would add nothing
-            unrun = {"wave": builder.wave, "status": Status.SKIPPED, "reason": "It was not run."}
-            row.append(Judged(row[0].result.model_copy(update=unrun)))
+            row.append(Judged(_result(builder, case, Status.SKIPPED, "It was not run.")))
         else:
             row.append(_judge(harness, builder, case, setting, answer))
     return row
@@ -70,7 +72,7 @@ class _Answer:
         if harness.check.reference:
             return harness.reference(self.case, self.setting)
         if self.emulated is None:
-            narrow = Emulated(32, harness.cache)
+            narrow = Emulated(NVIDIA, harness.cache)
             try:
                 with harness.launched(narrow, self.case, self.setting) as folder:
                     self.keep(folder)
@@ -90,14 +92,24 @@ class _Answer:
         self.emulated = StoppedError(Status.SKIPPED, reason, stopped.output)
 
 
+def _result(
+    builder: Builder, case: Case, status: Status, reason: str = "", found: Iterable[Mismatch] = ()
+) -> CaseResult:
+    return CaseResult(
+        name=case_name(case),
+        wave=builder.wave,
+        target=builder.target.name if builder.wave and builder.target else None,
+        status=status,
+        reason=reason,
+        mismatches=(*found,),
+    )
+
+
 def _judge(
     harness: Harness, builder: Builder, case: Case, setting: Setting, answer: _Answer | None
 ) -> Judged:
-    def verdict(status: Status, reason: str = "", found: Iterable[Mismatch] = ()) -> CaseResult:
-        name, wave = case_name(case), builder.wave
-        return CaseResult(name=name, wave=wave, status=status, reason=reason, mismatches=(*found,))
-
-    is_reference = builder.wave == 32 and not harness.check.reference
+    verdict = partial(_result, builder, case)
+    is_reference = builder.wave and not builder.target and not harness.check.reference
     try:
         with harness.launched(builder, case, setting) as folder:
             if answer and is_reference:
@@ -154,6 +166,8 @@ def _summary(harness: Harness, mismatch: Mismatch) -> str:
 
 def _dump(harness: Harness, builder: Builder, case: Case, buffer: Buffer, folder: Path) -> str:
     place = f"wave{builder.wave}" if builder.wave else builder.backend
+    if builder.wave and builder.target and builder.target != MI300X:
+        place += f"-{builder.target.name}"
     parts = (harness.check.name, case_name(case), place, buffer.name)
     file = harness.options.dump / (re.sub(r"[^\w=.-]+", "_", "-".join(parts)) + ".npy")
     values = buffer.read(folder)

@@ -25,7 +25,7 @@ class Driver:
     sources: Sources
     case: Case
     setting: Setting
-    defines: Mapping[str, str]
+    defines: Mapping[str, str | None]  # None undefines
 
     @property
     def is_hip(self) -> bool:
@@ -38,7 +38,11 @@ class Driver:
     def flags(self) -> list[str]:
         """The macros that a vendor's runtime header reads, as that comes before the text's own."""
         macros = {**self.defines, **self.check.defines}
-        return [f"-D{k}={_literal(v)}" for k, v in macros.items() if _OF_THE_RUNTIME.match(k)]
+        return [
+            f"-U{name}" if value is None else f"-D{name}={_literal(value)}"
+            for name, value in macros.items()
+            if _OF_THE_RUNTIME.match(name)
+        ]
 
     def values(self) -> list[str]:
         """What the program takes on its command line."""
@@ -57,9 +61,10 @@ class Driver:
             f"#define WAVEPORT_STEPS {len(check.launch)}",
             f"#define WAVEPORT_GUARD_BYTES {GUARD_BYTES}",
             Path(__file__).with_suffix(".h").read_text(encoding="ascii"),
-            *(f"#define {name} {_literal(value)}" for name, value in macros.items()),
+            *(f"#undef {name}" for name in macros),
+            *(f"#define {k} {_literal(v)}" for k, v in macros.items() if v is not None),
             "#define main waveport_replaced_main",
-            f'#include "{self.sources.main}"',
+            *(f'#include "{path}"' for path in (*self.sources.forced_includes, self.sources.main)),
             "#undef main",
             *sorted({f"#include <{header}>" for _, header in types.values() if header}),
             '#line 1 "waveport.toml, knobs"',

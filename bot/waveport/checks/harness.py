@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,19 +21,15 @@ from waveport.checks.backends import Builder
 from waveport.checks.driver import CANNOT_RUN, KERNEL_FAILED, Driver
 from waveport.checks.knobs import Setting
 from waveport.checks.options import Options
-from waveport.checks.sources import Sources, find_sources
+from waveport.checks.sources import Checkout, Sources
 from waveport.checks.stopped import StoppedError, ending
 from waveport.checks.table import Case, Check
 from waveport.process import Finished, run_limited, scrubbed_environment
-from waveport.project.scripts import Scripts
 from waveport.results import Status
-from waveport.trees.folder import FolderTree
-from waveport.vendors.macros import SYNC_BUILTINS
 
 MAX_GPU_BYTES = 64 * 2**30
 MAX_EMULATED_BYTES = 2**30
 _LEAST_REFERENCE_SECONDS = 15  # a limit that is meant for a kernel may not let Python start
-_AMD_MACROS = {"USE_ROCM": "1", SYNC_BUILTINS: "1"}
 _SPARE_MEMORY = 4 * 2**30
 _MEMORY_PER_BYTE = 8  # a reference may widen its inputs and keep a few copies
 
@@ -50,25 +46,33 @@ class Problem:
 @dataclass
 class Harness:
     check: Check
-    root: Path  # the folder of waveport.toml
+    checkout: Checkout
     work: Path  # temporary
     cache: Path
     options: Options
-    amd_defines: Mapping[str, str]
+    _drivers: dict[object, Driver] = field(default_factory=dict)
     _programs: dict[object, Path | StoppedError] = field(default_factory=dict)
     _problems: dict[str, Problem] = field(default_factory=dict)
 
     @cached_property
     def sources(self) -> Sources:
-        return find_sources(self.check, self.root)
+        return Sources(self.check, self.checkout)
+
+    @property
+    def root(self) -> Path:
+        return self.checkout.root
+
+    def driver(self, builder: Builder, case: Case, setting: Setting) -> Driver:
+        """It reads the project, which only one thread may do."""
+        if (key := repr((builder.target, case, setting))) not in self._drivers:
+            macros = self.sources.macros(builder.target)
+            self._drivers[key] = Driver(self.check, self.sources, case, setting, macros)
+            _ = self.sources.code, self.sources.paths
+        return self._drivers[key]
 
     def program(self, builder: Builder, case: Case, setting: Setting) -> list[str]:
         """The built program, then the case's values. Raises `StoppedError`, as all here do."""
-        defines = {}
-        if builder.for_amd:
-            widths = dict.fromkeys(self._wave_size_macros, str(builder.wavefront))
-            defines = {**_AMD_MACROS, **widths, **self.amd_defines}
-        driver = Driver(self.check, self.sources, case, setting, defines)
+        driver = self.driver(builder, case, setting)
         texts = driver.texts()
         key = (builder, *texts)
         if key not in self._programs:
@@ -166,10 +170,6 @@ class Harness:
         raise StoppedError(Status.ERROR, reason, finished.output.replace(f"{self.root}/", ""))
 
     @cached_property
-    def _wave_size_macros(self) -> tuple[str, ...]:
-        return Scripts(FolderTree(self.root)).wave_size_macros(self.sources.code)
-
-    @cached_property
     def _words_in_problem(self) -> set[str]:
         """A knob that is not among them changes neither the inputs nor the reference's answer."""
         text = repr(self.check.args) + " seed "
@@ -197,7 +197,7 @@ class Harness:
         return buffers
 
     def _build(self, builder: Builder, texts: Sequence[str], driver: Driver) -> Path:
-        if not self.sources.texts:
+        if not os.path.isfile(self.sources.main) or not os.access(self.sources.main, os.R_OK):  # noqa: PTH113
             fault = "cannot be read" if os.path.lexists(self.sources.main) else "does not exist"
             raise StoppedError(Status.ERROR, f"The source {self.check.source} {fault}.")
         if '"' in str(self.sources.main):
@@ -214,7 +214,7 @@ class Harness:
             for text in texts:
                 source.write_text(text, encoding="utf-8", errors="surrogateescape")
                 try:
-                    read = builder.build(source, output, self.sources.folders, flags)
+                    read = builder.build(source, output, self.sources, flags)
                 except StoppedError as stopped:
                     if stopped.status is Status.SKIPPED:
                         raise
@@ -223,10 +223,11 @@ class Harness:
                     ours = folder.resolve()
                     named = (self.root / flag for flag in flags if flag[:1] != "-")
                     kept = (path for path in read if not path.resolve().is_relative_to(ours))
-                    return [*self.sources.places, *kept, *named]
+                    return [*kept, *named]
             raise failures[0]
 
-        recipe = (builder.identity, texts, self.sources.folders, flags)
+        # A new header can take the place of one that was read before.
+        recipe = (builder.identity, texts, self.sources.folders, self.sources.paths, flags)
         BuildCache(self.cache / "programs").provide(recipe, output, build)
         return output
 

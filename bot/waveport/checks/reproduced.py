@@ -10,11 +10,8 @@ from waveport.checks.harness import Harness
 from waveport.checks.lined import lined_outline
 from waveport.cpp.outline import Outline
 from waveport.findings import Finding, Severity, group_by_cause
-from waveport.policy import Policy
-from waveport.project.project import Project
 from waveport.results import MAX_FAILURES, CaseResult, Reproduced
 from waveport.scan import scan
-from waveport.trees.folder import FolderTree
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\\\r?\n|.)*", re.MULTILINE)
@@ -28,13 +25,9 @@ class _Definition:
     words: frozenset[str]
 
 
-def reproduced_findings(
-    harness: Harness, policy: Policy, wrong: CaseResult
-) -> tuple[Reproduced, ...]:
+def reproduced_findings(harness: Harness, wrong: CaseResult) -> tuple[Reproduced, ...]:
     """Those that emulation can show, in what the launch line calls, however indirectly."""
-    root = harness.root.resolve()
-    paths = [os.path.relpath(path, root) for path in harness.sources.texts]
-    project = Project(FolderTree(root, paths), policy)
+    root, project, paths = harness.checkout.top, harness.checkout.project, harness.sources.paths
     outlines = {p: o for p in paths if isinstance(o := lined_outline(project, p), Outline)}
     reached = _reached(" ".join(harness.check.launch.values()), outlines)
 

@@ -1,94 +1,96 @@
-"""The files that a check's build can read, found without a compiler."""
+"""A check's source, as the project compiles it."""
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from waveport.checks.table import Check
-from waveport.vendors.hipnames import hip_header
+from waveport.policy import Policy
+from waveport.project.compilation import Compilation
+from waveport.project.flags import Flags
+from waveport.project.project import Project
+from waveport.trees.git import working_tree
+from waveport.vendors.naming import names_amd
+from waveport.vendors.targets import Target
 
-_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*(?:(["<])([^">\n\0]{1,250})[">]|([A-Za-z_]))')
-_COMMENT_OR_STRING = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?')
-_MAX_BYTES = 16 * 2**20
+_COMPUTED_INCLUDE = re.compile(r"#[ \t]*include[ \t]+[A-Za-z_]")
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """The project that a waveport.toml on disk belongs to."""
+
+    root: Path  # the folder of waveport.toml
+    top: Path  # where the project's tree starts
+    project: Project
+
+    @classmethod
+    def at(cls, root: Path, policy: Policy) -> "Checkout":
+        tree, prefix = working_tree(root)
+        return cls(root, tree.root, Project(tree, policy.below(prefix)))
+
+    def path_of(self, name: str) -> str:
+        """In the tree, for a name that starts at the folder of waveport.toml."""
+        return os.path.relpath(self.root.resolve() / name, self.top)
 
 
 @dataclass(frozen=True)
 class Sources:
-    main: Path
-    folders: Sequence[Path]  # the include path, which ends with the folder of waveport.toml
-    texts: dict[Path, str]  # the files that exist, by real path, in any preprocessor branch
-    places: frozenset[Path]  # also where a header would be found if someone put it there
-    sought: frozenset[str]  # the file names of headers that were looked for in the whole project
-    complete: bool  # False where a macro or a flag chooses a file
+    check: Check
+    checkout: Checkout
+
+    @property
+    def main(self) -> Path:
+        return self.checkout.root.absolute() / self.check.source
 
     @cached_property
+    def compilation(self) -> Compilation:
+        return self._compilation(None)
+
+    def _compilation(self, target: Target | None) -> Compilation:
+        folders = tuple(map(self.checkout.path_of, (*self.check.include, ".")))
+        path = self.checkout.path_of(self.check.source)
+        return self.checkout.project.compilation(path, target, Flags(include_folders=folders))
+
+    @property
+    def paths(self) -> list[str]:
+        """In the tree: the source, and the headers that it includes in any branch."""
+        return [self.compilation.path, *self.compilation.headers]
+
+    @property
     def code(self) -> str:
-        return "\n".join(map(without_comments, self.texts.values()))
+        return self.compilation.code
 
+    @property
+    def folders(self) -> list[Path]:
+        return self._on_disk(*self.compilation.stated.search_path)
 
-def without_comments(text: str) -> str:
-    """And without strings."""
-    return _COMMENT_OR_STRING.sub(" ", text)
+    @property
+    def guessed_folders(self) -> list[Path]:
+        return self._on_disk(*self.compilation.guessed_folders)
 
+    @property
+    def forced_includes(self) -> list[Path]:
+        return self._on_disk(*self.compilation.stated.forced_includes)
 
-def find_sources(check: Check, root: Path) -> Sources:
-    main = root.absolute() / check.source
-    folders = [root.absolute() / folder for folder in (*check.include, ".")]
-    flags = [flag for flags in check.flags.values() for flag in flags]
-    complete = not any(
-        flag.startswith(("-I", "-i", "-L", "--inc")) or flag[:1] != "-" for flag in flags
-    )
-    texts: dict[Path, str] = {}
-    places: set[Path] = set()
-    pending, headers = [main], _Headers(folders[-1])
-    while pending:
-        path = pending.pop()
-        real = Path(os.path.realpath(path))
-        places |= {real, Path(os.path.normpath(path))}
-        if real in texts or not os.path.isfile(real):  # noqa: PTH113 - it never raises
-            continue
-        try:
-            with real.open("rb") as file:
-                content = file.read(_MAX_BYTES)
-        except OSError:
-            continue  # the compiler will say so
-        texts[real] = content.decode("latin-1")
-        for bracket, spelled, macro in _INCLUDE.findall(content):
-            complete &= not macro
-            if not (name := os.fsdecode(spelled)):
-                continue
-            candidates = [folder / name for folder in (path.parent, *folders)]
-            lost = bracket == b'"' and not any(map(os.path.isfile, candidates))
-            if lost and (folder := headers.folder_of(name)):
-                folders.insert(-1, folder)
-                candidates.append(folder / name)
-            pending += candidates
-    return Sources(main, folders, texts, frozenset(places), frozenset(headers.sought), complete)
+    @property
+    def complete(self) -> bool:
+        """False where a macro or a flag chooses a file."""
+        flags = (flag for flags in self.check.flags.values() for flag in flags)
+        return not _COMPUTED_INCLUDE.search(self.code) and not any(
+            flag.startswith(("-I", "-i", "-L", "--inc")) or flag[:1] != "-" for flag in flags
+        )
 
+    def macros(self, target: Target | None) -> dict[str, str | None]:
+        """What the project's build defines for `target`, or else for NVIDIA."""
+        if target:
+            return dict(self._compilation(target).macros)
+        project, compilation = self.checkout.project, self.compilation
+        for_amd = {*project.policy.defines, *project.scripts.wave_size_macros(self.code)}
+        shared = {} if compilation.exact else compilation.macros
+        return {k: v for k, v in shared.items() if k not in for_amd and not names_amd(k)}
 
-@dataclass(frozen=True)
-class _Headers:
-    root: Path
-    sought: set[str] = field(default_factory=set)
-
-    def folder_of(self, name: str) -> Path | None:
-        """The one folder of the project in which `name` is found. A vendor's header has none."""
-        if hip_header(name) or name.startswith("hip/"):
-            return None
-        self.sought.add(Path(name).name)
-        found = [f for f in self._files.get(Path(name).name, ()) if f.endswith(f"/{name}")]
-        return Path(found[0].removesuffix(name)) if len(found) == 1 else None
-
-    @cached_property
-    def _files(self) -> dict[str, list[str]]:
-        by_name: dict[str, list[str]] = {}
-        for folder, subfolders, names in os.walk(self.root):
-            subfolders[:] = [each for each in subfolders if not each.startswith(".")]
-            if "pyvenv.cfg" in names:
-                subfolders.clear()
-            for name in names:
-                by_name.setdefault(name, []).append(f"{folder}/{name}")
-        return by_name
+    def _on_disk(self, *paths: str) -> list[Path]:
+        return [Path(os.path.normpath(self.checkout.top / path)) for path in paths]

@@ -7,10 +7,10 @@ from pathlib import Path
 from waveport.checks.infer.signature import kernels_in
 from waveport.checks.infer.table import UndraftableError, draft_check
 from waveport.checks.lined import lined_outline
-from waveport.checks.sources import without_comments
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import workspaces
 from waveport.config import CONFIG_FILE, ConfigError, parse_config
+from waveport.cpp.text import mask
 from waveport.findings import Skipped
 from waveport.project.project import Project
 from waveport.report.formats.terminal import one_line
@@ -85,4 +85,4 @@ def _headers(project: Project, path: str) -> tuple[set[str], str]:
             if header in headers and header != beside and header.endswith(name):
                 folders.add(header.removesuffix(name))
     texts = (project.files.content(header).decode("latin-1") for header in seen[1:])
-    return folders, "\n".join(map(without_comments, texts))
+    return folders, "\n".join(map(mask, texts))

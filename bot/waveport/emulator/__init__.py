@@ -1,7 +1,18 @@
 """Runs CUDA and HIP kernels on a CPU, with waves of 32 or 64 lanes. See docs/emulator.md."""
 
 from waveport.emulator.builder import build
+from waveport.emulator.gpu import NVIDIA, Gpu
 from waveport.emulator.installation import identity
 from waveport.emulator.outcome import BuildFailed, Built, Fault, NotEmulated, why_stopped
 
-__all__ = ["BuildFailed", "Built", "Fault", "NotEmulated", "build", "identity", "why_stopped"]
+__all__ = [
+    "NVIDIA",
+    "BuildFailed",
+    "Built",
+    "Fault",
+    "Gpu",
+    "NotEmulated",
+    "build",
+    "identity",
+    "why_stopped",
+]

@@ -10,7 +10,8 @@ from functools import cache
 from pathlib import Path
 
 from waveport.emulator.compiler import KERNEL_FLAGS, Compiler, find_gxx
-from waveport.emulator.dialect import vendor_macros
+from waveport.emulator.dialect import dialects
+from waveport.emulator.gpu import Gpu
 from waveport.emulator.outcome import BuildStoppedError, NotEmulated
 from waveport.emulator.program import BuildEnvironment, make_program
 from waveport.process import run_limited
@@ -18,6 +19,7 @@ from waveport.vendors import hipnames
 
 PACKAGE = Path(__file__).parent
 
+_TABLES = ("hipnames.tsv", "macros.py")
 _RUNTIME_FLAGS = (
     "-std=c++17",
     "-O2",
@@ -45,7 +47,7 @@ def identity() -> str:
 def _identity(gxx: str | None) -> str:
     digest = hashlib.sha256()
     files = [path for path in PACKAGE.rglob("*") if path.is_file() and path.suffix != ".pyc"]
-    for path in (*sorted(files), Path(hipnames.__file__).with_suffix(".tsv")):
+    for path in (*sorted(files), *(PACKAGE.parent / "vendors" / name for name in _TABLES)):
         digest.update(path.read_bytes())
     if gxx:
         version = subprocess.run([gxx, "-v"], capture_output=True, check=False)
@@ -56,7 +58,7 @@ def _identity(gxx: str | None) -> str:
 @dataclass(frozen=True)
 class BuiltRuntime:
     folder: Path
-    wave: int
+    gpu: Gpu
     portable_switch: bool
 
     @property
@@ -65,21 +67,22 @@ class BuiltRuntime:
 
     @property
     def prelude(self) -> Path:
-        return self.folder / f"prelude{self.wave}.h"
+        return self.folder / f"prelude{self.gpu.wave}-{'amd' if self.gpu.target else 'nvidia'}.h"
 
     @property
     def flags(self) -> list[str]:
         folders = (self.folder / "include", self.folder / "forwarding")
         includes = [f"-isystem{folder}" for folder in folders]
-        return [*KERNEL_FLAGS, f"-DWAVEPORT_EMULATOR={self.wave}", *includes]
+        vendor = ["-DWAVEPORT_AMD"] if self.gpu.target else []
+        return [*KERNEL_FLAGS, f"-DWAVEPORT_EMULATOR={self.gpu.wave}", *vendor, *includes]
 
     def environment(self, compiler: Compiler, scratch: Path) -> BuildEnvironment:
         flags = (*self.flags, "-fpch-preprocess", "-include", os.fspath(self.prelude))
         return BuildEnvironment(compiler, flags, self.runtime, scratch)
 
 
-def install(compiler: Compiler, cache: Path, wave: int, *, portable_switch: bool) -> BuiltRuntime:
-    installation = BuiltRuntime(cache.absolute() / f"emulator-{identity()}", wave, portable_switch)
+def install(compiler: Compiler, cache: Path, gpu: Gpu, *, portable_switch: bool) -> BuiltRuntime:
+    installation = BuiltRuntime(cache.absolute() / f"emulator-{identity()}", gpu, portable_switch)
     folder = installation.folder
     folder.mkdir(parents=True, exist_ok=True)
     steps = {
@@ -108,9 +111,7 @@ def _write_headers(_: Compiler, installation: BuiltRuntime) -> None:
 
 
 def _precompile_prelude(compiler: Compiler, installation: BuiltRuntime) -> None:
-    macros = vendor_macros(installation.wave).items()
-    defines = "".join(f"#define {name} {value}\n" for name, value in macros)
-    installation.prelude.write_text(f"#include <waveport/prelude.h>\n{defines}")
+    installation.prelude.write_text("#include <waveport/prelude.h>\n")
     compiler.build_own(*installation.flags, "-x", "c++-header", installation.prelude)
 
 
@@ -126,7 +127,9 @@ def _test_reconvergence(compiler: Compiler, installation: BuiltRuntime) -> None:
     scratch.mkdir(exist_ok=True)
     program = scratch / "self-test"
     try:
-        make_program(installation.environment(compiler, scratch), PACKAGE / "self_test.cu", program)
+        environment = installation.environment(compiler, scratch)
+        dialect = dialects(installation.gpu, hip=False)[:1]
+        make_program(environment, PACKAGE / "self_test.cu", program, dialects=dialect)
         finished = run_limited([os.fspath(program)], timeout=30, environment={})
     except BuildStoppedError:
         failure = "it does not build"

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from waveport.cpp.brackets import opening_angle, split_arguments
 from waveport.emulator.text import Splice, Text
 
 _LAUNCH = re.compile(r"(?<!operator)<<\s*<")
 _LAUNCH_END = re.compile(r"[(\[{]|>\s*>\s*>\s*(?=\()|;")
 # Copying one of these would lose the conversion that the kernel's parameter asks for.
 _UNTYPED = re.compile(r"\s*(?:0|__null|\{.*\})\s*", re.DOTALL)
-_ANGLE = re.compile(r"->|<<|[<>]=|[<>]")
 _ERASED_KERNEL = re.compile(
     r"""\bhipLaunch(?:Cooperative)?Kernel\s*\(\s*
         (\(\s*(?:const\s+)?void\s*\*\s*\) | \w+_cast\s*<\s*(?:const\s+)?void\s*\*\s*>)""",
@@ -32,16 +32,13 @@ def _launch(text: Text, opening: re.Match[str], closing: re.Match[str]) -> Itera
     """The host works the arguments out once. Each run of typed ones is the pack of a lambda."""
     start, end = _callee_start(text, opening.start()), text.partner(closing.end())
     runs: list[list[tuple[int, int]]] = [[]]
-    passed, angles = ["__arguments0..."], 0
-    for span in text.split(closing.end() + 1, end):
-        code = text.code[slice(*span)]
-        if angles <= 0 and _UNTYPED.fullmatch(code):
+    passed = ["__arguments0..."]
+    for span in split_arguments(text.code, closing.end() + 1, end):
+        if _UNTYPED.fullmatch(text.code[slice(*span)]):
             passed += text.flat(*span), f"__arguments{len(runs)}..."
             runs.append([])
         else:
             runs[-1].append(span)
-            marks = _ANGLE.findall(code)
-            angles = max(angles + marks.count("<") - marks.count(">"), 0)
     lambdas = "".join(f"[&](auto... __arguments{number}) {{ " for number in range(len(runs)))
     yield Splice(start, opening.end(), f"({lambdas}::waveport::Launch(")
     calls = f")([&]() {{ {text.flat(start, opening.start())}({', '.join(passed)}); }}); }}"
@@ -68,7 +65,7 @@ def _callee_start(text: Text, end: int) -> int:
             at = skip_space(min(text.partner(at - 1), at - 1))
             continue
         if code[at - 1] == ">":
-            at = skip_space(_template_start(text, at))
+            at = skip_space(opening_angle(code, at - 1) or 0)
         while at and (code[at - 1].isalnum() or code[at - 1] == "_"):
             at -= 1
         before = skip_space(at)
@@ -78,16 +75,4 @@ def _callee_start(text: Text, end: int) -> int:
         at = before - len(joint)
         if joint == "::" and not (code[at - 1].isalnum() or code[at - 1] in "_>"):
             return at
-    return at
-
-
-def _template_start(text: Text, at: int) -> int:
-    depth = 0
-    while at:
-        at -= 1
-        if text.code[at] == ")":
-            at = min(text.partner(at), at)
-        depth += (text.code[at] == ">") - (text.code[at] == "<")
-        if not depth:
-            break
     return at

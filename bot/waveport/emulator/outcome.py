@@ -5,7 +5,7 @@ import signal
 from dataclasses import dataclass
 from pathlib import Path
 
-_REPORT = re.compile(r"^waveport-emulator: (fault|not emulated): (.+)$", re.MULTILINE)
+_REPORT = re.compile(r"^waveport-emulator: (fault|refused|not emulated): (.+)$", re.MULTILINE)
 _PROGRESS = re.compile(r"^waveport-emulator: (working|stalled)$", re.MULTILINE)
 _NOT_EMULATED_STATUS = 97
 
@@ -35,11 +35,7 @@ class Fault:
     """The code did what a GPU would refuse, trap on or hang on."""
 
     reason: str
-
-    @property
-    def refused(self) -> bool:
-        """A launch broke one of the device's limits."""
-        return self.reason.startswith("the launch was refused")
+    refused: bool = False  # a launch broke one of the device's limits
 
 
 class BuildStoppedError(Exception):
@@ -50,7 +46,8 @@ class BuildStoppedError(Exception):
 def why_stopped(returncode: int, output: str) -> NotEmulated | Fault | None:
     """What the emulator said in a program's output. A refused launch leaves the status at 0."""
     if report := _REPORT.search(output):
-        return Fault(report[2]) if report[1] == "fault" else NotEmulated(report[2])
+        kind, reason = report.groups()
+        return NotEmulated(reason) if kind == "not emulated" else Fault(reason, kind == "refused")
     if returncode == -signal.SIGKILL and _PROGRESS.findall(output)[-1:] == ["working"]:
         return NotEmulated(
             "the case is too large to emulate within its limits: blocks were still finishing when"

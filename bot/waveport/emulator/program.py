@@ -1,7 +1,7 @@
 """The steps of one build: preprocess, rewrite, compile, place the pauses, link."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
@@ -35,23 +35,31 @@ def make_program(
     output: Path,
     *,
     includes: Sequence[Path] = (),
-    defines: Mapping[str, str] = MappingProxyType({}),
-    dialects: Sequence[Dialect] = (Dialect({}, {}),),
+    guessed: Sequence[Path] = (),
+    defines: Macros = MappingProxyType({}),
+    dialects: Sequence[Dialect],
 ) -> Built:
     """Raises `BuildStoppedError`."""
     # With -D, a macro named T or N would reach into the prelude.
     defined = environment.scratch / "defines.h"
-    lines = [f"#define {name} {value}\n" for name, value in defines.items()]
-    defined.write_text("".join(lines) + "#include <assert.h>\n", encoding="utf-8")
+    defined.write_text(_directives(defines) + "#include <assert.h>\n", encoding="utf-8")
     options = [f"-I{folder.absolute()}" for folder in includes]
+    options += [f"-idirafter{folder.absolute()}" for folder in guessed]
     options += ["-include", str(defined), "-include", str(source.absolute())]
-    job = _Job(environment, options)
+    job = _Job(environment, options, guessed)
     preferred, *others = dialects
     job.make(preferred, output)
     for dialect in others:
         if _REFUSAL.search(output.read_bytes()):
             _replace_if_whole(job, dialect, output)
     return Built(output, tuple(job.files))
+
+
+def _directives(macros: Macros) -> str:
+    return "".join(
+        f"#undef {name}\n" + ("" if value is None else f"#define {name} {value}\n")
+        for name, value in macros.items()
+    )
 
 
 def _replace_if_whole(job: "_Job", dialect: Dialect, output: Path) -> None:
@@ -68,7 +76,10 @@ def _replace_if_whole(job: "_Job", dialect: Dialect, output: Path) -> None:
 
 
 class _Job:
-    def __init__(self, environment: BuildEnvironment, options: Sequence[str]) -> None:
+    def __init__(
+        self, environment: BuildEnvironment, options: Sequence[str], guessed: Sequence[Path] = ()
+    ) -> None:
+        self.guessed = guessed
         self.environment = environment
         self.options = options
         self.files: dict[Path, None] = {}
@@ -108,9 +119,7 @@ class _Job:
         )
         stand_ins.mkdir(exist_ok=True)
         chosen = self.environment.scratch / "dialect.h"
-        lines = [f"#undef {name}\n" for name in macros]
-        lines += [f"#define {name} {value}\n" for name, value in macros.items() if value]
-        chosen.write_text("".join(lines), encoding="ascii")
+        chosen.write_text(_directives(macros), encoding="ascii")
         flags = [
             *self.environment.flags,
             f"-include{chosen}",
@@ -127,7 +136,7 @@ class _Job:
             self.absent_headers.append(name)
             (stand_ins / name).parent.mkdir(parents=True, exist_ok=True)
             (stand_ins / name).touch()
-        text = Text.read(result)
+        text = Text.read(result).with_own(self.guessed)
         own = (self.environment.runtime.parent, self.environment.scratch)
         self.files |= {path: None for path in text.files if not any(map(path.is_relative_to, own))}
         return text

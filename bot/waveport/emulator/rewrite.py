@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from waveport.cpp.brackets import split_arguments
 from waveport.emulator.launches import launches
 from waveport.emulator.text import Splice, Text, TopLevelDeclaration
 
@@ -203,7 +204,7 @@ def _vector_constructors(text: Text) -> Iterator[Splice]:
                 yield Splice(call.end() - 1, end + 1, f"{{{repeated}}}")
             elif (
                 in_function
-                and len(list(text.split(call.end(), end))) == width
+                and len(split_arguments(text.code, call.end(), end)) == width
                 and not _BODY_FOLLOWS.match(text.code, end + 1)
             ):
                 yield from (Splice(call.end() - 1, call.end(), "{"), Splice(end, end + 1, "}"))

@@ -4,26 +4,19 @@ import json
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from waveport.cpp.brackets import Brackets
+from waveport.cpp.text import blank, mask
+
 _MARKER = re.compile(r'^# (\d+) "((?:[^"\\]|\\.)*)"([ \d]*)$', re.MULTILINE)
 _DIRECTIVE = re.compile(r"^#.*", re.MULTILINE)
-_NOT_CODE = re.compile(
-    r"""^\#.*
-    | R"([^()\s]*)\((?s:.*?)\)\1"
-    | "(?:[^"\\\n]|\\.)*"
-    | (?P<number>\b\d(?:\w|'\w)*'\w+)
-    | '(?:[^'\\\n]|\\.)*'""",
-    re.MULTILINE | re.VERBOSE,
-)
-_BRACKET = re.compile(r"[(\[{}\])]")
-_COMMA_OR_BRACKET = re.compile(r"[(\[{,]")
 _STRUCTURE = re.compile(r"[(\[{};]")
 _ATTRIBUTE = re.compile(r"\b(?:__attribute__|alignas|decltype|__waveport_bounds)\s*\(")
-_NAMESPACE = re.compile(r"\bnamespace\b|\bextern\s*$")
+_NAMESPACE = re.compile(r'\bnamespace\b|\bextern\s*" *"\s*$')
 _CLASS = re.compile(r"\b(?:struct|class|union)\b")
 _ASSIGNMENT = re.compile(r"(?<![=!<>+\-*/%&|^])(?<!operator)(?<!operator )=(?!=)")
 
@@ -59,13 +52,15 @@ class Text:
 
     @cached_property
     def code(self) -> str:
-        """The same offsets, with system headers, directives and literals blanked."""
+        """The same offsets, with system headers and directives blanked and literals emptied."""
         pieces = []
         ends = [marker.start() for marker in self._markers[1:]] + [len(self.content)]
         for marker, end in zip(self._markers, ends, strict=True):
             piece = self.content[marker.start() : end]
-            own = "3" not in marker[3]
-            pieces.append(_NOT_CODE.sub(_blank, piece) if own else " " * len(piece))
+            if "3" in marker[3]:
+                pieces.append(" " * len(piece))
+            else:
+                pieces.append(mask(_DIRECTIVE.sub(lambda line: blank(line[0]), piece)))
         return "".join(pieces)
 
     @property
@@ -83,29 +78,26 @@ class Text:
         path, line = self.place(offset)
         return f"::waveport::not_emulated({json.dumps(f'{path.name}:{line}: {what}')})"
 
+    def with_own(self, folders: Sequence[Path]) -> "Text":
+        """g++ takes what it finds through -idirafter for the system's. These are the project's."""
+        starts = tuple(f"{folder.absolute()}/" for folder in folders)
+
+        def adopted(marker: re.Match[str]) -> str:
+            is_own = "3" in marker[3] and str(_path(marker)).startswith(starts)
+            return marker[0].removesuffix(" 4").removesuffix(" 3") if is_own else marker[0]
+
+        return Text(_MARKER.sub(adopted, self.content)) if folders else self
+
     def without_markers(self) -> "Text":
         """g++ then reports places in this text, and not in the user's files."""
         return Text(_MARKER.sub(lambda marker: " " * len(marker[0]), self.content))
 
     def partner(self, bracket: int) -> int:
-        """Where the bracket closes or opens; the end of the text if it never does."""
-        return self._partners.get(bracket, len(self.content))
-
-    def split(self, start: int, end: int) -> Iterator[tuple[int, int]]:
-        """The stretches between commas that no bracket encloses."""
-        at = start
-        while mark := _COMMA_OR_BRACKET.search(self.code, at, end):
-            if mark[0] == ",":
-                yield start, mark.start()
-                start = at = mark.end()
-            else:
-                at = self.partner(mark.start()) + 1
-        yield start, end
+        return self._brackets.partner(bracket)
 
     def scope_of(self, offset: int) -> int:
         """Where the innermost bracket around `offset` opens, or 0."""
-        around = (start for start, end in self._partners.items() if start < offset < end)
-        return max(around, default=0)
+        return next(self._brackets.around(offset), 0)
 
     def edited(self, edits: Iterable[Splice]) -> "Text":
         """Every line keeps its number. An edit inside another is dropped."""
@@ -170,19 +162,8 @@ class Text:
         return list(_MARKER.finditer(self.content))
 
     @cached_property
-    def _partners(self) -> dict[int, int]:
-        partners, unclosed = {}, []
-        for bracket in _BRACKET.finditer(self.code):
-            if bracket[0] in "([{":
-                unclosed.append(bracket.start())
-            elif unclosed:
-                opening = unclosed.pop()
-                partners[opening], partners[bracket.start()] = bracket.start(), opening
-        return partners
-
-
-def _blank(match: re.Match[str]) -> str:
-    return match[0] if match["number"] else " " * len(match[0])
+    def _brackets(self) -> Brackets:
+        return Brackets(self.code)
 
 
 def _path(marker: re.Match[str]) -> Path:

@@ -8,21 +8,11 @@ import re
 from itertools import accumulate
 
 from waveport.emulator.text import Splice, Text
-from waveport.vendors.hipnames import hip_header, hip_name
+from waveport.vendors.headers import is_framework_header, is_nvidia_header, is_rocm_header
+from waveport.vendors.hipnames import hip_name
 
-_VENDOR_HEADER = re.compile(
-    r"""(?: ATen | c10 | torch | THC | pybind11 | cub | thrust | cutlass | cute | ck | ck_tile | crt
-          | cooperative_groups | cuda | nv | nvtx3 | hip | hsa | miopen | [nr]ccl
-          | (?:hip|roc)(?:blas|blaslt|cub|fft|prim|rand|solver|sparse|tracer|wmma) )/.+
-      | (?: Python | mma | mpi | [nr]ccl | nvml | nvToolsExt\w* | nvfunctional | nvshmem\w* | npp\w*
-          | cu(?:blas|dnn|fft|rand|solver|sparse|tensor|pti)\w* | optix\w* | sm_\d\w+ | cudaTypedefs
-          | cuda_(?:pipeline\w*|awbarrier\w*|occupancy|fp[46]|(?:texture|surface)_types|gl_interop)
-          | (?:texture|surface)_\w*(?:types|functions) | (?:hip|roc)(?:blas|rand|fft|sparse)\w*
-        )(?:\.h)?""",
-    re.VERBOSE,
-)
 _VENDOR_NAME = re.compile(
-    r"""__\w+ | _Float16\w* | (?:hip|cuda|make_hip|make_cu)[A-Z_]\w*
+    r"""__(?!waveport)\w+ | _Float16\w* | (?:hip|cuda|make_hip|make_cu)[A-Z_]\w*
         | (?:HIP|HIPRT|CU|CUDA|CUDART)_\w+ | CU[a-z]\w+
         | (?:tex|surf)(?:[123]D|Cubemap)\w* | texture | surface | nvcuda | wmma | cuda
         | cooperative_groups | cg | (?:erfcx|cyl_bessel_i[01]|r?norm)f? | (?:un)?safeAtomic\w+""",
@@ -42,7 +32,7 @@ _ERROR = re.compile(r"^(.+?):(\d+):(\d+): +(?:error: (.*)|required from here)$",
 
 
 def is_vendor_header(name: str) -> bool:
-    return bool(hip_header(name) or _VENDOR_HEADER.fullmatch(name))
+    return is_nvidia_header(name) or is_rocm_header(name) or is_framework_header(name)
 
 
 def lacking_name(errors: str) -> str | None:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from waveport.checks.sources import find_sources
-from waveport.checks.table import Check
+from waveport.checks.sources import Sources
 from waveport.config import CONFIG_FILE, Config, ConfigError, parse_config
 from waveport.runner.declared import Declared, declare
 from waveport.trees.git import GitError, Repository
@@ -41,16 +40,24 @@ class Baseline:
         except ConfigError:
             return {}
 
-    def affects(self, check: Check, defines: dict[str, str]) -> bool:
-        if self.entries.get(check.name) != check or self.config.defines != defines:
+    def affects(self, sources: Sources, config: Config) -> bool:
+        check, top, graph = sources.check, sources.checkout.top, sources.checkout.project.includes
+        is_built_alike = (self.config.defines, self.config.targets) == (
+            config.defines,
+            config.targets,
+        )
+        if self.entries.get(check.name) != check or not is_built_alike:
             return True
-        sources = find_sources(check, self.root)
         if self._changed and not sources.complete:
             return True
-        if any(path.name in sources.sought for path in self._changed):
+        # A changed file may have been, or may now be, the one that an include finds.
+        names = (name for path in sources.paths for name, _ in graph.named_headers(path))
+        endings = tuple(f"/{name.rpartition('../')[2].removeprefix('./')}" for name in names)
+        if any(path.as_posix().endswith(endings) for path in self._changed):
             return True
         # A changed folder is a submodule, or a link.
-        if any(not self._changed.isdisjoint((place, *place.parents)) for place in sources.places):
+        files = [each for path in sources.paths for each in (top / path, (top / path).resolve())]
+        if any(not self._changed.isdisjoint((file, *file.parents)) for file in files):
             return True
         return check.reference is not None and self._affects_reference(check.reference)
 

@@ -11,7 +11,6 @@ from waveport.build.recipe import Recipe, recipe_for
 from waveport.build.resources import kernel_changes
 from waveport.build.sides import BuildSides
 from waveport.build.toolchain import HipCompiler
-from waveport.checks.sources import find_sources
 from waveport.checks.table import Check
 from waveport.process import run_limited, scrubbed_environment
 from waveport.project.compile_commands import CompileCommandsError
@@ -82,7 +81,7 @@ def _of_check(path: str, sides: BuildSides, checks: Sequence[Check]) -> Flags:
     """What the first check of this source needs."""
     for check in checks:
         if (sides.root / check.source).resolve() == sides.top / path:
-            text = find_sources(check, sides.root).code
+            text = sides.head.compilation(path).code
             knobs = check.loaded_knobs.defaults.items()
             # A macro would break the source's own `template <int BLOCK>`.
             macros = {k: v for k, v in knobs if not re.search(rf"{_DECLARED}{k}\b", text)}

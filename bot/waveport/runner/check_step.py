@@ -14,10 +14,12 @@ from waveport.checks.correctness import Judged, judge_benchmark, judge_case, wor
 from waveport.checks.driver import fixed_by_source
 from waveport.checks.harness import Harness
 from waveport.checks.knobs import Setting, describe
+from waveport.checks.sources import Checkout
 from waveport.checks.speed.timing import Timed, benchmark
 from waveport.checks.speed.tune import tune
 from waveport.checks.stopped import StoppedError
 from waveport.checks.table import Check, case_name
+from waveport.emulator import Gpu
 from waveport.results import (
     MAX_BENCHMARKS,
     MAX_FAILURES,
@@ -39,12 +41,12 @@ from waveport.trees.git import GitError
 
 def run_check(check: Check, context: Context) -> Entry:
     with tempfile.TemporaryDirectory(dir=context.work) as work:
-        cache, defines = cache_folder(context.work), context.config.defines
-        harness = Harness(check, context.root, Path(work), cache, context.options, defines)
+        cache, policy = cache_folder(context.work), context.config.policy
+        harness = Harness(check, context.checkout, Path(work), cache, context.options)
         setting = setting_of(check, context.options)
         builders: list[Builder]
         if context.backend == "emulator":
-            builders = [Emulated(32, cache), Emulated(64, cache)]
+            builders = [Emulated(Gpu(each, policy.rocm), cache) for each in (None, *policy.targets)]
         else:
             builders = [Compiled(context.backend, context.architecture)]
         run = _CheckRun(context, harness, builders, setting)
@@ -72,6 +74,8 @@ class _CheckRun:
 
     def whole(self) -> Entry:
         check, options, device = self.harness.check, self.context.options, self.context.device
+        for builder in self.builders:
+            self.harness.driver(builder, check.cases[0], self.setting)
         # A failure is kept by the harness, and reported with the case that meets it.
         with ThreadPoolExecutor() as threads:
             for builder in self.builders[1:]:
@@ -126,11 +130,10 @@ class _CheckRun:
         try:
             harness = Harness(
                 theirs.model_copy(update={"cases": ours.cases, "bench": ours.bench}),
-                baseline.checkout,
+                Checkout.at(baseline.checkout, baseline.config.policy),
                 self.harness.work,
                 self.harness.cache,
                 replace(self.context.options, dump=self.harness.work),
-                baseline.config.defines,
             )
         except GitError as error:
             fault = f"{error}."
@@ -156,19 +159,19 @@ class _CheckRun:
 
         return next((each.result.reason for each in verdicts() if not each.passed), "")
 
-    def _wrong_only_at_64(self) -> Iterator[CaseResult]:
+    def _wrong_only_on_amd(self) -> Iterator[CaseResult]:
         for row in self.verdicts:
-            if len(row) == 2 and row[0].passed and row[1].misbehaved:
-                yield row[1].result
+            if row[0].passed and (wrong := [each for each in row if each.misbehaved]):
+                yield wrong[0].result
 
     def _reproduced(self) -> tuple[Reproduced, ...]:
         """A kernel that is also wrong at wave 32, in any case, proves nothing about widths."""
-        wrong = next(self._wrong_only_at_64(), None)
+        wrong = next(self._wrong_only_on_amd(), None)
         if wrong is None or any(row[0].result.status is Status.FAILED for row in self.verdicts):
             return ()
         from waveport.checks.reproduced import reproduced_findings
 
-        return reproduced_findings(self.harness, self.context.config.policy, wrong)
+        return reproduced_findings(self.harness, wrong)
 
     def _reason(self, first: Judged) -> str:
         if first.result.status is not Status.FAILED:
@@ -176,10 +179,13 @@ class _CheckRun:
         failed = [row for row in self.verdicts if worst(row).result.status is Status.FAILED]
         count = f"{len(failed)} of {len(self.verdicts)} cases"
         several = len(self.verdicts) > 1
-        if len(list(self._wrong_only_at_64())) == len(failed):
-            said = "is right at wave 32 and wrong at wave 64"
+        if len(wrong := list(self._wrong_only_on_amd())) == len(failed):
+            by_width = all(each.wave == 64 for each in wrong)
+            amd = "at wave 64" if by_width else f"for {wrong[0].target}"
+            nvidia = "at wave 32" if by_width else "for NVIDIA"
+            said = f"is right {nvidia} and wrong {amd}"
             if not self.harness.check.reference:
-                said = "behaves differently at wave 64 than at wave 32"
+                said = f"behaves differently {amd} than {nvidia}"
             return f"It {said}{f', in {count}' * several}."
         return f"It failed in {count}." if several else first.result.reason
 

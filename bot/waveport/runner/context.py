@@ -1,9 +1,11 @@
 """What every entry of one run shares."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from waveport.checks.options import Options
+from waveport.checks.sources import Checkout
 from waveport.config import Config
 from waveport.results import Backend, Device
 from waveport.runner.baseline import Baseline
@@ -21,6 +23,10 @@ class Context:
     backend: Backend
     device: Device | None
     no_device: str | None  # why the back end cannot run
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        return Checkout.at(self.root, self.config.policy)
 
     @property
     def architecture(self) -> str:

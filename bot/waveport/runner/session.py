@@ -11,6 +11,7 @@ from typing import Literal
 
 from waveport.build.toolchain import ToolchainError, find_hip_compiler
 from waveport.checks.options import OptionError, Options
+from waveport.checks.sources import Sources
 from waveport.checks.speed.lock import LockError, gpu_lock
 from waveport.checks.table import Check
 from waveport.config import Config
@@ -100,7 +101,8 @@ def _run(entry: Declared, context: Context, progress: Callable[[str], None]) -> 
         )
     if isinstance(entry, Check):
         asked_for = options.everything or options.names or options.overrides or options.tune
-        if baseline and not asked_for and not baseline.affects(entry, context.config.defines):
+        sources = Sources(entry, context.checkout)
+        if baseline and not asked_for and not baseline.affects(sources, context.config):
             reason = "The change does not affect it."
             return Entry(
                 name=entry.name, kind="check", status=Status.SKIPPED, reason=reason, unaffected=True

@@ -190,7 +190,7 @@ class Block {
     bool writer_held_back = false, locked_here = false;
     each_parked([&](const Thread& parked) {
       writer_held_back |= parked.stop == Stop::write && parked.offer == uintptr_t(polled_address_);
-      writer_held_back |= target.wave == 64 && parked.lock == polled_address_;
+      writer_held_back |= target.amd() && parked.lock == polled_address_;
     });
     for (int rank = 0; rank < count_; ++rank) locked_here |= threads_[rank].lock == polled_address_;
     if (writer_held_back)

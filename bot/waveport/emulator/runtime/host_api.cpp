@@ -24,22 +24,27 @@ const char* hipGetErrorString(hipError_t error) {
 
 hipError_t hipSetDevice(int device) { return device ? fail(hipErrorInvalidDevice) : hipSuccess; }
 
-// An MI300X at wave 64, an A100 at wave 32.
+// What the target leaves open is as on an MI300X, or on an A100.
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
-  const bool amd = waveport::target.wave == 64;
+  const bool amd = waveport::target.amd();
   hipDeviceProp_t& own = *properties = {};
   strcpy(own.name, "waveport CPU emulator");
-  strcpy(own.gcnArchName, amd ? "gfx942:sramecc+:xnack-" : "");
+  const char* architecture = waveport::target.architecture;
+  const size_t shared = waveport::target.shared_limit;
+  strcpy(own.gcnArchName, architecture);
+  if (waveport::target.wave == 64) strcat(own.gcnArchName, ":sramecc+:xnack-");
   own.warpSize = waveport::target.wave;
-  own.major = amd ? 9 : 8;
-  own.minor = amd ? 4 : 0;
+  // gfx942 is 9.4, and gfx1100 is 11.0. The last digit may be a letter, as in gfx90a.
+  const int version = amd ? strtol(architecture + 3, nullptr, 16) >> 4 : 0x80;
+  own.major = (version >> 8) * 10 + (version >> 4 & 15);
+  own.minor = version & 15;
   own.multiProcessorCount = amd ? 304 : 108;
   own.totalGlobalMem = size_t(amd ? 192 : 80) << 30;
   own.totalConstMem = 64 << 10;
   own.l2CacheSize = (amd ? 4 : 40) << 20;
-  own.sharedMemPerBlock = (amd ? 64 : 48) << 10;
-  own.sharedMemPerBlockOptin = (amd ? 64 : 163) << 10;
-  own.sharedMemPerMultiprocessor = own.maxSharedMemoryPerMultiProcessor = (amd ? 64 : 164) << 10;
+  own.sharedMemPerBlock = amd ? shared : 48 << 10;
+  own.sharedMemPerBlockOptin = amd ? shared : 163 << 10;
+  own.sharedMemPerMultiprocessor = own.maxSharedMemoryPerMultiProcessor = amd ? shared : 164 << 10;
   own.regsPerBlock = own.regsPerMultiprocessor = 65536;
   own.maxThreadsPerBlock = own.maxThreadsDim[0] = own.maxThreadsDim[1] = 1024;
   own.maxThreadsDim[2] = amd ? 1024 : 64;
@@ -107,12 +112,12 @@ hipError_t hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_
 
 hipError_t waveport::set_function_attribute(hipFuncAttribute attribute, int value) {
   const bool too_large =
-      attribute == hipFuncAttributeMaxDynamicSharedMemorySize && size_t(value) > shared_limit();
+      attribute == hipFuncAttributeMaxDynamicSharedMemorySize && size_t(value) > target.shared_limit;
   return too_large ? fail(hipErrorInvalidValue) : hipSuccess;
 }
 
 int waveport::resident_blocks(int threads, size_t shared_bytes) {
   const int by_threads = 2048 / (threads > 64 ? threads : 64);
-  const int by_memory = shared_limit() / (shared_bytes ? shared_bytes : 1);
+  const int by_memory = target.shared_limit / (shared_bytes ? shared_bytes : 1);
   return by_threads < by_memory ? by_threads : by_memory;
 }

@@ -6,9 +6,6 @@ namespace waveport {
 static hipError_t last_error;
 static char refusal[256];
 
-// An MI300X at wave 64. At wave 32, the most that an NVIDIA GPU grants a kernel that asks for it.
-static size_t shared_limit() { return target.wave == 64 ? 64 << 10 : 227 << 10; }
-
 // Reported at once, because many launchers never ask for the error.
 __attribute__((format(printf, 1, 2))) static bool refuse(const char* format, ...) {
   const int prefix = snprintf(refusal, sizeof refusal, "the launch was refused: ");
@@ -17,17 +14,17 @@ __attribute__((format(printf, 1, 2))) static bool refuse(const char* format, ...
   vsnprintf(refusal + prefix, sizeof refusal - prefix, format, values);
   va_end(values);
   last_error = hipErrorInvalidConfiguration;
-  report("fault", refusal, false);
+  report("refused", refusal, false);
   return false;
 }
 
 static bool fits_shared(size_t bytes) {
-  return bytes <= shared_limit() ||
-         refuse("%zu bytes of shared memory exceed the limit of %zu", bytes, shared_limit());
+  return bytes <= target.shared_limit ||
+         refuse("%zu bytes of shared memory exceed the limit of %zu", bytes, target.shared_limit);
 }
 
 static bool fits_grid(unsigned blocks, unsigned threads, char axis) {
-  if (target.wave == 64)
+  if (target.amd())
     return uint64_t(blocks) * threads <= UINT32_MAX ||
            refuse("%u blocks of %u threads along %c reach 2^32 threads", blocks, threads, axis);
   const unsigned limit = axis == 'x' ? INT32_MAX : 65535;
@@ -39,7 +36,7 @@ static bool fits(dim3 grid, dim3 size, size_t shared_bytes) {
   if (!threads || !grid.x || !grid.y || !grid.z) return refuse("its grid or block is empty");
   if (threads > Block::max_threads)
     return refuse("a block of %.0f threads exceeds the limit of %d", threads, Block::max_threads);
-  if (target.wave == 32 && size.z > 64)
+  if (!target.amd() && size.z > 64)
     return refuse("%u threads along z exceed the limit of 64", size.z);
   return fits_shared(shared_bytes) && fits_grid(grid.x, size.x, 'x') &&
          fits_grid(grid.y, size.y, 'y') && fits_grid(grid.z, size.z, 'z');

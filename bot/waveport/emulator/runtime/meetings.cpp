@@ -18,16 +18,17 @@ static void check_mask(Lanes mask) {
 static inline Lanes meet(const Frame* frame, Stop stop, Mask mask, uint64_t offer) {
   require_kernel();
   // HIP refuses a 32-bit mask, and the usual port drops it.
-  const bool masked = target.wave == 32 ? mask.bytes != 0 : mask.bytes == 8;
+  const bool masked = target.amd() ? mask.bytes == 8 : mask.bytes != 0;
+  if (target.wave == 32) mask.lanes &= UINT32_MAX;
   block.park(frame, stop, masked ? mask.lanes : 0, offer);
   if (!masked) return block.wave->active;
-  if (target.wave == 64 && target.checks_masks) check_mask(mask.lanes);
+  if (target.amd() && target.checks_masks) check_mask(mask.lanes);
   return block.wave->active & mask.lanes;
 }
 
 static int source_lane(Shuffle kind, int operand, int width) {
   const int self = lane, start = self & ~(width - 1);
-  if (target.wave == 32) {
+  if (!target.amd()) {
     // NVIDIA's instruction reads five bits of its operand, and a wider group is the whole warp.
     operand &= 31;
     if (width > 32) width = 32;
@@ -58,7 +59,7 @@ void meet_shuffle(Mask mask, void* value, size_t bytes, Shuffle kind, int operan
 Vote meet_vote(Mask mask, bool aye) {
   const Lanes present = meet(WAVEPORT_THIS_FRAME, Stop::vote, mask, aye);
   // HIP's __all_sync counts an inactive lane of the mask as a no.
-  const bool whole_mask = target.wave == 64 && mask.bytes == 8;
+  const bool whole_mask = target.amd() && mask.bytes == 8;
   return {whole_mask ? mask.lanes : present, block.wave->ayes & present};
 }
 

@@ -100,7 +100,7 @@ struct Wave {
 
  private:
   // NVIDIA's lanes can overtake each other. AMD's wait, masked off, for the active ones.
-  static bool has_independent_lanes() { return target.wave == 32; }
+  static bool has_independent_lanes() { return !target.amd(); }
 
   Lanes earliest(Lanes candidates) const {
     const Thread* best = &threads[first(candidates)];

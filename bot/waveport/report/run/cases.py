@@ -5,6 +5,8 @@ from itertools import groupby
 
 from waveport.results import CaseResult, Entry, Reproduced, Status
 
+_NOWHERE = {"wave": None, "target": None}
+
 
 @dataclass(frozen=True)
 class Row:
@@ -25,13 +27,19 @@ def rows_of(entry: Entry) -> list[Row]:
     """None where every case ended as the entry says."""
     said = {entry.reason, *(found.evidence for found in entry.reproduced)}
     rows = []
-    for case, alike in groupby(entry.cases, lambda each: each.model_copy(update={"wave": None})):
-        waves = " and ".join(str(each.wave) for each in alike if each.wave)
+    for case, alike in groupby(entry.cases, lambda each: each.model_copy(update=_NOWHERE)):
+        waves = " and ".join(_wave(each, entry) for each in alike if each.wave)
         first = entry.reproduced and case.name == entry.reproduced[0].case
         repeated = case.reason == entry.reason or (first and case.reason in said)
         rows.append(Row(case.name, waves, case.status, case.reason * (not repeated), _values(case)))
     adds = any(row.reason or row.wrong_values or row.status is not entry.status for row in rows)
     return rows if adds else []
+
+
+def _wave(case: CaseResult, entry: Entry) -> str:
+    """With the target, where the width alone does not tell it."""
+    is_shared = any(each.wave == case.wave and each.target != case.target for each in entry.cases)
+    return f"{case.wave} ({case.target})" if is_shared and case.target else str(case.wave)
 
 
 def reproductions(entry: Entry) -> list[tuple[Reproduced, str]]:

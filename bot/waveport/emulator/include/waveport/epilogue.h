@@ -1,6 +1,6 @@
 // Comes after every source, when all its macros are known.
 #ifdef NDEBUG
-const waveport::Target waveport::target{WAVEPORT_EMULATOR, false};
+namespace waveport { [[gnu::weak]] extern const Target target{WAVEPORT_TARGET, false}; }
 #else
-const waveport::Target waveport::target{WAVEPORT_EMULATOR, true};
+namespace waveport { [[gnu::weak]] extern const Target target{WAVEPORT_TARGET, true}; }
 #endif

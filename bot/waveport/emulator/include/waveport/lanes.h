@@ -6,7 +6,11 @@ constexpr int warpSize = WAVEPORT_EMULATOR;
 
 namespace waveport {
 
-using Ballot = std::conditional_t<warpSize == 64, unsigned long long, unsigned>;
+#ifdef WAVEPORT_AMD
+using Ballot = unsigned long long;  // also where a wave has 32 lanes
+#else
+using Ballot = unsigned;
+#endif
 
 template <class T> WAVEPORT_STEP Lanes gather(Mask mask, T value, T (&by_lane)[64]) {
   static_assert(sizeof(T) <= sizeof(uint64_t));

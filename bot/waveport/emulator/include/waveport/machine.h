@@ -28,7 +28,11 @@ using Lanes = unsigned long long;  // a bit per lane
 
 struct Target {
   int wave;
+  const char* architecture;  // AMD's name for it; empty for NVIDIA's GPU
+  size_t shared_limit;
   bool checks_masks;  // HIP's assertions, which NDEBUG removes
+
+  constexpr bool amd() const { return *architecture; }
 };
 extern const Target target;
 extern unsigned lane;
