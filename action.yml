@@ -7,7 +7,8 @@ branding:
 inputs:
   mode:
     description: >-
-      `review` reviews the pull request, or answers the /port command, that started the workflow.
+      `review` reviews the pull request or merge group, or answers the /port command, that started
+      the workflow. After a fork's workflow run, it reviews that run's pull request.
       `run` runs the entries of waveport.toml on this machine. `report` ends a run's check.
     default: review
   token:

@@ -2,13 +2,14 @@
 # no test. Checks that waveport.toml declares run in the emulator afterwards.
 # Copy this file to .github/workflows/ on the default branch, and set the line marked SET THIS.
 #
-# With the App, delete the `pull_request` trigger, and put this in waveport.toml:
+# With the App, delete the first two triggers, and put this in waveport.toml:
 #   runner = { workflow = "waveport-build.yml", backend = "emulator" }
 name: waveport build
 run-name: waveport ${{ inputs.job || 'build' }}
 
 on:
   pull_request:
+  merge_group:
   workflow_dispatch:
     inputs:
       job:
@@ -42,7 +43,7 @@ permissions:
   contents: read
 
 concurrency:
-  group: waveport-build-${{ inputs.job || github.event.pull_request.number }}
+  group: waveport-build-${{ inputs.job || github.event.pull_request.number || github.sha }}
   cancel-in-progress: true
 
 # A pull request's code must leave nothing for a later job. On Enterprise Server, delete this key.
@@ -68,7 +69,7 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           repository: ${{ inputs.repository || github.repository }}
-          ref: ${{ inputs.sha || github.event.pull_request.head.sha }}
+          ref: ${{ inputs.sha || github.event.pull_request.head.sha || github.sha }}
           fetch-depth: 0
           persist-credentials: false
 
@@ -78,8 +79,10 @@ jobs:
           mode: run
           backend: emulator
           job: ${{ inputs.job }}
-          sha: ${{ inputs.sha || github.event.pull_request.head.sha }}
-          base: ${{ inputs.base || github.event.pull_request.base.sha }}
+          sha: ${{ inputs.sha || github.event.pull_request.head.sha || github.sha }}
+          base: >-
+            ${{ inputs.base || github.event.pull_request.base.sha
+            || github.event.merge_group.base_sha }}
           task: ${{ inputs.task }}
           check: ${{ inputs.check }}
           knobs: ${{ inputs.knobs }}

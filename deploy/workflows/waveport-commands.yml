@@ -1,4 +1,5 @@
 # Answers `/port` commands. They reach a GPU once waveport.toml on the default branch has `runner`.
+# It also gives a fork's pull request its comments and checks, which that one's own run cannot write.
 # The job that can write never checks out a pull request; the job that runs its code can only read.
 # Copy this file to .github/workflows/. SET THIS in each `uses` of waveport: the repository that
 # holds your copy of it, and a full commit SHA there.
@@ -12,6 +13,10 @@ on:
     types: [created]
   pull_request_review_comment:
     types: [created]
+  # The same holds here. Nothing is taken from the run that ended but the commit that it was for.
+  workflow_run: # zizmor: ignore[dangerous-triggers]
+    workflows: [waveport]
+    types: [completed]
 
 permissions: {}
 
@@ -20,10 +25,17 @@ cache-mode: none
 
 jobs:
   command:
-    name: Answer the command
+    name: Answer the command, or review for a fork
     if: >-
-      ${{ contains(github.event.comment.body, '/port') && github.event.comment.user.type != 'Bot'
-      && (github.event.issue.pull_request || github.event.pull_request) }}
+      ${{ (contains(github.event.comment.body, '/port') && github.event.comment.user.type != 'Bot'
+      && (github.event.issue.pull_request || github.event.pull_request))
+      || (github.event.workflow_run.event == 'pull_request'
+      && github.event.workflow_run.head_repository.full_name != github.repository) }}
+    # A fork's reviews take turns. Each command has a group of its own, so none is dropped.
+    concurrency:
+      group: >-
+        waveport-fork-${{ github.event.workflow_run.head_repository.id || github.run_id }}-${{
+        github.event.workflow_run.head_branch }}
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
@@ -87,7 +99,8 @@ jobs:
     permissions:
       actions: read # the GPU job's result
       checks: write # the run's check
-      pull-requests: write # the reply that tells the result
+      contents: read # the lines that the result is about
+      pull-requests: write # the reply, and what the result adds to the summary and the threads
     steps:
       - uses: YOUR-ORG/waveport@COMMIT-SHA
         with:

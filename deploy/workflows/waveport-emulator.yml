@@ -6,7 +6,8 @@ name: waveport
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, ready_for_review]
+    types: [opened, reopened, synchronize, ready_for_review, labeled, unlabeled]
+  merge_group:
 
 permissions: {}
 
@@ -23,7 +24,7 @@ jobs:
       pull-requests: write # the line comments and the summary
       checks: write # waveport's own checks
     concurrency:
-      group: waveport-review-${{ github.event.pull_request.number }}
+      group: waveport-review-${{ github.event.pull_request.number || github.sha }}
     outputs:
       gpu-files: ${{ steps.waveport.outputs.gpu-files }}
     steps:
@@ -43,15 +44,15 @@ jobs:
     permissions:
       contents: read
     concurrency:
-      group: waveport-gpu-${{ github.event.pull_request.number }}
+      group: waveport-gpu-${{ github.event.pull_request.number || github.sha }}
       cancel-in-progress: true
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
-          ref: ${{ github.event.pull_request.head.sha }}
+          ref: ${{ github.event.pull_request.head.sha || github.sha }}
           persist-credentials: false
       - uses: YOUR-ORG/waveport@COMMIT-SHA
         with:
           mode: run
           backend: emulator
-          sha: ${{ github.event.pull_request.head.sha }}
+          sha: ${{ github.event.pull_request.head.sha || github.sha }}

@@ -8,7 +8,8 @@ name: waveport
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, ready_for_review, closed]
+    types: [opened, reopened, synchronize, ready_for_review, closed, labeled, unlabeled]
+  merge_group:
 
 permissions: {}
 
@@ -25,7 +26,7 @@ jobs:
       pull-requests: write # the line comments and the summary
       checks: write # waveport's own checks
     concurrency:
-      group: waveport-review-${{ github.event.pull_request.number }}
+      group: waveport-review-${{ github.event.pull_request.number || github.sha }}
     outputs:
       number: ${{ steps.waveport.outputs.number }}
       cancel: ${{ steps.waveport.outputs.cancel }}
@@ -46,7 +47,8 @@ jobs:
     needs: review
     if: >-
       ${{ !cancelled() && needs.review.outputs.job != ''
-      && github.event.pull_request.head.repo.full_name == github.repository }}
+      && (github.event_name == 'merge_group'
+      || github.event.pull_request.head.repo.full_name == github.repository) }}
     runs-on: [self-hosted, mi300x]
     timeout-minutes: 120
     permissions:
@@ -73,12 +75,15 @@ jobs:
     needs: [review, gpu]
     if: >-
       ${{ always() && needs.review.outputs.job != ''
-      && github.event.pull_request.head.repo.full_name == github.repository }}
+      && (github.event_name == 'merge_group'
+      || github.event.pull_request.head.repo.full_name == github.repository) }}
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
       actions: read # the GPU job's result
       checks: write # the run's check
+      contents: read # the lines that the result is about
+      pull-requests: write # what the result adds to the summary and the threads
     steps:
       - uses: YOUR-ORG/waveport@COMMIT-SHA
         with:

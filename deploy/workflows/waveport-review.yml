@@ -5,7 +5,8 @@ name: waveport
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, ready_for_review]
+    types: [opened, reopened, synchronize, ready_for_review, labeled, unlabeled]
+  merge_group:
 
 permissions: {}
 
@@ -19,7 +20,7 @@ jobs:
       pull-requests: write # the line comments and the summary
       checks: write # waveport's own checks
     concurrency:
-      group: waveport-review-${{ github.event.pull_request.number }}
+      group: waveport-review-${{ github.event.pull_request.number || github.sha }}
     steps:
       - uses: YOUR-ORG/waveport@COMMIT-SHA
         with:

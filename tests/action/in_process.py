@@ -15,8 +15,12 @@ from tests.fake_github.actions.triggers import starts_workflows, triggered_run
 from tests.fake_github.actions.workflow import Workflow
 from waveport.action import other_reviews
 from waveport.action.__main__ import main
+from waveport.llm import Model
 
-HEARD = ("opened", "reopened", "synchronize", "ready_for_review", "closed", "created", "edited")
+HEARD = (
+    *("opened", "reopened", "synchronize", "ready_for_review", "closed", "created", "edited"),
+    *("labeled", "unlabeled", "checks_requested"),
+)
 
 
 class Action:
@@ -24,6 +28,7 @@ class Action:
         self.github = github
         self.inputs = {"runner": "configured"}
         self.permissions = dict.fromkeys(["contents", "pull_requests", "checks"], "write")
+        self.model = None
         self.steps = []  # each with its status, outputs and summary
         self._unreported = {}
         github.connect(self._post, self._settle)
@@ -51,6 +56,7 @@ class Action:
 
     def _settle(self):
         permissions = {"actions": "read", "checks": "write", "pull_requests": "write"}
+        permissions["contents"] = "read"
         for run in [run for run in self._unreported if run.conclusion]:
             ticket = self._unreported.pop(run)["ticket"]
             self.step(run, permissions, mode="report", ticket=ticket, outcome=run.conclusion)
@@ -73,7 +79,8 @@ class Action:
             for name, value in values.items()
         }
         no_waiting = mock.patch.object(other_reviews, "WAIT_SECONDS", (0,) * 3)
-        with mock.patch.dict(os.environ, variables), no_waiting:
+        model = mock.patch.object(Model, "from_environment", return_value=self.model)
+        with mock.patch.dict(os.environ, variables), no_waiting, model:
             status = main()
         summary, outputs = files["step_summary"].read_text(), assignments(files["output"])
         self.steps.append(SimpleNamespace(status=status, outputs=outputs, summary=summary))

@@ -141,7 +141,7 @@ def test_an_outage_is_tried_again_and_then_named(github, action, capsys):
 @pytest.mark.parametrize(
     ("event", "inputs", "message"),
     [
-        ("push", {}, "needs a pull request or a comment, not 'push'"),
+        ("push", {}, "a merge group or a comment, not 'push'"),
         ("pull_request", {"runner": "mi300x"}, "The input 'runner' should be 'none', "),
         ("pull_request", {"token": ""}, "The input 'token' is not set"),
         ("pull_request", {"mode": "report"}, "The input 'ticket' must be"),

@@ -23,11 +23,12 @@ def _key():
 
 def _usual_permissions():
     writes = dict.fromkeys(["actions", "checks", "contents", "pull_requests"], "write")
-    return {"metadata": "read", "issues": "read"} | writes
+    return {"metadata": "read", "issues": "read", "merge_queues": "read"} | writes
 
 
 def _usual_events():
-    return ["issue_comment", "pull_request", "pull_request_review_comment", "workflow_run"]
+    on_pulls = ["issue_comment", "pull_request", "pull_request_review_comment"]
+    return [*on_pulls, "merge_group", "workflow_run"]
 
 
 def allows(permissions, needed):

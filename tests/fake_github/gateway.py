@@ -3,7 +3,9 @@
 import re
 import time
 import traceback
+from collections import defaultdict
 from dataclasses import dataclass, field
+from urllib.parse import urlencode
 
 from tests.fake_github import graphql_api, published_schemas
 from tests.fake_github.credentials import find_token
@@ -117,6 +119,8 @@ class Gateway:
 
     def _answer(self, route, request, call):
         self._admit(route, request)
+        if moved := self._redirect(request):
+            return moved
         described = published_schemas.installed() and route.operation != "graphql"
         if described and (
             faults := list(published_schemas.request_faults(route, request.query, request.body))
@@ -135,6 +139,17 @@ class Gateway:
             faults = published_schemas.response_faults(route, response.status, response.body)
             self.violations += [f"The fake's {route.operation}: {fault}" for fault in set(faults)]
         return response
+
+    def _redirect(self, request):
+        """A renamed repository's old name leads to the new one, and a write keeps its method."""
+        name = "{owner}/{repo}".format_map(defaultdict(str, request.parameters))
+        renamed = self.github.former_names.get(name.lower())
+        if renamed is None or name.lower() in self.github.repositories:
+            return None
+        path = request.path.replace(f"/repos/{name}", f"/repos/{renamed.full_name}", 1)
+        location = f"{self.github.url}{path}?{urlencode(request.query)}".rstrip("?")
+        status = 301 if request.method == "GET" else 307
+        return Response({"message": "Moved Permanently"}, status, {"Location": location})
 
     def _admit(self, route, request):
         if not request.headers.get("User-Agent"):

@@ -29,6 +29,7 @@ class FakeGitHub:
         self.lock = threading.RLock()
         self.app = App(1001, "waveport")
         self.repositories = {}
+        self.former_names = {}
         self.tokens = {}
         self.installation_details = {}
         self.uninstalled = set()
@@ -167,7 +168,8 @@ class FakeGitHub:
             "installation": {"id": repository.installation_id},
             "sender": payloads.user(sender),
         }
-        self._outbox.waiting.append(Delivery(event, payload, self.app.webhook_secret))
+        if event != "merge_group" or event in self.app.events:
+            self._outbox.waiting.append(Delivery(event, payload, self.app.webhook_secret))
         start_workflows(repository, event, payload)
 
     def issue_token(self, app, permissions=None, repositories=None):
@@ -177,7 +179,7 @@ class FakeGitHub:
 
     def repository_named(self, name, token):
         """None if there is none, or if the token may not know of it."""
-        repository = self.repositories.get(name.lower())
+        repository = self.repositories.get(name.lower()) or self.former_names.get(name.lower())
         if repository and token and token.installation not in (None, repository.installation_id):
             return None
         scope = token.repositories if token else None

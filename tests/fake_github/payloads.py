@@ -44,6 +44,7 @@ def pull_request(pr):
         "body": pr.body,
         "state": pr.state,
         "draft": pr.draft,
+        "labels": [{"name": name} for name in pr.labels],
         "merged_at": None,
         "updated_at": pr.updated_at,
         "user": user(pr.author),
@@ -177,6 +178,7 @@ def workflow(workflow):
 def workflow_run(run):
     brief = repository(run.repository)
     del brief["default_branch"], brief["visibility"]
+    head = run.event["pull_request"]["head"] if run.event_name == "pull_request" else None
     return {
         "id": run.id,
         "name": run.title,
@@ -186,8 +188,8 @@ def workflow_run(run):
         "event": run.event_name,
         "status": run.status,
         "conclusion": run.conclusion,
-        "head_branch": run.branch,
-        "head_sha": run.head_sha,
+        "head_branch": head["ref"] if head else run.branch,
+        "head_sha": head["sha"] if head else run.head_sha,
         "run_attempt": 1,
         "created_at": run.created_at,
         "url": run.url,
@@ -196,7 +198,7 @@ def workflow_run(run):
         "triggering_actor": user(run.actor),
         "pull_requests": [],
         "repository": brief,
-        "head_repository": brief,
+        "head_repository": {key: head["repo"][key] for key in brief} if head else brief,
     }
 
 

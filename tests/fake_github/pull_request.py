@@ -12,7 +12,6 @@ class PullRequest:
         self.github = repository.github
         self.id = new_id()
         self.number = number
-        self.html_url = f"{repository.html_url}/pull/{number}"
         self.title = title
         self.body = None
         self.base = base
@@ -21,12 +20,17 @@ class PullRequest:
         self.fork = fork
         self.author = "outsider" if fork else "author"
         self.state = "open"
+        self.labels = []
         self.heads = []
         self.threads = []
         self.reviews = []
         self.comments = []
 
     # What stands on it
+
+    @property
+    def html_url(self):
+        return f"{self.repository.html_url}/pull/{self.number}"
 
     @property
     def head_sha(self):
@@ -120,6 +124,16 @@ class PullRequest:
         with self.github.acting():
             vars(self).update(attributes)
             self.announce(action)
+
+    def label(self, name):
+        with self.github.acting():
+            self.labels.append(name)
+            self.announce("labeled", by="maintainer", label={"name": name})
+
+    def unlabel(self, name):
+        with self.github.acting():
+            self.labels.remove(name)
+            self.announce("unlabeled", by="maintainer", label={"name": name})
 
     def edit_title(self, title):
         with self.github.acting():

@@ -3,6 +3,7 @@
 from tests.corpus import CHECKOUT
 from tests.fake_github.diffs import diff
 from tests.fake_github.git import BareRepository
+from tests.fake_github.merge_queue import MergeQueue
 from tests.fake_github.pull_request import PullRequest
 from tests.fake_github.records import new_id
 
@@ -15,9 +16,7 @@ class Repository:
     def __init__(self, github, full_name, private, files, source):
         self.github = github
         self.id = new_id()
-        self.full_name = full_name
-        self.owner, self.name = full_name.split("/")
-        self.html_url = f"https://github.example/{full_name}"
+        self._name(full_name)
         self.private = private
         self.installation_id = github.installation_id
         self.collaborators = {"maintainer": "write", "author": "write"}
@@ -25,11 +24,25 @@ class Repository:
         self.pull_requests = {}
         self.check_runs = []
         self.runs = []
+        self.queue = MergeQueue(self)
         self.jobs_by_group = {}
         self._numbers_used = 0
         self._diffs = {}
         self.git = BareRepository(github.folder / f"{full_name}.git")
         self.git.set_ref("refs/heads/main", self.git.commit(None, files, source))
+
+    def _name(self, full_name):
+        self.full_name = full_name
+        self.owner, self.name = full_name.split("/")
+        self.html_url = f"https://github.example/{full_name}"
+
+    def rename(self, full_name):
+        github = self.github
+        with github.lock:
+            github.former_names[self.full_name.lower()] = self
+            del github.repositories[self.full_name.lower()]
+            self._name(full_name)
+            github.repositories[full_name.lower()] = self
 
     def tip(self, branch="main"):
         return self.git.refs.get(f"refs/heads/{branch}")
@@ -46,10 +59,12 @@ class Repository:
         shipped = (CHECKOUT / "deploy" / "workflows" / name).read_bytes()
         return self.commit({f".github/workflows/{name}": shipped})
 
-    def open_pull_request(self, files, draft=False, fork=False, base="main", title="Tune a kernel"):
+    def open_pull_request(
+        self, files, draft=False, fork=False, base="main", title="Tune a kernel", **attributes
+    ):
         with self.github.acting():
             head = self.git.commit(self.tip(base), files)
-            return self.add_pull_request(head, title, base, draft, fork)
+            return self.add_pull_request(head, title, base, draft, fork, **attributes)
 
     def add_pull_request(self, head, title, base, draft=False, fork=False, **attributes):
         with self.github.lock:

@@ -13,7 +13,7 @@ from waveport.github.errors import (
     ThrottledError,
     UnavailableError,
 )
-from waveport.github.repository import default_branch
+from waveport.github.repository import fetch_repository
 
 HOST = "http://127.0.0.1:9"
 
@@ -117,7 +117,7 @@ def test_a_token_is_kept_between_sessions_until_it_is_refused(github):
 
     async def ask():
         async with app.session(github.installation_id, "acme/kernels") as api:
-            return await default_branch(api)
+            return (await fetch_repository(api)).default_branch
 
     assert asyncio.run(ask()) == asyncio.run(ask()) == "main"
     assert len(github.tokens) == 1

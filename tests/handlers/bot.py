@@ -67,17 +67,23 @@ class Bot:
         self.github.flush()
 
     async def _work(self):
-        while self.events:
-            event = self.events.pop(0)
-            await self._persist(self._handle, event.repository, event)
-        await self.follow_runs()
+        while True:
+            while self.events:
+                event = self.events.pop(0)
+                await self._persist(self._handle, event.repository, event)
+            await self.follow_runs()
+            if not self.events:
+                return
 
     async def follow_runs(self):
         for job in self.jobs:
             await self._persist(self._follow, job.repository, job)
 
     async def _handle(self, api, event):
-        for number in [event.number] if event.number else await pulls_checked_at(api, event.sha):
+        numbers = [event.number]
+        if event.number is None:
+            numbers = await pulls_checked_at(api, event.sha)
+        for number in numbers:
             runs = Runs(self, number)
             services = Services(runs, self._follow_up, self.model, self.blobs, self.quiet)
             await handle(api, number, event, services)
@@ -88,6 +94,9 @@ class Bot:
     async def _follow(self, api, job):
         while not (before := self.jobs[job]).done:
             self.jobs[job] = after = await RunFollower(api, job).advance(before)
+            if after.has_result:
+                ended = job.event(self.github.installation_id, f"result-{job.id}", after.run_id)
+                self.events.append(ended)
             if (after.run_id, after.accepted) == (before.run_id, before.accepted):
                 return
 

@@ -6,7 +6,7 @@ from tests.fake_github.routes import pulls as fake_pulls
 from tests.handlers.material import CLEAN, INLINE_PTX, NARROW_BALLOT, REVIEW
 from waveport.github import pulls, tree
 from waveport.github.errors import GitHubError
-from waveport.handlers import analysis, pull_request
+from waveport.handlers import analysis, assessment
 
 PADDING = "// padding\n" * 100
 
@@ -32,7 +32,7 @@ def test_a_review_that_left_a_file_out_is_no_success(github, monkeypatch):
 
 def test_a_finding_in_a_file_that_github_no_longer_lists_is_not_called_fixed(github, monkeypatch):
     monkeypatch.setattr(fake_pulls, "MOST_FILES", 2)
-    monkeypatch.setattr(pull_request, "MAX_LISTED_FILES", 2)
+    monkeypatch.setattr(assessment, "MAX_LISTED_FILES", 2)
     pr = github.open_pull_request({"z.cu": NARROW_BALLOT})
     pr.push({"a.cu": CLEAN, "b.md": "words"})
     assert "only 2 of the 3" in pr.summary

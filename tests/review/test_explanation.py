@@ -10,8 +10,8 @@ from waveport.review.explanation import (
     MAX_PROMPT_CHARACTERS,
     Explanation,
     Unexplained,
+    evidence,
     explain,
-    prompt,
 )
 
 MODEL = Model("small", "http://127.0.0.1:9/v1")
@@ -73,8 +73,8 @@ def test_without_a_model_nothing_is_asked():
 
 def test_the_prompt_keeps_to_its_budget_and_leads_with_the_faulty_function():
     filler = "".join(kernel(f"k{n}", *["v *= 2;"] * 100) for n in range(40))
-    material = prompt(
-        reviewed(kernel("secret"), kernel("secret") + filler + kernel("bad", SHUFFLE))
+    material = json.dumps(
+        evidence(reviewed(kernel("secret"), kernel("secret") + filler + kernel("bad", SHUFFLE)))
     )
     assert MAX_PROMPT_CHARACTERS * 0.8 < len(material) <= MAX_PROMPT_CHARACTERS
     assert json.loads(material)["functions"][0]["name"] == "bad"

@@ -6,6 +6,7 @@ from dbos import DBOS
 
 from tests.handlers.material import CLEAN, with_runner
 from tests.server.watching import another_installation, reviewed, statuses
+from waveport.handlers.events import Event
 from waveport.server import jobs, ledger, upkeep
 from waveport.server.gpu_runs import DurableRuns
 from waveport.server.runtime import Runtime
@@ -54,7 +55,16 @@ def test_neither_an_event_nor_pruning_reads_all_the_finished_jobs(serving):
     asked = []
     with serving():
         sa.event.listen(sa.Engine, "before_cursor_execute", note)
-        DurableRuns(7001, "acme/kernels", 1, "").followed()
+        DurableRuns(
+            Event(
+                id="",
+                installation=7001,
+                repository="acme/kernels",
+                number=1,
+                sha="",
+                reason="changed",
+            )
+        ).followed()
         ledger.prune(before=0)
         sa.event.remove(sa.Engine, "before_cursor_execute", note)
         with Runtime.current.database.engine.connect() as connection:

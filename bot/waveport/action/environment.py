@@ -52,6 +52,11 @@ class Environment(BaseSettings):
     github_triggering_actor: str = ""
 
     @property
+    def follows_a_fork(self) -> bool:
+        """A fork's own workflow run can only read, so the one that follows it writes."""
+        return self.github_event_name == "workflow_run"
+
+    @property
     def run_url(self) -> str:
         return (
             f"{self.github_server_url}/{self.github_repository}/actions/runs/{self.github_run_id}"

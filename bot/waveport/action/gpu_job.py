@@ -15,7 +15,7 @@ from waveport.report.checks import REVIEW_CHECK
 class NextJobs:
     """What the step's outputs ask of the jobs after it."""
 
-    number: int  # the pull request whose concurrency group they join
+    number: int | str  # the pull request or merge group whose concurrency group they join
     job: GpuJob | None = None
     cancel: bool = False
 
@@ -25,7 +25,7 @@ class NextJobs:
         if job is None:
             return {"number": self.number, "cancel": json.dumps(self.cancel)}
         ticket = job.model_dump_json()
-        return {"number": job.number, "cancel": "false", "ticket": ticket, **job.inputs}
+        return {"number": job.number or job.sha, "cancel": "false", "ticket": ticket, **job.inputs}
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class DependentRuns:
         self._cancel_group()
 
     def _cancel_group(self) -> None:
-        self.next_jobs.number, self.next_jobs.cancel = self.number, True
+        self.next_jobs.number, self.next_jobs.cancel = self.event.subject, True
 
 
 async def open_gpu_checks(api: Api, number: int, sha: str) -> list[CheckRun]:

@@ -18,6 +18,8 @@ WAIT_SECONDS = (5,) * 24
 
 
 async def wait_for_other_reviews(api: Api, number: int, event: Event) -> None:
+    if event.group:  # it writes no comment
+        return
     for look, seconds in enumerate(WAIT_SECONDS):
         if not await _is_under_review(api, number, event):
             return

@@ -3,11 +3,24 @@
 from pydantic import ValidationError
 
 from waveport.action.environment import Environment, InputError
-from waveport.action.gpu_job import open_gpu_checks
+from waveport.action.gpu_job import DependentRuns, NextJobs, open_gpu_checks
 from waveport.github.api import Api
+from waveport.github.errors import RefusedError
 from waveport.github.workflows import WorkflowRun
+from waveport.handlers.events import Event
+from waveport.handlers.gpu.after_run import after_run, pull_at
 from waveport.handlers.gpu.run import RunFollower
-from waveport.handlers.services import GpuJob
+from waveport.handlers.services import GpuJob, Services
+from waveport.report.formats.annotations import log_line
+
+_NEEDS_MORE = (
+    "The result stands only on its check. To have it reach the review, give this job "
+    "`contents: read` and `pull-requests: write`."
+)
+
+
+async def _no_follow_up(event: Event) -> None:
+    raise AssertionError("a result leads to no further event")
 
 
 async def report(environment: Environment) -> int:
@@ -27,7 +40,16 @@ async def report(environment: Environment) -> int:
             if job.check_id not in (check.id for check in still_open):
                 return  # what cancelled the job has said why on its check
         follower = RunFollower(api, job)
-        await follower.conclude(await follower.outcome(run))
+        state, result = await follower.outcome(run)
+        await follower.conclude(state)
+        if result is None:
+            return
+        runs = DependentRuns(api, job.number, job.event(0, ""), NextJobs(job.number))
+        try:
+            if pull := await pull_at(api, job.number, job.sha):
+                await after_run(api, pull, result, Services(runs, _no_follow_up))
+        except RefusedError:
+            print(log_line("warning", _NEEDS_MORE))
 
     await environment.with_github(conclude)
     return 0

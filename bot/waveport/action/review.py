@@ -1,17 +1,17 @@
 """The mode `review`: what the App does with a pull request's event, or with a command."""
 
-import json
 from collections import Counter
 from contextlib import suppress
 
 from waveport.action.environment import Environment, InputError
+from waveport.action.events import read_event
 from waveport.action.gpu_job import DependentRuns, NextJobs
-from waveport.action.other_reviews import RUN, wait_for_other_reviews
+from waveport.action.other_reviews import wait_for_other_reviews
 from waveport.findings import Severity
 from waveport.github.api import Api
 from waveport.github.checks import UNWRITTEN
 from waveport.github.errors import GitHubError
-from waveport.handlers.events import Event, PayloadError, parse_event
+from waveport.handlers.events import Event
 from waveport.handlers.pull_request import ReviewOutcome
 from waveport.handlers.routing import give_up, handle
 from waveport.handlers.services import Services, Workflow
@@ -20,16 +20,13 @@ from waveport.report.formats.annotations import annotations, log_line
 from waveport.report.formats.findings_json import findings_json
 from waveport.report.formats.sarif import sarif
 
-_PULL_REQUEST_EVENTS = ("pull_request", "pull_request_target")
-_COMMENT_EVENTS = ("issue_comment", "pull_request_review_comment")
-
 
 async def review(environment: Environment) -> int:
-    first = _read_event(environment)
+    first = await read_event(environment)
     if first is None or first.number is None:
-        print("This event holds no command for waveport.")
+        print("This event holds nothing for waveport.")
         return 0
-    events, next_jobs = [first], NextJobs(first.number)
+    events, next_jobs = [first], NextJobs(first.subject)
     fails = False
     try:
         for event in events:
@@ -43,6 +40,7 @@ async def review(environment: Environment) -> int:
         environment.set_outputs(next_jobs.outputs)
     if next_jobs.job and next_jobs.job.check_id == UNWRITTEN:
         print(log_line("warning", "The GPU job gets no check: this job needs `checks: write`."))
+    fails &= not environment.follows_a_fork  # this run is shown on the default branch
     if fails:
         print(log_line("error", "The review fails under `fail_on`. See the job's summary."))
     return int(fails)
@@ -59,7 +57,8 @@ async def _handle(
             events.append(later)
 
     async def attempt(api: Api) -> ReviewOutcome | str | None:
-        runs, workflow = DependentRuns(api, number, event, next_jobs), Workflow(environment.runner)
+        runs = DependentRuns(api, number, event, next_jobs)
+        workflow = Workflow(environment.runner, follows_a_fork=environment.follows_a_fork)
         services = Services(runs, follow_up, Model.from_environment(), workflow=workflow)
         await wait_for_other_reviews(api, number, event)
         return await handle(api, number, event, services)
@@ -73,38 +72,15 @@ async def _handle(
         raise
 
 
-def _read_event(environment: Environment) -> Event | None:
-    name = environment.github_event_name
-    if name not in (*_PULL_REQUEST_EVENTS, *_COMMENT_EVENTS):
-        raise InputError(f"The mode 'review' needs a pull request or a comment, not '{name}'.")
-    delivery = f"{RUN}{environment.github_run_id}-{environment.github_run_attempt}"
-    # A workflow's payload is the webhook's, less the installation.
-    place = {"installation": {"id": 0}, "repository": {"full_name": environment.github_repository}}
-    try:
-        payload = json.loads(environment.github_event_path.read_bytes()) | place
-        if name in _COMMENT_EVENTS:
-            event = parse_event(name, delivery, json.dumps(payload).encode())
-            return event if isinstance(event, Event) else None
-        # Whichever activity the workflow chose to run on is a reason to look.
-        readings = (
-            parse_event("pull_request", delivery, json.dumps(payload | other).encode())
-            for other in ({}, {"action": "ready_for_review"})
-        )
-        event = next(event for event in readings if isinstance(event, Event))
-    except (OSError, json.JSONDecodeError, PayloadError) as error:
-        raise InputError(f"The event's payload is unusable: {error}") from None
-    if environment.github_run_attempt == 1:
-        return event
-    rerun = {"reason": "rerun", "before": None, "sender": environment.github_triggering_actor}
-    return event.model_copy(update=rerun)
-
-
 def _publish(environment: Environment, outcome: ReviewOutcome) -> None:
     review, verdict = outcome.review, outcome.verdict
-    findings = [new.anchored for new in review.findings]
     environment.add_to_summary(
         outcome.summary or f"### waveport: {verdict.title}\n\n{verdict.summary}"
     )
+    if review is None:
+        environment.set_outputs({"findings": 0, "gpu-files": 0})
+        return
+    findings = [new.anchored for new in review.findings]
     if outcome.awaits_approval:
         environment.add_to_summary(outcome.awaits_approval)
     if outcome.comments_refused:

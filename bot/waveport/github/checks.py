@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from typing import cast, get_args
 
-from waveport.check_state import CheckState
+from waveport.check_state import CheckState, Stage
 from waveport.github.api import Api, Record
 from waveport.github.errors import RefusedError
 
@@ -64,6 +65,13 @@ class CheckRun(Record):
     def summary(self) -> str:
         return (self.output and self.output.summary) or ""
 
+    @property
+    def state(self) -> CheckState | None:
+        """What it shows, if it has ended in one of our ways."""
+        if self.conclusion not in get_args(Stage) or self.output is None:
+            return None
+        return CheckState(cast(Stage, self.conclusion), self.output.title or "", self.summary)
+
     def shows(self, state: CheckState) -> bool:
         words = _Output(title=state.title, summary=state.summary)
         return (self.stage, self.output) == (state.stage, words)
@@ -107,6 +115,11 @@ class Checks:
     @property
     def unfinished(self) -> list[CheckRun]:
         return [run for run in self._runs if not run.finished]
+
+    @property
+    def newest(self) -> list[CheckRun]:
+        """Of each name."""
+        return list({run.name: run for run in self._runs}.values())
 
     def history(self, name: str) -> list[CheckRun]:
         return [run for run in self._runs if run.name == name]

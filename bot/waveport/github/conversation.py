@@ -31,6 +31,7 @@ class Comment(Record):
     body: str = ""
     user: Account | None = None
     in_reply_to_id: int | None = None
+    path: str = ""  # of a line comment
 
 
 @dataclass(frozen=True)

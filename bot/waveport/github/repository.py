@@ -10,7 +10,9 @@ from waveport.github.api import Api, Record
 from waveport.github.errors import NotFoundError
 
 
-class _Repository(Record):
+class Repository(Record):
+    id: int = 0
+    full_name: str
     default_branch: str
 
 
@@ -27,8 +29,8 @@ class _FileOrFolder(RootModel[_File | list[object]]):
     pass
 
 
-async def default_branch(api: Api) -> str:
-    return (await api.get(_Repository, "")).default_branch
+async def fetch_repository(api: Api) -> Repository:
+    return await api.get(Repository, "")
 
 
 async def can_write(api: Api, login: str) -> bool:

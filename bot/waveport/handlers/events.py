@@ -7,28 +7,35 @@ from pydantic import Field, ValidationError
 
 from waveport.github.api import Account, Record
 from waveport.github.checks import Origin
-from waveport.github.pulls import Sha
-from waveport.handlers.commands.parsing import command_lines
+from waveport.github.pulls import MERGE_GROUP, Label, Sha
+from waveport.handlers.commands.parsing import command_lines, words_after_command
 from waveport.report.checks import APPROVE
+from waveport.results import Backend
 
 Reason = Literal[
     "opened", "reopened", "pushed", "changed", "closed", "rerun", "approve", "command", "dismissed"
 ]
 
-_HEARD = (
-    "pull_request",
-    "issue_comment",
-    "pull_request_review_comment",
-    "check_run",
-    "check_suite",
-    "workflow_run",
-    "installation",
-)
+# The actions of each kind of delivery that can lead to an `Event`, or to `Uninstalled`.
+HEARD = {
+    "pull_request": (
+        *("opened", "reopened", "synchronize", "ready_for_review", "edited", "closed"),
+        *("labeled", "unlabeled"),
+    ),
+    "merge_group": ("checks_requested", "destroyed"),
+    "issue_comment": ("created",),
+    "pull_request_review_comment": ("created",),
+    "check_run": ("rerequested", "requested_action"),
+    "check_suite": ("rerequested",),
+    "installation": ("deleted",),
+}
 _PULL_REQUEST_REASONS: dict[str, Reason] = {
     "opened": "opened",
     "reopened": "reopened",
     "synchronize": "pushed",
     "ready_for_review": "changed",
+    "labeled": "changed",
+    "unlabeled": "changed",
     "closed": "closed",
 }
 
@@ -40,12 +47,31 @@ class CommandComment(Record):
     author: str
     line: str  # the first command in it
     has_more: bool = False
+    rest: str = ""  # the author's own words below it
     thread: int | None = None  # the line comment that opened its thread; None: the conversation
 
     @property
     def key(self) -> str:
         """The two kinds of comment are numbered apart."""
         return f"{'line' if self.thread else 'comment'}-{self.id}"
+
+
+class MergeGroup(Record):
+    """The commit with which a merge queue tests a pull request, on top of those ahead of it."""
+
+    head_sha: Sha
+    head_ref: str
+    base_sha: Sha
+    base_ref: str
+
+
+class EndedRun(Record):
+    """Where the result of a job on the runner lies."""
+
+    job: str
+    backend: Backend
+    repository: str
+    run_id: int
 
 
 class Event(Record):
@@ -55,6 +81,7 @@ class Event(Record):
     id: str
     installation: int
     repository: str
+    repository_id: int = 0  # which a rename leaves as it is; 0 if unknown
     number: int | None  # None: whichever pull requests have our checks on `sha`
     sha: str  # the head when it happened; empty for a command in the conversation
     reason: Reason
@@ -62,6 +89,14 @@ class Event(Record):
     check: str | None = None  # the one check whose button was pressed
     sender: str = ""
     comment: CommandComment | None = None
+    label: str | None = None  # the one that was put on or taken off, if that is all that happened
+    group: MergeGroup | None = None  # with it, `number` is MERGE_GROUP
+    ended_run: EndedRun | None = None
+
+    @property
+    def subject(self) -> int | str:
+        """What its job takes turns with: those of one pull request, or else of one commit."""
+        return self.number or self.sha
 
     def reruns(self, check: str, head: str) -> bool:
         return self.reason == "rerun" and self.sha == head and self.check in (None, check)
@@ -89,6 +124,7 @@ class _Identified(Record):
 
 
 class _RepositoryPayload(Record):
+    id: Annotated[int, Field(ge=0, lt=2**63)] = 0
     full_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$")]
 
 
@@ -106,6 +142,7 @@ class _Payload(_Action):
 
     def event(self, delivery: str, **fields: object) -> Event:
         place = {"installation": self.installation.id, "repository": self.repository.full_name}
+        place["repository_id"] = self.repository.id
         return Event.model_validate({"id": delivery, **place, **fields})
 
 
@@ -125,6 +162,11 @@ class _Pull(Record):
 class _PullPayload(_Payload):
     pull_request: _Pull
     before: str | None = None
+    label: Label | None = None
+
+
+class _GroupPayload(_Payload):
+    merge_group: MergeGroup
 
 
 class _Edit(Record):
@@ -200,7 +242,7 @@ def parse_event(name: str, delivery: str, body: bytes) -> Event | RunChanged | U
 
 
 def _parse(name: str, delivery: str, body: bytes) -> Event | RunChanged | Uninstalled | None:
-    if name not in _HEARD:
+    if name not in (*HEARD, "workflow_run"):
         _AnyPayload.model_validate_json(body)
         return None
     match name, _Action.model_validate_json(body).action:
@@ -208,6 +250,8 @@ def _parse(name: str, delivery: str, body: bytes) -> Event | RunChanged | Uninst
             return _pull_event(delivery, body, "changed")
         case "pull_request", action if action in _PULL_REQUEST_REASONS:
             return _pull_event(delivery, body, _PULL_REQUEST_REASONS[action])
+        case "merge_group", "checks_requested" | "destroyed":
+            return _group_event(delivery, _GroupPayload.model_validate_json(body))
         case "issue_comment", "created":
             said = _ConversationPayload.model_validate_json(body)
             if said.issue.pull_request is not None:
@@ -233,9 +277,15 @@ def _parse(name: str, delivery: str, body: bytes) -> Event | RunChanged | Uninst
 
 def _pull_event(delivery: str, body: bytes, reason: Reason) -> Event:
     payload = _PullPayload.model_validate_json(body)
-    pull = payload.pull_request
+    pull, label = payload.pull_request, payload.label and payload.label.name
+    place = {"number": pull.number, "sha": pull.head.sha}
+    return payload.event(delivery, **place, reason=reason, before=payload.before, label=label)
+
+
+def _group_event(delivery: str, payload: _GroupPayload) -> Event:
+    group, reason = payload.merge_group, "closed" if payload.action == "destroyed" else "opened"
     return payload.event(
-        delivery, number=pull.number, sha=pull.head.sha, reason=reason, before=payload.before
+        delivery, number=MERGE_GROUP, sha=group.head_sha, reason=reason, group=group
     )
 
 
@@ -252,6 +302,7 @@ def _command_event(
         author=author.login,
         line=lines[0],
         has_more=len(lines) > 1,
+        rest=words_after_command(payload.comment.body or "", lines[0]),
         thread=thread,
     )
     return payload.event(
@@ -264,6 +315,8 @@ def _check_event(delivery: str, payload: _CheckPayload) -> Event | None:
     if pressed and payload.requested_action != _Button(identifier=APPROVE):
         return None
     origin = Origin.parse(payload.check_run.external_id)
+    if origin and origin.number == MERGE_GROUP:  # its failure has ended the group already
+        return None
     return payload.event(
         delivery,
         number=origin.number if origin else None,

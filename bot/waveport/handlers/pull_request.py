@@ -7,40 +7,36 @@ may come late, twice or out of order, and a handler that failed half-way is simp
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 
 from waveport.check_state import CheckState
 from waveport.github.api import Api
 from waveport.github.checks import CheckRun, Checks, Origin, our_check_runs
-from waveport.github.conversation import our_comment
 from waveport.github.errors import RefusedError
-from waveport.github.pulls import (
-    MAX_LISTED_FILES,
-    PullRequest,
-    changed_files,
-    fetch_pull,
-)
-from waveport.handlers.analysis import LEFT_OUT, merge_base_of, reads_code, review_pull
+from waveport.github.pulls import MERGE_GROUP, PullRequest, changed_files, fetch_pull
+from waveport.handlers.analysis import reads_code, review_pull
+from waveport.handlers.assessment import Assessment, Conversation, assess
 from waveport.handlers.events import Event
-from waveport.handlers.gpu.check import open_gpu_check
+from waveport.handlers.gpu.check import has_run, open_gpu_check
 from waveport.handlers.publish.memory import Memory, recall
 from waveport.handlers.publish.summary import PATIENCE_SECONDS, Summary
 from waveport.handlers.publish.threads import Threads, publish_threads
 from waveport.handlers.services import Services
-from waveport.handlers.settings import PullSettings, load_config, pull_settings
+from waveport.handlers.settings import PullSettings, heeds_label, load_config, pull_settings
 from waveport.report import checks as words
 from waveport.report.checks import REVIEW_CHECK
-from waveport.report.markdown import capped
-from waveport.report.review.summary import is_summary, review_check
-from waveport.review.comments import without
+from waveport.report.review.kernels import kernels_in
+from waveport.review.kernels import Kernels, changed_kernels
 from waveport.review.review import Review
 from waveport.trees.change import ChangedFile
 
 PUSH_LAG_SECONDS = (1.0, 2.0)  # a push can be announced before the pull request shows it
+_FROM_COMMANDS = ("command", "dismissed")
 
 
 @dataclass(frozen=True)
 class ReviewOutcome:
-    review: Review  # without what was dismissed
+    review: Review | None  # without what was dismissed; None: it was skipped
     verdict: CheckState
     summary: str = ""  # empty where none is to stand
     comments_refused: bool = False
@@ -48,14 +44,17 @@ class ReviewOutcome:
 
 
 async def pulls_checked_at(api: Api, sha: str) -> list[int]:
-    return sorted({run.origin.number for run in await our_check_runs(api, sha) if run.origin})
+    numbers = {run.origin.number for run in await our_check_runs(api, sha) if run.origin}
+    return sorted(numbers - {MERGE_GROUP})
 
 
 async def visit(api: Api, number: int, event: Event, services: Services) -> ReviewOutcome | None:
-    """None if the pull request is closed, or moved on meanwhile."""
+    """None if the pull request is closed, moved on meanwhile, or needs no new look."""
     pull = await _fetch_after(api, number, event)
     if pull is None:
         await services.runs.cancel(keep=None)
+        return None
+    if event.label is not None and not await heeds_label(api, pull, event.label):
         return None
     head, origin = pull.head.sha, Origin(number, event.id)
     await services.runs.cancel(keep=head if pull.is_open else None)
@@ -81,6 +80,16 @@ async def abandon_review(api: Api, number: int, event: Event, reason: str) -> No
         gated = (await load_config(api, pull.base.ref)).gated
         checks = await Checks.read(api, pull.head.sha, Origin(number, event.id))
         await checks.show(REVIEW_CHECK, words.review_failed(reason, gated=gated))
+
+
+async def show_skipped(checks: Checks, settings: PullSettings, services: Services) -> ReviewOutcome:
+    """On both checks, as either may be required. A run's result is left standing."""
+    assert settings.skipped
+    await checks.show(REVIEW_CHECK, settings.skipped)
+    name = (runner := services.runner(settings.runner)) and words.RUN_CHECKS[runner.backend]
+    if name and not has_run(checks.latest(name)):
+        await checks.show(name, settings.skipped)
+    return ReviewOutcome(None, settings.skipped)
 
 
 async def _fetch_after(api: Api, number: int, event: Event) -> PullRequest | None:
@@ -109,24 +118,16 @@ class _Visit:
         """Line comments first, then the runner, and last whatever waits for the model."""
         files = await changed_files(self.api, self.pull)
         settings = await pull_settings(self.api, self.pull, files)
+        if settings.skipped and self.event.reason not in _FROM_COMMANDS:
+            return await show_skipped(self.checks, settings, self.services)
         whole = await self._analyse(files, settings)
         if whole is None:
             return None
-        threads = await Threads.read(self.api, self.pull.number) if whole.problems else None
-        review = without(whole, threads.dismissed) if threads else whole
-        dismissed = len(whole.findings) - len(review.findings)
-        notes = [words.dismissed(dismissed)] if dismissed else []
-        partial = self._is_partial(files)
-        remarks = list(settings.problems)
-        if partial:
-            remarks.append(words.files_left_out(len(files), self.pull.changed_files))
-        if unread := sum(skipped.reason == LEFT_OUT for skipped in review.skipped):
-            remarks.append(words.too_much_source(unread))
-        summary = None
-        if not self.pull.draft:
-            summary = await self._converse(review, files, threads, remarks, notes)
+        assessment = await assess(self.api, self.pull, files, whole, settings, self.services)
+        review, kernels = assessment.review, self._kernels(assessment.review)
+        summary = None if self.pull.draft else await self._converse(assessment, files, kernels)
         runner = self.services.runner(settings.runner)
-        if runner and self.event.reason not in ("command", "dismissed"):
+        if runner and self.event.reason not in _FROM_COMMANDS:
             await open_gpu_check(
                 self.api,
                 self.event,
@@ -134,12 +135,12 @@ class _Visit:
                 self.checks,
                 runner,
                 self.services.runs,
-                touches_gpu=bool(review.gpu_files or unread) or partial,
-                base=merge_base_of(review),
+                skipped=assessment.why_no_run(runner),
+                base=assessment.merge_base,
             )
         gpu = runner and self.checks.latest(words.RUN_CHECKS[runner.backend])
         waiting = gpu.summary if gpu and gpu.stage == "action_required" else ""
-        verdict = self._verdict(review, remarks, notes, settings)
+        verdict = assessment.verdict(kernels)
         if summary is None:
             await self.checks.show(REVIEW_CHECK, verdict)
             return ReviewOutcome(review, verdict, awaits_approval=waiting)
@@ -147,11 +148,13 @@ class _Visit:
             await self._conclude(summary, verdict)
         finally:
             summary.stop_waiting()
-        refused = words.line_comments_refused() in remarks
+        refused = words.line_comments_refused() in assessment.remarks
         return ReviewOutcome(review, verdict, summary.text, refused, waiting)
 
-    def _is_partial(self, files: tuple[ChangedFile, ...]) -> bool:
-        return MAX_LISTED_FILES <= len(files) < self.pull.changed_files
+    def _kernels(self, review: Review) -> Kernels:
+        """With what runs of this commit have shown, which the review's check keeps."""
+        shown = filter(None, (kernels_in(run.summary) for run in self.checks.history(REVIEW_CHECK)))
+        return reduce(Kernels.with_earlier, shown, changed_kernels(review))
 
     async def _analyse(
         self, files: tuple[ChangedFile, ...], settings: PullSettings
@@ -166,33 +169,29 @@ class _Visit:
         return None if moved else review
 
     async def _converse(
-        self,
-        review: Review,
-        files: tuple[ChangedFile, ...],
-        threads: Threads | None,
-        remarks: list[str],
-        notes: list[str],
+        self, assessment: Assessment, files: tuple[ChangedFile, ...], kernels: Kernels
     ) -> Summary | None:
         """Publishes the line comments. Returns the summary that is to stand, if one is."""
-        pull, quiet = self.pull, self.services.quiet
+        pull, quiet, review = self.pull, self.services.quiet, assessment.review
         uneventful = not reads_code(files) and not review.needs_summary
         if not uneventful:
             await quiet.forget(pull)
         elif await quiet.includes(pull, self.event):
             return None
-        standing = await our_comment(self.api, pull.number, is_summary)
+        standing = (assessment.said or await Conversation.read(self.api, pull.number)).summary
         memory = recall(standing.body)[1] if standing else Memory()
         if standing or review.findings or pull.review_comments:
-            threads = threads or await Threads.read(self.api, pull.number)
-            count, listed = self.services.count_finding, not self._is_partial(files)
+            threads = assessment.threads or await Threads.read(self.api, pull.number)
+            count, listed = self.services.count_finding, not assessment.is_partial
             published = await publish_threads(
                 self.api, pull, review, standing, threads, count, all_files_listed=listed
             )
             memory = published.memory
             if published.refused:
-                remarks.append(words.line_comments_refused())
+                assessment.remarks.append(words.line_comments_refused())
         if standing or review.needs_summary:
-            return Summary(self.api, pull, review, [*remarks, *notes], standing, memory)
+            remarks = [*assessment.remarks, *assessment.notes]
+            return Summary(self.api, pull, review, kernels, remarks, standing, memory)
         if uneventful and not memory.posted:
             await quiet.remember(pull)
         return None
@@ -209,17 +208,6 @@ class _Visit:
         if summary.awaits_model:
             await summary.wait_for_model(self.services, None)
             await summary.write()
-
-    def _verdict(
-        self, review: Review, remarks: list[str], notes: list[str], settings: PullSettings
-    ) -> CheckState:
-        """Unlike a note, a remark says that the review fell short, so it is not a success."""
-        others = [remark for remark in remarks if remark not in settings.problems]
-        output = review_check(review, blob_url=self.pull.blob_url, remarks=[*others, *notes])
-        summary = capped("\n\n".join([*settings.problems, output.summary]))
-        stage = "neutral" if remarks and output.conclusion == "success" else output.conclusion
-        title = words.BROKEN_CONFIG_TITLE if settings.problems else output.title
-        return CheckState("failure" if settings.gate_unreadable else stage, title, summary)
 
     async def _superseded(self, unfinished: list[CheckRun]) -> bool:
         """If so, those checks are ended. What moved the pull request sends its own event."""

@@ -10,7 +10,8 @@ from typing import Literal, Protocol, TypeVar
 from waveport.config import RunnerConfig
 from waveport.github.api import Record
 from waveport.github.blobs import BlobCache
-from waveport.handlers.events import CommandComment, Event
+from waveport.github.pulls import MERGE_GROUP
+from waveport.handlers.events import CommandComment, EndedRun, Event
 from waveport.handlers.quiet import QuietPulls
 from waveport.llm import Model
 from waveport.results import Backend
@@ -40,7 +41,8 @@ class GpuJob(Record):
 
     version: Literal[1] = 1
     repository: str
-    number: int
+    repository_id: int = 0
+    number: int  # or MERGE_GROUP
     sha: str
     check_id: int
     backend: Backend
@@ -63,6 +65,27 @@ class GpuJob(Record):
         given = usual | (self.request.inputs if self.request else {})
         return {name: value for name, value in given.items() if value}
 
+    def event(self, installation: int, delivery: str, run_id: int | None = None) -> Event:
+        """A reason to look at its pull request: with `run_id`, that run has left a result."""
+        ended = run_id and EndedRun(
+            job=self.id, backend=self.backend, repository=self.runner_repository, run_id=run_id
+        )
+        return Event(
+            id=delivery,
+            installation=installation,
+            repository=self.repository,
+            repository_id=self.repository_id,
+            number=self.number,
+            sha=self.sha,
+            reason="changed",
+            ended_run=ended or None,
+        )
+
+    @property
+    def speaks_for_the_commit(self) -> bool:
+        """Whether its result is evidence for a pull request. Other knobs make other code."""
+        return self.number != MERGE_GROUP and not (self.request and self.request.knobs)
+
 
 class GpuRuns(Protocol):
     """The runs of the pull request being handled."""
@@ -82,13 +105,16 @@ class Workflow:
     """The handlers run in a workflow's job, and a GPU run can only be a job that depends on it."""
 
     gpu_job: Literal["none", "configured"] | Backend
+    follows_a_fork: bool = False
 
     def runner(self, configured: RunnerConfig | None) -> RunnerConfig | None:
         if self.gpu_job == "none":
             return None
+        if self.follows_a_fork and configured and configured.backend == "emulator":
+            return None  # the fork's own run has emulated it, and needed no approval
         if self.gpu_job == "configured":
             return None if configured is None or configured.repository else configured
-        return RunnerConfig(backend=self.gpu_job)
+        return RunnerConfig(backend=self.gpu_job, label=configured.label if configured else None)
 
 
 async def _never() -> None:

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
-from waveport.config import CONFIG_FILE, Config, ConfigError, RunnerConfig
+from waveport.check_state import CheckState
+from waveport.config import CONFIG_FILE, Config, ConfigError, RunnerConfig, SkipConfig
 from waveport.findings import Skipped
 from waveport.github.api import Api
 from waveport.github.pulls import PullRequest
@@ -30,6 +32,7 @@ class PullSettings:
     runner: RunnerConfig | None  # from the default branch
     problems: tuple[str, ...]  # a Markdown sentence for each broken file
     gate_unreadable: bool  # the base's file is broken, names `fail_on`, and is not being mended
+    skipped: CheckState | None = None  # what both checks show, if the default branch says to skip
 
 
 async def load_config(api: Api, ref: str) -> Loaded:
@@ -67,4 +70,21 @@ async def pull_settings(
         default.config.runner,
         tuple(problems),
         gate_unreadable=bool(base.gated and base.error and proposed.error),
+        skipped=_skipped(pull, default.config.skip),
     )
+
+
+async def heeds_label(api: Api, pull: PullRequest, label: str) -> bool:
+    config = (await load_config(api, pull.base.repo.default_branch)).config
+    named = [*config.skip.labels, (config.runner and config.runner.label) or ""]
+    return label.casefold() in map(str.casefold, named)
+
+
+def _skipped(pull: PullRequest, skip: SkipConfig) -> CheckState | None:
+    if label := next(filter(pull.has_label, skip.labels), None):
+        return words.skipped_by("labels", "label", label)
+    if pull.user and pull.user.login.casefold() in map(str.casefold, skip.authors):
+        return words.skipped_by("authors", "author", pull.user.login)
+    if any(fnmatchcase(pull.base.ref, pattern) for pattern in skip.base_branches):
+        return words.skipped_by("base_branches", "base branch", pull.base.ref)
+    return None

@@ -1,11 +1,12 @@
 """What the two checks say while they have no review or result to show."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from waveport.check_state import Button, CheckState, Stage
 from waveport.config import ConfigError
-from waveport.report.markdown import code, text
-from waveport.report.wording import counted
+from waveport.report.markdown import code, shortened, text
+from waveport.report.wording import counted, in_words
 
 REVIEW_CHECK = "waveport / review"
 RUN_CHECKS = {
@@ -37,12 +38,38 @@ def closed() -> CheckState:
     return CheckState("cancelled", "Closed", "The pull request was closed before this finished.")
 
 
+def dequeued() -> CheckState:
+    summary = "The merge queue gave up this commit before this finished."
+    return CheckState("cancelled", "Left the merge queue", summary)
+
+
+def skipped_by(key: str, kind: str, name: str) -> CheckState:
+    summary = (
+        f"Nothing was checked: `skip.{key}` in `waveport.toml` names the {kind} {code(name)}. "
+        "To have this commit reviewed all the same, comment `/port review`."
+    )
+    return CheckState("skipped", f"Skipped for its {kind}", summary)
+
+
+def awaiting_label(label: str) -> CheckState:
+    summary = (
+        "Nothing was sent to the runner: `runner.label` in `waveport.toml` starts runs only for "
+        f"the label {code(label)}. Add it, or comment `/port test`."
+    )
+    return CheckState("skipped", "Skipped: the label that starts a run is missing", summary)
+
+
 def stopped(by: str) -> CheckState:
     return CheckState("cancelled", "Stopped", f"A command from {code(by)} stopped this run.")
 
 
 def dismissed(count: int) -> str:
     return f"Not shown: {counted(count, 'finding')} dismissed with `/port ignore`."
+
+
+def ignored(paths: Sequence[str]) -> str:
+    named = in_words([code(shortened(path, 200)) for path in paths], 10)
+    return f"Not shown: any finding in {named}, as `/port ignore` asked."
 
 
 def broken_policy(error: ConfigError, branch: str, *, runner_too: bool) -> str:
@@ -158,9 +185,16 @@ def failed_beside_tests(conclusion: str | None, url: str) -> CheckState:
 
 def retried_by_command(state: CheckState) -> CheckState:
     """For a check whose Re-run button nobody hears."""
+    return _retried(state, "To try again, repeat the command or comment `/port test`.")
+
+
+def retried_by_queueing(state: CheckState) -> CheckState:
+    return _retried(state, "To try again, add the pull request to the merge queue again.")
+
+
+def _retried(state: CheckState, advice: str) -> CheckState:
     if not state.summary.endswith(_RERUN):
         return state
-    advice = "To try again, repeat the command or comment `/port test`."
     return replace(state, summary=state.summary.removesuffix(_RERUN) + advice)
 
 

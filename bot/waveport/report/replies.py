@@ -5,9 +5,9 @@ from difflib import get_close_matches
 
 from waveport.check_state import CheckState
 from waveport.config import ConfigError
-from waveport.report.markdown import capped, code, shortened, table, text
+from waveport.report.markdown import capped, code, fenced, prose, shortened, table, text
 from waveport.report.rule_reference import rule_section
-from waveport.report.wording import some
+from waveport.report.wording import counted, exclude_line, in_words, some
 from waveport.rules.rule import Rule
 
 MAX_REPLY_BYTES = 55_000  # leaves room for the receipt and a closing remark
@@ -102,6 +102,52 @@ def dismissed(login: str, reason: str, *, resolved: bool) -> str:
     return (
         f"Dismissed for this pull request by {code(login)}{because}.{left}\n\n"
         "<sub>To bring it back, delete this reply and comment `/port review`.</sub>"
+    )
+
+
+def path_ignored(login: str, path: str, reason: str) -> str:
+    because = f": {text(reason).rstrip('.')}" if reason else ""
+    return (
+        f"Findings in {_quoted(path)} are dismissed for this pull request by {code(login)}"
+        f"{because}. To keep it so, add it to `exclude` in `waveport.toml`, which applies once "
+        f"merged:\n\n{fenced(exclude_line(path), 'toml')}\n\n"
+        "<sub>To bring them back, delete this reply and comment `/port review`.</sub>"
+    )
+
+
+def ignore_what() -> str:
+    return "Name a file, as in `/port ignore PATH`, or reply in the thread of a finding."
+
+
+def no_such_path(word: str) -> str:
+    return (
+        f"This pull request changes no file or folder {_quoted(word)}, so nothing was done. "
+        f"{ignore_what()}"
+    )
+
+
+def ask_what() -> str:
+    return "Write the question after the command, as in `/port ask why does this need 64 bits?`"
+
+
+def no_model() -> str:
+    return (
+        "No language model is configured, so this question has no answer. "
+        "Whoever runs waveport can name one in `WAVEPORT_LLM_MODEL`."
+    )
+
+
+def unanswered(reason: str) -> str:
+    return f"This question has no answer: {reason}."
+
+
+def answer(words: str, sha: str, *, in_thread: bool, runs: int) -> str:
+    sources = ["this finding" if in_thread else "the findings", "the changed code"]
+    sources += [f"the result of {counted(runs, 'run')}"] if runs else []
+    return (
+        f"> **From a language model:** {prose(words)}\n\n"
+        f"<sub>It was shown {in_words(sources, 5)} at {sha[:7]}. It ran nothing, "
+        "it can be wrong, and its answer changes no finding or check.</sub>"
     )
 
 

@@ -48,10 +48,13 @@ def tally(findings: Iterable[Finding]) -> str:
     )
 
 
+def exclude_pattern(path: str) -> str:
+    """The glob that takes this path, and no namesake in another folder."""
+    return path if "/" in path.rstrip("/") else f"/{path}"
+
+
 def exclude_line(path: str) -> str:
-    """The line of waveport.toml that leaves out this path, and no namesake in another folder."""
-    pattern = path if "/" in path.rstrip("/") else f"/{path}"
-    return f"exclude = [{json.dumps(pattern, ensure_ascii=False)}]"
+    return f"exclude = [{json.dumps(exclude_pattern(path), ensure_ascii=False)}]"
 
 
 def place(location: Location) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from waveport.config import CONFIG_FILE
-from waveport.findings import Severity, Skipped
+from waveport.findings import Effect, Severity, Skipped
 from waveport.policy import Policy
 from waveport.review.additions import NewFinding, find_additions
 from waveport.review.facts import Facts, gather_facts
@@ -26,6 +26,14 @@ class Review:
     def problems(self) -> tuple[NewFinding, ...]:
         """The findings that are more than notes."""
         return tuple(new for new in self.findings if new.finding.severity is not Severity.NOTE)
+
+    @property
+    def notes(self) -> tuple[NewFinding, ...]:
+        return tuple(new for new in self.findings if new.finding.severity is Severity.NOTE)
+
+    @property
+    def breaks_the_build(self) -> bool:
+        return any(new.finding.effect is Effect.BUILD_ERROR for new in self.problems)
 
     @property
     def fails(self) -> bool:

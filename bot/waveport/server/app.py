@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 
 def create_app(settings: Settings, model: Model | None = None) -> Litestar:
     """Raises SettingsError. Neither this nor start-up calls GitHub."""
-    runtime = Runtime(settings, Database(settings.database_url), model)
+    runtime = Runtime(settings, Database(settings.database_url), model, store)
 
     @post("/webhook", status_code=202)
     async def webhook(request: Request[Any, Any, Any]) -> dict[str, str]:

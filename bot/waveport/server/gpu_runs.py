@@ -10,7 +10,7 @@ from typing import Any
 from dbos import DBOS, SetWorkflowID
 
 from waveport.github.errors import GitHubError, NotFoundError
-from waveport.handlers.events import RunChanged
+from waveport.handlers.events import Event, RunChanged
 from waveport.handlers.gpu.run import Progress, RunFollower
 from waveport.handlers.services import GpuJob
 from waveport.server import ledger, logs
@@ -27,26 +27,23 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class DurableRuns:
-    installation: int
-    repository: str
-    number: int
-    delivery: str
-
-    @property
-    def _prefix(self) -> str:
-        return ledger.prefix("run", self.installation, self.repository, self.number)
+    event: Event  # of their pull request
 
     def followed(self) -> dict[int, str]:
         """The workflows that are under way, by their check's id."""
-        runs = ledger.listed(workflow_id_prefix=self._prefix, status=ledger.ACTIVE)
+        prefixes = {ledger.prefix("run", each) for each in (self.event, ledger.by_name(self.event))}
+        runs = ledger.listed(workflow_id_prefix=sorted(prefixes), status=ledger.ACTIVE)
         return {int(run.workflow_id.rpartition(":")[2]): run.workflow_id for run in runs}
 
     async def start(self, job: GpuJob) -> None:
         start_seconds = Runtime.current.settings.run_start_seconds
         progress = Progress(since=time.time(), start_seconds=start_seconds)
-        workflow_id = f"{self._prefix}{job.sha}:{job.check_id}"
-        if await DBOS.get_workflow_status_async(workflow_id) is None:
-            arguments = (self.installation, job.model_dump(), progress.model_dump(), self.delivery)
+        event = self.event
+        ending = f"{job.sha}:{job.check_id}"
+        workflow_id = ledger.prefix("run", event) + ending
+        earlier = [workflow_id, ledger.prefix("run", ledger.by_name(event)) + ending]
+        if not await asyncio.to_thread(ledger.listed, workflow_ids=earlier):
+            arguments = (event.installation, job.model_dump(), progress.model_dump(), event.id)
             with SetWorkflowID(workflow_id):
                 await DBOS.start_workflow_async(_follow, *arguments)
 
@@ -55,7 +52,7 @@ class DurableRuns:
 
         async def unwanted() -> list[str]:
             ids = (await asyncio.to_thread(self.followed)).values()
-            return [one for one in ids if not one.startswith(f"{self._prefix}{keep}:")]
+            return [one for one in ids if one.split(":")[-2] != keep]
 
         ids = await unwanted()
         for workflow_id in ids:
@@ -110,6 +107,9 @@ async def _move(
             runtime.app.session(installation, job.repository) as api,
         ):
             after = await RunFollower(api, job).advance(before)
+        if after.has_result:
+            ended = job.event(installation, f"result-{job.id}", after.run_id)
+            await unrecorded(asyncio.to_thread(runtime.store, ended))
     except Exception as error:
         after, wait = _after_failure(job, before, error)
         return {"progress": after.model_dump(), "wait": wait}

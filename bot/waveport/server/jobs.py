@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from dbos import DBOS
+from sqlalchemy.exc import DBAPIError
 
 from waveport.github.api import Api
 from waveport.github.checks import Origin
@@ -24,7 +25,7 @@ from waveport.server.gpu_runs import DurableRuns
 from waveport.server.runtime import Runtime, unrecorded
 
 RETRY_SECONDS = (0.5, 1, 2, 4, 8, 15, 15, 30, 60, 120, 300, 300, 600, 600, 1200)
-FAULT_RETRIES = 2  # for a failure that is not GitHub being unavailable
+FAULT_RETRIES = 2  # for a failure that is not GitHub or the database being unavailable
 THROTTLED_SECONDS = 24 * 3600  # for so long, waiting for a rate limit uses up no retry
 MAX_CRASHES = 10
 
@@ -33,6 +34,8 @@ log = logging.getLogger(__name__)
 
 def store(event: Event) -> None:
     """Returns once the event would survive a crash. A redelivery runs only if the first failed."""
+    if event.repository_id and _jobs_in_line(ledger.by_name(event)):
+        event = ledger.by_name(event)  # behind those that an earlier release left
     job_id = _prefix(event) + event.id
     earlier = DBOS.get_workflow_status(job_id)
     if earlier is not None:
@@ -40,14 +43,15 @@ def store(event: Event) -> None:
             return
         DBOS.delete_workflow(job_id)
     ledger.enqueue(job_id, event, _job, time.time())
-    if event.comment and _has_to_wait(event):
+    if event.comment and _jobs_in_line(event) > 1:
         # In a line of its own, so that it passes the pull request's jobs.
         alone = event.model_copy(update={"number": None, "sha": event.comment.key})
         ledger.enqueue(_prefix(alone) + event.id, alone, _acknowledgement)
 
 
-def _has_to_wait(event: Event) -> bool:
-    return len(ledger.listed(workflow_id_prefix=_prefix(event), status=ledger.ACTIVE, limit=2)) > 1
+def _jobs_in_line(event: Event) -> int:
+    """Counts up to two."""
+    return len(ledger.listed(workflow_id_prefix=_prefix(event), status=ledger.ACTIVE, limit=2))
 
 
 def logged_as(event: Event) -> AbstractContextManager[None]:
@@ -56,7 +60,7 @@ def logged_as(event: Event) -> AbstractContextManager[None]:
 
 
 def _prefix(event: Event) -> str:
-    return ledger.prefix("event", event.installation, event.repository, event.number or event.sha)
+    return ledger.prefix("event", event)
 
 
 @DBOS.workflow(name="event", max_recovery_attempts=MAX_CRASHES)
@@ -84,7 +88,9 @@ async def _acknowledge(event: Event) -> None:
 
 async def _run(event: Event, stored_at: float) -> None:
     number = event.number
-    work = partial(_handle, number, event, stored_at) if number else partial(_fan_out, event)
+    work = partial(_fan_out, event)
+    if number is not None:
+        work = partial(_handle, number, event, stored_at)
     with logged_as(event):
         try:
             await _persist(event, work)
@@ -109,7 +115,7 @@ async def _persist(event: Event, work: Callable[[], Awaitable[None]]) -> None:
             held = isinstance(error, ThrottledError) and error.seconds > 0
             if held and time.monotonic() < patient_until:
                 continue  # the next turn comes when the limit has passed
-            faults += not isinstance(error, UnavailableError)
+            faults += not isinstance(error, UnavailableError | DBAPIError)
             pause = next(pauses, None)
             if pause is None or faults > FAULT_RETRIES:
                 raise
@@ -125,7 +131,7 @@ async def _was_dropped(event: Event) -> bool:
 async def _handle(number: int, event: Event, stored_at: float) -> None:
     runtime = Runtime.current
     services = Services(
-        runs=DurableRuns(event.installation, event.repository, number, event.id),
+        runs=DurableRuns(event),
         follow_up=lambda later: asyncio.to_thread(store, later),
         model=runtime.model,
         blobs=runtime.blobs,

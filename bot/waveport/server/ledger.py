@@ -26,9 +26,18 @@ class ParkedError(Exception):
         return cls(str(cause) if isinstance(cause, GitHubError) else "an error in waveport itself")
 
 
-def prefix(kind: str, installation: int, repository: str, pull: int | str) -> str:
-    """How the ids of one pull request's jobs begin. `kind` is event, run or parked."""
-    return f"{kind}:{installation}:{repository}#{pull}:"
+def prefix(kind: str, event: Event) -> str:
+    """How the ids of one pull request's jobs begin. `kind` is event or run."""
+    return f"{kind}:{event.installation}:{_line(event)}:"
+
+
+def by_name(event: Event) -> Event:
+    """As jobs were stored before they knew their repository's id."""
+    return event.model_copy(update={"repository_id": 0})
+
+
+def _line(event: Event) -> str:
+    return f"{event.repository_id or event.repository}#{event.subject}"
 
 
 def listed(**filters: Any) -> list[WorkflowStatus]:
@@ -41,8 +50,7 @@ def enqueue(
     """Behind that pull request's other jobs. An id that is known is left as it is."""
     # By itself DBOS orders by time, which SQLite tells in whole seconds.
     place = Runtime.current.database.count("jobs") % _PRIORITIES + 1
-    line = f"{event.repository}#{event.number or event.sha}"
-    with SetWorkflowID(job_id), SetEnqueueOptions(queue_partition_key=line, priority=place):
+    with SetWorkflowID(job_id), SetEnqueueOptions(queue_partition_key=_line(event), priority=place):
         DBOS.enqueue_workflow(QUEUE, job, event.model_dump(), *more)
     DBOS.wake_queue(QUEUE)
 

@@ -7,6 +7,7 @@ import time
 from waveport.github.auth import App
 from waveport.github.deliveries import Attempt, ask_again, attempts_since
 from waveport.github.errors import RefusedError, ThrottledError, UnavailableError
+from waveport.handlers.events import HEARD
 from waveport.server import logs, metrics
 from waveport.server.database import Database
 
@@ -17,14 +18,6 @@ MOST_A_PASS = 500
 
 _READ_UP_TO = "deliveries_read_up_to"
 _FINAL = (400, 413)  # the same body would be refused again
-_ACTIONS = {
-    "pull_request": ("opened", "reopened", "synchronize", "ready_for_review", "edited", "closed"),
-    "issue_comment": ("created",),
-    "pull_request_review_comment": ("created",),
-    "check_run": ("rerequested", "requested_action"),
-    "check_suite": ("rerequested",),
-    "installation": ("deleted",),
-}  # not workflow_run: runs are polled
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +30,7 @@ async def ask_for_missed(app: App, database: Database) -> None:
     failed: dict[str, Attempt] = {}
     async with app.own_session() as github:
         async for attempt in attempts_since(github, since):
-            if attempt.action not in _ACTIONS.get(attempt.event, ()):
+            if attempt.action not in HEARD.get(attempt.event, ()):  # runs are polled
                 continue
             if 200 <= attempt.status_code < 300 or attempt.status_code in _FINAL:
                 answered.add(attempt.guid)

@@ -30,7 +30,7 @@ def tidy_after_parked() -> None:
         elif job_id in tried:
             continue
         whole = DBOS.get_workflow_status(failed.workflow_id)
-        if whole and (event := _event_of(whole)).number:
+        if whole and (event := _event_of(whole)).number is not None:
             ledger.enqueue(job_id, event, _tidy, _reason(whole))
 
 
@@ -40,9 +40,7 @@ def _event_of(job: WorkflowStatus) -> Event:
         head = (job.attributes or {}).get("head")
         return Event.model_validate(arguments[0] | ({"sha": head} if head else {}))
     installation, stored, _, delivery = arguments
-    run = GpuJob.model_validate(stored)
-    place = {"repository": run.repository, "number": run.number, "sha": run.sha}
-    return Event(id=delivery, installation=installation, reason="changed", **place)
+    return GpuJob.model_validate(stored).event(installation, delivery)
 
 
 def _reason(job: WorkflowStatus) -> str:
@@ -59,7 +57,7 @@ async def _tidy(stored: dict[str, Any], reason: str) -> None:
 
 async def _end_checks(event: Event, reason: str) -> None:
     runtime, number = Runtime.current, event.number or 0
-    runs = DurableRuns(event.installation, event.repository, number, event.id)
+    runs = DurableRuns(event)
     with logged_as(event):
         try:
             async with (

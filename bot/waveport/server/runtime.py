@@ -2,13 +2,14 @@
 
 import asyncio
 import contextvars
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from waveport.github.auth import App
 from waveport.github.blobs import BlobCache
+from waveport.handlers.events import Event
 from waveport.handlers.quiet import QuietPulls
 from waveport.llm import Model
 from waveport.server.database import Database
@@ -28,7 +29,14 @@ T = TypeVar("T")
 class Runtime:
     current: ClassVar["Runtime"]
 
-    def __init__(self, settings: Settings, database: Database, model: Model | None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        model: Model | None,
+        store: Callable[[Event], None],
+    ) -> None:
+        self.store = store
         self.settings = settings
         self.database = database
         self.model = model

@@ -8,10 +8,14 @@ USUAL_TYPES = {
     "pull_request": ["opened", "synchronize", "reopened"],
     "issue_comment": ["created", "edited", "deleted"],
     "pull_request_review_comment": ["created", "edited", "deleted"],
+    "merge_group": ["checks_requested"],
+    "workflow_run": ["requested", "completed"],
 }
 
 
 def starts_workflows(event, payload):
+    if event == "merge_group" and payload["action"] == "destroyed":
+        return False
     return event in USUAL_TYPES and payload["sender"]["login"] != ACTIONS_APP.login
 
 
@@ -23,6 +27,8 @@ def triggered_run(repository, workflow, event, payload):
         pr = repository.pull_requests[payload["pull_request"]["number"]]
         run.head_sha = repository.git.merge(repository.tip(pr.base), pr.head_sha)
         run.read_only = pr.fork
+    if "merge_group" in payload:
+        run.head_sha = payload["merge_group"]["head_sha"]
     return run
 
 
@@ -35,5 +41,7 @@ def start_workflows(repository, event, payload):
         triggers = workflow.document[True] if workflow else {}  # YAML 1.1 reads `on` as true
         if event in triggers:
             settings = (isinstance(triggers, dict) and triggers[event]) or {}
+            if event == "workflow_run" and payload["workflow"]["name"] not in settings["workflows"]:
+                continue
             if payload["action"] in settings.get("types", USUAL_TYPES[event]):
                 triggered_run(repository, workflow, event, payload).enqueue()

@@ -19,8 +19,8 @@ def test_explain_answers_in_a_findings_thread_and_nowhere_else(github):
 
     copied = pr.comment_on_line("clean.cu", 1, thread.body)
     for command in ("/port explain", "/port ignore"):
-        assert "only as a reply in the thread" in ask(pr, command)
-        assert "only as a reply in the thread" in ask(pr, command, thread=copied)
+        assert "reply in the thread of" in ask(pr, command)
+        assert "reply in the thread of" in ask(pr, command, thread=copied)
     assert "| Command |" in replies(pr.comment_on_line("k.cu", 1, "/port help").comments)[0]
 
 

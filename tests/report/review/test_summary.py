@@ -3,7 +3,7 @@ from dataclasses import replace
 from inline_snapshot import snapshot
 
 from tests.review.changes import NARROW_BALLOT, SHUFFLE, kernel, reviewed
-from waveport.findings import Severity
+from waveport.findings import Edit, Severity
 from waveport.policy import Policy
 from waveport.report.markdown import MAX_BODY_BYTES
 from waveport.report.review.summary import is_summary, review_check, summary_body
@@ -23,9 +23,23 @@ def test_a_summary_is_short():
 <!-- waveport:summary v1 -->
 ### waveport: 1 new finding for MI300X (critical)
 
+**To do:** Mend `k.cu:2` by hand. Keep the mask in `unsigned long long`, with `__popcll`, `__ffsll` and `1ull << lane`.
+
 | Severity | Where | Finding |
 | --- | --- | --- |
 | critical | `k.cu:2` | This mask loses lanes |
+
+<!-- waveport:kernels:1 {"rows":[{"name":"count","file":"056bf085","findings":1}]} -->
+
+| Changed kernel | Read | Compiled for AMD | Emulated | Run on a GPU |
+| --- | --- | --- | --- | --- |
+| `count` | **1 finding** | no | no | no |
+
+<!-- waveport:kernels:end -->
+
+> **From a language model:** `count` counts positive inputs. <!-- waveport:estimate -->Estimate: memory-bound, so MI300X's bandwidth (5.3 TB/s against an H100's 3.35) may make it up to 1.6× as fast.<!-- waveport:estimate:end -->
+
+<details><summary>About the change</summary>
 
 - **Change:** +4 -0 lines in 1 GPU file; complexity 2/10
 - **Kernels:** `count`
@@ -33,7 +47,7 @@ def test_a_summary_is_short():
 - **Wave width:** `k.cu:2` can go wrong at run time
 - **Porting difficulty:** medium (1 finding has no ready fix)
 
-> **From a language model:** `count` counts positive inputs. Estimate: memory-bound, so MI300X's bandwidth (5.3 TB/s against an H100's 3.35) may make it up to 1.6× as fast.
+</details>
 
 <sub>Reviewed abcdef0.</sub>\
 """)  # noqa: E501
@@ -53,8 +67,38 @@ def test_notes_are_counted_apart_from_findings():
         "2 new findings for MI300X (1 critical, 1 high)",
         "No new finding for MI300X, only 1 note",
     ]
-    shown = ["--notes` shows them" in summary_body(replace(review, findings=mix)) for mix in mixes]
+    shown = ["lists the notes" in summary_body(replace(review, findings=mix)) for mix in mixes]
     assert shown == [True, False, True]
+
+
+def test_a_note_can_be_read_in_the_check():
+    review = reviewed({}, NARROW_BALLOT)
+    (new,) = review.findings
+    note = replace(new.finding, severity=Severity.NOTE, demoted="AMD never builds this file")
+    summary = review_check(replace(review, findings=(replace(new, finding=note),))).summary
+    notes = summary.partition("<details><summary>1 note</summary>")[2]
+    assert "`k.cu:2`" in notes and "(lane-mask-truncated)" in notes
+    assert "It is only a note: AMD never builds this file." in notes
+
+
+def test_no_speed_is_estimated_for_code_that_does_not_build():
+    body = summary_body(reviewed({}, kernel("k", SHUFFLE)), Explanation("It sums.", "memory-bound"))
+    assert "It sums." in body and "Estimate" not in body
+
+
+def test_it_leads_with_the_ready_fix_and_offers_the_command_only_where_it_can_push():
+    review = reviewed({}, kernel("k", SHUFFLE))
+    (new,) = review.findings
+    fixable = replace(new, finding=replace(new.finding, fix=(Edit("k.cu", 0, 0, ""),)))
+    leads = [
+        summary_body(replace(review, findings=(fixable,)), takes_commits=takes).split("\n\n")[1]
+        for takes in (True, False)
+    ]
+    place = f"`k.cu:{new.anchored.at.line}`"
+    assert leads == [
+        f"**To do:** Apply the ready fix at {place}, or comment `/port fix`.",
+        f"**To do:** Apply the ready fix at {place}.",
+    ]
 
 
 def test_a_long_path_is_shortened_only_where_a_link_holds_all_of_it():

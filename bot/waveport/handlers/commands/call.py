@@ -17,6 +17,7 @@ class DeclinedError(Exception):
 class Reply:
     text: str
     dismisses: str = ""  # the fingerprint of a finding
+    ignores: str = ""  # a path
 
 
 @dataclass(frozen=True)

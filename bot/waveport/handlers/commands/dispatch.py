@@ -57,13 +57,15 @@ async def dispatch(
         reply = Reply(str(error) if isinstance(error, DeclinedError) else words.failed(str(error)))
     text = f"{reply.text}\n\n{words.only_first()}" if comment.has_more else reply.text
     guest, at = ("", 0) if writer else (comment.author, int(time.time()))
-    receipt = Receipt(to=comment.key, guest=guest, at=at, dismisses=reply.dismisses)
+    receipt = Receipt(
+        to=comment.key, guest=guest, at=at, dismisses=reply.dismisses, ignores=reply.ignores
+    )
     try:
         await post_answer(api, number, comment, receipt, text)
     except RefusedError as error:  # a locked conversation, or a read-only token
         log.warning("%s#%d: no reply to the command: %s", api.repository, number, error)
         # A dismissal lives in its reply.
-        return words.reply_refused(str(error), "" if reply.dismisses else text)
+        return words.reply_refused(str(error), "" if reply.dismisses or reply.ignores else text)
     return text
 
 

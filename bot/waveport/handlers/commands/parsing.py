@@ -1,11 +1,13 @@
 """Finding the commands in a comment."""
 
 import re
+from itertools import dropwhile, islice, takewhile
 
 from markdown_it import MarkdownIt
 
 PREFIX = "/port"
 MAX_LINE_CHARACTERS = 500
+MAX_REST_CHARACTERS = 2_000
 
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 _COMMAND = re.compile(rf" {{0,3}}{PREFIX}(\s|$)", re.IGNORECASE)
@@ -35,6 +37,15 @@ def command_lines(body: str) -> list[str]:
             for closes in _QUOTING_TAG.findall(_SPAN_OR_COMMENT.sub("", line)):
                 open_tags = max(0, open_tags - 1) if closes else open_tags + 1
     return commands
+
+
+def words_after_command(body: str, command: str) -> str:
+    """What follows the command's line, less quotations and a mail's signature."""
+    own = _ANSWERED_MAIL.split(body, maxsplit=1)[0].splitlines()
+    after = dropwhile(lambda line: line.strip() != command, own)
+    kept = takewhile(lambda line: line.strip() != "--", islice(after, 1, None))
+    rest = "\n".join(line for line in kept if not line.lstrip().startswith(">"))
+    return rest.strip()[:MAX_REST_CHARACTERS]
 
 
 def _on_one_line(span: re.Match[str]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from waveport.handlers.commands import findings, porting, running
+from waveport.handlers.commands import findings, porting, questions, running
 from waveport.handlers.commands.call import DeclinedError, Invocation, Reply
 from waveport.handlers.commands.parsing import MAX_LINE_CHARACTERS, PREFIX
 from waveport.report import replies as words
@@ -48,16 +48,24 @@ COMMANDS = (
     PortCommand("cancel", "", "Stops this pull request's runs", running.cancel, needs_open=False),
     PortCommand(
         "explain",
-        "",
-        "In a finding's thread: the longer explanation",
-        findings.explain,
+        "[QUESTION]",
+        "In a finding's thread: the longer explanation, or the answer to a question",
+        questions.explain,
+        needs_write=False,
+        needs_open=False,
+    ),
+    PortCommand(
+        "ask",
+        "QUESTION",
+        "Has the language model answer from the findings, the code and the runs",
+        questions.ask,
         needs_write=False,
         needs_open=False,
     ),
     PortCommand(
         "ignore",
-        "[REASON]",
-        "In a finding's thread: dismisses it for this pull request",
+        "[PATH] [REASON]",
+        "Dismisses the thread's finding, or all in a file or folder, for this pull request",
         findings.ignore,
     ),
     PortCommand("help", "", "Lists the commands", _help, needs_write=False, needs_open=False),

@@ -12,7 +12,7 @@ from waveport.github.api import Api
 from waveport.github.checks import UNWRITTEN, CheckRun, Checks
 from waveport.github.errors import RefusedError
 from waveport.github.pulls import PullRequest
-from waveport.github.repository import can_write, default_branch
+from waveport.github.repository import can_write, fetch_repository
 from waveport.github.workflows import WorkflowRun
 from waveport.handlers.events import Event
 from waveport.handlers.services import GpuJob, GpuRuns
@@ -33,6 +33,21 @@ _STAGES: dict[Verdict, Stage] = {
 log = logging.getLogger(__name__)
 
 
+def has_run(check: CheckRun | None) -> bool:
+    """Or is running."""
+    return check is not None and check.stage not in _NOT_YET_RUN
+
+
+def why_no_run(pull: PullRequest, runner: RunnerConfig, *, touches_gpu: bool) -> CheckState | None:
+    if pull.draft:
+        return words.draft()
+    if not touches_gpu:
+        return words.no_gpu_file()
+    if runner.label and not pull.has_label(runner.label):
+        return words.awaiting_label(runner.label)
+    return None
+
+
 async def open_gpu_check(
     api: Api,
     event: Event,
@@ -41,20 +56,19 @@ async def open_gpu_check(
     runner: RunnerConfig,
     runs: GpuRuns,
     *,
-    touches_gpu: bool,
+    skipped: CheckState | None,
     base: str,
 ) -> None:
     """A commit runs once. Only a re-run, or its return after a cancelled run, sends it again."""
     name = words.RUN_CHECKS[runner.backend]
     check = checks.latest(name)
     if check is None or check.finished:
-        has_run = check is not None and check.stage not in _NOT_YET_RUN
-        if has_run and not _runs_again(event, pull, checks, name):
+        if has_run(check) and not _runs_again(event, pull, checks, name):
             return
-        if pull.draft or not touches_gpu:
-            await checks.show(name, words.draft() if pull.draft else words.no_gpu_file())
+        if skipped:
+            await checks.show(name, skipped)
             return
-        if pull.from_fork and not await _approved(api, event, pull, checks, name, has_run):
+        if pull.from_fork and not await _approved(api, event, pull, checks, name, has_run(check)):
             return
     ref = await runner_ref(api, pull, runner)
     if ref is None:
@@ -70,6 +84,7 @@ def gpu_job(
 ) -> GpuJob:
     return GpuJob(
         repository=api.repository,
+        repository_id=pull.base.repo.id,
         number=pull.number,
         sha=pull.head.sha,
         check_id=check.id,
@@ -91,11 +106,11 @@ def _runs_again(event: Event, pull: PullRequest, checks: Checks, name: str) -> b
 
 
 async def _approved(
-    api: Api, event: Event, pull: PullRequest, checks: Checks, name: str, has_run: bool
+    api: Api, event: Event, pull: PullRequest, checks: Checks, name: str, ran: bool
 ) -> bool:
     """Asks for approval where it is missing. A re-run repeats an approval, but never gives one."""
     head = pull.head.sha
-    repeats = has_run and event.reruns(name, head)
+    repeats = ran and event.reruns(name, head)
     pressed = repeats or (event.reason == "approve" and event.sha == head)
     if pressed and await can_write(api, event.sender):
         return True
@@ -114,7 +129,7 @@ async def runner_ref(api: Api, pull: PullRequest, runner: RunnerConfig) -> str |
         return pull.base.repo.default_branch
     host = api.at(runner.repository)
     try:
-        branch = await default_branch(host)
+        branch = (await fetch_repository(host)).default_branch
         its_runner = (await load_config(host, branch)).config.runner
     except RefusedError:
         return None

@@ -11,6 +11,7 @@ from waveport.check_state import CheckState
 from waveport.github.api import Api, Record
 from waveport.github.checks import update_check
 from waveport.github.errors import RefusedError, ThrottledError, UnavailableError
+from waveport.github.pulls import MERGE_GROUP
 from waveport.github.workflows import (
     ArtifactError,
     WorkflowRun,
@@ -30,11 +31,13 @@ from waveport.results import (
     ARTIFACT_NAME,
     MAX_RESULT_BYTES,
     InvalidResultError,
+    RunResult,
     parse_result,
 )
 
 LISTING_LAG_SECONDS = 15.0  # how long a dispatched run may take to be listed
 MAX_DISPATCHES = 5
+UNREADABLE = (ArtifactError, InvalidResultError, RefusedError)
 _CLOCK_SKEW_SECONDS = 3600
 
 log = logging.getLogger(__name__)
@@ -56,6 +59,7 @@ class Progress(Record):
     stopped_by: str = ""  # whose command withdrew it
     failures: int = 0  # moves in a row that raised
     done: bool = False
+    has_result: bool = False  # for `after_run`
 
     def allowance(self, job: GpuJob, *, started: bool) -> float:
         """Seconds from `since` until the run must have started, or else have ended."""
@@ -83,9 +87,10 @@ class RunFollower:
             return await self._dispatch(progress, now)
         run = await fetch_run(self._host, progress.run_id)
         if run is not None and run.status == "completed":
-            stopped = progress.withdrawn and run.conclusion == "cancelled"
-            ending = _withdrawal(progress) if stopped else await self.outcome(run)
-            return await self._end(progress, ending)
+            if progress.withdrawn and run.conclusion == "cancelled":
+                return await self._end(progress, self._withdrawal(progress))
+            ending, result = await self.outcome(run)
+            return (await self._end(progress, ending)).but(has_result=result is not None)
         if run is None and now - progress.dispatched_at > LISTING_LAG_SECONDS:
             return await self._end(progress, words.no_result("The run was deleted.", ""))
         if run is None:
@@ -135,7 +140,7 @@ class RunFollower:
         self, progress: Progress, now: float, url: str, *, started: bool
     ) -> CheckState | None:
         if progress.withdrawn:
-            return _withdrawal(progress)
+            return self._withdrawal(progress)
         allowed = progress.allowance(self.job, started=started)
         if now - progress.since < allowed:
             return None
@@ -147,20 +152,19 @@ class RunFollower:
         except RefusedError as error:  # the check must end all the same
             log.warning("%s: run %d not cancelled: %s", self._host.repository, run.id, error)
 
-    async def outcome(self, run: WorkflowRun) -> CheckState:
+    async def outcome(self, run: WorkflowRun) -> tuple[CheckState, RunResult | None]:
+        """How the check is to end, and the result, if it is evidence for the pull request."""
         url, job = run.html_url, self.job
         if run.conclusion == "cancelled":
-            return words.run_cancelled(url)
+            return words.run_cancelled(url), None
         try:
-            content = await read_artifact(
-                self._host, run.id, ARTIFACT_NAME, ARTIFACT_MEMBER, MAX_RESULT_BYTES
-            )
-            if content is None:
-                return words.nothing_uploaded(run.conclusion, url)
-            result = parse_result(content, job=job.id, sha=job.sha)
-        except (ArtifactError, InvalidResultError, RefusedError) as error:
-            return words.no_result(str(error), url)
-        return await finished(self.api, job, run, result)
+            result = await read_result(self._host, run.id, job.id, job.sha)
+        except UNREADABLE as error:
+            return words.no_result(str(error), url), None
+        if result is None:
+            return words.nothing_uploaded(run.conclusion, url), None
+        state = await finished(self.api, job, run, result)
+        return state, result if job.speaks_for_the_commit else None
 
     async def _not_dispatched(self, progress: Progress, reason: str) -> Progress:
         state = words.not_dispatched(self.job.workflow, self.job.runner_repository, reason)
@@ -174,7 +178,9 @@ class RunFollower:
     async def conclude(self, state: CheckState, *, quietly: bool = False) -> None:
         """Ends the check, and tells the result to whoever asked for the run."""
         job = self.job
-        if job.asked_in or self.api.identity.app_id is None:
+        if job.number == MERGE_GROUP:
+            state = words.retried_by_queueing(state)
+        elif job.asked_in or self.api.identity.app_id is None:
             state = words.retried_by_command(state)
         await update_check(self.api, job.check_id, state)
         if job.asked_in and not quietly:
@@ -183,8 +189,15 @@ class RunFollower:
             with suppress(RefusedError):  # a locked conversation; the check has it too
                 await post_result(self.api, job.number, job.asked_in, body)
 
+    def _withdrawal(self, progress: Progress) -> CheckState:
+        if progress.stopped_by:
+            return words.stopped(progress.stopped_by)
+        if self.job.number == MERGE_GROUP:
+            return words.dequeued()
+        return words.superseded(progress.successor) if progress.successor else words.closed()
 
-def _withdrawal(progress: Progress) -> CheckState:
-    if progress.stopped_by:
-        return words.stopped(progress.stopped_by)
-    return words.superseded(progress.successor) if progress.successor else words.closed()
+
+async def read_result(host: Api, run_id: int, job: str, sha: str) -> RunResult | None:
+    """None if the run uploaded none. Raises one of UNREADABLE."""
+    content = await read_artifact(host, run_id, ARTIFACT_NAME, ARTIFACT_MEMBER, MAX_RESULT_BYTES)
+    return None if content is None else parse_result(content, job=job, sha=sha)

@@ -1,12 +1,13 @@
 """Our answers to commands. Each starts with a receipt, so that no command is obeyed twice."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 from pydantic import ValidationError
 
 from waveport.github.api import Api, Record
-from waveport.github.conversation import our_comments, our_line_comments, post_reply
+from waveport.github.conversation import Comment, our_comments, our_line_comments, post_reply
 from waveport.handlers.events import CommandComment
 
 # Only the very start counts: a reply can quote code that looks like a marker.
@@ -19,6 +20,7 @@ class Receipt(Record):
     guest: str = ""  # the command's author, if without write access
     at: int = 0  # when a guest was answered, in seconds since 1970
     dismisses: str = ""  # the fingerprint of a finding
+    ignores: str = ""  # a path, as `exclude` takes it
 
     @staticmethod
     def parse(body: str) -> "Receipt | None":
@@ -28,10 +30,17 @@ class Receipt(Record):
         return None
 
 
-async def receipts(api: Api, number: int, *, in_threads: bool) -> list[Receipt]:
+def is_marked(body: str) -> bool:
+    return body.startswith("<!-- waveport:")
+
+
+def receipts_in(ours: Iterable[Comment]) -> tuple[Receipt, ...]:
+    return tuple(filter(None, (Receipt.parse(comment.body) for comment in ours)))
+
+
+async def receipts(api: Api, number: int, *, in_threads: bool) -> tuple[Receipt, ...]:
     read = our_line_comments if in_threads else our_comments
-    ours = await read(api, number, Receipt.parse)
-    return list(filter(None, (Receipt.parse(comment.body) for comment in ours)))
+    return receipts_in(await read(api, number, Receipt.parse))
 
 
 async def is_answered(

@@ -11,8 +11,10 @@ from waveport.github.errors import NotFoundError, RefusedError
 from waveport.github.pulls import PullRequest
 from waveport.handlers.publish.memory import Memory, recall, remember
 from waveport.handlers.services import Services
+from waveport.report.review.kernels import with_kernels
 from waveport.report.review.summary import summary_body
 from waveport.review.explanation import Explanation, Unexplained, explain
+from waveport.review.kernels import Kernels
 from waveport.review.review import Review
 
 PATIENCE_SECONDS = 5.0  # a quick model's words are in the first version, which is the one mailed
@@ -26,6 +28,7 @@ class Summary:
         api: Api,
         pull: PullRequest,
         review: Review,
+        kernels: Kernels,
         remarks: Sequence[str],
         standing: Comment | None,
         memory: Memory,
@@ -33,6 +36,7 @@ class Summary:
         self._api = api
         self._pull = pull
         self._review = review
+        self._kernels = kernels
         self._remarks = remarks
         self._standing = standing
         self._memory = memory.model_copy(update={"reviewed": pull.head.sha[:12]})
@@ -42,7 +46,7 @@ class Summary:
 
     @property
     def text(self) -> str:
-        return self._text
+        return with_kernels(self._text, self._kernels)
 
     @property
     def awaits_model(self) -> bool:
@@ -83,7 +87,7 @@ class Summary:
             self._answer.cancel()
 
     async def write(self) -> None:
-        body = remember(self._text, self._memory)
+        body = remember(self.text, self._memory)
         try:
             self._standing = await write_comment(self._api, self._pull.number, body, self._standing)
         except NotFoundError:
@@ -101,4 +105,5 @@ class Summary:
             commit=self._pull.head.sha,
             blob_url=self._pull.blob_url,
             remarks=self._remarks,
+            takes_commits=not self._pull.from_fork,
         )

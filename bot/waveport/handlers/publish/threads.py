@@ -18,7 +18,7 @@ from waveport.github.conversation import (
 from waveport.github.errors import RefusedError
 from waveport.github.pulls import PullRequest
 from waveport.handlers.publish.memory import Memory, recall, remember
-from waveport.handlers.publish.replies import Receipt
+from waveport.handlers.publish.replies import Receipt, is_marked, receipts_in
 from waveport.report.review.comment import comment_body, fingerprint_in, review_body, rule_in
 from waveport.review.comments import Plan, plan_comments
 from waveport.review.review import Review
@@ -35,16 +35,20 @@ class Published:
 @dataclass(frozen=True)
 class Threads:
     findings: Mapping[int, str]  # the body of each comment on a finding, by its id
-    dismissed: frozenset[str]  # fingerprints
+    paths: Mapping[int, str]  # the file of each
+    receipts: tuple[Receipt, ...]  # of our replies in them
 
     @staticmethod
     async def read(api: Api, number: int) -> "Threads":
-        ours = await our_line_comments(api, number, lambda body: body.startswith("<!-- waveport:"))
-        replies = filter(None, (Receipt.parse(comment.body) for comment in ours))
-        return Threads(
-            {c.id: c.body for c in ours if c.in_reply_to_id is None and fingerprint_in(c.body)},
-            frozenset(receipt.dismisses for receipt in replies if receipt.dismisses),
-        )
+        ours = await our_line_comments(api, number, is_marked)
+        openings = [c for c in ours if c.in_reply_to_id is None and fingerprint_in(c.body)]
+        bodies, paths = {c.id: c.body for c in openings}, {c.id: c.path for c in openings}
+        return Threads(bodies, paths, receipts_in(ours))
+
+    @property
+    def dismissed(self) -> frozenset[str]:
+        """Fingerprints."""
+        return frozenset(receipt.dismisses for receipt in self.receipts if receipt.dismisses)
 
 
 async def publish_threads(

@@ -32,43 +32,56 @@ def headline(review: Review) -> str:
 
 
 def estimate(review: Review, explanation: Explanation) -> str:
+    """Empty for code that does not build, which has no speed."""
+    if review.breaks_the_build:
+        return ""
     if MI300X not in review.policy.targets and explanation.bound != "unknown":
         return f"Estimate: {explanation.bound}."
     return _ESTIMATES[explanation.bound]
 
 
-def fact_lines(
-    review: Review, quoted: Callable[[str], str], located: Callable[[str, int], str]
-) -> Iterator[tuple[str, str]]:
-    """All untrusted text passes through `quoted` or `located`."""
+Quoted = Callable[[str], str]
+Located = Callable[[str, int], str]
+
+
+def _names(items: Sequence[str], quoted: Quoted) -> str:
+    return some([quoted(shortened(item, 100)) for item in items], MAX_NAMES)
+
+
+def _mentions(items: Sequence[Mention], limit: int, quoted: Quoted, located: Located) -> str:
+    return some([f"{_names([m.text], quoted)} at {located(m.path, m.line)}" for m in items], limit)
+
+
+def fact_lines(review: Review, quoted: Quoted, located: Located) -> Iterator[tuple[str, str]]:
+    """What is good to know. All untrusted text passes through `quoted` or `located`."""
     facts = review.facts
-
-    def names(items: Sequence[str]) -> str:
-        return some([quoted(shortened(item, 100)) for item in items], MAX_NAMES)
-
-    def mentions(items: Sequence[Mention], limit: int) -> str:
-        return some([f"{names([m.text])} at {located(m.path, m.line)}" for m in items], limit)
-
     if review.gpu_files:
         size = f"+{facts.lines_added:,} -{facts.lines_removed:,} lines"
         files = counted(facts.files, "GPU file")
         yield "Change", f"{size} in {files}; complexity {facts.complexity}/10"
         if facts.kernels:
-            yield "Kernels", names(facts.kernels)
+            yield "Kernels", _names(facts.kernels, quoted)
         if facts.apis:
-            yield "CUDA APIs", names(facts.apis)
+            yield "CUDA APIs", _names(facts.apis, quoted)
         if facts.libraries:
             pairs = [f"{each.name} ({each.counterpart} on AMD)" for each in facts.libraries]
             yield "Libraries", some(pairs, MAX_NAMES)
         yield "Wave width", _wave_width(review, located)
         if facts.sharding and MI300X in review.policy.targets:
             advice = "One MI300X's 192 GB may make a split for memory alone needless"
-            yield "Multi-GPU", f"{mentions(facts.sharding, MAX_PLACES)}. {advice}"
+            yield "Multi-GPU", f"{_mentions(facts.sharding, MAX_PLACES, quoted, located)}. {advice}"
         yield "Porting difficulty", f"{facts.difficulty} ({facts.difficulty_reason})"
+
+
+def caveat_lines(review: Review, quoted: Quoted, located: Located) -> Iterator[tuple[str, str]]:
+    """What was not checked, or is checked less from now on. These are never folded away."""
+    facts = review.facts
     if facts.new_ignores:
-        yield "New ignore comments", mentions(facts.new_ignores, MAX_CHECKS)
+        yield "New ignore comments", _mentions(facts.new_ignores, MAX_CHECKS, quoted, located)
     if facts.loosened:
-        checks = [f"{names([each.name])} ({shortened(each.how, 300)})" for each in facts.loosened]
+        checks = [
+            f"{_names([each.name], quoted)} ({shortened(each.how, 300)})" for each in facts.loosened
+        ]
         yield "Checks loosened or changed", some(checks, MAX_CHECKS)
     if review.includers_left_out:
         left_out = counted(review.includers_left_out, "file")
@@ -76,7 +89,7 @@ def fact_lines(
         yield "Not reviewed", f"{left_out} that a changed header reaches, {limit}"
 
 
-def _wave_width(review: Review, located: Callable[[str, int], str]) -> str:
+def _wave_width(review: Review, located: Located) -> str:
     """Tells apart what the compiler will report and what it will let through."""
     findings = [new.anchored for new in review.problems if new.finding.about_wave_width]
     unnoticed = [each.at for each in findings if each.effect is not Effect.BUILD_ERROR]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rich.console import Console
 
 from waveport.report.formats.terminal import PROSE_WIDTH, wrapped
-from waveport.report.review.fact_lines import estimate, fact_lines, headline
+from waveport.report.review.fact_lines import caveat_lines, estimate, fact_lines, headline
 from waveport.review.explanation import Explanation, Unexplained
 from waveport.review.review import Review
 
@@ -17,9 +17,14 @@ def print_summary(
     shown: Callable[[str], str],
 ) -> None:
     """`shown` turns a path of the tree into the one that the user sees."""
-    lines = list(fact_lines(review, str, lambda path, line: f"{shown(path)}:{line}"))
+
+    def located(path: str, line: int) -> str:
+        return f"{shown(path)}:{line}"
+
+    lines = [*fact_lines(review, str, located), *caveat_lines(review, str, located)]
     if isinstance(explanation, Explanation):
-        lines.append(("Language model", f"{explanation.text} {estimate(review, explanation)}"))
+        words = f"{explanation.text} {estimate(review, explanation)}"
+        lines.append(("Language model", words.rstrip()))
     elif review.gpu_files:
         lines.append(("Facts alone", explanation.reason))
     console.print(f"Summary: {headline(review)}", style="bold")

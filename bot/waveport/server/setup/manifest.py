@@ -13,6 +13,7 @@ PURPOSES = {
     "checks": "Both checks and their buttons",
     "contents": "Reading files, resolving threads, and the commits that /port asks for",
     "issues": "Hearing /port in a pull request's conversation",
+    "merge_queues": "Hearing that a merge queue waits for the checks",
     "metadata": "Asking whether someone may give a command",
     "pull_requests": "The review, the summary and replies",
 }
