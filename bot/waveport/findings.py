@@ -1,9 +1,11 @@
 """What the scanner says about source code, free of any output format."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
-from itertools import pairwise
+from itertools import chain, pairwise
+
+COPIES_OF_AN_IDIOM = 4  # fewer are worth a comment each, with a suggestion of its own
 
 
 class Severity(StrEnum):
@@ -108,6 +110,11 @@ class Finding:
     compiler_says: str = ""  # a pattern for the error that bears it out; empty if there is none
     emulation_shows: bool = False
     rewrite: str = ""  # why no small edit mends it, if that is so
+    # Across functions and files. Neither key holds a line number.
+    common_cause: str = ""  # findings of one rule that share this have one cause
+    definition: Location | None = None  # that cause, if it is a macro or a constant
+    idiom: str = ""  # what they share with copies of the same habit
+    others: tuple["Finding", ...] = ()  # those that it speaks for, once merged, with their fixes
     demoted: str = ""  # why it is only a note, where its rule said more
 
     @property
@@ -117,6 +124,27 @@ class Finding:
     @property
     def related(self) -> tuple[Location, ...]:
         return self.causes + self.repeats
+
+    @property
+    def parts(self) -> tuple["Finding", ...]:
+        return self, *self.others
+
+    @property
+    def whole_fix(self) -> tuple[Edit, ...]:
+        """For every place that it lists, or nothing."""
+        return _joint_fix(self.parts)
+
+    @property
+    def is_fixable(self) -> bool:
+        return bool(self.whole_fix) and self.severity is not Severity.NOTE
+
+    def seen_from(self, anchor: Location) -> "Finding":
+        """With every other place as a related one."""
+        if anchor == self.at:
+            return self
+        causes = tuple(cause for cause in self.causes if cause != anchor)
+        repeats = tuple(at for at in (self.at, *self.repeats) if at != anchor)
+        return replace(self, at=anchor, causes=causes, repeats=repeats)
 
 
 @dataclass(frozen=True, order=True)
@@ -145,7 +173,50 @@ def group_by_cause(findings: Iterable[Finding]) -> list[Finding]:
     ]
 
 
-def _joint_fix(findings: list[Finding]) -> tuple[Edit, ...]:
+def of_one_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Sorts what `group_by_cause` gave into the sets that deserve one comment each."""
+    causes: dict[Hashable, list[Finding]] = {}
+    for index, finding in enumerate(findings):
+        is_common = finding.common_cause and finding.severity is not Severity.NOTE
+        key = (finding.rule, finding.common_cause) if is_common else index
+        causes.setdefault(key, []).append(finding)
+    idioms: dict[Hashable, list[list[Finding]]] = {}
+    for index, same in enumerate(causes.values()):
+        first = same[0]
+        is_habit = first.idiom and first.severity is not Severity.NOTE
+        idioms.setdefault((first.rule, first.idiom) if is_habit else index, []).append(same)
+    sets = []
+    for copies in idioms.values():
+        sets += [[*chain(*copies)]] if len(copies) >= COPIES_OF_AN_IDIOM else copies
+    return sets
+
+
+def merged(lead: Finding, others: Sequence[Finding]) -> Finding:
+    places = (at for other in others for at in (other.at, *other.repeats))
+    return replace(
+        lead,
+        severity=min((each.severity for each in (lead, *others)), key=lambda level: level.rank),
+        repeats=tuple(at for at in dict.fromkeys([*lead.repeats, *places]) if at != lead.at),
+        others=(*lead.others, *(part for other in others for part in other.parts)),
+    )
+
+
+def shared_definition(findings: Sequence[Finding]) -> Location | None:
+    """The one macro or constant that is at fault in several files."""
+    definitions = {finding.definition for finding in findings}
+    is_shared = len(definitions) == 1 and len({finding.at.path for finding in findings}) > 1
+    return definitions.pop() if is_shared else None
+
+
+def group_across_files(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each cause in the project."""
+    return [
+        merged(same[0], same[1:]).seen_from(shared_definition(same) or same[0].at)
+        for same in of_one_cause(group_by_cause(findings))
+    ]
+
+
+def _joint_fix(findings: Sequence[Finding]) -> tuple[Edit, ...]:
     """A fix that mends only some effects of a cause would look complete, so none is offered."""
     if not all(finding.fix for finding in findings):
         return ()

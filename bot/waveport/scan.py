@@ -1,5 +1,6 @@
 """Runs the rules over files, places their reports and applies the repository's policy."""
 
+import gc
 import logging
 import sys
 from collections.abc import Collection, Iterator, Sequence
@@ -9,7 +10,8 @@ from typing import NamedTuple
 
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import WIDE_WAVE
-from waveport.cpp.limits import Deadline, UnanalysableError
+from waveport.cpp.limits import Deadline, OverBudgetError, UnanalysableError, check_budget
+from waveport.cpp.shape import shape, tokens
 from waveport.cpp.syntax import Site
 from waveport.cpp.text import Span
 from waveport.findings import Effect, Finding, Location, Severity, Skipped, worst_first
@@ -58,13 +60,19 @@ def scan(project: Project, paths: Collection[str], named: Collection[str] = ()) 
     for path in paths:
         file = _FileScan(project, path, path in named)
         try:
+            check_budget()
             found += file.findings()
             left_out += file.crashes()
+        except OverBudgetError as error:
+            left_out.append(Skipped(path, str(error), unfinished=True))
         except (UnanalysableError, RecursionError) as error:
             left_out.append(skipped(path, error))
         except _OUR_OWN_FAULTS as error:
             log.exception("the scanner failed on %r", path)
             left_out.append(_failure(path, "the scanner", type(error).__name__))
+        if file.was_costly:
+            del file
+            gc.collect()  # or the next file's allowance would come on top of this one's remains
         project.release(path)
     return Scan(
         tuple(sorted((each.shown for each in found if each.shown), key=worst_first)),
@@ -95,13 +103,19 @@ class _FileScan:
             found = self._as_included_by([None])
             if not _claims(found):
                 return found
-        if not self._named and (reason := project.nvidia_only(path)):
+        with self._deadline.paused():
+            reason = None if self._named else project.nvidia_only(path)
+            # A header may rely on what its includer has defined before it.
+            roots = [] if reason else list(islice(project.amd_includers(path), _CONTEXTS_TRIED))
+        if reason:
             why = f"The file is taken for NVIDIA-only: {reason}."
             found = self._as_included_by([None], shallow=True)
             return [_Judged(detected, shown and _demoted(shown, why)) for detected, shown in found]
-        # A header may rely on what its includer has defined before it.
-        roots = list(islice(project.amd_includers(path), _CONTEXTS_TRIED))
         return self._as_included_by(roots or [None])
+
+    @property
+    def was_costly(self) -> bool:
+        return self._deadline.used_much_memory()
 
     def crashes(self) -> Iterator[Skipped]:
         """A rule that is switched off has nothing to say, so its crash loses nothing."""
@@ -209,13 +223,22 @@ def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit) -> Finding:
     name = function.name if function else ""
     edits = sorted(set(report.fix))
     effect = report.effect or rule.effect
+    at = anchor.location(report.label)
+    definition = _definition(report, labelled, unit)
+    defined = f"{definition.path} {' '.join(tokens(definition.text))}" if definition else ""
+    if report.key is not None:
+        idiom = f"key {report.key}"
+    elif definition and definition.path != at.path:
+        idiom = defined
+    else:
+        idiom = " ".join(shape(tokens(at.text)))
     return Finding(
         rule.id,
         report.severity or rule.severity,
         report.title,
         report.message,
         report.hint,
-        anchor.location(report.label),
+        at,
         name if report.key is None else report.key,
         causes=tuple(causes[:_MOST_CAUSES]),
         fix=tuple(edits) if all(edit.path == unit.file.path for edit in edits) else (),
@@ -225,7 +248,20 @@ def _placed(rule: Rule, report: Report, anchor: Span, unit: Unit) -> Finding:
         compiler_says=rule.compiler_says,
         emulation_shows=rule.emulation_shows and effect is not Effect.BUILD_ERROR,
         rewrite=rule.rewrite,
+        common_cause=report.common or (defined if report.key else ""),
+        definition=definition if report.key or report.common else None,
+        idiom=idiom,
     )
+
+
+def _definition(report: Report, labels: dict[Span, str], unit: Unit) -> Location | None:
+    """The first cause that other functions can share: in a header, or outside any function."""
+    for place, label in report.causes:
+        span = place.spelled if isinstance(place, Site) else place
+        is_local = span and span.file is unit.file and unit.view.function_at(span.start)
+        if span and span.file.path and not is_local:
+            return span.location(labels.get(span, label))
+    return None
 
 
 def _demoted(finding: Finding, reason: str) -> Finding:

@@ -41,3 +41,16 @@ def test_of_overlapping_fixes_the_worst_goes_first_and_a_notes_never(tmp_path):
         finding(Severity.NOTE, 3, 4, "note"),
     ]
     assert (apply_fixes(findings), file.read_text()) == ((1, 1), "a-d")
+
+
+def test_fix_keeps_hard_links(waveport, tmp_path):
+    (tmp_path / "k.cu").write_text(FIXABLE)
+    (tmp_path / "copy.txt").hardlink_to(tmp_path / "k.cu")
+    waveport("scan", "--fix")
+    assert (tmp_path / "copy.txt").read_text() == (tmp_path / "k.cu").read_text() != FIXABLE
+
+
+def test_fix_mends_every_copy_of_an_idiom(waveport):
+    files = {f"{n}.cu": FIXABLE for n in range(5)}
+    assert len(waveport("scan", "--format", "json", files=files).places) == 1
+    assert waveport("scan", "--fix", "--format", "json").places == []

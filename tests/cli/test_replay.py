@@ -1,3 +1,5 @@
+import json
+
 from tests.review.changes import NARROW_BALLOT, SHUFFLE, kernel
 
 
@@ -28,3 +30,25 @@ def test_it_needs_a_repository(waveport):
 def test_it_needs_a_commit(waveport, checkout):
     outcome = waveport("replay")
     assert (outcome.status, outcome.err) == (2, "waveport: this branch has no commit yet\n")
+
+
+def test_a_range_is_replayed_with_progress_and_given_as_json(waveport, checkout):
+    checkout.commit({"a.cu": NARROW_BALLOT}, "Before")
+    checkout.git("tag", "v1")
+    checkout.commit({"src/b.cu": kernel("k", SHUFFLE)}, "Inside, café")
+    checkout.commit({"c.cu": NARROW_BALLOT}, "Elsewhere")
+    checkout.git("tag", "v2")
+    checkout.commit({"d.cu": kernel("k", SHUFFLE)}, "After")
+    checkout.git("config", "i18n.logOutputEncoding", "ISO-8859-1")
+    outcome = waveport("replay", "src", "v1..v2", "--format", "json")
+    assert [
+        (commit["subject"], [finding["path"] for finding in commit["findings"]])
+        for commit in json.loads(outcome.out)["commits"]
+    ] == [("Elsewhere", []), ("Inside, café", ["src/b.cu"])]
+    assert [line[:13] for line in outcome.err.splitlines()] == ["Commit 1 of 2", "Commit 2 of 2"]
+
+
+def test_an_unknown_revision_is_named(waveport, checkout):
+    checkout.commit({"a.cu": NARROW_BALLOT})
+    outcome = waveport("replay", "v9..HEAD")
+    assert (outcome.status, "v9 is not a branch, tag or commit" in outcome.err) == (2, True)

@@ -1,12 +1,16 @@
 """Changes that are too large to review whole."""
 
+import asyncio
+import time
+
 import pytest
 
 from tests.fake_github.routes import pulls as fake_pulls
 from tests.handlers.material import CLEAN, INLINE_PTX, NARROW_BALLOT, REVIEW
+from waveport.cpp.limits import StoppedError, check_budget
 from waveport.github import pulls, tree
 from waveport.github.errors import GitHubError
-from waveport.handlers import analysis, assessment
+from waveport.handlers import analysis, assessment, pull_request
 
 PADDING = "// padding\n" * 100
 
@@ -53,3 +57,30 @@ def test_too_much_source_is_refused_before_it_is_fetched(github, monkeypatch):
     with pytest.raises(GitHubError, match="reading over"):
         github.open_pull_request({"k.cu": '#include "big.h"\n' + CLEAN})
     assert [call.operation for call in github.calls].count("git/get-blob") == 1
+
+
+@pytest.mark.parametrize("ending", ["closed", "pushed to"])
+def test_the_analysis_of_a_pull_request_that_has_moved_on_stops(github, monkeypatch, ending):
+    stopped, real_fetch = [], analysis.fetch_pull
+
+    def endless(*_):
+        give_up = time.monotonic() + 10
+        try:
+            while time.monotonic() < give_up:
+                check_budget()
+                time.sleep(0.005)
+        except StoppedError:
+            stopped.append(True)
+            raise
+
+    async def moved_on(api, number):
+        pull = await real_fetch(api, number)
+        pushed = {"head": pull.head.model_copy(update={"sha": "f" * 40})}
+        return pull.model_copy(update={"state": "closed"} if ending == "closed" else pushed)
+
+    monkeypatch.setattr(analysis, "POLL_SECONDS", 0.2)
+    monkeypatch.setattr(analysis, "review_change", endless)
+    monkeypatch.setattr(analysis, "fetch_pull", moved_on)
+    monkeypatch.setattr(pull_request._Visit, "_superseded", lambda *_: asyncio.sleep(0, True))
+    pr = github.open_pull_request({"k.cu": NARROW_BALLOT})
+    assert (stopped, pr.threads) == ([True], [])

@@ -133,9 +133,9 @@ def test_a_suggestion_spans_all_its_edits_and_holds_no_carriage_return(comments)
 
 
 def test_fixes_that_share_a_line_become_one_suggestion(comments):
-    worst, other = comments({}, "high_1 + critical_1;\n")
-    assert (worst.suggestion.after, worst.also_fixes) == ((b"HIGH_1 + CRITICAL_1;",), ("high",))
-    assert (other.suggestion, other.fixed_with) == (None, "critical")
+    (comment,) = comments({}, "high_1 + critical_1;\n")
+    assert comment.suggestion.after == (b"HIGH_1 + CRITICAL_1;",)
+    assert [new.finding.rule for new in comment.findings] == ["critical", "high"]
 
 
 GAP = "".join(f"line{n};\n" for n in range(10))

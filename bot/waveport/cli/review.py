@@ -8,7 +8,8 @@ from rich.console import Console
 from waveport.cli.workspace import Workspace, workspaces
 from waveport.findings import Severity
 from waveport.llm import Model
-from waveport.report.formats.terminal import open_console, print_finding, print_skipped
+from waveport.report.formats.terminal import one_line, open_console, print_finding, print_skipped
+from waveport.report.review.comment import exclude_offer
 from waveport.report.review.terminal import print_summary
 from waveport.results import RunResult
 from waveport.review.comments import MAX_COMMENTS
@@ -50,6 +51,8 @@ def print_comments(console: Console, workspace: Workspace, reviewed: Review) -> 
     for new in reviewed.problems[:MAX_COMMENTS]:
         content = reviewed.sides.head.content(new.finding.at.path)
         print_finding(console, workspace.relocated(new.anchored), content)
+        if offer := exclude_offer(new):
+            console.print(one_line(offer), end="\n\n")
     if left_out := len(reviewed.problems[MAX_COMMENTS:]):
         console.print(f"And {left_out:,} more, which `waveport scan` shows.\n")
     print_skipped(console, [replace(s, path=workspace.shown(s.path)) for s in reviewed.skipped])

@@ -10,7 +10,7 @@ from cyclopts import Parameter, validators
 
 from waveport.cli.batches import scan_files
 from waveport.cli.workspace import Workspace, workspaces
-from waveport.findings import Finding, Severity, Skipped, group_by_cause, worst_first
+from waveport.findings import Finding, Severity, Skipped, group_across_files, worst_first
 from waveport.project.project import Project
 from waveport.report.wording import counted, tally
 
@@ -61,7 +61,7 @@ def scan(
 
         fixed = 0
         for _ in range(MAX_FIX_PASSES):
-            applied, waiting = apply_fixes(result.findings)
+            applied, waiting = apply_fixes(part for f in result.findings for part in f.parts)
             fixed += applied
             result = _scan(targets, base, jobs) if applied else result
             if not waiting:
@@ -93,7 +93,7 @@ def _whole(workspace: Workspace, jobs: int | None) -> _Result:
     gpu_files = project.gpu_files(list(filter(scope.covers, tree.paths())))
     paths = sorted({*gpu_files, *scope.named})
     found = scan_files(project, tree, paths, scope.named, jobs)
-    return _Result(group_by_cause(found.findings), list(found.skipped), len(paths))
+    return _Result(group_across_files(found.findings), list(found.skipped), len(paths))
 
 
 def _added(workspace: Workspace, base: str) -> _Result:
@@ -124,7 +124,6 @@ def _print(result: _Result, format: Format, notes: bool) -> None:
         for line in annotations(sorted(shown, key=worst_first), result.skipped):
             print(line)
     else:
-        from waveport.port.rewrites import is_fixable
         from waveport.report.formats.terminal import open_console, print_finding, print_skipped
 
         console = open_console()
@@ -135,7 +134,7 @@ def _print(result: _Result, format: Format, notes: bool) -> None:
         print_skipped(console, result.skipped)
         found = tally(result.findings) or "no findings"
         advice = [f"Scanned {counted(result.files, 'file')}: {found}."]
-        if fixable := sum(map(is_fixable, shown)):
+        if fixable := sum(finding.is_fixable for finding in shown):
             advice.append(f"--fix mends {fixable:,}.")
         if len(shown) < len(result.findings):
             advice.append("--notes shows the notes.")

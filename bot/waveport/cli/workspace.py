@@ -99,6 +99,7 @@ class Workspace:
             causes=tuple(map(moved, finding.causes)),
             repeats=tuple(map(moved, finding.repeats)),
             fix=tuple(replace(edit, path=self.shown(edit.path)) for edit in finding.fix),
+            others=tuple(map(self.relocated, finding.others)),
         )
 
 

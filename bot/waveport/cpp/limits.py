@@ -1,8 +1,18 @@
-"""What one file may cost. Past a limit it is skipped, with the reason."""
+"""What one file, and one review, may cost. Past a limit a file is skipped, with the reason."""
 
+import mmap
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from threading import Event
+
+MIB = 2**20
 
 SECONDS_PER_FILE = 8.0
+BYTES_PER_FILE = 200 * MIB
 MAX_LINE_BYTES = 100_000
 MAX_MACRO_TOKENS = 100_000  # handled in expanding one function or condition
 MAX_ADDED_TOKENS = 30_000  # in all of a file, beyond what is ordinary for a macro's use
@@ -15,21 +25,47 @@ class UnanalysableError(Exception):
     """The message completes "skipped: …"."""
 
 
+class OverBudgetError(UnanalysableError):
+    """Other files have used up what this one needed."""
+
+
+class StoppedError(BaseException):
+    """Nobody waits for the result any more. Like an interrupt, it is no fault to be contained."""
+
+
 class Deadline:
     """Counts this thread's CPU time, so that a busy machine does not change the findings."""
 
-    def __init__(self, seconds: float = SECONDS_PER_FILE) -> None:
+    def __init__(self, seconds: float = SECONDS_PER_FILE, memory: int = BYTES_PER_FILE) -> None:
         self._seconds = seconds
+        self._memory = memory
         self._end = time.thread_time() + seconds
+        self._most_resident = _resident_bytes() + memory
+        self._next_reading = 0.0
         self._ticks = 0
         self._tokens = 0
 
     def passed(self) -> bool:
         return time.thread_time() > self._end
 
+    def used_much_memory(self) -> bool:
+        return _resident_bytes() > self._most_resident - self._memory * 3 // 4
+
+    def overrun(self) -> str:
+        """The limit that was passed, in words, if one was."""
+        now = time.thread_time()
+        if now > self._end:
+            return f"took longer than the limit of {self._seconds:g} seconds"
+        if now >= self._next_reading:
+            if _resident_bytes() > self._most_resident:
+                return f"needed more than the limit of {self._memory // MIB} MiB of memory"
+            self._next_reading = now + _SECONDS_BETWEEN_READINGS
+        return ""
+
     def check(self) -> None:
-        if self.passed():
-            raise UnanalysableError(f"took longer than the limit of {self._seconds:g} seconds")
+        check_budget()
+        if reason := self.overrun():
+            raise UnanalysableError(reason)
 
     def grow(self, tokens: int, source_bytes: int) -> None:
         """Counts what macros add to the code that is read, which costs far more than its text."""
@@ -42,3 +78,53 @@ class Deadline:
         self._ticks += 1
         if not self._ticks % 256:
             self.check()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For work that serves the whole project, which one file happens to ask for first."""
+        started, resident = time.thread_time(), _resident_bytes()
+        yield
+        self._end += time.thread_time() - started
+        self._most_resident += max(_resident_bytes() - resident, 0)
+
+
+_SECONDS_BETWEEN_READINGS = 0.02
+_budgets: ContextVar[tuple[Deadline, ...]] = ContextVar("budgets", default=())
+_stop: ContextVar[Event | None] = ContextVar("stop", default=None)
+
+
+@contextmanager
+def budget(seconds: float, memory: int) -> Iterator[None]:
+    """Bounds all the analysis in the block together, within any budget around it."""
+    token = _budgets.set((*_budgets.get(), Deadline(seconds, memory)))
+    try:
+        yield
+    finally:
+        _budgets.reset(token)
+
+
+@contextmanager
+def stopped_at_the_end() -> Iterator[None]:
+    """Analysis that the block has started, on any thread, raises `StoppedError` once it is left."""
+    stop = Event()
+    token = _stop.set(stop)
+    try:
+        yield
+    finally:
+        stop.set()
+        _stop.reset(token)
+
+
+def check_budget() -> None:
+    if (stop := _stop.get()) and stop.is_set():
+        raise StoppedError
+    for deadline in _budgets.get():
+        if reason := deadline.overrun():
+            raise OverBudgetError(f"the review {reason}")
+
+
+def _resident_bytes() -> int:
+    """Of the whole process. Only Linux tells it this cheaply; elsewhere memory has no limit."""
+    if sys.platform != "linux":
+        return 0
+    return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE

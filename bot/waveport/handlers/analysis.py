@@ -1,14 +1,18 @@
 """Handing a pull request to the analysis, off the event loop."""
 
-from collections.abc import Iterable, Mapping
+import asyncio
+from collections.abc import Coroutine, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from waveport.config import CONFIG_FILE
+from waveport.cpp.limits import stopped_at_the_end
 from waveport.findings import Skipped
 from waveport.github.api import Api
 from waveport.github.blobs import Blob
-from waveport.github.pulls import PullRequest, merge_base
+from waveport.github.errors import GitHubError
+from waveport.github.pulls import PullRequest, fetch_pull, merge_base
 from waveport.github.tree import Commits, CommitTree
 from waveport.handlers.services import Services
 from waveport.policy import Policy
@@ -22,6 +26,9 @@ MAX_CHANGED_BYTES = 8 * 2**20
 LARGE_BYTES = 2**20
 LARGE_FILES = 50
 LEFT_OUT = f"past the limit of {MAX_CHANGED_BYTES // 2**20} MiB of changed source for one review"
+POLL_SECONDS = 2.0  # between looks at a pull request whose review takes long
+
+T = TypeVar("T")
 
 
 def reads_code(files: Iterable[ChangedFile]) -> bool:
@@ -51,6 +58,29 @@ async def review_pull(
     review = await services.analyse(partial(review_change, change, policy), large=large)
     skipped = {*review.skipped, *(Skipped(path, LEFT_OUT) for path in left_out)}
     return replace(review, skipped=tuple(sorted(skipped)))
+
+
+async def while_current(api: Api, pull: PullRequest, work: Coroutine[None, None, T]) -> T | None:
+    """None if the pull request is closed or pushed to first. Its analysis then stops as well."""
+    with stopped_at_the_end():
+        task = asyncio.create_task(work)
+        try:
+            while not (await asyncio.wait([task], timeout=POLL_SECONDS))[0]:
+                if await _has_moved_on(api, pull):
+                    return None
+        finally:
+            task.cancel()
+    return task.result()
+
+
+async def _has_moved_on(api: Api, pull: PullRequest) -> bool:
+    if not pull.number:  # a merge group
+        return False
+    try:
+        now = await fetch_pull(api, pull.number)
+    except GitHubError:  # the review is not lost for that, and asks again when it is done
+        return False
+    return now is None or not now.is_open or now.head.sha != pull.head.sha
 
 
 def _sizes(

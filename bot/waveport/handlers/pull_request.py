@@ -14,7 +14,7 @@ from waveport.github.api import Api
 from waveport.github.checks import CheckRun, Checks, Origin, our_check_runs
 from waveport.github.errors import RefusedError
 from waveport.github.pulls import MERGE_GROUP, PullRequest, changed_files, fetch_pull
-from waveport.handlers.analysis import reads_code, review_pull
+from waveport.handlers.analysis import reads_code, review_pull, while_current
 from waveport.handlers.assessment import Assessment, Conversation, assess
 from waveport.handlers.events import Event
 from waveport.handlers.gpu.check import has_run, open_gpu_check
@@ -163,7 +163,8 @@ class _Visit:
         asked_again = self._rerun and not self.checks.opened_by_this_event(REVIEW_CHECK)
         if asked_again or (reads_code(files) and self.checks.latest(REVIEW_CHECK) is None):
             await self.checks.show(REVIEW_CHECK, words.reviewing())
-        review = await review_pull(self.api, self.pull, files, settings.policy, self.services)
+        reviewing = review_pull(self.api, self.pull, files, settings.policy, self.services)
+        review = await while_current(self.api, self.pull, reviewing)
         # An earlier try may have opened the runner's check, and failed before it started a run.
         moved = reads_code(files) and await self._superseded(self.checks.unfinished)
         return None if moved else review

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from waveport.findings import Finding, Location, Severity
 
 MAX_OTHER_PLACES = 5
+MAX_LISTED_PLACES = 60  # where a list has room of its own
 
 
 def counted(number: int, noun: str) -> str:
@@ -62,10 +63,13 @@ def place(location: Location) -> str:
 
 
 def other_places(
-    here: Location, others: Sequence[Location], quoted: Callable[[str], str] = str
+    here: Location,
+    others: Sequence[Location],
+    quoted: Callable[[str], str] = str,
+    limit: int = MAX_OTHER_PLACES,
 ) -> str:
     """As in "lines 9, 12 and mask.h:3". Each path passes through `quoted`."""
     lines = sorted({at.line for at in others if at.path == here.path} - {here.line})
     elsewhere = dict.fromkeys(quoted(place(at)) for at in sorted(others) if at.path != here.path)
     lead = "lines " if len(lines) > 1 else "line " if lines else ""
-    return lead + in_words([*map(str, lines), *elsewhere], MAX_OTHER_PLACES)
+    return lead + in_words([*map(str, lines), *elsewhere], limit)

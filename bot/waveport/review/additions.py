@@ -1,45 +1,23 @@
 """What a change adds: its new findings, each anchored on a line that it wrote."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 
-from waveport.findings import Finding, Location, Skipped, group_by_cause, worst_first
+from waveport.findings import Finding, Skipped
 from waveport.project.project import may_be_gpu_file
+from waveport.review.causes import NewFinding, anchor_of, new_findings
 from waveport.review.compare import added_findings
 from waveport.review.definitions import Definitions
 from waveport.review.exposed import exposed_findings
-from waveport.review.fingerprint import Fingerprint, digest, file_digest
 from waveport.review.scope import EVERYTHING, Scope
 from waveport.review.sides import ReviewSides
 from waveport.scan import scan
 from waveport.trees.change import ChangedFile
 
 MAX_INCLUDERS = 200
+_NO_BUDGET = nullcontext()
 _NEVER_INCLUDED = (".cu", ".hip")
-
-
-@dataclass(frozen=True)
-class NewFinding:
-    finding: Finding
-    anchor: Location | None  # the effect if the change wrote it, else the cause, else None
-    identity: Fingerprint
-    absorbed: frozenset[str] = frozenset()  # the `cause` of others with the same anchor
-
-    @property
-    def fingerprint(self) -> str:
-        return str(self.identity)
-
-    @property
-    def anchored(self) -> Finding:
-        """The finding as seen from its anchor, with every other place as a related one."""
-        finding = self.finding
-        if self.anchor is None or self.anchor == finding.at:
-            return finding
-        causes = tuple(cause for cause in finding.causes if cause != self.anchor)
-        return replace(
-            finding, at=self.anchor, causes=causes, repeats=(finding.at, *finding.repeats)
-        )
 
 
 @dataclass(frozen=True)
@@ -53,7 +31,11 @@ class Additions:
     includers_left_out: int = 0
 
 
-def find_additions(sides: ReviewSides, scope: Scope = EVERYTHING) -> Additions:
+def find_additions(
+    sides: ReviewSides,
+    scope: Scope = EVERYTHING,
+    head_budget: AbstractContextManager[None] = _NO_BUDGET,
+) -> Additions:
     files = [
         file
         for file in sides.change.files
@@ -73,7 +55,8 @@ def find_additions(sides: ReviewSides, scope: Scope = EVERYTHING) -> Additions:
     includers, left_out = _untouched_includers(sides, headers, gone, changed)
 
     paths = [*changed, *includers]
-    after = scan(head, paths, scope.named)
+    with head_budget:
+        after = scan(head, paths, scope.named)
     new = list(after.findings)
     if new:
         faulty = {finding.at.path for finding in new}
@@ -84,7 +67,7 @@ def find_additions(sides: ReviewSides, scope: Scope = EVERYTHING) -> Additions:
         sides.head.load(faulty.union(changed))
         definitions = Definitions(sides, headers)
         traced = (
-            finding if _anchor(sides, finding) else definitions.with_written_cause(finding)
+            finding if anchor_of(sides, finding) else definitions.with_written_cause(finding)
             for finding in added_findings(sides, before.findings, new)
         )
         # Of a file whose base cannot be analysed, only the written lines are known to be new.
@@ -92,7 +75,7 @@ def find_additions(sides: ReviewSides, scope: Scope = EVERYTHING) -> Additions:
         new = [
             finding
             for finding in traced
-            if sides.base_path(finding.at.path) not in unknown or _anchor(sides, finding)
+            if sides.base_path(finding.at.path) not in unknown or anchor_of(sides, finding)
         ]
     new += exposed_findings(sides, changed, paths)
     new = [finding for finding in new if not _is_silenced_at_its_anchor(sides, finding)]
@@ -104,7 +87,7 @@ def find_additions(sides: ReviewSides, scope: Scope = EVERYTHING) -> Additions:
         if scope.covers(file.head_path or file.base_path or "")
     ]
     return Additions(
-        findings=tuple(n for n in _grouped(sides, new) if scope.covers(n.anchored.at.path)),
+        findings=tuple(n for n in new_findings(sides, new) if scope.covers(n.anchored.at.path)),
         skipped=tuple(sorted(s for s in after.skipped if scope.covers(s.path))),
         changed=tuple(filter(scope.covers, changed)),
         deleted=tuple(p for p in were_gpu if sides.head_path(p) is None and scope.covers(p)),
@@ -140,57 +123,5 @@ def _reached_by(
 
 def _is_silenced_at_its_anchor(sides: ReviewSides, finding: Finding) -> bool:
     """A comment says how to silence it on its own line, which may be a definition in a header."""
-    anchor = _anchor(sides, finding)
+    anchor = anchor_of(sides, finding)
     return anchor is not None and sides.head.ignores(finding.rule, anchor)
-
-
-def _anchor(sides: ReviewSides, finding: Finding) -> Location | None:
-    return next(filter(sides.changed_line, (finding.at, *finding.causes)), None)
-
-
-def _grouped(sides: ReviewSides, findings: Sequence[Finding]) -> tuple[NewFinding, ...]:
-    members: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
-    for finding in sorted(findings, key=worst_first):
-        members[finding.rule, finding.at.path, finding.cause_key].append(finding)
-    led = [
-        _lead(sides, group, members[group.rule, group.at.path, group.cause_key])
-        for group in group_by_cause(findings)
-    ]
-    # One changed line can break many functions and files, and is still one cause.
-    result: list[NewFinding] = []
-    on_line: dict[tuple[str, str, int], int] = {}
-    for new in sorted(led, key=lambda new: new.anchor != new.finding.at):
-        at = new.anchor or new.finding.at
-        index = on_line.setdefault((new.finding.rule, at.path, at.line), len(result))
-        if index < len(result) and at != new.finding.at:
-            result[index] = _merged(result[index], new)
-        else:
-            result.append(new)
-    return tuple(sorted(result, key=lambda new: worst_first(new.anchored)))
-
-
-def _merged(first: NewFinding, other: NewFinding) -> NewFinding:
-    kept, added = first.finding, other.finding
-    finding = replace(
-        kept,
-        severity=min(kept.severity, added.severity, key=lambda severity: severity.rank),
-        repeats=(*kept.repeats, added.at, *added.repeats),
-        fix=kept.fix if kept.fix == added.fix else (),
-    )
-    return replace(first, finding=finding, absorbed=first.absorbed | {other.identity.cause})
-
-
-def _lead(sides: ReviewSides, group: Finding, members: list[Finding]) -> NewFinding:
-    """Puts in front an effect that the change wrote, or failing that one whose cause it wrote."""
-    lead = min(members, key=lambda m: (not sides.changed_line(m.at), not _anchor(sides, m)))
-    anchor = _anchor(sides, lead)
-    repeats = tuple(at for at in (group.at, *group.repeats) if at != lead.at)
-    path = (anchor or lead.at).path
-    lines = sorted(sides.head.surroundings(anchor or lead.at).elements())
-    identity = Fingerprint(
-        file=file_digest(sides.base_path(path) or path),
-        cause=digest(lead.rule, lead.cause_key),
-        code=digest(lead.rule, *map(" ".join, lines)),
-    )
-    finding = replace(lead, severity=group.severity, repeats=repeats, fix=group.fix)
-    return NewFinding(finding, anchor, identity)

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from pydantic import BaseModel, Field
 
 from waveport.llm import Model, NoAnswerError
-from waveport.review.additions import NewFinding
+from waveport.review.causes import NewFinding
 from waveport.review.explanation import ALL_CLEAR, Unexplained, evidence, names_what_is_absent
 from waveport.review.review import Review
 

@@ -1,10 +1,11 @@
 """Which line comments should stand on a change, against those that already do."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from waveport.findings import Edit, edits_overlap
-from waveport.review.additions import NewFinding
+from waveport.review.causes import NewFinding
 from waveport.review.fingerprint import Fingerprint, file_digest
 from waveport.review.review import Review
 from waveport.review.sides import ReviewSides
@@ -23,9 +24,12 @@ class PlannedComment:
     line: int
     start_line: int | None = None  # None for a single line
     suggestion: Suggestion | None = None  # replaces the comment's lines
-    also_fixes: tuple[str, ...] = ()  # other rules whose fixes the suggestion includes
-    fixed_with: str = ""  # the rule whose suggestion includes this fix
-    patch: tuple[Suggestion, ...] = ()  # a fix that cannot be a suggestion
+    patch: tuple[Suggestion, ...] = ()  # a fix that cannot be a suggestion, or mends only a part
+    also_about: tuple[NewFinding, ...] = ()  # the other findings on its lines
+
+    @property
+    def findings(self) -> tuple[NewFinding, ...]:
+        return self.about, *self.also_about
 
     @property
     def fingerprint(self) -> str:
@@ -45,7 +49,7 @@ def plan_comments(review: Review, posted: Iterable[str] = (), fixed: Iterable[st
     effect of its cause gets a comment of its own, since the old one points at mended lines.
     """
     known = set(filter(None, map(Fingerprint.parse, posted)))
-    codes = {new.identity.code for new in review.problems}
+    codes = {each.code for new in review.problems for each in new.identities}
     closed = {old for old in map(Fingerprint.parse, fixed) if old and old.code not in codes}
     said, standing = _recognise(review, known - closed)
     commentable = [
@@ -54,7 +58,7 @@ def plan_comments(review: Review, posted: Iterable[str] = (), fixed: Iterable[st
     fresh = [comment for new, comment in commentable[:MAX_COMMENTS] if new not in said]
     unread = {_file(review.sides, skipped.path) for skipped in review.skipped}
     gone = frozenset(str(old) for old in known - standing if old.file not in unread)
-    return Plan(_with_fixes(review.sides, fresh), gone)
+    return Plan(_one_for_each_line(review.sides, fresh), gone)
 
 
 def without(review: Review, dismissed: Iterable[str]) -> Review:
@@ -74,27 +78,31 @@ def _recognise(review: Review, known: set[Fingerprint]) -> tuple[set[NewFinding]
         new: {_file(sides, at.path) for at in (new.finding.at, *new.finding.related)}
         for new in (review.problems if known else ())
     }
-    pairs = [
-        (new, old)
-        for new, its_files in files.items()
-        for old in known
-        if (old.cause == new.identity.cause or old.cause in new.absorbed) and old.file in its_files
-    ]
+    by_cause: dict[str, list[Fingerprint]] = defaultdict(list)
+    for old in known:
+        by_cause[old.cause].append(old)
+    pairs = []
+    for new, its_files in files.items():
+        namesakes = (old for each in new.identities for old in by_cause[each.cause])
+        pairs += [(new, old) for old in namesakes if old.file in its_files]
+        pairs += [(new, old) for cause in new.common_causes for old in by_cause[cause]]
     said, standing = {new for new, _ in pairs}, {old for _, old in pairs}
     # What remains may have been renamed since: its variable, or the file, or it moved to another.
-    unsaid = [new for new in files if new not in said] if known - standing else []
+    unsaid = [new for new in files if new not in said or new.absorbed] if known - standing else []
     present = {_file(sides, path) for path in sides.head.tree.paths()} if unsaid else set()
     for new in unsaid:
         in_added_file = sides.base_path(new.anchored.at.path) is None
         for old in sorted(known - standing, key=str):
-            same_cause, same_code = old.cause == new.identity.cause, old.code == new.identity.code
+            same_cause = any(old.cause == each.cause for each in new.identities)
+            same_code = any(old.code == each.code for each in new.identities)
             file_renamed = in_added_file and old.file not in present
             if (same_code and (same_cause or old.file in files[new])) or (
                 file_renamed and (same_code or same_cause)
             ):
                 said.add(new)
                 standing.add(old)
-                break
+                if not new.absorbed:
+                    break
     return said, standing
 
 
@@ -107,37 +115,49 @@ def _bare_comment(sides: ReviewSides, new: NewFinding) -> PlannedComment | None:
     return PlannedComment(new, new.anchor.path, line)
 
 
-def _with_fixes(sides: ReviewSides, comments: list[PlannedComment]) -> tuple[PlannedComment, ...]:
-    """GitHub applies one suggestion a line, so fixes that share one go into the worst's comment."""
-    result = list(comments)
-    offers: dict[int, set[Edit]] = {}  # by the comment that carries them
-    for index, comment in enumerate(comments):
-        finding = comment.about.finding
-        if not finding.fix:
-            continue
-        own = _suggestion(sides, comment, set(finding.fix))
-        sharing = [i for i in offers if own and _share_a_line(result[i].suggestion, own)]
-        if own and not sharing:
-            offers[index] = set(finding.fix)
-            result[index] = _suggesting(comment, own)
-            continue
-        if len(sharing) == 1:
-            (first,) = sharing
-            edits = offers[first].union(finding.fix)
-            if joint := _suggestion(sides, comments[first], edits):
-                offers[first] = edits
-                also_fixes = (*result[first].also_fixes, finding.rule)
-                result[first] = replace(_suggesting(comments[first], joint), also_fixes=also_fixes)
-                result[index] = replace(comment, fixed_with=comments[first].about.finding.rule)
-                continue
-        if len(finding.fix) <= MAX_SHOWN_EDITS:
-            content = sides.head.content(finding.at.path)
-            result[index] = replace(comment, patch=rewrites(content, finding.fix))
-    return tuple(result)
+def _one_for_each_line(
+    sides: ReviewSides, comments: list[PlannedComment]
+) -> tuple[PlannedComment, ...]:
+    """GitHub applies one suggestion a line, so findings that share one join the worst's comment."""
+    joined: list[PlannedComment] = []
+    for comment in comments:
+        lines = _lines(sides, comment)
+        for index, earlier in enumerate(joined):
+            if earlier.path == comment.path and not lines.isdisjoint(_lines(sides, earlier)):
+                joined[index] = replace(earlier, also_about=(*earlier.also_about, comment.about))
+                break
+        else:
+            joined.append(comment)
+    return tuple(_with_fix(sides, comment) for comment in joined)
+
+
+def _lines(sides: ReviewSides, comment: PlannedComment) -> set[int]:
+    """Those that its findings stand on, and that their suggestions would replace."""
+    lines: set[int] = set()
+    for new in comment.findings:
+        assert new.anchor
+        line = sides.changed_line(new.anchor) or comment.line
+        own = _suggestion(sides, replace(comment, line=line), set(new.finding.fix))
+        lines.update(range(own.line, own.end_line + 1) if own else [line])
+    return lines
+
+
+def _with_fix(sides: ReviewSides, comment: PlannedComment) -> PlannedComment:
+    """A suggestion must leave its lines right, so it needs a fix for each finding on them."""
+    fixes = [new.finding.fix for new in comment.findings]
+    edits = {edit for fix in fixes for edit in fix}
+    if all(fixes) and (lines := _suggestion(sides, comment, edits)):
+        start_line = lines.line if lines.line < lines.end_line else None
+        return replace(comment, line=lines.end_line, start_line=start_line, suggestion=lines)
+    if edits_overlap(edits) or len({edit.path for edit in edits}) > 1:
+        edits = set(next(filter(None, fixes)))
+    if not 0 < len(edits) <= MAX_SHOWN_EDITS:
+        return comment
+    return replace(comment, patch=rewrites(sides.head.content(min(edits).path), edits))
 
 
 def _suggestion(sides: ReviewSides, comment: PlannedComment, edits: set[Edit]) -> Suggestion | None:
-    if any(edit.path != comment.path for edit in edits) or edits_overlap(edits):
+    if {edit.path for edit in edits} != {comment.path} or edits_overlap(edits):
         return None
     content = sides.head.content(comment.path)
     first, last = edited_lines(content, edits)
@@ -149,17 +169,3 @@ def _suggestion(sides: ReviewSides, comment: PlannedComment, edits: set[Edit]) -
     lines = rewrite(content, edits, first, last)
     fits = sum(map(len, lines.after)) <= MAX_SUGGESTION_BYTES
     return lines if fits and lines.survives_posting else None
-
-
-def _suggesting(comment: PlannedComment, lines: Suggestion) -> PlannedComment:
-    start_line = lines.line if lines.line < lines.end_line else None
-    return replace(comment, line=lines.end_line, start_line=start_line, suggestion=lines)
-
-
-def _share_a_line(first: Suggestion | None, second: Suggestion) -> bool:
-    return (
-        first is not None
-        and first.path == second.path
-        and first.line <= second.end_line
-        and second.line <= first.end_line
-    )

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
 
+from waveport.cpp.shape import Tokens, shape, tokens
 from waveport.findings import Finding
-from waveport.review.shape import Tokens, shape, tokens
 from waveport.review.sides import ReviewSides
 from waveport.trees.diff import Block
 

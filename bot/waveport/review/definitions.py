@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from waveport.cpp.shape import tokens
 from waveport.findings import Finding, Location
-from waveport.review.shape import tokens
 from waveport.review.sides import ReviewSides
 
 MAX_STEPS = 4  # from one definition to those that it is made of

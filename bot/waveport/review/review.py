@@ -3,13 +3,18 @@
 from dataclasses import dataclass, field
 
 from waveport.config import CONFIG_FILE
+from waveport.cpp.limits import MIB, budget
 from waveport.findings import Effect, Severity, Skipped
 from waveport.policy import Policy
-from waveport.review.additions import NewFinding, find_additions
+from waveport.review.additions import find_additions
+from waveport.review.causes import NewFinding
 from waveport.review.facts import Facts, gather_facts
 from waveport.review.scope import EVERYTHING, Scope
 from waveport.review.sides import ReviewSides
 from waveport.trees.change import Change
+
+MAX_SECONDS = 180.0  # of CPU time
+MAX_BYTES = 600 * MIB
 
 
 @dataclass(frozen=True)
@@ -55,13 +60,16 @@ def review_change(
     change: Change, policy: Policy, scope: Scope = EVERYTHING, config_path: str = CONFIG_FILE
 ) -> Review:
     sides = ReviewSides(change, policy)
-    additions = find_additions(sides, scope)
+    with budget(MAX_SECONDS, MAX_BYTES):
+        # The rest is for the base, and for describing the files that the scan did get through.
+        additions = find_additions(sides, scope, budget(MAX_SECONDS / 2, MAX_BYTES * 2 // 3))
+        facts = gather_facts(sides, additions, config_path)
     return Review(
         findings=additions.findings,
         skipped=additions.skipped,
         gpu_files=(*additions.changed, *additions.deleted, *additions.includers),
         includers_left_out=additions.includers_left_out,
-        facts=gather_facts(sides, additions, config_path),
+        facts=facts,
         policy=policy,
         sides=sides,
     )

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from waveport.cpp.outline import FunctionSpan, Outline
+from waveport.cpp.shape import Tokens, shape, tokens
 from waveport.findings import Location, Skipped
 from waveport.policy import Policy
 from waveport.project.project import Project
-from waveport.review.shape import Tokens, shape, tokens
 from waveport.trees.change import Change
 from waveport.trees.diff import split_lines
 from waveport.trees.sides import Sides

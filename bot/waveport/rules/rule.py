@@ -27,6 +27,7 @@ class Report:
     hint: str
     label: str = ""
     key: str | None = None  # reports with one key have one cause; by default, the function's name
+    common: str = ""  # reports that share this have one cause, whichever files they are in
     causes: Sequence[Cause] = ()
     fix: Sequence[Edit] = ()
     severity: Severity | None = None  # this and the next: where it differs from its rule's

@@ -74,10 +74,17 @@ class Repository:
                 f"{ref} and HEAD share no commit; in a shallow clone, run `git fetch --unshallow`"
             ) from None
 
-    def history(self, count: int) -> list[Commit]:
-        """Newest first, along first parents. The cut end of a shallow clone is left out."""
-        head = self.resolve("HEAD")
-        log = self.run("rev-list", "--first-parent", f"-n{count}", "--format=%H %P%x00%s", head)
+    def history(self, count: int | None, revisions: str = "HEAD") -> list[Commit]:
+        """Newest first, along first parents. The cut end of a shallow clone is left out.
+
+        `revisions` is a commit, or a range such as `v1.2..main`.
+        """
+        start, dots, end = revisions.rpartition("..")
+        tips = [self.resolve(end or "HEAD")]
+        if dots:
+            tips.append("^" + self.resolve(start.removesuffix(".") or "HEAD"))
+        options = "--first-parent", f"-n{count or -1}", "--encoding=UTF-8", "--format=%H %P%x00%s"
+        log = self.run("rev-list", *options, *tips)
         commits = []
         for line in log.decode(errors="replace").split("\n")[1::2]:
             hashes, subject = line.split("\0", 1)

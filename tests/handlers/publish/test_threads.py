@@ -117,7 +117,9 @@ def test_our_comments_are_found_behind_a_page_of_others(github):
 
 
 def test_at_most_twenty_comments_stand_however_often_it_runs(github):
-    pr = github.open_pull_request({f"k{index}.cu": NARROW_BALLOT for index in range(23)})
+    pr = github.open_pull_request(
+        {f"k{n}.cu": NARROW_BALLOT.replace("(keep)", f"(i > {n})") for n in range(23)}
+    )
     pr.rerun(pr.checks[REVIEW])
     assert len(pr.threads) == 20
     assert "23 new findings" in pr.summary
@@ -187,3 +189,12 @@ def test_any_history_with_failing_writes_and_repeated_events_ends_the_same(githu
         github.calls.clear()
         github.redeliver(chance.choice([d for d in github.deliveries if d.event == "pull_request"]))
         assert github.writes == []
+
+
+def test_a_comment_on_two_findings_is_resolved_with_the_last_of_them(github):
+    ptx = ' asm("bar.sync 0;");'
+    pr = github.open_pull_request({"k.cu": NARROW_BALLOT.replace("(keep);", f"(keep);{ptx}")})
+    pr.push({"k.cu": WIDE_BALLOT.replace("(keep);", f"(keep);{ptx}")})
+    assert resolved(pr) == [False]
+    pr.push({"k.cu": WIDE_BALLOT})
+    assert resolved(pr) == [True]

@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from waveport.findings import Finding, Location, Severity
 from waveport.report.review.comment import comment_body, fingerprint_in, review_body
-from waveport.review.additions import NewFinding
+from waveport.review.causes import NewFinding
 from waveport.review.comments import PlannedComment
 from waveport.review.fingerprint import Fingerprint
 from waveport.review.suggestion import Suggestion

@@ -137,7 +137,7 @@ def test_the_check_names_what_it_skipped():
 
 
 def test_a_flood_of_findings_fits_and_keeps_its_facts():
-    files = {f"{'é' * 60}/{n}.cu": kernel(f"k{n}", SHUFFLE) for n in range(60)}
+    files = {f"{'é' * 60}/{n}.cu": NARROW_BALLOT.replace("> 0", f"> {n}") for n in range(60)}
     body = summary_body(reviewed({}, files), blob_url=BLOBS)
     assert len(body.encode()) < MAX_BODY_BYTES
     assert "<details><summary>55 more</summary>" in body

@@ -19,7 +19,13 @@ from waveport.github.errors import RefusedError
 from waveport.github.pulls import PullRequest
 from waveport.handlers.publish.memory import Memory, recall, remember
 from waveport.handlers.publish.replies import Receipt, is_marked, receipts_in
-from waveport.report.review.comment import comment_body, fingerprint_in, review_body, rule_in
+from waveport.report.review.comment import (
+    comment_body,
+    fingerprint_in,
+    fingerprints_in,
+    review_body,
+    rule_in,
+)
 from waveport.review.comments import Plan, plan_comments
 from waveport.review.review import Review
 
@@ -47,8 +53,10 @@ class Threads:
 
     @property
     def dismissed(self) -> frozenset[str]:
-        """Fingerprints."""
-        return frozenset(receipt.dismisses for receipt in self.receipts if receipt.dismisses)
+        """Fingerprints. A receipt names a comment's first, and stands for all of them."""
+        leads = frozenset(receipt.dismisses for receipt in self.receipts if receipt.dismisses)
+        bodies = (body for body in self.findings.values() if fingerprint_in(body) in leads)
+        return leads.union(*map(fingerprints_in, bodies))
 
 
 async def publish_threads(
@@ -62,14 +70,14 @@ async def publish_threads(
     all_files_listed: bool,
 ) -> Published:
     memory = recall(summary.body)[1] if summary else Memory()
-    on_github = list(filter(None, map(fingerprint_in, threads.findings.values())))
+    on_github = [each for body in threads.findings.values() for each in fingerprints_in(body)]
     posted = list(dict.fromkeys([*memory.posted, *on_github]))
     plan = plan_comments(review, posted, memory.fixed)
     accepted = await _post(api, pull, plan)
     if accepted:
-        posted += (comment.fingerprint for comment in plan.comments)
-        for comment in plan.comments:
-            count(comment.about.finding.rule, "posted")
+        for new in (new for comment in plan.comments for new in comment.findings):
+            posted.append(new.fingerprint)
+            count(new.finding.rule, "posted")
     was_fixed = frozenset(memory.fixed)
     # A file that was skipped tells nothing new: what was fixed in it counts as fixed still.
     all_read = replace(review, skipped=())
@@ -80,7 +88,7 @@ async def publish_threads(
     if summary and was_fixed - fixed:
         await _forget_fixes(api, pull, summary, still_fixed=fixed)
     try:
-        await _settle(api, pull, fixed - was_fixed, standing=frozenset(on_github) - unseen)
+        await _settle(api, pull, fixed - was_fixed, fixed, frozenset(on_github) - unseen)
     except RefusedError as error:
         log.warning("%s#%d: threads left as they are: %s", api.repository, pull.number, error)
         fixed &= was_fixed
@@ -118,9 +126,13 @@ async def _forget_fixes(
 
 
 async def _settle(
-    api: Api, pull: PullRequest, gone: frozenset[str], standing: frozenset[str]
+    api: Api,
+    pull: PullRequest,
+    gone: frozenset[str],
+    fixed: frozenset[str],
+    standing: frozenset[str],
 ) -> None:
-    """Resolves a thread only as its finding goes, and reopens only what we resolved.
+    """Resolves a thread only as its last finding goes, and reopens only what we resolved.
 
     So a person has the last word. Reopening does not go by the memory, which lacks a fix where the
     job that resolved the thread was cut off.
@@ -128,8 +140,8 @@ async def _settle(
     if not gone and not standing:
         return
     for thread in await our_threads(api, pull.number):
-        fingerprint = fingerprint_in(thread.body)
-        if fingerprint in gone and not thread.resolved:
+        its = set(fingerprints_in(thread.body))
+        if its & gone and its <= fixed and not thread.resolved:
             await set_resolved(api, thread, True)
-        elif fingerprint in standing and thread.resolved and not thread.resolved_by_another:
+        elif its & standing and thread.resolved and not thread.resolved_by_another:
             await set_resolved(api, thread, False)

@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterable
 
 from waveport.findings import Finding, Location, Skipped
-from waveport.port.rewrites import is_fixable
 
 
 def findings_json(findings: Iterable[Finding], skipped: Iterable[Skipped]) -> str:
-    document = {
-        "version": 1,
+    return json.dumps({"version": 1, **findings_document(findings, skipped)}, indent=2)
+
+
+def findings_document(findings: Iterable[Finding], skipped: Iterable[Skipped]) -> dict[str, object]:
+    return {
         "findings": [
             {
                 **_place(finding.at),
@@ -18,14 +20,13 @@ def findings_json(findings: Iterable[Finding], skipped: Iterable[Skipped]) -> st
                 "title": finding.title,
                 "message": finding.message,
                 "hint": finding.hint,
-                "fixable": is_fixable(finding),
+                "fixable": finding.is_fixable,
                 "related": _related(finding),
             }
             for finding in findings
         ],
         "skipped": [{"path": each.path, "reason": each.reason} for each in skipped],
     }
-    return json.dumps(document, indent=2)
 
 
 def _related(finding: Finding) -> list[dict[str, str | int]]:

@@ -5,10 +5,11 @@ import os
 from base64 import b64encode
 from collections.abc import Sequence
 from importlib.metadata import version
+from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
-from waveport.findings import Finding, Location, Severity, Skipped
+from waveport.findings import Edit, Finding, Location, Severity, Skipped
 from waveport.report.rule_reference import rule_section
 from waveport.rules.catalogue import RULES
 
@@ -67,17 +68,22 @@ def _result(finding: Finding, rule_index: int) -> Json:
         "relatedLocations": [{"id": n, **_location(at)} for n, at in enumerate(finding.related)],
         "properties": {"severity": finding.severity.value},
     }
-    if finding.fix:
-        replacements = [
-            {
-                "deletedRegion": {"byteOffset": edit.start, "byteLength": edit.end - edit.start},
-                "insertedContent": {"binary": b64encode(edit.text.encode("latin-1")).decode()},
-            }
-            for edit in sorted(finding.fix, reverse=True)  # so that none shifts the next
+    if edits := finding.whole_fix:
+        # From the end, so that no edit shifts the next.
+        by_file = groupby(sorted(edits, reverse=True), lambda edit: edit.path)
+        changes = [
+            {"artifactLocation": _artifact(path), "replacements": [*map(_replacement, its)]}
+            for path, its in by_file
         ]
-        change = {"artifactLocation": _artifact(finding.fix[0].path), "replacements": replacements}
-        result["fixes"] = [{"description": _message(finding.hint), "artifactChanges": [change]}]
+        result["fixes"] = [{"description": _message(finding.hint), "artifactChanges": changes}]
     return result
+
+
+def _replacement(edit: Edit) -> Json:
+    return {
+        "deletedRegion": {"byteOffset": edit.start, "byteLength": edit.end - edit.start},
+        "insertedContent": {"binary": b64encode(edit.text.encode("latin-1")).decode()},
+    }
 
 
 def _location(at: Location) -> Json:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from waveport.findings import Finding, Location, Severity, Skipped
 from waveport.report.markdown import printable, shortened
-from waveport.report.wording import other_places, place
+from waveport.report.wording import MAX_LISTED_PLACES, other_places, place
 from waveport.review.suggestion import rewrites
 
 MAX_CAUSES = 3
@@ -57,9 +57,10 @@ def print_finding(console: Console, finding: Finding, content: bytes) -> None:
         lines += Text.assemble((margin + arrow, _FRAME), address), Text(f"{margin} |", _FRAME)
         lines += _excerpt([first, *rest], finding.at, style, gutter)
     lines.append(Text(f"{margin} |", _FRAME))
+    unshown = [at for at in finding.repeats if at not in places]
     remarks = {
         "why": finding.message,
-        "also at": other_places(finding.at, [at for at in finding.repeats if at not in places]),
+        "also at": other_places(finding.at, unshown, limit=MAX_LISTED_PLACES),
         "fix": finding.hint,
     }
     width = min(console.width, PROSE_WIDTH) if console.is_terminal else PROSE_WIDTH

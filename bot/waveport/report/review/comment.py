@@ -5,7 +5,16 @@ from collections.abc import Iterable, Sequence
 
 from waveport.findings import Location
 from waveport.report.markdown import capped, code, fenced, prose, shortened, verbatim
-from waveport.report.wording import new_findings, other_places
+from waveport.report.wording import (
+    MAX_LISTED_PLACES,
+    MAX_OTHER_PLACES,
+    exclude_line,
+    new_findings,
+    other_places,
+    place,
+    some,
+)
+from waveport.review.causes import NewFinding
 from waveport.review.comments import PlannedComment
 from waveport.review.fingerprint import PATTERN
 from waveport.review.suggestion import Suggestion
@@ -14,45 +23,62 @@ from waveport.rules.catalogue import RULES, Rule
 MAX_TEXT_CHARACTERS = 1_500
 MAX_PATCH_CHARACTERS = 4_000
 MAX_CAUSES = 4
+MAX_FINDINGS = 5  # told in full in one comment
+MAX_PATH_CHARACTERS = 300
 
-_MARKER = re.compile(rf"<!-- waveport:finding v1 ({PATTERN}) -->")
+_MARKER = re.compile(rf"<!-- waveport:finding v1 ({PATTERN}) -->\r?\n?")
+
+
+def fingerprints_in(body: str) -> list[str]:
+    """Only markers at the very start count, where no quoted text can stand."""
+    found, position = [], 0
+    while match := _MARKER.match(body, position):
+        found.append(match[1])
+        position = match.end()
+    return found
 
 
 def fingerprint_in(body: str) -> str | None:
-    """Only a marker at the very start counts, where no quoted text can stand."""
-    match = _MARKER.match(body)
-    return match[1] if match else None
+    """Of the finding that leads a line comment."""
+    return next(iter(fingerprints_in(body)), None)
 
 
 def rule_in(body: str) -> str | None:
-    """The rule that a line comment is about. The footer comes after any quoted code."""
-    rules: list[str] = re.findall(r"waveport: ignore\[([a-z0-9-]+)\]", body)
+    """The rule that leads a line comment. The footer comes after any quoted code."""
+    rules: list[str] = re.findall(r"waveport: ignore\[([a-z0-9-]+)[\],]", body)
     return rules[-1] if rules else None
 
 
 def comment_body(comment: PlannedComment) -> str:
-    finding = comment.about.finding
-    title, message, hint = (
-        prose(shortened(words, MAX_TEXT_CHARACTERS))
-        for words in (finding.title, finding.message, finding.hint)
-    )
-    message = f"{message} {_other_places(comment)}".rstrip()
+    rules = list(dict.fromkeys(new.finding.rule for new in comment.findings))
+    named = ", ".join(rules)
     footer = (
-        f"{finding.rule} · {finding.severity}"
-        f" · silence with {code(f'// waveport: ignore[{finding.rule}]')}"
+        f"{named} · {comment.about.finding.severity}"
+        f" · silence with {code(f'// waveport: ignore[{named}]')}"
     )
+    markers = "".join(f"<!-- waveport:finding v1 {n.fingerprint} -->\n" for n in comment.findings)
     paragraphs = (
-        f"<!-- waveport:finding v1 {comment.fingerprint} -->\n**{title}**\n{message}",
-        f"**Fix:** {hint}" if hint else "",
+        *(paragraph for new in comment.findings[:MAX_FINDINGS] for paragraph in _finding(new)),
         _fix(comment),
-        _why(RULES[finding.rule]),
+        next(filter(None, map(exclude_offer, comment.findings)), ""),
+        _every_place(comment.about),
+        _why([RULES[rule] for rule in rules]),
         f"<sub>{footer}</sub>",
     )
-    return capped("\n\n".join(filter(None, paragraphs)))
+    return capped(markers + "\n\n".join(filter(None, paragraphs)))
 
 
 def review_body(comments: Sequence[PlannedComment]) -> str:
-    return f"{new_findings(comment.about.finding for comment in comments)}."
+    return f"{new_findings(new.finding for each in comments for new in each.findings)}."
+
+
+def exclude_offer(new: NewFinding) -> str:
+    if not new.may_be_nvidia_only or len(new.finding.at.path) > MAX_PATH_CHARACTERS:
+        return ""
+    return (
+        f"If AMD never builds this file, add {code(exclude_line(new.finding.at.path))} to "
+        "`waveport.toml` instead. That applies once it is merged."
+    )
 
 
 def patch_text(rewrites: Sequence[Suggestion]) -> str:
@@ -64,28 +90,58 @@ def patch_text(rewrites: Sequence[Suggestion]) -> str:
     return "\n".join(lines)
 
 
+def _finding(new: NewFinding) -> tuple[str, str]:
+    finding = new.finding
+    title, message, hint = (
+        prose(shortened(words, MAX_TEXT_CHARACTERS))
+        for words in (finding.title, finding.message, finding.hint)
+    )
+    return f"**{title}**\n{message} {_other_places(new)}".rstrip(), hint and f"**Fix:** {hint}"
+
+
 def _fix(comment: PlannedComment) -> str:
+    findings = [new.finding for new in comment.findings]
     if comment.suggestion:
         lines = comment.suggestion.after
         block = verbatim(b"\n".join(lines).decode() if lines else None, "suggestion")
-        others = ", ".join(dict.fromkeys(comment.also_fixes))
-        return f"{block}\n\nThis also fixes {others} here." if others else block
-    if comment.fixed_with:
-        return f"The suggestion for {comment.fixed_with} on these lines includes this fix."
-    patch = patch_text(comment.patch)
-    return fenced(patch, "diff") if 0 < len(patch) <= MAX_PATCH_CHARACTERS else ""
+    elif 0 < len(patch := patch_text(comment.patch)) <= MAX_PATCH_CHARACTERS:
+        block = fenced(patch, "diff")
+    else:
+        return ""
+    mended = [finding.rule for finding in findings if finding.fix]
+    if 0 < len(mended) < len(findings):
+        return f"This mends only {', '.join(dict.fromkeys(mended))}:\n\n{block}"
+    if all(part.fix == finding.fix for finding in findings for part in finding.others):
+        return block
+    if all(finding.whole_fix for finding in findings):
+        return f"{block}\n\n`waveport scan --fix` mends the other places too."
+    return f"{block}\n\nThat leaves the other places to mend."
 
 
-def _why(rule: Rule) -> str:
-    return f"<details><summary>Why</summary>\n\n{prose(rule.explanation)}\n\n</details>"
+def _every_place(new: NewFinding) -> str:
+    """Where there are too many to name in a sentence."""
+    places = list(dict.fromkeys(map(place, sorted(new.anchored.repeats))))
+    if len(places) <= MAX_OTHER_PLACES:
+        return ""
+    listed = some(
+        [code(shortened(each, MAX_PATH_CHARACTERS)) for each in places], MAX_LISTED_PLACES
+    )
+    return f"<details><summary>All {len(places):,} other places</summary>\n\n{listed}\n\n</details>"
 
 
-def _other_places(comment: PlannedComment) -> str:
-    finding = comment.about.finding
-    anchor = comment.about.anchor or finding.at
+def _why(rules: Sequence[Rule]) -> str:
+    explanations = "\n\n".join(prose(rule.explanation) for rule in rules)
+    return f"<details><summary>Why</summary>\n\n{explanations}\n\n</details>"
+
+
+def _other_places(new: NewFinding) -> str:
+    finding = new.finding
+    anchor = new.anchor or finding.at
 
     def named(locations: Iterable[Location]) -> str:
-        return other_places(anchor, [*locations], lambda name: code(shortened(name, 300)))
+        return other_places(
+            anchor, [*locations], lambda name: code(shortened(name, MAX_PATH_CHARACTERS))
+        )
 
     if anchor != finding.at:
         effects = named((finding.at, *finding.repeats))

@@ -17,7 +17,7 @@ from waveport.report.review.fact_lines import (
 )
 from waveport.report.review.kernels import as_estimate, kernels_table
 from waveport.report.wording import counted, in_words
-from waveport.review.additions import NewFinding
+from waveport.review.causes import NewFinding
 from waveport.review.explanation import Explanation, Unexplained
 from waveport.review.kernels import changed_kernels
 from waveport.review.review import Review
