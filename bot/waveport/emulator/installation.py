@@ -60,30 +60,42 @@ class BuiltRuntime:
     folder: Path
     gpu: Gpu
     portable_switch: bool
+    shared: bool = False  # for shared libraries
+
+    @property
+    def code_flags(self) -> tuple[str, ...]:
+        # nvcc and clang look names up in templates later than g++ does.
+        return ("-fPIC", "-fpermissive") if self.shared else ()
 
     @property
     def runtime(self) -> Path:
+        if self.shared:
+            return self.folder / "shared-runtime.o"
         return self.folder / ("portable-runtime.o" if self.portable_switch else "runtime.o")
 
     @property
     def prelude(self) -> Path:
-        return self.folder / f"prelude{self.gpu.wave}-{'amd' if self.gpu.target else 'nvidia'}.h"
+        vendor, kind = "amd" if self.gpu.target else "nvidia", "-shared" if self.shared else ""
+        return self.folder / f"prelude{self.gpu.wave}-{vendor}{kind}.h"
 
     @property
     def flags(self) -> list[str]:
         folders = (self.folder / "include", self.folder / "forwarding")
         includes = [f"-isystem{folder}" for folder in folders]
         vendor = ["-DWAVEPORT_AMD"] if self.gpu.target else []
-        return [*KERNEL_FLAGS, f"-DWAVEPORT_EMULATOR={self.gpu.wave}", *vendor, *includes]
+        width = f"-DWAVEPORT_EMULATOR={self.gpu.wave}"
+        return [*KERNEL_FLAGS, *self.code_flags, width, *vendor, *includes]
 
     def environment(self, compiler: Compiler, scratch: Path) -> BuildEnvironment:
         flags = (*self.flags, "-fpch-preprocess", "-include", os.fspath(self.prelude))
-        return BuildEnvironment(compiler, flags, self.runtime, scratch)
+        return BuildEnvironment(compiler, flags, self.runtime, scratch, self.code_flags)
 
 
-def install(compiler: Compiler, cache: Path, gpu: Gpu, *, portable_switch: bool) -> BuiltRuntime:
-    installation = BuiltRuntime(cache.absolute() / f"emulator-{identity()}", gpu, portable_switch)
-    folder = installation.folder
+def install(
+    compiler: Compiler, cache: Path, gpu: Gpu, *, portable_switch: bool, shared: bool = False
+) -> BuiltRuntime:
+    folder = cache.absolute() / f"emulator-{identity()}"
+    installation = BuiltRuntime(folder, gpu, portable_switch, shared)
     folder.mkdir(parents=True, exist_ok=True)
     steps = {
         "headers": _write_headers,
@@ -117,7 +129,8 @@ def _precompile_prelude(compiler: Compiler, installation: BuiltRuntime) -> None:
 
 def _compile_runtime(compiler: Compiler, installation: BuiltRuntime) -> None:
     switch = ["-DWAVEPORT_PORTABLE_SWITCH"] if installation.portable_switch else []
-    flags = [*_RUNTIME_FLAGS, *switch]
+    shared = ["-fPIC", "-fno-semantic-interposition"] if installation.shared else []
+    flags = [*_RUNTIME_FLAGS, *switch, *shared]
     source = PACKAGE / "runtime/runtime.cpp"
     compiler.build_own(*flags, f"-I{PACKAGE / 'include'}", "-c", source, "-o", installation.runtime)
 

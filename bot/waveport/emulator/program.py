@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
+from typing import Literal
 
 from waveport.emulator import fallbacks, passes, unmodelled
 from waveport.emulator.assembly import called, place_pauses
@@ -20,6 +21,9 @@ _REFUSAL = re.compile(rb":\d+: [ -~]*(?:cannot be emulated|is not in the emulato
 _MOST_CUTS = 12
 _EPILOGUE = Path(__file__).parent / "include/waveport/epilogue.h"
 
+# A relocatable object's kernels may call device functions of another, as with nvcc's -rdc.
+Kind = Literal["program", "object", "relocatable"]
+
 
 @dataclass(frozen=True)
 class BuildEnvironment:
@@ -27,6 +31,7 @@ class BuildEnvironment:
     flags: Sequence[str]
     runtime: Path
     scratch: Path
+    code_flags: Sequence[str] = ()  # what `flags` add to KERNEL_FLAGS that bears on the code
 
 
 def make_program(
@@ -37,16 +42,18 @@ def make_program(
     includes: Sequence[Path] = (),
     guessed: Sequence[Path] = (),
     defines: Macros = MappingProxyType({}),
+    forced_includes: Sequence[str] = (),
     dialects: Sequence[Dialect],
+    kind: Kind = "program",
 ) -> Built:
     """Raises `BuildStoppedError`."""
     # With -D, a macro named T or N would reach into the prelude.
     defined = environment.scratch / "defines.h"
-    defined.write_text(_directives(defines) + "#include <assert.h>\n", encoding="utf-8")
+    defined.write_text(directives(defines) + "#include <assert.h>\n", encoding="utf-8")
     options = [f"-I{folder.absolute()}" for folder in includes]
     options += [f"-idirafter{folder.absolute()}" for folder in guessed]
-    options += ["-include", str(defined), "-include", str(source.absolute())]
-    job = _Job(environment, options, guessed)
+    options += [f"-include{each}" for each in (defined, *forced_includes, source.absolute())]
+    job = _Job(environment, options, guessed, kind)
     preferred, *others = dialects
     job.make(preferred, output)
     for dialect in others:
@@ -55,7 +62,7 @@ def make_program(
     return Built(output, tuple(job.files))
 
 
-def _directives(macros: Macros) -> str:
+def directives(macros: Macros) -> str:
     return "".join(
         f"#undef {name}\n" + ("" if value is None else f"#define {name} {value}\n")
         for name, value in macros.items()
@@ -77,8 +84,13 @@ def _replace_if_whole(job: "_Job", dialect: Dialect, output: Path) -> None:
 
 class _Job:
     def __init__(
-        self, environment: BuildEnvironment, options: Sequence[str], guessed: Sequence[Path] = ()
+        self,
+        environment: BuildEnvironment,
+        options: Sequence[str],
+        guessed: Sequence[Path],
+        kind: Kind,
     ) -> None:
+        self.kind = kind
         self.guessed = guessed
         self.environment = environment
         self.options = options
@@ -102,7 +114,12 @@ class _Job:
         assembly = place_pauses(self._compile(device), lockstep=lockstep)
         if two_passes and host.content != device.content:
             assembly = passes.join(place_pauses(self._compile(host), lockstep=False), assembly)
-        self._link(assembly, output)
+        elif self.kind == "relocatable":
+            assembly = passes.join(assembly, assembly)
+        if self.kind == "program":
+            self._link(assembly, output)
+        else:
+            self._assemble(assembly, output)
 
     def mentions(self, macros: Macros) -> bool:
         return bool(macros) and self._holds(re.compile("|".join(macros).encode()))
@@ -119,7 +136,7 @@ class _Job:
         )
         stand_ins.mkdir(exist_ok=True)
         chosen = self.environment.scratch / "dialect.h"
-        chosen.write_text(_directives(macros), encoding="ascii")
+        chosen.write_text(directives(macros), encoding="ascii")
         flags = [
             *self.environment.flags,
             f"-include{chosen}",
@@ -151,7 +168,8 @@ class _Job:
 
         def errors_in(text: Text) -> str:
             text.write(source)
-            run = self.environment.compiler.attempt(*KERNEL_FLAGS, "-S", source, "-o", result)
+            flags = (*KERNEL_FLAGS, *self.environment.code_flags)
+            run = self.environment.compiler.attempt(*flags, "-S", source, "-o", result)
             return (run.output or "g++ failed") if run.returncode else ""
 
         # Without a library, no error is shown to the user, so true line numbers are not needed.
@@ -165,6 +183,14 @@ class _Job:
                     raise self._failure(first_errors)
                 text = cut
         return result.read_text(encoding="latin-1")
+
+    def _assemble(self, assembly: str, output: Path) -> None:
+        if self.kind == "relocatable":
+            assembly = passes.call_device_code_elsewhere(assembly)
+        source = self.environment.scratch / "object.s"
+        source.write_text(passes.call_own_copies(assembly), encoding="latin-1")
+        if (run := self.environment.compiler.attempt("-c", source, "-o", output)).returncode:
+            raise self._failure(run.output)
 
     def _link(self, assembly: str, output: Path) -> None:
         source = self.environment.scratch / "program.s"

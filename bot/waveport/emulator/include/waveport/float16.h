@@ -6,6 +6,11 @@
 #define WAVEPORT_PASTE(before, middle, after) before##middle##after
 #define WAVEPORT_JOIN(before, middle, after) WAVEPORT_PASTE(before, middle, after)
 
+namespace waveport {
+// Whether a library's own type, such as PyTorch's, has One's bits and converts to and from it.
+template <class T, class One> constexpr bool same_format = false;
+}
+
 #define One __half
 #define Two __half2
 #define WAVEPORT_FORMAT waveport::float16

@@ -20,8 +20,14 @@ struct One {
   WAVEPORT_STEP constexpr One(OneRaw raw) : __x(raw.x) {}
   template <class T, class = std::enable_if_t<!std::is_class_v<T> && std::is_convertible_v<T, double>>>
   WAVEPORT_STEP One(T value) : __x(waveport::narrow(value, WAVEPORT_FORMAT)) {}
-  template <class T, std::enable_if_t<std::is_class_v<T> && std::is_convertible_v<T, float>, int> = 0>
+  template <class T, std::enable_if_t<std::is_class_v<T> && std::is_convertible_v<T, float> &&
+                                      !waveport::same_format<T, One>, int> = 0>
   explicit One(const T& value) : One(float(value)) {}
+  template <class T, std::enable_if_t<waveport::same_format<T, One>, long> = 0>
+  One(const T& value) : __x(value.x) {}
+  template <class T, std::enable_if_t<waveport::same_format<T, One>, long> = 0> operator T() const {
+    return T(__x, T::from_bits());
+  }
 
   operator float() const { return waveport::widen(__x, WAVEPORT_FORMAT); }
   operator float() const volatile { return waveport::widen(__x, WAVEPORT_FORMAT); }
