@@ -5,11 +5,13 @@ import logging
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
 
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import WIDE_WAVE
+from waveport.cpp.arms import unread_arms
 from waveport.cpp.limits import Deadline, OverBudgetError, UnanalysableError, check_budget
 from waveport.cpp.shape import shape, tokens
 from waveport.cpp.syntax import Site
@@ -29,6 +31,7 @@ _OUR_OWN_FAULTS = (
     *(ArithmeticError, AssertionError, AttributeError),
     *(LookupError, NameError, TypeError, ValueError),
 )
+_DOUBT = "Whether an AMD build sees this code depends on a macro that is not defined here."
 _CONTEXTS_TRIED = 2
 _MOST_CAUSES = 8
 _NESTING = 4_000  # Python frames; an `else if` chain takes several for each arm
@@ -91,7 +94,7 @@ class _FileScan:
         self._path = path
         self._named = named
         self._deadline = Deadline()
-        self._units: dict[tuple[str | None, Target], Unit] = {}
+        self._units: dict[tuple[str | None, Target], list[Unit]] = {}
         self._crashed: dict[str, str] = {}  # the name of the error, by rule
 
     def findings(self) -> list[_Judged]:
@@ -128,15 +131,26 @@ class _FileScan:
         """The worst finding of each rule at each place, over these roots and every target."""
         found: dict[tuple[str, Location], _Judged] = {}
         for root, target in product(roots, self._project.policy.targets):
-            if (root, target) not in self._units:
-                unit = Unit.of(self._project, self._path, target, self._deadline, root)
-                self._units[root, target] = unit
-            for judged in self._of_unit(self._units[root, target], shallow):
+            for judged in self._of_each_arm(root, target, shallow):
                 identity = (judged.detected.rule, replace(judged.detected.at, label=""))
                 found[identity] = min(found.get(identity, judged), judged, key=lambda j: j.ranks)
             if root:
                 self._project.release(root)
         return list(found.values())
+
+    def _of_each_arm(self, root: str | None, target: Target, shallow: bool) -> Iterator[_Judged]:
+        """What only another arm of an undecided `#if` shows is a note."""
+        if (root, target) not in self._units:
+            unit_with = partial(Unit.of, self._project, self._path, target, self._deadline, root)
+            units = [unit_with()]
+            while arms := unread_arms([unit.inclusion for unit in units]):
+                units.append(unit_with(arms))
+            self._units[root, target] = units
+        first, *others = self._units[root, target]
+        yield from self._of_unit(first, shallow)
+        for unit in others:
+            for detected, shown in self._of_unit(unit, shallow):
+                yield _Judged(_demoted(detected, _DOUBT), shown and _demoted(shown, _DOUBT))
 
     def _of_unit(self, unit: Unit, shallow: bool) -> Iterator[_Judged]:
         library = None if self._named else unit.inherited_library
@@ -175,8 +189,7 @@ def _run(rule: Rule, unit: Unit) -> Iterator[Finding]:
             continue
         finding = _placed(rule, report, anchor, unit)
         if not unit.is_certain(anchor):
-            doubt = "depends on a macro that is not defined here"
-            finding = _demoted(finding, f"Whether an AMD build sees this code {doubt}.")
+            finding = _demoted(finding, _DOUBT)
         if rule.wide_waves_only and unit.is_for_32_lanes:
             finding = _demoted(finding, "The file seems to be written for Radeons alone.")
         yield _demoted(finding, report.excuse) if report.excuse else finding

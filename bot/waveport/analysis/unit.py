@@ -13,7 +13,7 @@ from waveport.cpp.directives import Include
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Macro
 from waveport.cpp.outline import Function, Kind, PreprocessedFile
-from waveport.cpp.preprocessor import Inclusion
+from waveport.cpp.preprocessor import Arms, Inclusion
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Site, occurrences
 from waveport.cpp.text import SourceFile, Span, words_of
@@ -68,9 +68,10 @@ class Unit:
         target: Target,
         deadline: Deadline,
         root: str | None = None,
+        arms: Arms = frozenset(),
     ) -> "Unit":
         """`path` as it is compiled for `target`: alone, or as included by `root`."""
-        passes = project.passes(path, target, deadline, root)
+        passes = project.passes(path, target, deadline, root, arms)
         return cls(project.includes, project.policy, target, deadline, *passes)
 
     # The file

@@ -1,7 +1,7 @@
 """Walks a file and its headers as one pass of an AMD build does, and records what it chose."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -26,6 +26,8 @@ from waveport.vendors.naming import names_amd
 
 _EARLIER_KEPT = 3  # decisions of one conditional: for the other pass, and for another target
 
+Arms = frozenset[tuple[str, int]]  # branches to take where they may be: their paths and offsets
+
 
 class Headers(Protocol):
     def header(self, include: Include) -> Directives | None:
@@ -41,6 +43,7 @@ class Choice:
     taken: Branch | None
     certain: bool
     outer: "Choice | None"
+    passed_over: Sequence[Branch] = ()  # the other branches that a build may take
 
     @property
     def start(self) -> int:
@@ -72,8 +75,13 @@ class Inclusion:
 
 class Preprocessor:
     def __init__(
-        self, headers: Headers, predefined: Mapping[str, Definition], deadline: Deadline
+        self,
+        headers: Headers,
+        predefined: Mapping[str, Definition],
+        deadline: Deadline,
+        arms: Arms = frozenset(),
     ) -> None:
+        self._arms = arms
         self._headers = headers
         self._deadline = deadline
         self._table = dict(predefined)
@@ -147,12 +155,17 @@ class Preprocessor:
         taken, holds = possible[-1] if possible else (None, True)
         decided = len(possible) <= 1 and holds
         inclusion.choices.append(choice := Choice(conditional, taken, decided, outer))
+        if len(possible) > 1:
+            arms = [branch for branch, _ in possible]
+            wanted = (arm for arm in arms if (arm.span.file.path, arm.span.start) in self._arms)
+            choice.taken = taken = next(wanted, taken)
+            choice.passed_over = [arm for arm in arms if arm is not taken]
         if taken:
             self._walk(taken.nodes, inclusion, certain and decided, choice)
         for branch in conditional.branches:
             if branch is not taken:
                 inclusion.dead.append((branch.span.end, branch.end))
-                still_possible = (branch, False) in possible
+                still_possible = branch in choice.passed_over
                 if still_possible:
                     self.perhaps_defined.update(branch.defined_names)
                 for name in branch.defined_names:

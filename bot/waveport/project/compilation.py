@@ -13,7 +13,7 @@ from waveport.cpp import guards
 from waveport.cpp.conditions import Absent, Definition
 from waveport.cpp.limits import MAX_HEADERS, Deadline, UnanalysableError
 from waveport.cpp.macros import Macro
-from waveport.cpp.preprocessor import Preprocessor
+from waveport.cpp.preprocessor import Arms, Preprocessor
 from waveport.lazy import lazy
 from waveport.project.built import Built
 from waveport.project.flags import Flags
@@ -80,9 +80,11 @@ class Compilation:
 
     # As the scanner reads it
 
-    def preprocess(self, deadline: Deadline, *, host: bool = False) -> Preprocessor:
+    def preprocess(
+        self, deadline: Deadline, *, host: bool = False, arms: Arms = frozenset()
+    ) -> Preprocessor:
         """Walks the device pass or the host pass. Raises `UnanalysableError`."""
-        preprocessor = self._preprocessor(deadline, host)
+        preprocessor = self._preprocessor(deadline, host, arms)
         self._read(preprocessor)
         return preprocessor
 
@@ -94,9 +96,11 @@ class Compilation:
             self._read(preprocessor)
         return preprocessor
 
-    def _preprocessor(self, deadline: Deadline, host: bool) -> Preprocessor:
+    def _preprocessor(
+        self, deadline: Deadline, host: bool, arms: Arms = frozenset()
+    ) -> Preprocessor:
         of_pass = guards.HOST_PASS_MACROS if host else guards.device_pass_macros(self.target)
-        return Preprocessor(self._search, {**self._predefined, **of_pass}, deadline)
+        return Preprocessor(self._search, {**self._predefined, **of_pass}, deadline, arms)
 
     def _read(self, preprocessor: Preprocessor) -> None:
         files = self._project.includes

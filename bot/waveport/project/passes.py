@@ -5,7 +5,7 @@ import gc
 from waveport.cpp import guards
 from waveport.cpp.limits import Deadline
 from waveport.cpp.outline import PreprocessedFile
-from waveport.cpp.preprocessor import Inclusion, Preprocessor
+from waveport.cpp.preprocessor import Arms, Inclusion, Preprocessor
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.text import Range
 from waveport.project.compilation import Compilation
@@ -21,13 +21,13 @@ class Passes:
         self._bytes_viewed = 0
 
     def of(
-        self, path: str, compilation: Compilation, deadline: Deadline
+        self, path: str, compilation: Compilation, deadline: Deadline, arms: Arms = frozenset()
     ) -> tuple[Symbols, Symbols | None]:
         """`path` in the device pass, and in the host pass where that differs."""
-        device = compilation.preprocess(deadline)
+        device = compilation.preprocess(deadline, arms=arms)
         host = None
         if not device.tested.isdisjoint(guards.device_pass_macros(compilation.target)):
-            host = compilation.preprocess(deadline, host=True)
+            host = compilation.preprocess(deadline, host=True, arms=arms)
         return (
             self._symbols(device, path, deadline),
             self._symbols(host, path, deadline) if host and path in host.inclusions else None,

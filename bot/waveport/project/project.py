@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from waveport.cpp.limits import Deadline, UnanalysableError
 from waveport.cpp.outline import FunctionSpan, Outline
+from waveport.cpp.preprocessor import Arms
 from waveport.cpp.symbols import Symbols
 from waveport.findings import Skipped
 from waveport.lazy import lazy
@@ -92,10 +93,15 @@ class Project:
         )
 
     def passes(
-        self, path: str, target: Target, deadline: Deadline, root: str | None = None
+        self,
+        path: str,
+        target: Target,
+        deadline: Deadline,
+        root: str | None = None,
+        arms: Arms = frozenset(),
     ) -> tuple[Symbols, Symbols | None]:
         """The device pass and, if it differs, the host pass: alone, or as included by `root`."""
-        return self._passes.of(path, self.compilation(root or path, target), deadline)
+        return self._passes.of(path, self.compilation(root or path, target), deadline, arms)
 
     def release(self, path: str) -> None:
         self._passes.release(path)
