@@ -28,6 +28,21 @@ def cache_folder(fallback: Path) -> Path:
     return folder if folder.is_dir() and os.access(folder, os.W_OK) else fallback
 
 
+def provide_folder(folder: Path, fill: Callable[[Path], object]) -> Path:
+    """Makes it unless it exists. It is whole or absent, however many runs ask at once."""
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+            (draft := Path(scratch, "draft")).mkdir()
+            fill(draft)
+            try:
+                draft.rename(folder)
+            except OSError:
+                if not folder.is_dir():
+                    raise
+    return folder
+
+
 @dataclass(frozen=True)
 class BuildCache:
     """What was built before, found by its recipe and the content of every file that it read.

@@ -53,7 +53,7 @@ class BuildConfig(_Table):
     compile_commands: str | None = None  # by default it is looked for
     include: list[str] = []
     flags: list[str] = []
-    timeout: int = Field(600, ge=1, le=24 * 3600)  # seconds, for the whole step
+    timeout: int = Field(1800, ge=1, le=24 * 3600)  # seconds, for the whole step
 
 
 class Config(_Table):

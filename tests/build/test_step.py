@@ -125,7 +125,7 @@ def test_a_second_copy_of_an_old_error_is_new(change):
 def test_what_may_not_be_the_authors_fault_is_not_built(build):
     cmake = 'if(GPU STREQUAL "CUDA")\n add(only.cu)\nendif()\nadd_definitions(-DHEADS=4)\n'
     files = {
-        "third_party.hip": "#include <torch/extension.h>\n" + OLD,
+        "third_party.hip": "#include <boost/absent.hpp>\n" + OLD,
         "sm90/k.hip": OLD,
         "tied.hip": "#include <cudnn.h>\n" + OLD,
         "flag.hip": kernel("x[0] = HEADS;"),
@@ -143,7 +143,7 @@ def test_what_may_not_be_the_authors_fault_is_not_built(build):
 
     assert (status, built["status"], set(statuses(built).values())) == (0, "skipped", {"not-built"})
     for path, words in {
-        "third_party.hip": "needs the header torch/extension.h",
+        "third_party.hip": "needs the header boost/absent.hpp",
         "only.cu": "builds it for CUDA only",
         "sm90/k.hip": "its path names sm90",
         "tied.hip": "cudnn.h",

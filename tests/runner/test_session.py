@@ -42,4 +42,5 @@ def test_a_review_shows_the_build_that_a_runner_would_do(waveport):  # noqa: F81
 
 def test_a_compiler_that_was_named_and_cannot_be_used_is_not_passed_over(waveport, monkeypatch):  # noqa: F811
     monkeypatch.setenv("HIPCXX", "absent")
-    assert "There is no HIP compiler" in waveport("run", files={"waveport.toml": UNIT}).err
+    files = {"waveport.toml": UNIT, "k.cu": ""}
+    assert "There is no HIP compiler" in waveport("run", files=files).out

@@ -4,15 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from waveport.build.compiling import Pair
 from waveport.build.confirming import Findings
 from waveport.build.diagnostics import Diagnostic, Place
+from waveport.build.gaps import comes_from_gap
+from waveport.build.pairs import Pair
 from waveport.build.sides import BuildSides
 from waveport.cpp.limits import UnanalysableError
+from waveport.cpp.preprocessor import Choice
 from waveport.findings import Finding
 from waveport.project.project import Project
+from waveport.vendors.macros import Release
+from waveport.vendors.naming import names_amd
 
-_UNDECLARED = re.compile(r"(?:use of undeclared identifier|unknown type name) '(\w+)'")
 _OF_A_LIBRARY = re.compile(r"cu(blas|fft|rand|sparse|solver|b$)|nccl|nvtx", re.IGNORECASE)
 _SET_FLAGS = "Name a compile_commands.json, or set it under `defines`"
 
@@ -22,12 +25,16 @@ class NewError:
     at: Place
     diagnostic: Diagnostic
     confirms: Finding | None
+    only_amd_sees_it: bool
 
 
 class Blame:
-    def __init__(self, sides: BuildSides, pairs: Sequence[Pair]) -> None:
+    def __init__(
+        self, sides: BuildSides, pairs: Sequence[Pair], findings: Findings, headers: Release | None
+    ) -> None:
         self._sides = sides
-        self._findings = Findings(sides, (error for pair in pairs for error in pair.head.errors))
+        self._findings = findings
+        self._headers = headers
         # Of all files together, so that code which moved between two of them is not new.
         self._old: dict[tuple[str, str, bytes], set[Place]] = {}
         for pair in pairs:
@@ -49,12 +56,16 @@ class Blame:
         doubt = self._doubt(pair)
         new, excuse = [], doubt
         for error in pair.head.errors:
-            finding = self._findings.confirmed_by(error)
-            reason = self._not_new(error, pair)
+            is_lacked = bool(pair.head.missing and error.missing_header)
+            finding = None if is_lacked else self._findings.confirmed_by(error)
+            reason = self._not_new(error, pair) or self._gap(error, finding, pair)
             if not reason and not finding and not self._was_removed(error):
                 reason = doubt or self._doubt_of(error, pair)
             if not reason:
-                new.append(NewError(self._anchor(error, pair, finding), error, finding))
+                at = self._anchor(error, pair, finding)
+                tests = (choice.conditional.words for choice in _choices_around(at, pair))
+                for_amd = any(names_amd(word) for words in tests for word in words)
+                new.append(NewError(at, error, finding, for_amd))
             excuse = excuse or reason
         return new, "" if new else excuse
 
@@ -91,6 +102,13 @@ class Blame:
             return f"A header that was already in use does not build: {self._quoted(error, pair)}"
         return ""
 
+    def _gap(self, error: Diagnostic, finding: Finding | None, pair: Pair) -> str:
+        wanted = pair.recipe.compilation.rocm
+        if self._headers is None or not comes_from_gap(error, finding, self._headers, wanted):
+            return ""
+        releases = "ROCm {}.{}, and `rocm` is {}.{}".format(*self._headers, *wanted)
+        return f"The headers here are of {releases}, which explains: {self._quoted(error, pair)}"
+
     def _was_removed(self, error: Diagnostic) -> bool:
         """Whether it misses a header that the change took away."""
         name = re.sub(r"^(\.\.?/)+", "", error.missing_header or "")
@@ -100,18 +118,18 @@ class Blame:
     def _doubt(self, pair: Pair) -> str:
         """What would explain every error of the file."""
         errors, recipe = pair.head.errors, pair.recipe
-        if header := next((e.missing_header for e in errors if e.missing_header), None):
-            return f"It needs the header {header}, which is not on this machine."
+        if pair.head.missing:
+            return f"It needs the header {errors[-1].missing_header}, which is not on this machine."
         if recipe.doubt:
             return f"{recipe.doubt}: {self._quoted(errors[0], pair)}"
-        for error in () if recipe.exact else errors:
+        for error in () if recipe.compilation.exact else errors:
             place = self._places(error, pair)[0]
-            name = named[1] if (named := _UNDECLARED.match(error.message)) else ""
+            name = error.undeclared_name
             if self._findings.confirmed_by(error):
                 continue
             if name and self._sides.scripts.may_set(name):
                 return f"It needs {name}, which the project's build defines. {_SET_FLAGS}."
-            if name and _OF_A_LIBRARY.match(name):
+            if name and _OF_A_LIBRARY.match(name) and any(each.forwards for each in recipe.head):
                 return f"It uses {name}, for which waveport knows no counterpart in AMD's library."
             if re.match(rb"#\s*error", _line(self._sides.head, place)):
                 return f"It may need a macro to be set: {self._quoted(error, pair)}"
@@ -122,18 +140,16 @@ class Blame:
         own = [place for place in error.trail if self._sides.is_own(place.path)]
         if error.trail and not own:
             return f"A header of a third party does not build: {quoted}"
-        if pair.recipe.exact:
+        if pair.recipe.compilation.exact:
             return ""
         said_before = pair.base and any(old.message == error.message for old in pair.base.errors)
-        if said_before and _UNDECLARED.match(error.message):
+        if said_before and error.undeclared_name:
             return f"The base lacks the same name: {quoted}"
         for place in own:
-            if inclusion := pair.recipe.read.inclusions.get(place.path):
-                start = _start_of(inclusion.directives.file.text, place.line)
-                if not inclusion.certain or not all(
-                    c.certain for c in inclusion.choices_around(start)
-                ):
-                    return f"A macro that is not set here decides whether AMD sees this: {quoted}"
+            inclusion = pair.recipe.compilation.walk.inclusions.get(place.path)
+            choices = _choices_around(place, pair)
+            if inclusion and not (inclusion.certain and all(each.certain for each in choices)):
+                return f"A macro that is not set here decides whether AMD sees this: {quoted}"
         return ""
 
     def _quoted(self, error: Diagnostic, pair: Pair) -> str:
@@ -151,5 +167,8 @@ def _line(project: Project, place: Place) -> bytes:
     return b" ".join(b"".join(lines[place.line - 1 : place.line]).split())
 
 
-def _start_of(text: str, line: int) -> int:
-    return sum(len(each) + 1 for each in text.split("\n", line)[: line - 1])
+def _choices_around(place: Place, pair: Pair) -> list[Choice]:
+    inclusion = pair.recipe.compilation.walk.inclusions.get(place.path)
+    if inclusion is None or place.line > inclusion.directives.file.text.count("\n") + 1:
+        return []
+    return inclusion.choices_around(inclusion.directives.file.line_start(max(1, place.line)))

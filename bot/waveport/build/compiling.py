@@ -1,164 +1,203 @@
-"""Calls the compiler on the head and, where there is something to compare, on the base."""
+"""Builds one source, with a precompiled header, unless the cache knows what would come of it."""
 
 import os
+import re
 import tempfile
+import threading
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
+from pydantic import TypeAdapter
 
-from waveport.build.diagnostics import Diagnostic, parse_errors
-from waveport.build.recipe import Recipe
-from waveport.build.sides import BuildSides
-from waveport.build.toolchain import HipCompiler, cuda_on_hip
-from waveport.codeobject.containers import Embedded, code_objects
-from waveport.codeobject.model import Resources
-from waveport.codeobject.span import BinaryError
-from waveport.process import run_limited, scrubbed_environment
+from waveport.build import missing
+from waveport.build.call import CompilerCall, CompilerOutput, TimeLimit, to_clang
+from waveport.build.forwarding import write_stand_in
+from waveport.build.invocation import Invocation
+from waveport.build.precompiling import flags_that_matter
+from waveport.build.toolchain import HipCompiler
+from waveport.cache import BuildCache, digest, provide_folder
+from waveport.lazy import lazy
+from waveport.process import scrubbed_environment
+from waveport.vendors.headers import hip_counterpart
+from waveport.vendors.rocm_packages import ROCM_LIBRARIES
 
-MEMORY_BYTES = 16 * 2**30
-
-_MEMORY_TO_EXPECT = 2 * 2**30
-_QUIET = ("-w", "-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-crash-diagnostics")
-_WHOLE = ("-ferror-limit=100", "-fmacro-backtrace-limit=0", "-fmessage-length=0")
-# A syntax check misses PTX and the LDS limit. With no id, both sides name a kernel alike.
-_DEVICE = ("--cuda-device-only", "--no-gpu-bundle-output", "-fuse-cuid=none", "-c")
-_HOST = ("--cuda-host-only", "-fsyntax-only")
-
-
-@dataclass(frozen=True)
-class CompilerOutput:
-    errors: Sequence[Diagnostic] = ()
-    kernels: dict[str, Resources] = field(default_factory=dict)
-    trouble: str | None = None  # why the compiler gave no answer
-
-    @property
-    def clean(self) -> bool:
-        return not self.errors and not self.trouble
-
-
-@dataclass(frozen=True)
-class Pair:
-    recipe: Recipe
-    target: str
-    head: CompilerOutput
-    base: CompilerOutput | None  # None: the file is new, or there was nothing to compare
+_MOST_VERDICTS = 20_000
+_MOST_PRECOMPILED = 80  # files: each has a listing beside it
+_DEVICE, _HOST = "--cuda-device-only", "--cuda-host-only"
+# A syntax check misses PTX and the LDS limit.
+_PRODUCES = {_DEVICE: ("--no-gpu-bundle-output", "-c"), _HOST: ("-fsyntax-only",)}
+# What can come of a header being read earlier than the source reads it.
+_MAY_BE_OF_PRECOMPILING = re.compile(r"ambiguous|redefinition|redeclar|conflict|differ|precompiled")
+_FORMAT = 1  # of a stored verdict: raise it when the same output comes to be read otherwise
+_STORED = TypeAdapter(CompilerOutput)
 
 
 class Compiling:
-    def __init__(self, compiler: HipCompiler, sides: BuildSides, work: Path, seconds: int) -> None:
+    """Any thread may call it. `work` is its own, and `seconds` are for all calls together."""
+
+    def __init__(self, compiler: HipCompiler, cache: Path, work: Path, seconds: int) -> None:
         self._compiler = compiler
-        self._sides = sides
-        self._work = work / "objects"
-        self._work.mkdir()
-        self._cuda_names = cuda_on_hip(self._work)
-        self._seconds = seconds
-        self._end = time.monotonic() + seconds
+        self._cache = cache
+        self._work = Path(tempfile.mkdtemp(prefix="objects-", dir=work))
+        self._limit = TimeLimit(seconds)
+        self._locks: dict[object, threading.Lock] = {}
+        self._precompiled: dict[object, Path | None] = {}
 
-    def all_of(self, recipes: Sequence[Recipe], targets: Sequence[str]) -> list[Pair]:
-        """Raises `GitError` if the base cannot be copied."""
-        if any(self._sides.base_path(recipe.path) for recipe in recipes):
-            _ = self._sides.base_top  # once, before any thread asks
-        fit = psutil.virtual_memory().available // _MEMORY_TO_EXPECT
-        with ThreadPoolExecutor(max(1, min(os.cpu_count() or 1, fit))) as pool:
-            try:
-                jobs = [
-                    pool.submit(self._pair, recipe, target, host=target == targets[0])
-                    for recipe in recipes
-                    for target in targets
-                ]
-                return [job.result() for job in jobs]
-            except BaseException:  # a cancelled run must not wait for its compilers
-                self._stop()
-                raise
-
-    def _stop(self) -> None:
-        self._end = 0
+    def stop(self) -> None:
+        self._limit.end = 0
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
                 if any(str(self._work) in word for word in process.cmdline()):
                     process.kill()
 
-    def _pair(self, recipe: Recipe, target: str, *, host: bool) -> Pair:
-        sides = self._sides
-        head = self._side(recipe, target, sides.top, recipe.path, recipe.flags[target], host=host)
-        old = sides.base_path(recipe.path)
-        stopped_at_once = head.errors and head.errors[0].missing_header
-        if old is None or head.trouble or stopped_at_once:
-            return Pair(recipe, target, head, None)
-        flags = list(self._in_base(recipe.base_flags[target]))
-        base = self._side(recipe, target, sides.base_top, old, flags, host=host and not head.clean)
-        return Pair(recipe, target, head, base)
-
-    def _in_base(self, flags: Sequence[str]) -> Iterator[str]:
-        """What git does not hold, such as a folder of generated headers, stays where it is."""
-        for flag in flags:
-            before, top, path = flag.partition(str(self._sides.top))
-            moved = f"{self._sides.base_top}{path}"
-            inside = top and path[:1] in ("", "/")
-            yield before + moved if inside and os.path.lexists(moved) else flag
-
-    def _side(
-        self, recipe: Recipe, target: str, top: Path, path: str, flags: Sequence[str], *, host: bool
-    ) -> CompilerOutput:
+    def best_of(self, attempts: Sequence[Invocation], *, host: bool) -> CompilerOutput:
         outcomes = []
-        for with_cuda_names in recipe.with_cuda_names:
-            command = self._compiler.hip_command(top / path, target)
-            command += [*(self._cuda_names if with_cuda_names else ()), "-O3", *flags]
-            outcome = self._call([*command, *_DEVICE], top)
-            # Some errors show only where the host's half is compiled.
-            if host and outcome.clean and not (other := self._call([*command, *_HOST], top)).clean:
-                outcome = other
+        for invocation in attempts:
+            outcome = self._past_unrenamed_includes(invocation, host=host)
             if not outcome.errors:
                 return outcome
             outcomes.append(outcome)
         # A missing header hides all that comes after it, so that attempt says least.
-        return min(outcomes, key=lambda o: (bool(o.errors[-1].missing_header), len(o.errors)))
+        return min(outcomes, key=lambda o: (any(e.missing_header for e in o.errors), len(o.errors)))
 
-    def _call(self, command: list[str], top: Path) -> CompilerOutput:
-        overdue = f"The build step reached its limit of {self._seconds:,} s (build.timeout)."
-        if (left := self._end - time.monotonic()) <= 0:
-            return CompilerOutput(trouble=overdue)
-        folder = top / self._sides.root.relative_to(self._sides.top)
+    def _past_unrenamed_includes(self, invocation: Invocation, *, host: bool) -> CompilerOutput:
+        """Such an include stops the compiler. With AMD's header in its place, the rest is seen."""
+        outcome = self._both_passes(invocation, host=host)
+        header = outcome.errors[-1].missing_header if outcome.errors else None  # it is fatal
+        if header is None:
+            return outcome
+        untranslated = not invocation.forwards
+        if lacked := missing.absent_header(header, self._compiler, untranslated=untranslated):
+            return replace(outcome, missing=lacked)
+        folder = self._cache / f"stand-in-{digest(header)[:16]}"
+        if ".." in header or not hip_counterpart(header) or str(folder) in invocation.project_flags:
+            return outcome
+        provide_folder(folder, lambda draft: write_stand_in(draft, header))
+        flags = (*invocation.project_flags, "-idirafter", str(folder))
+        rest = self._past_unrenamed_includes(replace(invocation, project_flags=flags), host=host)
+        later = [] if rest.missing else [e for e in rest.errors if e not in outcome.errors]
+        return replace(outcome, errors=[*outcome.errors, *later], hazards=rest.hazards)
+
+    def _both_passes(self, invocation: Invocation, *, host: bool) -> CompilerOutput:
+        of_host = None
+        if host and self._lock(self._header_recipe(invocation, _DEVICE)).locked():
+            of_host = self._pass(invocation, _HOST)  # rather than wait for another thread
+        of_device = self._pass(invocation, _DEVICE)
+        if not host or not of_device.clean:
+            return of_device
+        # Some errors show only where the host's half is compiled.
+        of_host = of_host or self._pass(invocation, _HOST)
+        hazards = list(dict.fromkeys([*of_device.hazards, *of_host.hazards]))
+        return replace(of_device if of_host.clean else of_host, hazards=hazards)
+
+    def _pass(self, invocation: Invocation, side: str) -> CompilerOutput:
+        top = invocation.top
+        command = self._command(invocation, top / invocation.path, invocation.project_flags, side)
+        portable = [word.replace(str(top), "<top>") for word in (*command, str(invocation.folder))]
+        # The headers' names too, as a new one may come before one that was read.
+        recipe = _FORMAT, self._identity, portable, invocation.headers, invocation.forced
+        cache = BuildCache(self._cache / "verdicts", _MOST_VERDICTS, top)
+        with suppress(OSError, ValueError):
+            if stored := cache.find(recipe):
+                return _STORED.validate_json(stored.read_bytes())
+        started = time.time()
+        with self._scratch() as scratch:
+            call = CompilerCall(invocation, scratch, self._limit)
+            outcome = self._compile(call, command, side)
+            # A header that was not found is no file whose content could tell when it has come.
+            if not outcome.trouble and not any(e.missing_header for e in outcome.errors):
+                with suppress(OSError):
+                    (scratch / "verdict").write_bytes(_STORED.dump_json(outcome))
+                    cache.keep(recipe, scratch / "verdict", call.files_read(), started)
+            return outcome
+
+    def _compile(self, call: CompilerCall, command: list[str], side: str) -> CompilerOutput:
+        invocation = call.invocation
+        forced = ["-include", invocation.forced] if invocation.forced else []
+        # Before the project's own, as nvcc's runtime header comes before them too.
+        command = [command[0], *forced, *command[1:]]
+        if invocation.hipify and not self._is_complete(invocation):
+            probe = call.run([*command, "-E", "-P"])  # far sooner than precompiling would say it
+            if probe.errors and probe.errors[-1].missing_header:
+                return probe
+        command += _PRODUCES[side]
+        if header := self._precompiled_header(invocation, side):
+            outcome = call.run([*command, "-include-pch", str(header)])
+            said = (error.message for error in outcome.errors)
+            if not outcome.trouble and not any(map(_MAY_BE_OF_PRECOMPILING.search, said)):
+                return outcome
+        return call.run(command)
+
+    def _command(
+        self, invocation: Invocation, source: Path, flags: Iterable[str], side: str
+    ) -> list[str]:
+        command = self._compiler.hip_command(source, invocation.target.name)
+        widths = self._compiler.wavefront_flags(invocation.target, host=side == _HOST)
+        # With no id, both sides name a kernel alike.
+        own = ("-O3", "-fuse-cuid=none", side, *widths, *invocation.toolkit_flags)
+        return [*command, *own, *flags]
+
+    def _header_recipe(self, invocation: Invocation, side: str) -> tuple[object, ...]:
+        names = tuple(dict.fromkeys(filter(None, (invocation.forced, invocation.precompiled))))
+        flags = flags_that_matter(invocation.project_flags)
+        return self._identity, names, *self._command(invocation, Path(os.devnull), flags, side)
+
+    def _precompiled_header(self, invocation: Invocation, side: str) -> Path | None:
+        """With no header named, it still holds what clang includes in every HIP source."""
+        if "-nogpuinc" in invocation.project_flags:
+            return None
+        recipe = self._header_recipe(invocation, side)
+        with self._lock(recipe):
+            if recipe not in self._precompiled:
+                cache = BuildCache(self._cache / "precompiled", _MOST_PRECOMPILED)
+                stored = cache.find(recipe) or self._precompile(invocation, side, cache, recipe)
+                self._precompiled[recipe] = stored
+            return self._precompiled[recipe]
+
+    def _precompile(
+        self, invocation: Invocation, side: str, cache: BuildCache, recipe: object
+    ) -> Path | None:
+        names = dict.fromkeys(filter(None, (invocation.forced, invocation.precompiled)))
+        flags = [*flags_that_matter(invocation.project_flags), "-fsyntax-only"]
+        flags += (word for name in names for word in ("-include", name))
+        started = time.time()
+        with self._scratch() as scratch:
+            flags += to_clang("-emit-pch", "-fno-pch-timestamp", "-o", str(scratch / "header"))
+            command = self._command(invocation, self._empty_file, flags, side)
+            call = CompilerCall(
+                replace(invocation, hipify=None, top=scratch, folder=scratch), scratch, self._limit
+            )
+            if call.run([*command, "-fpch-instantiate-templates"]).clean:
+                return cache.keep(recipe, scratch / "header", call.files_read(), started)
+        return None
+
+    def _is_complete(self, invocation: Invocation) -> bool:
+        torch = invocation.hipify and invocation.hipify.torch
+        has_python = not torch or (torch.python_headers / "Python.h").is_file()
+        return has_python and all(map(self._compiler.has, ROCM_LIBRARIES))
+
+    def _lock(self, recipe: object) -> threading.Lock:
+        return self._locks.setdefault(recipe, threading.Lock())
+
+    @lazy
+    def _identity(self) -> object:
+        """All that shapes a verdict, beyond the command and the files that are read."""
+        compiler, environment = self._compiler, scrubbed_environment()
+        paths = [environment.get(name) for name in ("CPATH", "CPLUS_INCLUDE_PATH")]
+        return compiler.version, compiler.program.stat().st_mtime_ns, *paths
+
+    @lazy
+    def _empty_file(self) -> Path:
+        """Clang wants the source of a precompiled header to stay."""
+        return (
+            provide_folder(self._cache / "empty", lambda at: (at / "empty.h").touch()) / "empty.h"
+        )
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=self._work) as scratch:
-            output = Path(scratch, "output")
-            try:
-                finished = run_limited(
-                    [*command, *_QUIET, *_WHOLE, "-o", str(output)],
-                    timeout=left,
-                    memory=MEMORY_BYTES,
-                    environment=scrubbed_environment() | {"TMPDIR": scratch},
-                    folder=folder if folder.is_dir() else top,
-                )
-            except (OSError, ValueError) as error:
-                return CompilerOutput(trouble=f"The compiler cannot start: {error}.")
-            if finished.timed_out:
-                return CompilerOutput(trouble=overdue)
-            if finished.out_of_memory:
-                return CompilerOutput(
-                    trouble=f"The compiler needed over {MEMORY_BYTES // 2**30} GiB."
-                )
-            if finished.returncode:
-                return _failure(parse_errors(finished.output, top, folder), finished.returncode)
-            return _kernels(output) if _DEVICE[0] in command else CompilerOutput()
-
-
-def _failure(errors: list[Diagnostic], status: int) -> CompilerOutput:
-    if of_the_code := [e for e in errors if e.trail or e.from_back_end or e.missing_header]:
-        return CompilerOutput(of_the_code)
-    said = errors[0].message if errors else f"it ended with status {status}"
-    if said.startswith("undefined"):
-        return CompilerOutput(trouble=f"It compiles, but cannot be linked alone: {said}.")
-    return CompilerOutput(trouble=f"The compiler stopped before it judged the code: {said}.")
-
-
-def _kernels(output: Path) -> CompilerOutput:
-    try:
-        objects = [found.object for found in code_objects(output) if isinstance(found, Embedded)]
-    except BinaryError as error:
-        return CompilerOutput(trouble=f"The compiler's output cannot be read: {error}.")
-    return CompilerOutput(kernels={k.name: k.resources for each in objects for k in each.kernels})
+            yield Path(scratch)

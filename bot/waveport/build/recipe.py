@@ -1,53 +1,74 @@
-"""The flags for one source. What nobody states is taken as the scanner takes it."""
+"""What is to be compiled for one source of a change, on each side and for each target."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from waveport.build.invocation import Invocation, Planner
 from waveport.build.sides import BuildSides
-from waveport.cpp.preprocessor import Preprocessor
 from waveport.project.compilation import Compilation
 from waveport.project.files import SOURCE_SUFFIXES
 from waveport.project.flags import Flags
+from waveport.vendors.targets import Target
+
+Attempts = tuple[Invocation, ...]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    path: str
-    flags: dict[str, list[str]]  # by target
-    base_flags: dict[str, list[str]]  # with paths of the working tree, still to be moved
-    with_cuda_names: tuple[bool, ...]  # the attempts, in order
-    exact: bool  # the project's own HIP build gave the flags
+    compilation: Compilation  # of the head
+    head: Attempts
+    base: Attempts  # empty where the file is new
     doubt: str | None  # why an error in it may say nothing of the code
-    read: Preprocessor  # the scanner's walk through it
+
+    @property
+    def path(self) -> str:
+        return self.compilation.path
 
 
-def recipe_for(path: str, sides: BuildSides, extra: Flags) -> Recipe | str:
-    """Or why no AMD build compiles it."""
-    head = sides.head
-    now = [head.compilation(path, target, extra) for target in head.policy.targets]
-    exact, read = now[0].exact, now[0].walk
-    if not exact:
-        if reason := head.nvidia_only(path):
-            return f"It is taken for NVIDIA-only: {reason}."
-        if library := read.unportable_include:
-            return f"It includes {library.name}, of a library that only NVIDIA has."
-    old = sides.base_path(path)
-    includes = (include.name for each in read.inclusions.values() for include in each.includes)
-    knows_hip = any("hip/hip_runtime" in name for name in includes)
-    attempts: tuple[bool, ...] = (True, False) if knows_hip else (True,)
-    if path.lower().endswith(".hip") or (exact and knows_hip):
-        attempts = (False,)
-    is_listed, nearest = path in head.statements.commands, head.statements.nearest_command(path)
-    doubt = None
-    if not is_listed and not path.lower().endswith(SOURCE_SUFFIXES):
-        doubt = "No source includes it, and it does not build alone"
-    elif not is_listed and head.files.direct_includers(path):
-        doubt = "Another file includes it, and it does not build alone"
-    elif nearest and nearest.for_hip and not is_listed and old is not None:
-        doubt = "The HIP build in compile_commands.json leaves it out, and it does not build"
-    before = [sides.base.compilation(old, each.target, extra) for each in now] if old else []
+def why_nvidia_only(compilation: Compilation, sides: BuildSides) -> str | None:
+    if compilation.exact:
+        return None
+    if reason := sides.head.nvidia_only(compilation.path):
+        return f"It is taken for NVIDIA-only: {reason}."
+    if library := compilation.walk.unportable_include:
+        return f"It includes {library.name}, of a library that only NVIDIA has."
+    return None
 
-    def flags(compilations: Sequence[Compilation]) -> dict[str, list[str]]:
-        return {each.target.name: each.arguments(sides.top) for each in compilations}
 
-    return Recipe(path, flags(now), flags(before), attempts, exact, doubt, read)
+def recipes_for(
+    first: Compilation, targets: Sequence[Target], extra: Flags, sides: BuildSides, planner: Planner
+) -> list[Recipe]:
+    """One for each target. Raises `GitError` and `HipifyError`."""
+    path, old, recipes = first.path, sides.base_path(first.path), []
+
+    def in_base(flag: str) -> str:
+        """What git does not hold, such as a folder of generated headers, stays where it is."""
+        before, top, rest = flag.partition(str(sides.top))
+        moved = f"{sides.base_top}{rest}"
+        is_inside = top and rest[:1] in ("", "/")
+        return before + moved if is_inside and os.path.lexists(moved) else flag
+
+    for target in targets:
+        now = first if target == first.target else sides.head.compilation(path, target, extra)
+        base: Attempts = ()
+        if old:
+            before = sides.base.compilation(old, target, extra)
+            base = planner.attempts(before, sides.top, sides.root, in_base)
+        head = planner.attempts(now, sides.top, sides.root)
+        recipes.append(Recipe(now, head, base, _doubt(path, sides)))
+    return recipes
+
+
+def _doubt(path: str, sides: BuildSides) -> str | None:
+    statements = sides.head.statements
+    if path in statements.commands:
+        return None
+    if not path.lower().endswith(SOURCE_SUFFIXES):
+        return "No source includes it, and it does not build alone"
+    if sides.head.files.direct_includers(path):
+        return "Another file includes it, and it does not build alone"
+    nearest = statements.nearest_command(path)
+    if nearest and nearest.for_hip and sides.base_path(path) is not None:
+        return "The HIP build in compile_commands.json leaves it out, and it does not build"
+    return None

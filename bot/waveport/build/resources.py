@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from waveport.build.compiling import CompilerOutput, Pair
+from waveport.build.call import CompilerOutput
+from waveport.build.pairs import Pair
 from waveport.build.sides import BuildSides
 from waveport.codeobject.demangle import demangled
 from waveport.cpp.outline import Outline
@@ -104,7 +105,7 @@ def _change(
     if not change.spills_more and not change.loses_occupancy:
         return change
     name = kernel.template.rpartition("::")[2]
-    for path, inclusion in kernel.pair.recipe.read.inclusions.items():
+    for path, inclusion in kernel.pair.recipe.compilation.walk.inclusions.items():
         named_here = name in inclusion.directives.file.masked and sides.is_own(path)
         if named_here and isinstance(outline := sides.head.outline(path), Outline):
             lines = [function.line for function in outline.functions if function.name == name]

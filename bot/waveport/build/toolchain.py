@@ -7,13 +7,15 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from waveport.build.forwarding import RUNTIME, write_common_headers
 from waveport.lazy import lazy
 from waveport.process import run_limited, scrubbed_environment
 from waveport.rocm import HIP_HEADER, headers_release, installed_root, is_our_own, rocm_root
-from waveport.vendors.hipnames import write_forwarding_headers
-from waveport.vendors.macros import Release
+from waveport.vendors.macros import WAVEFRONT_MACROS, Release, device_pass_macros, host_pass_macros
 from waveport.vendors.rocm_packages import RocmPackage
+from waveport.vendors.targets import Target
 
+WAVEFRONT_MACROS_GONE = (7, 2)
 INSTALL = "waveport toolchain install"
 
 # gfx942 needs the device libraries of ROCm 6, which clang reads from release 19 on.
@@ -52,6 +54,13 @@ class HipCompiler:
         command = self.hip_command(Path(os.devnull), target)[1:]
         said = self._ask(*command, "--cuda-device-only", "-c", "-###")
         return not re.search(rf"error: (invalid target ID|unsupported|cannot find).*{target}", said)
+
+    def wavefront_flags(self, target: Target, *, host: bool) -> list[str]:
+        """Older headers need the macros that their own compiler had, and a newer one lacks."""
+        if self.release is None or self.release >= WAVEFRONT_MACROS_GONE:
+            return []
+        macros = host_pass_macros() if host else device_pass_macros(target)
+        return [f"-D{name}={macros[name]}" for name in sorted(WAVEFRONT_MACROS)]
 
     def has(self, package: RocmPackage) -> bool:
         return (self.rocm / "include" / package.header).is_file()
@@ -110,9 +119,8 @@ class CudaCompiler:
 
 def cuda_on_hip(scratch: Path) -> list[str]:
     """CUDA names reach HIP through headers written under `scratch`, so line numbers stay true."""
-    headers = write_forwarding_headers(scratch / "cuda-on-hip")
-    # nvcc includes its runtime header unasked, and CUDA sources rely on that.
-    return ["-I", str(headers), "-include", "cuda_runtime.h"]
+    headers = write_common_headers(scratch / "cuda-on-hip")
+    return ["-I", str(headers), "-include", RUNTIME]
 
 
 def find_hip_compiler(rocm: Path | None = None) -> HipCompiler:

@@ -21,7 +21,7 @@ from waveport.report.run.markdown import run_markdown
 from waveport.report.run.terminal import print_run
 from waveport.results import Backend, RunResult
 from waveport.runner.session import BackendChoice, run_project
-from waveport.runner.verdict import Verdict, judge
+from waveport.runner.verdict import Verdict, built_nothing, judge
 from waveport.trees.git import GitError
 
 
@@ -37,6 +37,7 @@ def run(
     case: str | None = None,
     timing: str | None = None,
     no_build: bool = False,
+    require_build: bool = False,
     no_bench: bool = False,
     no_reference: bool = False,
     overrides: Annotated[list[str] | None, Parameter(name="--set")] = None,
@@ -74,6 +75,8 @@ def run(
         Report only the time of this named launch.
     no_build
         Leave out the build step, which runs wherever a HIP compiler is found.
+    require_build
+        Exit with 1 if nothing was built, unless the change reaches nothing that AMD builds.
     no_bench
         Correctness only.
     no_reference
@@ -118,6 +121,8 @@ def run(
         root, config = _nearest_config(path)
         if not budget > 0:
             raise UsageError("--budget should be above 0")
+        if require_build and no_build:
+            raise UsageError("--require-build and --no-build exclude each other")
         options = Options(
             base=base,
             everything=everything,
@@ -151,6 +156,10 @@ def run(
             print(annotation_line(annotation), file=sys.stderr)
     if result.has_invalid_table:
         return 2
+    if require_build and built_nothing(result):
+        if result.build is None:
+            show_progress("Nothing was built: a flag or `build.enabled` leaves the build out.")
+        return 1
     verdict = judge(result, result.claimed)
     if verdict is Verdict.NO_TESTS:
         return int(backend in ("hip", "cuda") and not no_reference)

@@ -1,6 +1,5 @@
 """One run: choose the back end, build the change, then go through the declared entries in order."""
 
-import os
 import shlex
 import tempfile
 from collections.abc import Callable, Sequence
@@ -9,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from waveport.build.toolchain import ToolchainError, find_hip_compiler
 from waveport.checks.options import OptionError, Options
 from waveport.checks.sources import Sources
 from waveport.checks.speed.lock import LockError, gpu_lock
@@ -80,17 +78,10 @@ def _build(
     narrowed = options.names or options.case or options.timing or options.overrides
     if narrowed or options.tune or not options.reference or not options.build:
         return None
-    try:
-        compiler = find_hip_compiler()
-    except ToolchainError as error:
-        reason = f"There is no HIP compiler: {error}."
-        if entries and os.environ.get("HIPCXX"):  # beside checks, the report passes over this
-            progress(reason)
-        return Build(status=Status.SKIPPED, reason=reason)
     from waveport.runner.build_step import build_change
 
     checks = [entry for entry in entries if isinstance(entry, Check)]
-    return build_change(compiler, context, checks, progress)
+    return build_change(context, checks, progress)
 
 
 def _run(entry: Declared, context: Context, progress: Callable[[str], None]) -> Entry:

@@ -15,6 +15,15 @@ class Verdict(StrEnum):
     BUILD_ONLY = "build-only"  # no check is declared, and the compiler holds nothing against it
 
 
+def built_nothing(result: RunResult) -> bool:
+    """Whether no source got a verdict, unless the change reaches none that AMD builds."""
+    build = result.build
+    if build is None or build.status is Status.ERROR:
+        return True
+    due = [each for each in build.files if not each.nvidia_only]
+    return all(each.status == "not-built" for each in due) and bool(due or not result.base)
+
+
 def judge(result: RunResult, wanted: Backend) -> Verdict:
     """The verdict for someone who asked for the back end `wanted`."""
     if wanted != "emulator" and (result.backend != wanted or result.gpu is None):
@@ -29,7 +38,7 @@ def judge(result: RunResult, wanted: Backend) -> Verdict:
         return Verdict.ERROR
     if build and build.status in (Status.ERROR, Status.FAILED):
         return Verdict.ERROR
-    if build and not result.checks and (build.files or (build.compiler and result.base)):
+    if build and not result.checks and (build.files or result.base):
         # Whoever asked for a GPU asked for a test on it.
         return Verdict.BUILD_ONLY if wanted == "emulator" else Verdict.NO_TESTS
     if result.checks and all(

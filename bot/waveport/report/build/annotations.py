@@ -31,6 +31,9 @@ def _annotations(build: Build) -> Iterator[Annotation]:
         title = f"Does not build for {', '.join(error.targets)}"
         message = f"error: {error.message}\n{words.confirmation(error)}"
         yield Annotation(error.path, error.line, error.end_line, "failure", *_fit(title, message))
+    for warned in build.warnings:
+        texts = _fit(f"Wrong result on {', '.join(warned.targets)}", words.wrong_result(warned))
+        yield Annotation(warned.path, warned.line, warned.end_line, "warning", *texts)
     for change in build.kernels:
         if change.line and (warning := words.warning(change)):
             title = "New spills" if change.spills_more else "Lower occupancy"

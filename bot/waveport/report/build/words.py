@@ -1,10 +1,10 @@
 """What is said of the build step, as plain text, so that the check run and the terminal agree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from waveport.report.resources import limit_words
 from waveport.report.wording import counted, in_words
-from waveport.results import Build, CompilerError, KernelChange, Status, Usage
+from waveport.results import Build, BuiltFile, CompilerError, KernelChange, Missing, Status, Usage
 
 COLUMNS = (
     "Vector registers",
@@ -51,6 +51,8 @@ def headline(build: Build) -> str:
 
 
 def losses(build: Build) -> Iterator[str]:
+    if build.warnings:
+        yield f"{counted(len(build.warnings), 'warning')} of a wrong result"
     spilling = len({(k.path, k.name) for k in build.kernels if k.spills_more})
     slowed = len({(k.path, k.name) for k in build.kernels if k.loses_occupancy})
     if spilling:
@@ -59,15 +61,55 @@ def losses(build: Build) -> Iterator[str]:
         yield f"lower occupancy in {counted(slowed, 'kernel')}"
 
 
+def toolchain(build: Build) -> str:
+    """As in "clang version 22.1.0 with the headers of ROCm 7.2 and PyTorch 2.9.1"."""
+    rocm = f"ROCm {build.headers}" if build.headers else "an unknown release of ROCm"
+    torch = f" and PyTorch {build.torch}" if build.torch else ""
+    return f"{build.compiler} with the headers of {rocm}{torch}"
+
+
 def provenance(build: Build) -> str:
-    flags = f", with flags from {build.compile_commands}" if build.compile_commands else ""
-    return f"Compiled by {build.compiler}{flags}. Compiling runs no kernel: it is not a GPU result."
+    if not build.compiler or all(each.lacks or each.nvidia_only for each in build.files):
+        return ""
+    flags = f", and flags from {build.compile_commands}" if build.compile_commands else ""
+    return (
+        f"Compiled by {toolchain(build)}{flags}. Compiling runs no kernel: it is not a GPU result."
+    )
+
+
+def lack(missing: Missing) -> str:
+    """Without its command."""
+    need = f"{counted(missing.files, 'file')} need{'s' * (missing.files == 1)}"
+    return f"Missing: {missing.what}, which {need}."
+
+
+def by_cause(errors: Iterable[CompilerError]) -> list[list[CompilerError]]:
+    """An older runner names no cause."""
+    groups: dict[object, list[CompilerError]] = {}
+    for index, error in enumerate(errors):
+        groups.setdefault(error.cause or index, []).append(error)
+    return list(groups.values())
+
+
+def other_places(group: list[CompilerError]) -> list[str]:
+    places = dict.fromkeys(f"{error.path}:{error.line}" for error in group)
+    return list(places)[1:]
 
 
 def confirmation(error: CompilerError) -> str:
     """It has code spans, and no other markup."""
-    fix = f" Fix: {error.hint}" if error.hint else ""
-    return f"This confirms the finding `{error.rule}`.{fix}" if error.rule else ""
+    confirms = f"This confirms the finding `{error.rule}`." if error.rule else ""
+    return f"{confirms} Fix: {error.hint}".strip() if error.hint else confirms
+
+
+def wrong_result(warning: CompilerError) -> str:
+    """It has code spans, and no other markup."""
+    return f"{warning.title}. Fix: {warning.hint}"
+
+
+def unexplained(build: Build) -> list[BuiltFile]:
+    """The files that were not built, less those that `missing` speaks for."""
+    return [each for each in build.files if each.status == "not-built" and not each.lacks]
 
 
 def warning(change: KernelChange) -> str:

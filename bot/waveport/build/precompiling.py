@@ -1,0 +1,69 @@
+"""Which header to precompile for a source. HIP's take seconds to read, and PyTorch's a minute.
+
+Only one that the source includes anyway is chosen, so none can hide a missing include.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from waveport.cpp.preprocessor import Preprocessor
+from waveport.vendors.headers import HIP_RUNTIME
+
+# The heaviest first. Each costs minutes and hundreds of megabytes, so there are few.
+_OF_TORCH = (
+    "torch/extension.h",
+    "torch/python.h",
+    "torch/torch.h",
+    "torch/all.h",
+    "torch/types.h",
+    "ATen/ATen.h",
+    "ATen/hip/HIPContext.h",
+    "c10/hip/HIPGuard.h",
+    "c10/hip/HIPStream.h",
+    "c10/hip/HIPException.h",
+    "torch/csrc/stable/tensor.h",
+)
+# Macros that the headers of C++, HIP, Python or PyTorch may test.
+_MATTERS = re.compile(
+    r"(?!TORCH_EXTENSION_NAME)(?:_|HIP|ROCM|TORCH_|C10_|AT_|CAFFE2_|Py_|PYBIND11_|NDEBUG|USE_ROCM)"
+)
+_INCLUDE_GUARD = re.compile(r".*_(?:H|HH|HPP|CUH|INCLUDED)_*", re.IGNORECASE)
+_UNDEF = re.compile(r"#[ \t]*undef[ \t]+(\w+)")
+_Position = tuple[int, ...]
+
+
+def heaviest_header(walk: Preprocessor, renamed: Callable[[str], str]) -> str | None:
+    """The costliest that is surely included, before any macro that would change it."""
+    limit = min(_changes_that_matter(walk), default=None)
+    included = {
+        renamed(include.name)
+        for inclusion in walk.inclusions.values()
+        for include in inclusion.includes
+        if inclusion.certain
+        and (limit is None or (*inclusion.way_in, include.span.start) < limit)
+        and all(choice.certain for choice in inclusion.choices_around(include.span.start))
+    }
+    return next((name for name in (*_OF_TORCH, HIP_RUNTIME) if name in included), None)
+
+
+def _changes_that_matter(walk: Preprocessor) -> Iterator[_Position]:
+    for inclusion in walk.inclusions.values():
+        changes = [(macro.name, macro.name_span.start) for macro in inclusion.definitions]
+        changes += ((m[1], m.start()) for m in _UNDEF.finditer(inclusion.directives.file.masked))
+        for name, start in changes:
+            if _MATTERS.match(name) and not _INCLUDE_GUARD.fullmatch(name):
+                yield (*inclusion.way_in, start)
+
+
+def flags_that_matter(flags: Sequence[str]) -> Iterator[str]:
+    """Without the project's own folders and macros, so that all its sources share one."""
+    words = iter(flags)
+    for word in words:
+        if word in ("-I", "-isystem", "-idirafter", "-iquote", "-include"):
+            next(words, None)
+        elif word in ("-D", "-U"):
+            yield from flags_that_matter([word + next(words, "")])
+        elif word.startswith(("-D", "-U")):
+            yield from [word] * bool(_MATTERS.match(word[2:]))
+        elif not word.startswith(("-I", "--no-system-header-prefix")):
+            yield word
