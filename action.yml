@@ -58,6 +58,9 @@ inputs:
   python:
     description: The Python, 3.11 or newer, that waveport is installed with.
     default: python3
+  cache:
+    description: Whether `review` keeps its installation for the pull request's next push.
+    default: "true"
 
 outputs:
   findings:
@@ -121,12 +124,13 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Install waveport
+    - name: Prepare
       id: prepare
       shell: bash
       env:
         MODE: ${{ inputs.mode }}
         PYTHON: ${{ inputs.python }}
+        CACHE: ${{ inputs.cache }}
       run: |
         if [[ ! $MODE =~ ^(review|run|report)$ ]]; then
           echo "::error title=waveport::The input 'mode' must be 'review', 'run' or 'report'."
@@ -134,39 +138,62 @@ runs:
         fi
         work=$(mktemp -d "$RUNNER_TEMP/waveport.XXXXXX")
         # A runner with no route to a package index names its own installation in WAVEPORT_VENV.
-        venv=${WAVEPORT_VENV:-$work/venv}
+        venv=${WAVEPORT_VENV:-$work/venv} use='' key=''
         if [ -z "${WAVEPORT_VENV:-}" ]; then
           if ! "$PYTHON" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
             echo "::error title=waveport::The input 'python' must name Python 3.11 or newer."
             exit 2
           fi
-          # -I keeps the working directory, which holds the code under test, off the import path.
-          "$PYTHON" -I -m venv "$venv"
-          "$venv/bin/python" -I -m pip install --quiet --no-cache-dir --disable-pip-version-check \
-            --constraint "$GITHUB_ACTION_PATH/deploy/constraints.txt" "$GITHUB_ACTION_PATH"
+          use=review
+          [ "$MODE" != run ] || use=local
+          # Only a pull request's own cache is used: whoever can write it can edit the workflow too.
+          if [ "$MODE $CACHE $GITHUB_EVENT_NAME" = "review true pull_request" ]; then
+            key=waveport-$({
+              "$PYTHON" -I -c 'import sys; print(sys.version, sys.executable)'
+              echo "$RUNNER_ARCH $RUNNER_TEMP"
+              cd "$GITHUB_ACTION_PATH"
+              find bot deploy pyproject.toml -type f | sort | xargs cat
+            } | sha256sum | cut -c1-32)
+            venv=$RUNNER_TEMP/$key
+          fi
         fi
+        enterprise=false
+        [[ $GITHUB_API_URL != */api/v3 ]] || enterprise=true
         {
+          echo "use=$use"
+          echo "key=$key"
+          echo "venv=$venv"
+          echo "enterprise=$enterprise"
           echo "waveport=$venv/bin/waveport"
           echo "python=$venv/bin/python"
           echo "work=$work"
           echo "result=$work/result.json"
         } >> "$GITHUB_OUTPUT"
 
-    - name: Review, answer or report
-      id: review
-      if: ${{ inputs.mode != 'run' }}
+    - name: Restore the installation
+      id: restore
+      if: ${{ steps.prepare.outputs.key != '' }}
+      uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+      with:
+        key: ${{ steps.prepare.outputs.key }}
+        path: ${{ steps.prepare.outputs.venv }}
+
+    - name: Install waveport
+      if: ${{ steps.prepare.outputs.use != '' && steps.restore.outputs.cache-hit != 'true' }}
       shell: bash
       env:
-        PYTHON: ${{ steps.prepare.outputs.python }}
-        WAVEPORT_WORK: ${{ steps.prepare.outputs.work }}
-        WAVEPORT_INPUT_MODE: ${{ inputs.mode }}
-        WAVEPORT_INPUT_TOKEN: ${{ inputs.token }}
-        WAVEPORT_INPUT_LOGIN: ${{ inputs.login }}
-        WAVEPORT_INPUT_RUNNER: ${{ inputs.runner }}
-        WAVEPORT_INPUT_SARIF: ${{ inputs.sarif }}
-        WAVEPORT_INPUT_TICKET: ${{ inputs.ticket }}
-        WAVEPORT_INPUT_OUTCOME: ${{ inputs.outcome }}
-      run: exec "$PYTHON" -I -m waveport.action
+        PYTHON: ${{ inputs.python }}
+        USE: ${{ steps.prepare.outputs.use }}
+        VENV: ${{ steps.prepare.outputs.venv }}
+        PIP_NO_CACHE_DIR: "1"
+      run: exec "$PYTHON" -I "$GITHUB_ACTION_PATH/deploy/install.py" "$USE" "$VENV"
+
+    - name: Keep the installation
+      if: ${{ steps.prepare.outputs.key != '' && steps.restore.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+      with:
+        key: ${{ steps.prepare.outputs.key }}
+        path: ${{ steps.prepare.outputs.venv }}
 
     - name: Run the tests and benchmarks
       if: ${{ inputs.mode == 'run' }}
@@ -200,7 +227,7 @@ runs:
           --output "$RESULT" --summary "$GITHUB_STEP_SUMMARY" -- "$PROJECT"
 
     - name: Upload the result
-      if: ${{ always() && inputs.mode == 'run' && steps.prepare.outcome == 'success' }}
+      if: ${{ always() && inputs.mode == 'run' && steps.prepare.outputs.enterprise == 'false' }}
       uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
       with:
         name: waveport-result
@@ -208,3 +235,34 @@ runs:
         if-no-files-found: error
         overwrite: true
         retention-days: 14
+
+    - name: Prepare for Enterprise Server's artifacts
+      id: enterprise
+      if: ${{ always() && inputs.mode != 'review' && steps.prepare.outputs.enterprise == 'true' }}
+      shell: bash
+      run: |
+        rm -rf "$GITHUB_WORKSPACE/.waveport-artifacts"
+        cp -r "$GITHUB_ACTION_PATH/deploy/enterprise-artifacts" "$GITHUB_WORKSPACE/.waveport-artifacts"
+
+    - name: Pass on the result on Enterprise Server
+      if: ${{ always() && steps.enterprise.outcome == 'success' }}
+      uses: ./.waveport-artifacts
+      with:
+        mode: ${{ inputs.mode }}
+        folder: ${{ steps.prepare.outputs.work }}
+
+    - name: Review, answer or report
+      id: review
+      if: ${{ inputs.mode != 'run' }}
+      shell: bash
+      env:
+        PYTHON: ${{ steps.prepare.outputs.python }}
+        WAVEPORT_WORK: ${{ steps.prepare.outputs.work }}
+        WAVEPORT_INPUT_MODE: ${{ inputs.mode }}
+        WAVEPORT_INPUT_TOKEN: ${{ inputs.token }}
+        WAVEPORT_INPUT_LOGIN: ${{ inputs.login }}
+        WAVEPORT_INPUT_RUNNER: ${{ inputs.runner }}
+        WAVEPORT_INPUT_SARIF: ${{ inputs.sarif }}
+        WAVEPORT_INPUT_TICKET: ${{ inputs.ticket }}
+        WAVEPORT_INPUT_OUTCOME: ${{ inputs.outcome }}
+      run: exec "$PYTHON" -I -m waveport.action

@@ -4,4 +4,4 @@ self-hosted-runner:
 # GitHub takes this key since September 2026, and actionlint 1.7.12 does not know it.
 paths:
   "**/waveport-*.yml":
-    ignore: ['unexpected key "cache-mode" for "workflow" section']
+    ignore: ['unexpected key "cache-mode" for "(workflow|job)" section']

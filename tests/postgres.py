@@ -8,7 +8,22 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg
 import pytest
+
+_REFUSE_WHILE_FULL = """
+CREATE OR REPLACE FUNCTION public.refuse_while_full() RETURNS trigger AS $$ BEGIN
+  IF EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = 0 AND objid = 1) THEN
+    RAISE disk_full;
+  END IF;
+  RETURN NULL;
+END $$ LANGUAGE plpgsql"""
+_UNGUARDED_TABLES = """
+SELECT relid::regclass::text FROM pg_stat_user_tables
+WHERE relid NOT IN (SELECT tgrelid FROM pg_trigger WHERE tgname = 'full_disk')"""
+_GUARD = """
+CREATE TRIGGER full_disk BEFORE INSERT OR UPDATE OR DELETE ON {}
+EXECUTE FUNCTION public.refuse_while_full()"""
 
 
 def programs():
@@ -46,6 +61,16 @@ class Postgres(contextlib.AbstractContextManager):
 
     def stop(self):
         self._run("pg_ctl", "stop", "--mode=immediate")
+
+    @contextlib.contextmanager
+    def full_disk(self):
+        """Every write to a table fails as PostgreSQL fails it when there is no room."""
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(_REFUSE_WHILE_FULL)
+            for (table,) in connection.execute(_UNGUARDED_TABLES).fetchall():
+                connection.execute(_GUARD.format(table))
+            connection.execute("SELECT pg_advisory_lock(1)")
+            yield
 
     def _run(self, program, *arguments):
         subprocess.run(

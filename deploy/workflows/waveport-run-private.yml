@@ -1,6 +1,7 @@
 # waveport-run.yml for a runner that is attached to another repository than a private source.
 # Copy this file to .github/workflows/ of the runner's repository, and set the line marked SET THIS.
 # There, make the secret WAVEPORT_SOURCE_TOKEN: a token that can only read the sources' contents.
+# On Enterprise Server, use version 3 of both artifact actions, and delete `overwrite`.
 name: waveport run
 run-name: waveport ${{ inputs.job }}
 

@@ -73,9 +73,20 @@ def test_a_fork_gets_annotations_and_reaches_the_mi300x_only_once_approved(githu
     assert set(results(run).values()) == {"success", "skipped"}
     assert run.jobs["gpu"]["result"] == "skipped"
 
-    pr.comment(re.search(r"`(/port test \w+)`", run.step_summary)[1])
-    repository.runs[1].execute(path=[tmp_path / "tools"])
-    assert pr.checks[MI300X].conclusion == "success", repository.runs[1].log
+    assert pr.checks == {}
+
+    (_, following) = repository.runs
+    following.execute()
+    assert results(following)["gpu"] == "skipped", following.log
+    assert [thread.line for thread in pr.threads] == [7]
+    assert [pr.checks[name].conclusion for name in (REVIEW, MI300X)] == [
+        "neutral",
+        "action_required",
+    ]
+
+    pr.comment(re.search(r"`(/port test \w+)`", pr.checks[MI300X].summary)[1])
+    repository.runs[-1].execute(path=[tmp_path / "tools"])
+    assert pr.checks[MI300X].conclusion == "success", repository.runs[-1].log
     assert pr.head_sha[:7] in replies(pr.comments)[1]
 
 
@@ -99,6 +110,33 @@ def test_the_mi300x_job_tests_the_head_and_its_check_is_ended(github, tmp_path):
     assert "gfx942" in pr.checks[MI300X].summary
 
 
+def test_a_fork_without_gpu_code_gets_both_required_checks(github):
+    repository = set_up(github, "mi300x", "commands", config='runner.backend = "hip"\n')
+    repository.queue.required = [REVIEW, MI300X]
+    pr = repository.open_pull_request({"README.md": "Words\n"}, fork=True)
+    for index in range(2):
+        repository.runs[index].execute()
+    assert repository.queue.lacks(pr) == []
+    assert pr.checks[MI300X].conclusion == "skipped"
+
+
+@pytest.mark.parametrize("is_enterprise_server", [False, True], ids=["github.com", "enterprise"])
+def test_a_queued_pull_request_merges(github, tmp_path, is_enterprise_server):
+    github.is_enterprise_server = is_enterprise_server
+    install_amd_smi(tmp_path / "tools")
+    repository = set_up(github, "mi300x", config=TESTS)
+    pr = repository.open_pull_request({"k.cu": CLEAN})
+    group = repository.queue.add(pr)
+    repository.queue.required = [REVIEW, MI300X]
+
+    run = repository.runs[-1]
+    run.execute(path=[tmp_path / "tools"])
+    repository.queue.merge_what_is_ready()
+
+    assert (run.event_name, group.checks[MI300X].conclusion) == ("merge_group", "success"), run.log
+    assert (pr.state, repository.tip()) == ("closed", group.head_sha)
+
+
 def test_port_cancel_stops_another_workflows_job_through_its_group(github):
     repository = set_up(github, "mi300x", "commands", config=RUNNER + TESTS)
     pr = repository.open_pull_request({"k.cu": CLEAN})
@@ -108,7 +146,7 @@ def test_port_cancel_stops_another_workflows_job_through_its_group(github):
         repository.runs[1].execute()
 
     repository.runs[0].execute(while_queued={"gpu": cancel})
-    first, second = repository.runs
+    first, second, _ = repository.runs
     assert results(second)["cancel"] == "success", second.log
     assert (results(first)["gpu"], pr.checks[MI300X].conclusion) == ("cancelled", "cancelled")
     assert replies(pr.comments) == [f"Cancelled `{MI300X}`."]

@@ -24,41 +24,50 @@ from tests.fake_github.github import FakeGitHub
 from tests.handlers.material import with_runner
 from tests.postgres import Postgres
 
-INSTALLATIONS = 4  # every second one has a runner
+INSTALLATIONS = 4
+REPOSITORIES = 40  # every second one has a runner
 DUPLICATES = 2  # for each pull request, beside its events
 EVENTS_A_SECOND = 8
 MOST_DELAY_SECONDS = 4  # each delivery is late by up to this, which reorders them
 FAILING_SHARE = 0.1
 KILLS = 5
+FULL_DISKS = 5
+FULL_SECONDS = 8
+RENAMES = 100
+STORED = ("pull_request", "merge_group")
 UNNOTICED_SECONDS = 2  # for so long, deliveries still go to a killed server
 IDLE_DELIVERIES = 200
 
 
 class FaultRun:
-    def __init__(self, github, sender, servers, pulls, seed):
+    def __init__(self, github, sender, servers, pulls, seed, full_disk):
         self.github, self.sender, self.servers = github, sender, servers
         self.chance = random.Random(seed)
-        repositories = [self._repository(index) for index in range(INSTALLATIONS)]
+        repositories = [self._repository(index) for index in range(REPOSITORIES)]
         self.stories = [
-            Story(repositories[index % INSTALLATIONS], self.chance, has_runner=index % 2 == 0)
+            Story(repositories[index % REPOSITORIES], self.chance, has_runner=index % 2 == 0)
             for index in range(pulls)
         ]
         events = pulls * EVENTS
         self.doubled = set(self.chance.sample(range(1, events + 1), pulls * DUPLICATES))
         self.kill_at = [events * (kill + 1) // (KILLS + 1) for kill in range(KILLS)]
+        self.fill_at = [events * (2 * fill + 1) // (2 * KILLS + 2) for fill in range(FULL_DISKS)]
+        self.rename_at = set(self.chance.sample(range(1, events), min(RENAMES, pulls)))
+        self.renames = 0
         self.events = 0
+        self._full_disk, self._disk, self._full_until = full_disk, contextlib.ExitStack(), None
         self.killed_at = {}  # the servers that are down
         self.cut_off = []  # how many events were unfinished at each kill
         self.peak = 0
         self._due, self._order = [], itertools.count()
 
     def _repository(self, index):
-        name = f"org{index}/kernels"
+        name = f"org{index % INSTALLATIONS}/kernels{index}"
         if index % 2 == 0:
             repository = with_runner(self.github, name=name)
         else:
             repository = self.github.create_repository(name=name)
-        repository.installation_id += index
+        repository.installation_id += index % INSTALLATIONS
         return repository
 
     def play(self, waiting, deadline):
@@ -68,6 +77,7 @@ class FaultRun:
             tick += 1
             time.sleep(1 / EVENTS_A_SECOND)
             self._kill_and_revive()
+            self._fill_and_free()
             if not (routable := self._routable()):
                 continue
             with self.github.lock:
@@ -85,9 +95,13 @@ class FaultRun:
         # Only some are under way at a time, so that one's events come close enough to cross.
         unfinished = [story for story in self.stories if story.events < EVENTS][:20]
         self.chance.shuffle(unfinished)
-        self.events += any(story.advance() for story in unfinished)
+        if moved := next((story for story in unfinished if story.advance()), None):
+            self.events += 1
+            if self.events in self.rename_at:  # the event just made still has the old name
+                self.renames += 1
+                moved.pr.repository.rename(f"{moved.pr.repository.owner}/renamed{self.renames}")
         for delivery in waiting:
-            is_new = delivery.event == "pull_request" and delivery.status is None
+            is_new = delivery.event in STORED and delivery.status is None
             for _ in range(1 + (is_new and self.events in self.doubled)):
                 due = time.monotonic() + self.chance.uniform(0, MOST_DELAY_SECONDS)
                 heapq.heappush(self._due, (due, next(self._order), delivery))
@@ -99,10 +113,10 @@ class FaultRun:
 
     def _kill_and_revive(self):
         for server in list(self.killed_at):
-            if server.process.poll() is None and server.answers("/readyz"):
+            if server.process.poll() is None and server.answers("/readyz", seconds=0.05):
                 server.is_up = True
                 del self.killed_at[server]
-        if self.kill_at and self.events >= self.kill_at[0] and not self.killed_at:
+        if self.kill_at and self.events >= self.kill_at[0] and self._is_calm():
             self.kill_at.pop(0)
             victim = self.servers[len(self.kill_at) % len(self.servers)]
             self.cut_off.append(int(victim.metrics()["waveport_queue_depth"]))
@@ -112,13 +126,27 @@ class FaultRun:
             if self.kill_at or len(self.servers) == 1:  # of two, the last one killed stays dead
                 victim.launch()
 
+    def _is_calm(self):
+        """One mishap at a time, but for the replica that stays dead."""
+        starting = [server for server in self.killed_at if server.process.poll() is None]
+        return not starting and self._full_until is None
+
+    def _fill_and_free(self):
+        if self._full_until and time.monotonic() > self._full_until:
+            self._disk.close()
+            self._full_until = None
+        if self.fill_at and self.events >= self.fill_at[0] and self._is_calm():
+            self.fill_at.pop(0)
+            self._disk.enter_context(self._full_disk())
+            self._full_until = time.monotonic() + FULL_SECONDS
+
     def _is_over(self):
         living = [server for server in self.servers if server.is_up]
-        if self.kill_at or self._due or self.sender.is_busy or not living:
+        if self.kill_at or self._full_until or self._due or self.sender.is_busy or not living:
             return False
         if any(story.events < EVENTS for story in self.stories):
             return False
-        attempts = [each for each in self.github.attempts if each.delivery.event == "pull_request"]
+        attempts = [each for each in self.github.attempts if each.delivery.event in STORED]
         acknowledged = {each.delivery for each in attempts if each.status == 202}
         self.peak = max(self.peak, peak_megabytes(living[0]))
         return len(acknowledged) == self.events and is_idle(living[0])
@@ -142,10 +170,9 @@ def idle_seconds(github, sender, server, waiting):
 
 def report(run, idle, seconds):
     github, loaded = run.github, run.sender.seconds
-    ours = [each for each in github.attempts if each.delivery.event == "pull_request"]
+    ours = [each for each in github.attempts if each.delivery.event in STORED]
     heads = {}
-    for each in ours:
-        pull = each.delivery.payload["pull_request"]
+    for pull in filter(None, (each.delivery.payload.get("pull_request") for each in ours)):
         heads.setdefault(pull["id"], []).append(pull["head"]["sha"])
     crossed = sum(
         story.pr.heads.index(later) < story.pr.heads.index(earlier)
@@ -158,6 +185,10 @@ def report(run, idle, seconds):
     print(f"events {run.events}, duplicates {len(run.doubled)}, behind a later one {crossed}")
     print(f"their attempts, by answer: {dict(Counter(each.status for each in ours))}")
     print(f"other deliveries {len(github.attempts) - len(ours)}")
+    groups = sum(bool(story.group) for story in run.stories)
+    print(
+        f"merge groups {groups}, renames {run.renames}, full disks {FULL_DISKS - len(run.fill_at)}"
+    )
     print(f"unfinished events at each kill: {run.cut_off}")
     print(f"calls {len(github.calls)}, failed {len(failed)}", end=", ")
     print(f"after the write {sum(call.took_effect for call in failed)}")
@@ -176,9 +207,9 @@ def report(run, idle, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", choices=["sqlite", "postgres"])
-    parser.add_argument("--pulls", type=int, default=100)
+    parser.add_argument("--pulls", type=int, default=250)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--minutes", type=float, default=90)
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="waveport-faults-"))
     print(f"The servers' logs are in {folder}", flush=True)
@@ -190,7 +221,8 @@ def main():
         waiting = stack.enter_context(github.holding())
         settings, names = {"WAVEPORT_UPKEEP_SECONDS": "10"}, ["server"]
         if options.database == "postgres":
-            settings["WAVEPORT_DATABASE_URL"] = stack.enter_context(Postgres()).url
+            postgres = stack.enter_context(Postgres())
+            settings["WAVEPORT_DATABASE_URL"] = postgres.url
             names = ["first", "second"]
         servers = [Served(github, folder, name, **settings) for name in names]
         for server in servers:
@@ -198,7 +230,8 @@ def main():
             server.start()
         idle = idle_seconds(github, sender, servers[0], waiting)
 
-        run = FaultRun(github, sender, servers, options.pulls, options.seed)
+        disk = postgres if options.database == "postgres" else servers[0]
+        run = FaultRun(github, sender, servers, options.pulls, options.seed, disk.full_disk)
         github.fail_at_random(FAILING_SHARE, options.seed)
         began = time.monotonic()
         finished = run.play(waiting, began + options.minutes * 60)

@@ -11,19 +11,30 @@ EVENTS = 8  # opening it, and what follows
 class Story:
     def __init__(self, repository, chance, has_runner):
         self._repository, self._chance, self._has_runner = repository, chance, has_runner
-        self._kind = chance.choices(["bugs", "closed", "clean", "prose"], [7, 1, 1, 1])[0]
+        self._kind = chance.choices(
+            ["bugs", "closed", "clean", "prose", "queued"], [6, 1, 1, 1, 1]
+        )[0]
         self._bugs = {}  # by path, whether it is still there
         self._waits = False
         self.events = 0
         self.pr = None
+        self.group = None
+        self._group_was_awaited = False
 
     def advance(self):
         """False while the author waits for the bot."""
         closes = self._kind == "closed" and self.events == EVENTS - 1
         if (closes or self._waits) and not self._is_answered():
             return False
+        if self.group and self._group_was_awaited and not self._group_has_ended():
+            return False
         self._waits = self._chance.random() < 0.3
-        if self.pr is None:
+        if self.group:
+            self._repository.queue.remove(self.group)
+        elif self._kind == "queued" and self.events == EVENTS - 2:
+            self.group = self._repository.queue.add(self.pr)
+            self._group_was_awaited = self._chance.random() < 0.7
+        elif self.pr is None:
             self.pr = self._repository.open_pull_request(self._change())
         elif closes:
             self.pr.close()
@@ -41,6 +52,8 @@ class Story:
         if fixable and self._chance.random() < 0.5:
             self._bugs[fixable[0]] = False
             return {fixable[0]: _kernel(WIDE_BALLOT, fixable[0])}
+        if self._kind == "queued":  # a file of its own, so that its group is a change
+            return {f"queued{id(self)}.cu": f"// take {self.events}\n{CLEAN}"}
         if self._kind == "clean" or (self.events and self._chance.random() < 0.5):
             return {"twice.cu": f"// take {self.events}\n{CLEAN}"}
         path = f"k{self.events}.cu"
@@ -49,6 +62,10 @@ class Story:
 
     def _is_answered(self):
         return REVIEW in self.pr.checks and self.pr.checks[REVIEW].conclusion
+
+    def _group_has_ended(self):
+        ended = [check for check in self.group.checks.values() if check.conclusion]
+        return len(ended) == 1 + self._has_runner
 
     def faults(self):
         pr, left = self.pr, sum(self._bugs.values())
@@ -62,8 +79,9 @@ class Story:
         elif left and f"{left} new finding" not in pr.summary:
             yield f"the summary does not count {left} findings"
 
-        checks = [check for check in self._repository.check_runs if check.head_sha in pr.heads]
-        runs = [run for run in self._repository.runs if run.inputs["sha"] in pr.heads]
+        commits = {*pr.heads, self.group and self.group.head_sha}
+        checks = [check for check in self._repository.check_runs if check.head_sha in commits]
+        runs = [run for run in self._repository.runs if run.inputs["sha"] in commits]
         if unfinished := [each for each in checks + runs if each.status != "completed"]:
             yield f"unfinished: {unfinished}"
         made = Counter([(c.head_sha, c.name) for c in checks] + [r.inputs["sha"] for r in runs])
@@ -72,6 +90,17 @@ class Story:
         found = {name: check.conclusion for name, check in pr.checks.items()}
         if found not in self._right_checks(left):
             yield f"the head's checks are {found}"
+        if self.group:
+            found = {name: check.conclusion for name, check in self.group.checks.items()}
+            if found not in self._right_group_checks():
+                yield f"the merge group's checks are {found}"
+
+    def _right_group_checks(self):
+        review = {REVIEW: "success"}
+        if not self._has_runner:
+            return [review]
+        ran = review | {MI300X: "success" if _passes(self.group.head_sha) else "failure"}
+        return [ran] if self._group_was_awaited else [ran, review | {MI300X: "cancelled"}]
 
     def _right_checks(self, bugs_left):
         review = {REVIEW: "neutral" if bugs_left else "success"}

@@ -10,6 +10,7 @@ from waveport.results import ARTIFACT_MEMBER, ARTIFACT_NAME
 
 ROOT = Path(__file__).parents[2]
 WORKFLOWS = sorted([*ROOT.glob("deploy/workflows/*.yml"), *ROOT.glob(".github/workflows/*.yml")])
+ACTIONS = [ROOT / "action.yml", ROOT / "deploy/enterprise-artifacts/action.yml"]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 THIS_ACTION = "YOUR-ORG/waveport@COMMIT-SHA"
 
@@ -20,13 +21,13 @@ def steps_of(path):
     return [step for job in jobs for step in job["steps"]]
 
 
-@pytest.mark.parametrize("path", [ROOT / "action.yml", *WORKFLOWS], ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [*ACTIONS, *WORKFLOWS], ids=lambda path: path.name)
 def test_actions_are_pinned_and_no_value_is_pasted_into_a_script(path):
     for step in steps_of(path):
         assert "${{" not in step.get("run", "")
         if step.get("uses") == THIS_ACTION:
             assert step["with"].keys() <= ACTION["inputs"].keys()
-        elif "uses" in step:
+        elif not step.get("uses", "./").startswith("./"):
             assert re.fullmatch(r"[\w/-]+@[0-9a-f]{40}", step["uses"])
         if step.get("uses", "").startswith("actions/checkout"):
             assert step["with"]["persist-credentials"] is False
@@ -55,20 +56,26 @@ def test_a_job_that_holds_code_can_only_read_and_has_no_secret_unless_it_runs_no
 
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)
 def test_a_workflow_that_runs_a_pull_request_shares_no_cache(path):
-    runs_code = any(step.get("with", {}).get("mode") == "run" for step in steps_of(path))
-    assert re.findall(r"(?m)^ *cache-mode: (.*)", path.read_text()) == ["none"] * runs_code
+    workflow = yaml.safe_load(path.read_text())
+    for job in workflow["jobs"].values():
+        if any(step.get("with", {}).get("mode") == "run" for step in job["steps"]):
+            assert job.get("cache-mode", workflow["cache-mode"]) == "none"
 
 
-def test_zizmor_is_silenced_for_the_comment_trigger_alone():
-    texts = (path.read_text() for path in (ROOT / "action.yml", *WORKFLOWS))
-    silenced = [line.strip() for text in texts for line in text.split("\n") if "zizmor:" in line]
-    assert silenced == ["issue_comment: # zizmor: ignore[dangerous-triggers]"]
+def test_zizmor_is_silenced_only_for_the_triggers_of_the_commands():
+    texts = (path.read_text() for path in (*ACTIONS, *WORKFLOWS))
+    silenced = [line.split() for text in texts for line in text.split("\n") if "zizmor:" in line]
+    assert [(words[0], words[-1]) for words in silenced] == [
+        ("issue_comment:", "ignore[dangerous-triggers]"),
+        ("workflow_run:", "ignore[dangerous-triggers]"),
+    ]
 
 
-def test_the_action_uploads_what_the_server_looks_for():
-    prepare, *_, upload = ACTION["runs"]["steps"]
+@pytest.mark.parametrize("path", ACTIONS, ids=lambda path: path.parent.name)
+def test_the_action_uploads_what_the_server_looks_for(path):
+    (upload,) = (step for step in steps_of(path) if "upload-artifact" in step.get("uses", ""))
     assert upload["with"]["name"] == ARTIFACT_NAME
-    assert f"/{ARTIFACT_MEMBER}" in prepare["run"]
+    assert f"/{ARTIFACT_MEMBER}" in path.read_text()
 
 
 def test_the_manual_names_every_input_and_output():

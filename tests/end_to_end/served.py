@@ -1,9 +1,11 @@
 """`waveport serve` as a process of its own, wired to the fake GitHub."""
 
 import os
+import resource
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -50,6 +52,17 @@ class Served:
         self.process.kill()
         self.process.wait()
 
+    @contextmanager
+    def full_disk(self):
+        """No file of the process can be written, its log included."""
+        limit = resource.RLIMIT_FSIZE
+        before = resource.prlimit(self.process.pid, limit)
+        resource.prlimit(self.process.pid, limit, (0, before[1]))
+        try:
+            yield
+        finally:
+            resource.prlimit(self.process.pid, limit, before)
+
     def close(self):
         self.kill()
         self._client.close()
@@ -77,9 +90,9 @@ class Served:
     def metrics(self):
         return read_metrics(self._client)
 
-    def answers(self, route):
+    def answers(self, route, seconds=PATIENCE_SECONDS):
         try:
-            return self._client.get(route).is_success
+            return self._client.get(route, timeout=seconds).is_success
         except httpx.TransportError:
             return False
 

@@ -13,6 +13,7 @@ from tests.corpus import CHECKOUT
 from tests.end_to_end.projects import GPU, example_pull_request
 from tests.fake_github.actions.runner import copy_checkout
 from tests.fake_github.git import git
+from tests.handlers.material import NARROW_BALLOT
 
 pytestmark = pytest.mark.slow
 
@@ -51,4 +52,22 @@ def test_the_action_installs_itself_on_a_bare_runner(github, server, gpu_tools, 
 
     assert "every second row is zero" in server.concluded(pr, GPU).summary, run.log
     assert "every second row is zero" in run.step_summary
-    assert list(github.folder.glob("runner-*/temp/*/venv/bin/waveport"))
+    installed = {path.name for path in github.folder.glob("runner-*/temp/*/venv/lib/*/*/*")}
+    assert "numpy" in installed and not installed & {"dbos", "githubkit", "pytest"}
+
+
+def test_the_actions_review_installs_only_what_it_needs_and_only_once(github, offline_pip):
+    github.reused_temp = github.folder / "temp"
+    repository = github.create_repository()
+    repository.install_workflow("waveport-review.yml")
+    pr = repository.open_pull_request({"k.cu": NARROW_BALLOT})
+    repository.runs[-1].execute(env=offline_pip, real_install=True)
+    assert len(pr.threads) == 1, repository.runs[-1].log
+    (kept,) = repository.caches.values()
+    installed = {path.name for path in kept.glob("lib/*/site-packages/*")}
+    assert "githubkit" in installed and not installed & {"dbos", "litestar", "numpy", "pytest"}
+
+    pr.apply_suggestion(pr.threads[0])
+    repository.runs[-1].execute(env={"PIP_NO_INDEX": "1"}, real_install=True)
+    assert pr.threads[0].resolved, repository.runs[-1].log
+    assert "## Install waveport" not in repository.runs[-1].log

@@ -21,6 +21,8 @@ from tests.fake_github.webhooks import Delivery, Outbox
 class FakeGitHub:
     installation_id = 7001
     dispatch_returns_run = True
+    is_enterprise_server = False
+    reused_temp = None
     tree_limit = 100_000
     patch_limit = 500_000
 

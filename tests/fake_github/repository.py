@@ -21,6 +21,7 @@ class Repository:
         self.installation_id = github.installation_id
         self.collaborators = {"maintainer": "write", "author": "write"}
         self.secrets = {}
+        self.caches = {}
         self.pull_requests = {}
         self.check_runs = []
         self.runs = []

@@ -9,7 +9,7 @@ from dbos import DBOS
 from waveport.cli.serve import serve
 from waveport.cli.usage import UsageError
 from waveport.server import app
-from waveport.server.app import MAX_BODY_BYTES
+from waveport.server.bodies import MAX_BODY_BYTES
 
 OPENED = {
     "action": "opened",
@@ -19,7 +19,7 @@ OPENED = {
 }
 IGNORED = [
     ({}, "ping"),
-    ({"action": "labeled"}, "pull_request"),
+    ({"action": "assigned"}, "pull_request"),
     (OPENED | {"workflow_run": {"id": 1, "event": "push"}}, "workflow_run"),
 ]
 

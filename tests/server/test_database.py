@@ -80,7 +80,7 @@ def test_the_queues_connections_keep_few_compiled_statements(serving, monkeypatc
         assert 8 in kept
 
 
-def test_format_1_is_as_released(github, serving):
+def test_what_is_stored_changes_only_on_purpose(github, serving):
     """Anything but an added table or a field with a default needs a step in MIGRATIONS."""
     with serving():
         with_runner(github).open_pull_request({"k.cu": CLEAN})
@@ -112,12 +112,12 @@ def test_format_1_is_as_released(github, serving):
     )
     assert shape(event) == snapshot(
         (
-            "event:7001:acme/kernels#1:…",
+            "event:7001:…#1:…",
             "1",
             [
                 [
-                    "version id installation repository number sha reason before check",
-                    "sender comment",
+                    "version id installation repository repository_id number sha reason",
+                    "before check sender comment label group ended_run",
                 ],
                 "float",
             ],
@@ -125,17 +125,17 @@ def test_format_1_is_as_released(github, serving):
     )
     assert shape(run) == snapshot(
         (
-            "run:7001:acme/kernels#1:…:…",
+            "run:7001:…#1:…:…",
             "1",
             [
                 "int",
                 [
-                    "version repository number sha check_id backend runner_repository",
-                    "workflow ref timeout_seconds base request asked_in",
+                    "version repository repository_id number sha check_id backend",
+                    "runner_repository workflow ref timeout_seconds base request asked_in",
                 ],
                 [
                     "version since start_seconds dispatches dispatched_at accepted run_id",
-                    "shown withdrawn successor stopped_by failures done",
+                    "shown withdrawn successor stopped_by failures done has_result",
                 ],
                 "str",
             ],

@@ -6,14 +6,17 @@ import pytest
 from tests.handlers.material import (
     CLEAN,
     INLINE_PTX,
+    MI300X,
     NARROW_BALLOT,
     REVIEW,
     ScriptedModel,
     redeliver,
+    uploaded,
+    with_runner,
 )
 from tests.server.watching import idle, reviewed
 from waveport.handlers import analysis, pull_request
-from waveport.server import jobs, runtime
+from waveport.server import jobs, ledger, runtime
 
 
 @pytest.mark.slow
@@ -60,6 +63,44 @@ def test_a_job_that_cannot_succeed_says_so_and_runs_again_if_redelivered(github,
         github.wait_until(idle)
         redeliver(github, "opened")
         github.wait_until(lambda: pr.checks[REVIEW].conclusion == "success")
+
+
+def test_a_rename_and_a_push_during_a_review_double_nothing(github, serving):
+    stalled, pushed = threading.Event(), threading.Event()
+    github.before("pulls/create-review", lambda: (stalled.set(), pushed.wait(120)))
+    with serving():
+        pr = github.open_pull_request({"scan.cu": NARROW_BALLOT})
+        github.wait_until(stalled.is_set)
+        pr.repository.rename("acme/gpu-kernels")
+        pr.push({"twice.cu": CLEAN})
+        waiting = ledger.listed(name="event", status=ledger.ACTIVE)
+        pushed.set()
+        github.wait_until(idle)
+    assert len({job.queue_partition_key for job in waiting}) == 1 < len(waiting)
+    assert len(pr.threads) == len(pr.comments) == 1
+    assert pr.head_sha[:7] in pr.summary
+
+
+def test_a_queued_pull_request_merges_and_a_result_reaches_the_review(github, serving):
+    repository = with_runner(github)
+    repository.queue.required = [REVIEW, MI300X]
+
+    def pass_run(number, commit):
+        github.wait_until(lambda: len(repository.runs) == number)
+        repository.runs[-1].finish(artifacts=uploaded(repository.runs[-1]))
+        github.wait_until(lambda: not repository.queue.lacks(commit))
+
+    with serving():
+        pr = repository.open_pull_request({"scan.cu": NARROW_BALLOT})
+        pass_run(1, pr)
+        github.wait_until(lambda: "Run on AMD Instinct MI300X" in pr.summary)
+        pass_run(2, repository.queue.add(pr))
+        repository.queue.merge_what_is_ready()
+        github.wait_until(idle)
+    assert (pr.state, repository.git.file(repository.tip(), "scan.cu")) == (
+        "closed",
+        NARROW_BALLOT.encode(),
+    )
 
 
 def test_a_long_analysis_holds_up_only_its_own_pull_request(github, serving, monkeypatch):

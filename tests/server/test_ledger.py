@@ -43,7 +43,7 @@ def test_uninstalling_drops_that_installations_work_and_no_other(github, serving
 
         github.uninstall(leaving.installation_id)
         (left,) = DBOS.list_workflows(status=ledger.ACTIVE)
-        assert staying.full_name in left.workflow_id
+        assert f":{staying.id}#" in left.workflow_id
         assert ledger.prune(before=time.time() + 10) == 4
 
 

@@ -8,6 +8,7 @@ from waveport.action.environment import InputError, read_environment
 from waveport.action.report import report
 from waveport.action.review import review
 from waveport.github.errors import GitHubError
+from waveport.llm import ModelSettingError
 from waveport.report.formats.annotations import log_line
 from waveport.report.markdown import printable
 
@@ -26,9 +27,9 @@ def main() -> int:
     try:
         environment = read_environment()
         return asyncio.run((report if environment.mode == "report" else review)(environment))
-    except (InputError, GitHubError) as error:
+    except (InputError, ModelSettingError, GitHubError) as error:
         print(log_line("error", str(error)))
-        return 2 if isinstance(error, InputError) else 1
+        return 1 if isinstance(error, GitHubError) else 2
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from waveport.handlers.gpu.after_run import after_run, pull_at
 from waveport.handlers.gpu.run import RunFollower
 from waveport.handlers.services import GpuJob, Services
 from waveport.report.formats.annotations import log_line
+from waveport.results import ARTIFACT_MEMBER, MAX_RESULT_BYTES
 
 _NEEDS_MORE = (
     "The result stands only on its check. To have it reach the review, give this job "
@@ -21,6 +22,15 @@ _NEEDS_MORE = (
 
 async def _no_follow_up(event: Event) -> None:
     raise AssertionError("a result leads to no further event")
+
+
+def _downloaded(environment: Environment) -> bytes | None:
+    """On Enterprise Server a step fetches the result, which the API does not list yet."""
+    file = environment.waveport_work / "downloaded" / ARTIFACT_MEMBER
+    if not file.is_file():
+        return None
+    with file.open("rb") as opened:
+        return opened.read(MAX_RESULT_BYTES + 1)
 
 
 async def report(environment: Environment) -> int:
@@ -40,7 +50,7 @@ async def report(environment: Environment) -> int:
             if job.check_id not in (check.id for check in still_open):
                 return  # what cancelled the job has said why on its check
         follower = RunFollower(api, job)
-        state, result = await follower.outcome(run)
+        state, result = await follower.outcome(run, _downloaded(environment))
         await follower.conclude(state)
         if result is None:
             return

@@ -56,8 +56,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _refuse(f"{place}{error.strerror or error}")
     except Exception as error:
         from waveport.config import ConfigError
+        from waveport.llm import ModelSettingError
 
-        if not isinstance(error, UsageError | GitError | ConfigError):
+        if not isinstance(error, UsageError | GitError | ConfigError | ModelSettingError):
             raise
         return _refuse(str(error))
     return status or 0

@@ -1,18 +1,20 @@
 """waveport serve"""
 
-import uvicorn
+from contextlib import suppress
 
 from waveport.cli.usage import UsageError
 from waveport.llm import Model
 from waveport.server.app import create_app
-from waveport.server.listening import listen
+from waveport.server.listening import http_server, listen
 from waveport.server.logs import start_logging
 from waveport.server.metrics import metered
 from waveport.server.settings import SettingsError, read_settings, read_site
 from waveport.server.setup.stage import serve_setup
 
+STARTUP_FAILURE = 3  # as uvicorn has it
 
-def serve(*, host: str = "127.0.0.1", port: int = 8000) -> None:
+
+def serve(*, host: str = "127.0.0.1", port: int = 8000) -> int:
     """Run the GitHub App.
 
     With no credentials, it first prints a link to a page that registers the App. For an App that
@@ -30,20 +32,13 @@ def serve(*, host: str = "127.0.0.1", port: int = 8000) -> None:
         raise UsageError(f"--port should be from 0 to 65535, not {port}")
     try:
         site = read_site()
-        if not site.is_registered and not serve_setup(site, host, port):
-            return
-        settings = read_settings()
-        listen(host, port).close()  # uvicorn would find it taken only after jobs have resumed
-        app = create_app(settings, metered(Model.from_environment()))
+        with listen(host, port) as listener:
+            if not site.is_registered and not serve_setup(site, host, listener):
+                return 0
+            server = http_server(create_app(read_settings(), metered(Model.from_environment())))
+            start_logging()
+            with suppress(KeyboardInterrupt):
+                server.run([listener])
     except SettingsError as error:
         raise UsageError(str(error)) from None
-    start_logging()
-    uvicorn.run(
-        app,
-        host=host,
-        port=port,
-        lifespan="on",
-        log_config=None,
-        access_log=False,
-        timeout_graceful_shutdown=10,  # as long as GitHub waits for an answer
-    )
+    return 0 if server.started else STARTUP_FAILURE

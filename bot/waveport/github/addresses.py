@@ -17,5 +17,9 @@ def web_url(api: str) -> str:
     return f"{scheme}://{host.removeprefix('api.') if _is_cloud(host) else host}"
 
 
+def is_own_server(web: str) -> bool:
+    return not _is_cloud(urlsplit(web).netloc)
+
+
 def _is_cloud(host: str) -> bool:
     return host in ("github.com", "api.github.com") or host.endswith(".ghe.com")

@@ -1,4 +1,4 @@
-"""The HTTP routes: POST /webhook, and GET /healthz, /readyz and /metrics."""
+"""The HTTP routes: POST /webhook, and GET /healthz, /readyz, /metrics and /setup."""
 
 import asyncio
 import hashlib
@@ -23,14 +23,15 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from waveport.handlers.events import Event, PayloadError, RunChanged, Uninstalled, parse_event
 from waveport.llm import Model
 from waveport.server import ledger, logs, metrics
+from waveport.server.bodies import MAX_BODY_BYTES, Bodies
 from waveport.server.database import Database
 from waveport.server.gpu_runs import wake
 from waveport.server.jobs import logged_as, store
 from waveport.server.queue import running_queue
 from waveport.server.runtime import Runtime
 from waveport.server.settings import Settings
+from waveport.server.setup.app import Setup, setup_routes
 
-MAX_BODY_BYTES = 26 * 2**20  # GitHub sends up to 25 MB
 STORE_SECONDS = 9  # GitHub waits for 10
 
 log = logging.getLogger(__name__)
@@ -39,11 +40,12 @@ log = logging.getLogger(__name__)
 def create_app(settings: Settings, model: Model | None = None) -> Litestar:
     """Raises SettingsError. Neither this nor start-up calls GitHub."""
     runtime = Runtime(settings, Database(settings.database_url), model, store)
+    bodies = Bodies()
 
     @post("/webhook", status_code=202)
     async def webhook(request: Request[Any, Any, Any]) -> dict[str, str]:
         try:
-            status = await _receive(runtime, request.headers, await request.body())
+            status = await _receive(runtime, request.headers, await bodies.read(request.stream()))
         except HTTPException as refusal:
             metrics.DELIVERIES.labels(refusal.status_code).inc()
             with logs.about(_delivery_id(request.headers)):
@@ -78,7 +80,7 @@ def create_app(settings: Settings, model: Model | None = None) -> Litestar:
             await sync_to_thread(stack.close)
 
     return Litestar(
-        [webhook, healthz, readyz, show_metrics],
+        [webhook, healthz, readyz, show_metrics, *setup_routes(Setup(settings, registered=True))],
         lifespan=[queue],
         request_max_body_size=MAX_BODY_BYTES,
         openapi_config=None,

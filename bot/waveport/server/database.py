@@ -1,17 +1,19 @@
 """Our few tables beside those of DBOS, and the number of the format that both are in."""
 
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine import ExceptionContext
 
 from waveport.server.settings import SettingsError
 
 # The format covers these tables, and each workflow's name, id, arguments and steps. A new table, or
-# a new field with a default, keeps it. Any other change appends a step here: the first converts
+# a new field with a default, keeps it, and so does a new form of id beside the old.
+# Any other change appends a step here: the first converts
 # format 1 to format 2. An older release then refuses to start on the database.
 MIGRATIONS: tuple[Callable[[sa.Connection], None], ...] = ()
 
@@ -21,6 +23,7 @@ _TABLES = sa.MetaData()
 # DBOS words a query anew for each length of a list, and each of its twenty connections would keep
 # 128 of them compiled.
 _SQLITE_STATEMENTS = 8
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)  # the second under a quota
 
 NUMBERS = sa.Table(
     "waveport_numbers",
@@ -148,6 +151,26 @@ class Database:
                     f" {latest}; run the newer release"
                 )
             _TABLES.create_all(connection)
+
+
+@contextmanager
+def waiting_out_a_full_disk() -> Iterator[None]:
+    """DBOS waits for a locked SQLite file, but gives up a write that found no room.
+
+    The job would then count as running for ever, and hold up its pull request.
+    """
+    sa.event.listen(sa.Engine, "handle_error", _as_locked)
+    try:
+        yield
+    finally:
+        sa.event.remove(sa.Engine, "handle_error", _as_locked)
+
+
+def _as_locked(context: ExceptionContext) -> None:
+    error = context.original_exception
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NO_ROOM:
+        locked = sqlite3.OperationalError(f"database is locked until it can be written: {error}")
+        raise sa.exc.OperationalError(None, None, locked)
 
 
 def _on_connect(statement: str) -> tuple[Callable[[Any, object], None], str]:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
+from waveport.server.database import waiting_out_a_full_disk
 from waveport.server.ledger import QUEUE
 from waveport.server.runtime import Runtime
 from waveport.server.upkeep import upkeep
@@ -47,8 +48,9 @@ def running_queue(runtime: Runtime) -> Iterator[None]:
         )
         stack.callback(DBOS.destroy)
         DBOS.launch()
+        stack.enter_context(waiting_out_a_full_disk())  # only now: a start should fail at once
         runtime.database.index_jobs()
-        # No limit on a worker's jobs here: DBOS would count those that only wait. `Turns` has it.
+        # `WorkerSlots` limits a worker's jobs, since DBOS would count those that only wait.
         DBOS.register_queue(
             QUEUE,
             partition_concurrency=1,

@@ -40,7 +40,7 @@ class WorkflowRun:
     def contexts(self):
         github = {
             "actor": self.actor,
-            "api_url": self.github.url,
+            "api_url": self.github.url + "/api/v3" * self.github.is_enterprise_server,
             "event": self.event,
             "event_name": self.event_name,
             "ref": f"refs/heads/{self.branch}",

@@ -15,7 +15,7 @@ import yaml
 
 from tests.corpus import CHECKOUT
 from tests.fake_github.actions.expressions import holds, substitute
-from tests.fake_github.actions.stand_ins import STAND_INS, StepFailedError
+from tests.fake_github.actions.stand_ins import STAND_INS, StepFailedError, demand_supported
 from tests.fake_github.credentials import App
 
 SHELLS = {
@@ -89,7 +89,11 @@ class Runner:
     def _set_up(self, name, job, contexts):
         github, document = self.run.github, self.run.workflow.document
         self.home = Path(tempfile.mkdtemp(prefix="runner-", dir=github.folder))
+        self.cache_mode = job.get("cache-mode", document.get("cache-mode", "write"))
         self.workspace, self.temp = self.home / "work", self.home / "temp"
+        if self.run.github.reused_temp:  # as on hosted machines, which all have the same folders
+            self.temp = self.run.github.reused_temp
+            shutil.rmtree(self.temp, ignore_errors=True)
         self.workspace.mkdir()
         self.temp.mkdir()
         self.path, self.exported = list(self._machine_path), {}
@@ -146,6 +150,7 @@ class Runner:
             if "run" in step:
                 self._shell(step, scope, env, outputs)
             elif action in STAND_INS:
+                demand_supported(self.run.github, step["uses"])
                 STAND_INS[action](self, given, outputs)
             elif action.startswith("./"):
                 self._composite(self.workspace / action, given, scope, env, outputs)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -94,7 +95,34 @@ def download_artifact(runner, given, outputs):
         archive.extractall(runner.workspace / given.get("path", ""))
 
 
+def restore_cache(runner, given, outputs):
+    _only(given, "key", "path")
+    saved = runner.cache_mode in ("read", "write") and runner.run.repository.caches.get(
+        given["key"]
+    )
+    if saved:
+        shutil.copytree(saved, given["path"], symlinks=True, dirs_exist_ok=True)
+    outputs["cache-hit"] = "true" if saved else ""
+
+
+def save_cache(runner, given, outputs):
+    _only(given, "key", "path")
+    if runner.cache_mode in ("write", "write-only"):
+        copy = runner.run.github.folder / f"cache-{given['key']}"
+        runner.run.repository.caches[given["key"]] = shutil.copytree(given["path"], copy, True)
+
+
+def demand_supported(github, uses):
+    """Enterprise Server has only version 3 of the artifact actions, and github.com has lost it."""
+    action, _, commit = uses.partition("@")
+    if action.endswith("-artifact") and (commit in VERSION_3) != github.is_enterprise_server:
+        raise StepFailedError(f"This version of {action} is not supported here")
+
+
+VERSION_3 = ("c6a3b2bd78b3985e4b2f15397fec357f0fd808de", "9bc31d5ccc31df68ecc42ccf4149144866c47d8a")
 STAND_INS = {
+    "actions/cache/restore": restore_cache,
+    "actions/cache/save": save_cache,
     "actions/checkout": checkout,
     "actions/download-artifact": download_artifact,
     "actions/setup-python": setup_python,

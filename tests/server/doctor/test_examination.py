@@ -53,6 +53,20 @@ def test_a_key_that_others_can_read(github, doctor, monkeypatch, tmp_path):
         assert any("chmod 600 app.pem" in line for line in doctor(status="warning")) == warned
 
 
+def test_an_app_from_before_merge_queues_works_and_is_told_what_to_add(github, doctor):
+    del github.app.permissions["merge_queues"]
+    github.app.events.remove("merge_group")
+    deliver(github, 202)
+    assert doctor() == []
+    assert "add Merge queues: read, then subscribe to Merge group" in doctor(status="warning")[0]
+
+    github.installation_details["permissions"] = dict(github.app.permissions)
+    github.app.permissions["merge_queues"] = "read"
+    github.app.events.append("merge_group")
+    assert doctor() == []
+    assert "has not yet granted Merge queues: read" in doctor(status="warning")[0]
+
+
 def test_permissions_too_few_too_many_and_not_yet_granted(github, doctor):
     github.create_repository()
     github.app.permissions |= {"checks": "read", "administration": "write"}

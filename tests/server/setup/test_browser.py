@@ -7,7 +7,8 @@ import socket
 import stat
 import subprocess
 import sys
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import httpx
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
-from selenium.webdriver.support.expected_conditions import title_is
+from selenium.webdriver.support.expected_conditions import staleness_of, title_is
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.end_to_end.served import PATIENCE_SECONDS
@@ -25,6 +26,10 @@ from tests.handlers.material import NARROW_BALLOT
 from waveport.cli import main
 from waveport.server.doctor import examination
 
+pytestmark = pytest.mark.browser
+
+STEP_1, STEP_2 = "Set up waveport", "What the App asks for"
+ON_GITHUB, DONE = "Create GitHub App", "waveport is registered"
 FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update", "--no-proxy-server"),
@@ -58,59 +63,101 @@ def site(github, website):
     return {"WAVEPORT_GITHUB_URL": website, "WAVEPORT_GITHUB_API_URL": f"{github.url}/api/v3"}
 
 
+class Installer:
+    """A person with a browser, and a server that has no credentials."""
+
+    def __init__(self, github, browser, site, folder):
+        self.github, self.browser, self.site, self.folder = github, browser, site, folder
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.address = f"http://127.0.0.1:{self.port}"
+        self.log = folder / "server.log"
+        self.wait = partial(github.wait_until, timeout=PATIENCE_SECONDS)
+
+    def start_server(self):
+        command = [Path(sys.executable).with_name("waveport"), "serve", "--port", str(self.port)]
+        with self.log.open("wb") as file:
+            self.server = subprocess.Popen(
+                command, cwd=self.folder, env=self.site, stderr=file, umask=0
+            )
+        printed = self.wait(lambda: re.search(r"http://\S+token=(\S+)\n", self.log.read_text()))
+        self.link, self.token = printed[0].strip(), printed[1]
+
+    def kill_server(self):
+        self.server.kill()
+        self.server.wait()
+
+    def fill_in(self, **answers):
+        for name, value in answers.items():
+            self.browser.find_element(By.ID, name).clear()
+            self.browser.find_element(By.ID, name).send_keys(value)
+
+    def control(self, label):
+        return self.browser.find_element(By.XPATH, f"(//button | //a)[. = '{label}']")
+
+    def press(self, label, next_title):
+        self.browser.save_screenshot(self.folder / f"{label}.png")  # to look at after a failure
+        control = self.control(label)
+        control.click()
+        WebDriverWait(self.browser, PATIENCE_SECONDS, 0.05).until(staleness_of(control))
+        self.sees(next_title)
+
+    def sees(self, title):
+        WebDriverWait(self.browser, PATIENCE_SECONDS, 0.05).until(title_is(title))
+        return self.browser.find_element(By.TAG_NAME, "body").text
+
+    def reach_step_2(self):
+        self.browser.get(self.link)
+        self.fill_in(address=self.address, organization="acme")
+        self.press("Continue", STEP_2)
+
+    def new_tab(self):
+        self.browser.switch_to.new_window("tab")
+        return self.browser.current_window_handle
+
+    def wait_until_serving(self):
+        answer = partial(httpx.get, f"{self.address}/healthz", trust_env=False, timeout=120)
+
+        def is_serving():
+            with suppress(httpx.TransportError):  # the page's server hung up as it ended
+                return answer().json() == {"status": "ok"}
+
+        self.wait(is_serving)
+
+
 @pytest.fixture
-def log(site, tmp_path):
-    """That of a server which has no credentials."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [Path(sys.executable).with_name("waveport"), "serve", "--port", str(port)]
-    path = tmp_path / "server.log"
-    with path.open("wb") as file:
-        server = subprocess.Popen(command, cwd=tmp_path, env=site, stderr=file, umask=0)
-    yield path
-    server.kill()
-    server.wait()
+def person(github, browser, site, tmp_path):
+    installer = Installer(github, browser, site, tmp_path)
+    installer.start_server()
+    yield installer
+    installer.kill_server()
 
 
-def is_serving(address):
-    try:
-        return httpx.get(f"{address}/healthz", trust_env=False).json() == {"status": "ok"}
-    except httpx.TransportError:
-        return False
-
-
-@pytest.mark.browser
 def test_a_person_registers_the_app_and_it_reviews(
-    github, website, site, log, browser, tmp_path, monkeypatch, capsys
+    github, website, site, person, browser, tmp_path, monkeypatch, capsys
 ):
-    wait = partial(github.wait_until, timeout=PATIENCE_SECONDS)
-    printed = wait(lambda: re.search(r"(http://\S+)/setup\?token=(\S+)\n", log.read_text()))
-    address, token = printed.groups()
-
-    def press(label, next_title):
-        browser.save_screenshot(tmp_path / f"{label}.png")  # to look at after a failure
-        browser.find_element(By.XPATH, f"(//button | //a)[. = '{label}']").click()
-        WebDriverWait(browser, PATIENCE_SECONDS, 0.05).until(title_is(next_title))
-
-    browser.get(printed[0].strip())
-    browser.find_element(By.ID, "address").send_keys(address)
-    browser.find_element(By.ID, "organization").send_keys("acme")
-    press("Continue", "What the App asks for")
-    press("Register on GitHub", "Create GitHub App")
+    person.reach_step_2()
+    person.press("Register on GitHub", ON_GITHUB)
     assert browser.current_url.startswith(f"{website}/organizations/acme/settings/apps/new")
-    assert browser.find_element(By.ID, "referrer").text == f"{address}/"
-    assert token not in browser.current_url + browser.page_source
-    press("Create GitHub App", "waveport is registered")
+    assert browser.find_element(By.ID, "referrer").text == f"{person.address}/"
+    assert person.token not in browser.current_url + browser.page_source
+    person.press("Create GitHub App", DONE)
 
-    install = browser.find_element(By.LINK_TEXT, "Install the App").get_attribute("href")
+    install = person.control("Install the App").get_attribute("href")
     assert install == "https://github.example/apps/waveport/installations/new"
     assert stat.S_IMODE((tmp_path / "waveport-app.json").stat().st_mode) == 0o600
 
-    wait(lambda: is_serving(address))
-    assert httpx.get(printed[0].strip(), trust_env=False).status_code == 404
+    browser.refresh()  # at once, while the server changes over
+    assert "Install the App" in person.sees(DONE)
+    person.wait_until_serving()
+    browser.get(person.link)
+    assert "Install the App" in person.sees(DONE)
+    browser.get(f"{person.address}/setup")
+    assert "waveport-app.json" not in person.sees("This server is set up")
+
     github.connect(partial(httpx.post, github.app.webhook_url, trust_env=False, timeout=60))
     pr = github.open_pull_request({"k.cu": NARROW_BALLOT})
-    wait(lambda: pr.threads)
+    person.wait(lambda: pr.threads)
     github.connect(None)
 
     for name, value in site.items():
@@ -119,5 +166,67 @@ def test_a_person_registers_the_app_and_it_reviews(
     monkeypatch.setattr(examination, "examine_toolchain", list)
     assert main(["doctor"]) == 0
     assert "/webhook accepts a signed ping" in " ".join(capsys.readouterr().out.split())
-    shown = log.read_text() + browser.page_source
+    shown = person.log.read_text() + browser.page_source
     assert github.app.webhook_secret not in shown and "PRIVATE KEY" not in shown
+
+
+def test_each_message_is_at_its_field_and_the_steps_survive_back_and_a_restart(person, browser):
+    browser.get(person.link)
+    person.fill_in(address=person.address, organization="acme inc")
+    person.press("Continue", STEP_1)
+    wrong = browser.switch_to.active_element
+    message = browser.find_element(By.ID, wrong.get_attribute("aria-describedby").split()[0])
+    assert wrong.get_attribute("id") == "organization"
+    assert message.text.startswith("The organization should be")
+    assert browser.find_element(By.ID, "address").rect["y"] < message.rect["y"] < wrong.rect["y"]
+
+    person.fill_in(organization="acme")
+    person.press("Continue", STEP_2)
+    answers = person.sees(STEP_2)
+    assert f"{person.address}/webhook" in answers and "Owner acme" in answers
+    assert "GitHub cannot reach 127.0.0.1" in answers
+    person.press("Change these answers", STEP_1)
+    assert browser.find_element(By.ID, "organization").get_attribute("value") == "acme"
+    person.press("Continue", STEP_2)
+
+    person.press("Register on GitHub", ON_GITHUB)
+    browser.back()
+    person.sees(STEP_2)
+    browser.refresh()
+    assert "no App has come back" in person.sees(STEP_2)
+    person.press("Register on GitHub", ON_GITHUB)
+
+    first_link = person.link
+    person.kill_server()
+    person.start_server()
+    assert person.link == first_link
+    person.press("Create GitHub App", DONE)
+
+
+def test_other_tabs_and_a_double_click_say_where_things_stand(github, person, browser):
+    at_step_2 = browser.current_window_handle
+    person.reach_step_2()
+    on_github = person.new_tab()
+    person.reach_step_2()
+    person.press("Register on GitHub", ON_GITHUB)
+    person.new_tab()
+    person.reach_step_2()
+    assert "finish there" in person.sees(STEP_2)
+    person.press("Register on GitHub", ON_GITHUB)
+
+    # The second click abandons the first request while the server is collecting the key.
+    github.before("apps/create-from-manifest", partial(time.sleep, 1))
+    twice = "const link = arguments[0]; link.click(); setTimeout(() => link.click(), 300)"
+    browser.execute_script(twice, person.control("Create GitHub App"))
+    person.sees(DONE)
+
+    person.wait_until_serving()
+    browser.switch_to.window(at_step_2)
+    person.press("Register on GitHub", DONE)
+    browser.switch_to.window(on_github)
+    person.press("Create GitHub App", "A second App was created")
+    assert (
+        person.control("the list of Apps on GitHub")
+        .get_attribute("href")
+        .endswith("/organizations/acme/settings/apps")
+    )

@@ -152,13 +152,18 @@ class RunFollower:
         except RefusedError as error:  # the check must end all the same
             log.warning("%s: run %d not cancelled: %s", self._host.repository, run.id, error)
 
-    async def outcome(self, run: WorkflowRun) -> tuple[CheckState, RunResult | None]:
+    async def outcome(
+        self, run: WorkflowRun, downloaded: bytes | None = None
+    ) -> tuple[CheckState, RunResult | None]:
         """How the check is to end, and the result, if it is evidence for the pull request."""
         url, job = run.html_url, self.job
         if run.conclusion == "cancelled":
             return words.run_cancelled(url), None
         try:
-            result = await read_result(self._host, run.id, job.id, job.sha)
+            if downloaded is None:
+                result = await read_result(self._host, run.id, job.id, job.sha)
+            else:
+                result = parse_result(downloaded, job=job.id, sha=job.sha)
         except UNREADABLE as error:
             return words.no_result(str(error), url), None
         if result is None:
