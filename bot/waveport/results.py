@@ -19,6 +19,7 @@ MAX_ENTRIES = 200
 MAX_FAILURES = 50
 MAX_BENCHMARKS = 500
 MAX_CASES = 500
+MAX_INFERRED = 300
 MAX_EXAMPLES = 5
 MAX_BUILD_ROWS = 500
 NAME_CHARACTERS = 300
@@ -175,6 +176,21 @@ class Entry(_Record):
     warnings: Annotated[tuple[Text, ...], Field(max_length=MAX_FAILURES)] = ()
 
 
+class Inferred(_Record):
+    """What drafted checks said of a kernel that has none of its own. It is always emulated."""
+
+    kernel: Name
+    path: Name
+    line: Count
+    status: Literal["same", "differs", "inconclusive"]
+    reason: Text
+    against: Literal["wave", "base"] | None = None  # what it differs from
+    blames: bool = False  # the change is at fault, and the run fails
+    launch: Text = ""
+    case: Name = ""
+    reproduced: Annotated[tuple[Reproduced, ...], Field(max_length=MAX_FAILURES)] = ()
+
+
 class BuiltFile(_Record):
     path: Name
     status: Literal["built", "failed", "not-built"]
@@ -285,6 +301,8 @@ class RunResult(_Record):
     prefix: Text | None = None  # what each program was started through
     reproduce: Text | None = None  # a command line
     checks: Annotated[tuple[Entry, ...], Field(max_length=MAX_ENTRIES)] = ()
+    inferred: Annotated[tuple[Inferred, ...], Field(max_length=MAX_INFERRED)] = ()
+    inferred_left_out: Count = 0
     build: Build | None = None  # None: none was asked for
 
     @property
@@ -308,7 +326,11 @@ class RunResult(_Record):
         while len((text := result.model_dump_json(indent=2)).encode()) >= MAX_RESULT_BYTES:
             keep //= 2
             checks = tuple(_abridged(entry, keep) for entry in self.checks)
-            result = self.model_copy(update={"checks": checks})
+            inferred = tuple(
+                each.model_copy(update={"reproduced": each.reproduced[: keep // 100]})
+                for each in self.inferred
+            )
+            result = self.model_copy(update={"checks": checks, "inferred": inferred})
         return text + "\n"
 
 

@@ -20,6 +20,8 @@ class Options:
     timing: str | None = None
     build: bool = True
     bench: bool = True
+    infer: bool = False
+    infer_within: Path | None = None  # an absolute path; by default the folder of waveport.toml
     reference: bool = True
     overrides: Mapping[str, str] = field(default_factory=dict)
     tune: bool = False

@@ -60,7 +60,8 @@ class Kernels(_Stored):
             _updated(
                 row,
                 compiled=_compiled(row, result.build),
-                emulated=_ran(row, result.checks) if is_emulation else "",
+                emulated=_inferred(row, result)
+                or (_ran(row, result.checks) if is_emulation else ""),
                 on_gpu=_ran(row, result.checks) if gpu else "",
             )
             for row in self.rows
@@ -132,6 +133,13 @@ def _compiled(row: Kernel, build: Build | None) -> Outcome:
     emitted = (kernel.name for kernel in build.kernels if kernel.after)
     # A header is not built alone: its kernel counts once a source has given code for it.
     return "passed" if "built" in statuses or (not statuses and _names(row, emitted)) else ""
+
+
+def _inferred(row: Kernel, result: RunResult) -> Outcome:
+    own = [e for e in result.inferred if (e.kernel, _digest(e.path)) == (row.name, row.file)]
+    if any(each.against == "wave" or each.blames for each in own):
+        return "failed"
+    return "" if not own else "passed" if all(e.status == "same" for e in own) else "inconclusive"
 
 
 def _ran(row: Kernel, entries: Iterable[Entry]) -> Outcome:

@@ -34,10 +34,14 @@ def judge(result: RunResult, wanted: Backend) -> Verdict:
         for entry in result.checks
     ):
         return Verdict.FAILED
+    if any(each.blames for each in result.inferred):
+        return Verdict.FAILED
     if result.error is not None or any(entry.status is Status.ERROR for entry in result.checks):
         return Verdict.ERROR
     if build and build.status in (Status.ERROR, Status.FAILED):
         return Verdict.ERROR
+    if wanted == "emulator" and {e.status for e in result.inferred} - {"inconclusive"} == {"same"}:
+        return Verdict.PASSED
     if build and not result.checks and (build.files or result.base):
         # Whoever asked for a GPU asked for a test on it.
         return Verdict.BUILD_ONLY if wanted == "emulator" else Verdict.NO_TESTS

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from waveport.report.build.markdown import build_blocks
 from waveport.report.build.words import is_worth_showing
 from waveport.report.markdown import MAX_BODY_BYTES, capped, code, fenced, prose, table, text
-from waveport.report.run import speed, words
+from waveport.report.run import inferred, speed, words
 from waveport.report.run.cases import reproductions, rows_of
 from waveport.report.wording import counted
 from waveport.results import Backend, Entry, RunResult, Status
@@ -39,6 +39,7 @@ def run_markdown(result: RunResult, wanted: Backend, run_url: str | None = None)
         blocks.append(_HOW_TO_PASS)
     blocks += _build(result)
     blocks += _details_that_fit(result)
+    blocks += _inferred(result)
     blocks += _benchmarks(result)
     origin = text(words.provenance(result)) + (f" [Full log]({run_url})" if run_url else "")
     if result.reproduce:
@@ -114,6 +115,27 @@ def _details(entry: Entry) -> Iterator[str]:
         yield f"<details><summary>End of the output</summary>\n\n{output}\n\n</details>"
     elif entry.output:
         yield fenced(entry.output)
+
+
+def _inferred(result: RunResult) -> Iterator[str]:
+    if not result.inferred:
+        return
+    shown = inferred.worst_first(result)[:SHOWN_CASES]
+    rows = [
+        [
+            code(each.kernel),
+            code(f"{each.path}:{each.line}"),
+            "❌ " * each.blames + each.status,
+            text(each.reason[:300]),
+        ]
+        for each in shown
+    ]
+    yield f"### Inferred checks\n{inferred.PROVENANCE}"
+    yield _table(["Kernel", "Place", "Result", "Reason"], rows)
+    if more := len(result.inferred) - len(shown):
+        yield f"And {counted(more, 'more kernel')}."
+    for each in [each for each in shown if each.status == "differs"][:SHOWN_FAILURES]:
+        yield f"{code(each.kernel)} ran as:\n{fenced(inferred.how_it_ran(each), 'cpp')}"
 
 
 def _benchmarks(result: RunResult) -> Iterator[str]:

@@ -7,7 +7,7 @@ from waveport.report.build import words as build_words
 from waveport.report.build.markdown import build_lines
 from waveport.report.formats.terminal import one_line
 from waveport.report.markdown import printable
-from waveport.report.run import speed, words
+from waveport.report.run import inferred, speed, words
 from waveport.report.run.cases import reproductions, rows_of
 from waveport.results import Entry, RunResult, Status
 from waveport.runner.verdict import Verdict, judge
@@ -30,10 +30,11 @@ def print_run(result: RunResult, console: Console) -> None:
         lines.append(Text())
     for entry in result.checks:
         lines += _entry_lines(entry, timed=result.gpu is not None)
+    lines += _inferred_lines(result)
     for entry in words.timed_entries(result):
         lines += Text(), Text(f"Benchmarks of {one_line(entry.name)}", "bold")
         lines += _quoted("\n".join(_benchmark_lines(entry)))
-    if result.checks:
+    if result.checks or result.inferred:
         lines += Text(), Text(one_line(words.provenance(result)), "dim")
         if result.reproduce:
             lines.append(Text(f"To reproduce it: {one_line(result.reproduce)}", "dim"))
@@ -50,6 +51,27 @@ def _build_lines(result: RunResult) -> list[Text]:
     lines = [Text(), Text.assemble(status, ("the build", "bold"), (one_line(title), "dim"))]
     for said, style in build_lines(build, has_base=result.base is not None):
         lines += _quoted(said.rstrip(), style)
+    return lines
+
+
+def _inferred_lines(result: RunResult) -> list[Text]:
+    lines = [Text(), Text(inferred.PROVENANCE, "dim")] if result.inferred else []
+    for each in inferred.worst_first(result):
+        style = (
+            "red" if each.blames else {"same": "green", "differs": "yellow"}.get(each.status, "dim")
+        )
+        place = one_line(f"{each.path}:{each.line}")
+        lines.append(
+            Text.assemble(
+                (f"{each.status:<13}", style),
+                (one_line(each.kernel), "bold"),
+                (f"  {place}", "dim"),
+            )
+        )
+        lines += _quoted(each.reason) if each.status != "same" else []
+        for found in each.reproduced:
+            lines += _quoted(f"{found.path}:{found.line} [{found.rule}] {found.title}")
+        lines += _quoted(inferred.how_it_ran(each), "dim")
     return lines
 
 

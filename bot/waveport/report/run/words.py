@@ -3,12 +3,27 @@
 from collections import Counter
 
 from waveport.report.build import words as build_words
+from waveport.report.run import inferred
 from waveport.report.wording import counted
 from waveport.results import Backend, Entry, RunResult, Status
 from waveport.runner.verdict import Verdict, judge
 
 
 def headline(result: RunResult, wanted: Backend) -> str:
+    if not result.inferred:
+        return _of_build_and_checks(result, wanted)
+    rest = _of_build_and_checks(result.model_copy(update={"inferred": ()}), wanted)
+    if (
+        result.checks
+        or result.error
+        or wanted != "emulator"
+        or (result.build and result.build.errors)
+    ):
+        return f"{rest}. {inferred.headline(result)}"
+    return inferred.headline(result)
+
+
+def _of_build_and_checks(result: RunResult, wanted: Backend) -> str:
     build = result.build
     of_checks = _of_checks(result.model_copy(update={"build": None}), wanted)
     if build is None or not build_words.is_worth_showing(build, alone=False):
