@@ -1,6 +1,5 @@
 """Builds one source, with a precompiled header, unless the cache knows what would come of it."""
 
-import os
 import re
 import tempfile
 import threading
@@ -74,17 +73,17 @@ class Compiling:
         if lacked := missing.absent_header(header, self._compiler, untranslated=untranslated):
             return replace(outcome, missing=lacked)
         folder = self._cache / f"stand-in-{digest(header)[:16]}"
-        if ".." in header or not hip_counterpart(header) or str(folder) in invocation.project_flags:
+        if ".." in header or not hip_counterpart(header) or str(folder) in invocation.flags:
             return outcome
         provide_folder(folder, lambda draft: write_stand_in(draft, header))
-        flags = (*invocation.project_flags, "-idirafter", str(folder))
-        rest = self._past_unrenamed_includes(replace(invocation, project_flags=flags), host=host)
+        flags = (*invocation.flags, "-idirafter", str(folder))
+        rest = self._past_unrenamed_includes(replace(invocation, flags=flags), host=host)
         later = [] if rest.missing else [e for e in rest.errors if e not in outcome.errors]
         return replace(outcome, errors=[*outcome.errors, *later], hazards=rest.hazards)
 
     def _both_passes(self, invocation: Invocation, *, host: bool) -> CompilerOutput:
         of_host = None
-        if host and self._lock(self._header_recipe(invocation, _DEVICE)).locked():
+        if host and self._lock(self._header_command(invocation, _DEVICE)).locked():
             of_host = self._pass(invocation, _HOST)  # rather than wait for another thread
         of_device = self._pass(invocation, _DEVICE)
         if not host or not of_device.clean:
@@ -96,7 +95,7 @@ class Compiling:
 
     def _pass(self, invocation: Invocation, side: str) -> CompilerOutput:
         top = invocation.top
-        command = self._command(invocation, top / invocation.path, invocation.project_flags, side)
+        command = self._command(invocation, top / invocation.path, invocation.flags, side)
         portable = [word.replace(str(top), "<top>") for word in (*command, str(invocation.folder))]
         # The headers' names too, as a new one may come before one that was read.
         recipe = _FORMAT, self._identity, portable, invocation.headers, invocation.forced
@@ -138,41 +137,36 @@ class Compiling:
         command = self._compiler.hip_command(source, invocation.target.name)
         widths = self._compiler.wavefront_flags(invocation.target, host=side == _HOST)
         # With no id, both sides name a kernel alike.
-        own = ("-O3", "-fuse-cuid=none", side, *widths, *invocation.toolkit_flags)
-        return [*command, *own, *flags]
+        return [*command, "-fuse-cuid=none", side, *widths, *invocation.toolkit_folders, *flags]
 
-    def _header_recipe(self, invocation: Invocation, side: str) -> tuple[object, ...]:
-        names = tuple(dict.fromkeys(filter(None, (invocation.forced, invocation.precompiled))))
-        flags = flags_that_matter(invocation.project_flags)
-        return self._identity, names, *self._command(invocation, Path(os.devnull), flags, side)
+    def _header_command(self, invocation: Invocation, side: str) -> tuple[str, ...]:
+        names = dict.fromkeys(filter(None, (invocation.forced, invocation.precompiled)))
+        flags = flags_that_matter(["-D__HIP_PLATFORM_AMD__", "-std=c++17", *invocation.flags])
+        flags += (word for name in names for word in ("-include", name))
+        command = self._command(invocation, self._empty_file, flags, side)
+        return *command, "-fsyntax-only", "-fpch-instantiate-templates"
 
     def _precompiled_header(self, invocation: Invocation, side: str) -> Path | None:
         """With no header named, it still holds what clang includes in every HIP source."""
-        if "-nogpuinc" in invocation.project_flags:
+        if "-nogpuinc" in invocation.flags:
             return None
-        recipe = self._header_recipe(invocation, side)
-        with self._lock(recipe):
-            if recipe not in self._precompiled:
-                cache = BuildCache(self._cache / "precompiled", _MOST_PRECOMPILED)
-                stored = cache.find(recipe) or self._precompile(invocation, side, cache, recipe)
-                self._precompiled[recipe] = stored
-            return self._precompiled[recipe]
+        command = self._header_command(invocation, side)
+        with self._lock(command):
+            if command not in self._precompiled:
+                self._precompiled[command] = self._precompile(invocation, command)
+            return self._precompiled[command]
 
-    def _precompile(
-        self, invocation: Invocation, side: str, cache: BuildCache, recipe: object
-    ) -> Path | None:
-        names = dict.fromkeys(filter(None, (invocation.forced, invocation.precompiled)))
-        flags = [*flags_that_matter(invocation.project_flags), "-fsyntax-only"]
-        flags += (word for name in names for word in ("-include", name))
-        started = time.time()
+    def _precompile(self, invocation: Invocation, command: tuple[str, ...]) -> Path | None:
+        cache = BuildCache(self._cache / "precompiled", _MOST_PRECOMPILED)
+        recipe, started = (self._identity, command), time.time()
+        if stored := cache.find(recipe):
+            return stored
         with self._scratch() as scratch:
-            flags += to_clang("-emit-pch", "-fno-pch-timestamp", "-o", str(scratch / "header"))
-            command = self._command(invocation, self._empty_file, flags, side)
-            call = CompilerCall(
-                replace(invocation, hipify=None, top=scratch, folder=scratch), scratch, self._limit
-            )
-            if call.run([*command, "-fpch-instantiate-templates"]).clean:
-                return cache.keep(recipe, scratch / "header", call.files_read(), started)
+            alone = replace(invocation, hipify=None, top=scratch, folder=scratch)
+            call, header = CompilerCall(alone, scratch, self._limit), scratch / "header"
+            emit = to_clang("-emit-pch", "-fno-pch-timestamp", "-o", str(header))
+            if call.run([*command, *emit]).clean:
+                return cache.keep(recipe, header, call.files_read(), started)
         return None
 
     def _is_complete(self, invocation: Invocation) -> bool:

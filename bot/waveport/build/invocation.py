@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from waveport.build import forwarding, missing, precompiling
@@ -28,10 +28,10 @@ class Invocation:
     top: Path
     folder: Path  # where the compiler runs
     headers: tuple[str, ...]  # the project's own
-    toolkit_flags: tuple[str, ...]  # of the translator and of PyTorch
-    project_flags: tuple[str, ...]
-    forced: str | None  # included before the source
+    flags: tuple[str, ...]
     precompiled: str | None
+    toolkit_folders: tuple[str, ...] = ()  # flags for PyTorch's headers, or our forwarding ones
+    forced: str | None = None  # included before the source
     hipify: Hipify | None = None
     forwards: bool = False  # CUDA's names come from our headers, which stand in for a translator
 
@@ -71,49 +71,47 @@ class Planner:
 
         `moved` maps each flag and path, for a copy of the project. Raises `HipifyError`.
         """
-        top_there = Path(moved(str(top)))
-        folder_there = Path(moved(str(folder)))
-        flags = tuple(map(moved, self._project_flags(compilation, top)))
         names, translation = list(_includes(compilation)), translation or compilation.translation
-
-        def invocation(
-            toolkit: list[str], forced: str | None, hipify: Hipify | None, *, forwards: bool = False
-        ) -> Invocation:
-            heaviest = precompiling.heaviest_header(
-                compilation.walk, hipify.header if hipify else str
-            )
-            return Invocation(
-                compilation.path,
-                compilation.target,
-                top_there,
-                folder_there if folder_there.is_relative_to(top_there) else top_there,
-                tuple(compilation.headers),
-                tuple(toolkit),
-                # As `__CUDACC__`: the scanner reads the text before it is renamed.
-                tuple(f for f in flags if not (hipify and _defines_renamed(f, hipify))),
-                forced,
-                None if forwards else heaviest,
-                hipify,
-                forwards,
-            )
-
+        top_there, folder_there = Path(moved(str(top))), Path(moved(str(folder)))
+        plain = Invocation(
+            compilation.path,
+            compilation.target,
+            top_there,
+            folder_there if folder_there.is_relative_to(top_there) else top_there,
+            tuple(compilation.headers),
+            ("-O3", *map(moved, self._project_flags(compilation, top))),
+            precompiling.heaviest_header(compilation.walk, str),
+        )
         if self._is_of_pytorch(compilation, names) and self._torch:
-            hipify, self.used_torch = self._hipify, self._torch
-            if isinstance(hipify, HipifyError):
-                raise hipify
-            toolkit = [*hipify.flags, *self._versions("ROCM_VERSION")]
-            as_it_stands = compilation.exact and translation is Translation.NONE
-            if as_it_stands or translation is Translation.OWN_HEADER:
-                return (invocation(toolkit, None, None),)
-            return (invocation(toolkit, HIP_RUNTIME, hipify),)
-        plain = invocation([], None, None)
+            return (self._for_pytorch(plain, compilation, translation),)
         if translation in (Translation.NONE, Translation.OWN_HEADER):
             return (plain,)
         by_hipify = translation is Translation.HIPIFY
-        folders = self._forwarding(forwarding.further_headers(names, by_hipify=by_hipify))
-        forwarded = invocation(folders, forwarding.RUNTIME, None, forwards=True)
+        forwarded = replace(
+            plain,
+            toolkit_folders=self._forwarding(
+                forwarding.further_headers(names, by_hipify=by_hipify)
+            ),
+            forced=forwarding.RUNTIME,
+            precompiled=None,
+            forwards=True,
+        )
         knows_hip = any("hip/hip_runtime" in name for name in names)
         return (forwarded, plain) if knows_hip and not by_hipify else (forwarded,)
+
+    def _for_pytorch(
+        self, plain: Invocation, compilation: Compilation, translation: Translation
+    ) -> Invocation:
+        hipify, self.used_torch = self._hipify, self._torch
+        if isinstance(hipify, HipifyError):
+            raise hipify
+        flags = hipify.flags_around([*self._versions("ROCM_VERSION"), *plain.flags])
+        plain = replace(plain, flags=tuple(flags), toolkit_folders=tuple(hipify.folders))
+        is_translated_already = compilation.exact and translation is Translation.NONE
+        if is_translated_already or translation is Translation.OWN_HEADER:
+            return plain
+        heaviest = precompiling.heaviest_header(compilation.walk, hipify.header)
+        return replace(plain, forced=HIP_RUNTIME, precompiled=heaviest, hipify=hipify)
 
     def _is_of_pytorch(self, compilation: Compilation, names: list[str]) -> bool:
         stated = getattr(compilation, "is_pytorch", False)
@@ -136,7 +134,7 @@ class Planner:
         macros = build_system_macros(release) if release else {}
         return [f"-D{name}={value}" for name, value in macros.items() if name in names]
 
-    def _forwarding(self, further: list[str]) -> list[str]:
+    def _forwarding(self, further: list[str]) -> tuple[str, ...]:
         flags = ["-I", str(self._common_headers)]
         if further:
             folder = self._common_headers.with_name(
@@ -144,7 +142,7 @@ class Planner:
             )
             provide_folder(folder, lambda draft: forwarding.write_headers(draft, further))
             flags += "-idirafter", str(folder)
-        return flags
+        return tuple(flags)
 
     @lazy
     def _common_headers(self) -> Path:
@@ -163,10 +161,6 @@ class Planner:
             return Hipify.of(self._torch, self._cache)
         except HipifyError as error:
             return error
-
-
-def _defines_renamed(flag: str, hipify: Hipify) -> bool:
-    return flag.startswith("-D") and hipify.renames(flag[2:].partition("=")[0])
 
 
 def _includes(compilation: Compilation, *, certain: bool = False) -> Iterator[str]:

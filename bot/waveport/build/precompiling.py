@@ -4,7 +4,7 @@ Only one that the source includes anyway is chosen, so none can hide a missing i
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 from waveport.cpp.preprocessor import Preprocessor
 from waveport.vendors.headers import HIP_RUNTIME
@@ -25,8 +25,11 @@ _OF_TORCH = (
 )
 # Macros that the headers of C++, HIP, Python or PyTorch may test.
 _MATTERS = re.compile(
-    r"(?!TORCH_EXTENSION_NAME)(?:_|HIP|ROCM|TORCH_|C10_|AT_|CAFFE2_|Py_|PYBIND11_|NDEBUG|USE_ROCM)"
+    r"(?!TORCH_EXTENSION_NAME|__CUDA_NO_)"
+    r"(?:_|HIP|ROCM_VERSION|TORCH_|C10_|AT_|CAFFE2_|Py_|PYBIND11_|NDEBUG|USE_ROCM|CUDA_HAS_FP16)"
 )
+_TAKE_A_VALUE = ("-I", "-isystem", "-idirafter", "-iquote", "-include", "-mllvm", "-D", "-U")
+_DO_NOT_MATTER = (*_TAKE_A_VALUE, "-W", "--no-system-header", "-fgpu-flush-denormals-to-zero")
 _INCLUDE_GUARD = re.compile(r".*_(?:H|HH|HPP|CUH|INCLUDED)_*", re.IGNORECASE)
 _UNDEF = re.compile(r"#[ \t]*undef[ \t]+(\w+)")
 _Position = tuple[int, ...]
@@ -55,15 +58,19 @@ def _changes_that_matter(walk: Preprocessor) -> Iterator[_Position]:
                 yield (*inclusion.way_in, start)
 
 
-def flags_that_matter(flags: Sequence[str]) -> Iterator[str]:
-    """Without the project's own folders and macros, so that all its sources share one."""
+def flags_that_matter(flags: Iterable[str]) -> list[str]:
+    """In one order, and without a project's own folders and macros, so that many share a header."""
+    macros: dict[str, str] = {}
+    others: dict[str, str] = {}
     words = iter(flags)
     for word in words:
-        if word in ("-I", "-isystem", "-idirafter", "-iquote", "-include"):
-            next(words, None)
-        elif word in ("-D", "-U"):
-            yield from flags_that_matter([word + next(words, "")])
-        elif word.startswith(("-D", "-U")):
-            yield from [word] * bool(_MATTERS.match(word[2:]))
-        elif not word.startswith(("-I", "--no-system-header-prefix")):
-            yield word
+        value = next(words, "") if word in _TAKE_A_VALUE else ""
+        if word.startswith(("-D", "-U")):
+            name, equals, body = (word[2:] + value).partition("=")
+            macros.pop(name, None)
+            if word[1] == "D" and _MATTERS.match(name):
+                macros[name] = body if equals else "1"
+        elif not word.startswith(_DO_NOT_MATTER):
+            last_wins = next((kind for kind in ("-std=", "-O") if word.startswith(kind)), word)
+            others[last_wins] = word
+    return [*others.values(), *(f"-D{name}={macros[name]}" for name in sorted(macros))]

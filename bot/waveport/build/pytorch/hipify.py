@@ -7,6 +7,7 @@ import json
 import posixpath
 import re
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,14 +50,22 @@ class Hipify:
         return cls(torch, provide_folder(cache / name, fill))
 
     @property
-    def flags(self) -> list[str]:
-        flags = [f"-std={self.torch.standard}", *(f"-D{macro}" for macro in _MACROS.split())]
-        for folder in (self.folder / "include", *self.torch.include_folders):
-            flags += "-isystem", str(folder)
-        return flags
+    def folders(self) -> list[str]:
+        folders = (self.folder / "include", *self.torch.include_folders)
+        return [word for folder in folders for word in ("-isystem", str(folder))]
 
-    def renames(self, name: str) -> bool:
-        return name in self._table["names"]
+    def flags_around(self, project_flags: Iterable[str]) -> list[str]:
+        standard = f"-std={self.torch.standard}"
+
+        def stays(flag: str) -> bool:
+            if re.fullmatch(r"-std=(c|gnu)\+\+\d\d", flag):  # torch's headers need their own
+                return flag[-2:] > standard[-2:]
+            # As `__CUDACC__`, which the scanner sees because it reads the text before renaming.
+            return (
+                not flag.startswith("-D") or flag[2:].partition("=")[0] not in self._table["names"]
+            )
+
+        return [standard, *(f"-D{m}" for m in _MACROS.split()), *filter(stays, project_flags)]
 
     def header(self, name: str) -> str:
         """What an include of `name` becomes."""
