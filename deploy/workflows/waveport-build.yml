@@ -57,14 +57,19 @@ jobs:
     container: rocm/dev-ubuntu-24.04:7.0.2
     timeout-minutes: 45
     steps:
-      # Add the headers that your sources need, such as hipcub-dev or rocthrust-dev. A file that
-      # lacks one is listed as not built.
-      - name: Install git and Python's venv
+      # Only the headers of ROCm's libraries: their binaries take gigabytes, and nothing is linked.
+      - name: Install git, Python and the libraries' headers
         run: |
           apt-get update -qq
-          apt-get install -y -qq --no-install-recommends git python3-venv
+          apt-get install -y -qq --no-install-recommends g++ git python3-dev python3-venv
           # The workspace belongs to the machine's user, and the container runs as root.
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          cd "$(mktemp -d)"
+          for name in rocprim hipcub rocthrust hipblas hipblas-common hipblaslt rocblas hipsparse \
+            rocsparse hipsolver rocsolver hiprand rocrand hipfft rocfft rocwmma rccl; do
+            apt-get download -qq "$name-dev" || echo "Going on without $name."
+          done
+          find . -name '*.deb' -exec dpkg-deb --extract {} / ';'
 
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -72,6 +77,15 @@ jobs:
           ref: ${{ inputs.sha || github.event.pull_request.head.sha || github.sha }}
           fetch-depth: 0
           persist-credentials: false
+
+      # Any wheel will do, as only its headers are read. Name the version that you build with.
+      - name: Install PyTorch, if the sources include it
+        run: |
+          if git grep -qE '^ *# *include *[<"](torch|ATen|c10)/' -- '*.cu' '*.cuh' '*.hip' '*.h'; then
+            python3 -I -m venv "$RUNNER_TEMP/torch"
+            "$RUNNER_TEMP/torch/bin/python" -I -m pip install --quiet --no-deps torch
+            echo "$RUNNER_TEMP/torch/bin" >> "$GITHUB_PATH"
+          fi
 
       # SET THIS to the repository that holds your copy of waveport, and a full commit SHA in it.
       - uses: YOUR-ORG/waveport@COMMIT-SHA

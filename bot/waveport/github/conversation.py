@@ -32,6 +32,8 @@ class Comment(Record):
     user: Account | None = None
     in_reply_to_id: int | None = None
     path: str = ""  # of a line comment
+    line: int | None = None  # in the head; None once the line has changed
+    start_line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,11 @@ async def post_reply(api: Api, number: int, thread: int | None, body: str) -> No
     """`thread` is the id of the line comment that opened it, or None for the conversation."""
     path = f"/pulls/{number}/comments/{thread}/replies" if thread else f"/issues/{number}/comments"
     await api.write(Record, "POST", path, body=body)
+
+
+async def edit_line_comment(api: Api, comment: Comment, body: str) -> None:
+    if comment.body != body:
+        await api.write(Record, "PATCH", f"/pulls/comments/{comment.id}", body=body)
 
 
 async def react(api: Api, comment: int, content: str, *, on_a_line: bool) -> None:

@@ -15,6 +15,7 @@ from waveport.github.pulls import PullRequest, fetch_pull
 from waveport.handlers.assessment import Conversation
 from waveport.handlers.events import EndedRun, Event
 from waveport.handlers.gpu.run import UNREADABLE, read_result
+from waveport.handlers.publish.evidence import publish_evidence
 from waveport.handlers.publish.memory import recall, remember
 from waveport.handlers.services import Services
 from waveport.report.checks import REVIEW_CHECK
@@ -46,6 +47,12 @@ async def collect_result(api: Api, event: Event, run: EndedRun, services: Servic
 async def after_run(api: Api, pull: PullRequest, result: RunResult, services: Services) -> None:
     """`result` is of the pull request's head. Safe to repeat."""
     await _show_how_far_checked(api, pull, result)
+    try:
+        await publish_evidence(api, pull, result)
+    except RefusedError as error:  # the run's check names the same lines
+        if api.identity.app_id is None:
+            raise  # the Action says which permission it lacks
+        log.warning("%s#%d: no comments from the result: %s", api.repository, pull.number, error)
 
 
 async def _show_how_far_checked(api: Api, pull: PullRequest, result: RunResult) -> None:

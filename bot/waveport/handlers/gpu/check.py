@@ -141,7 +141,8 @@ async def finished(api: Api, job: GpuJob, run: WorkflowRun, result: RunResult) -
     """How the check is to end. What the compiler said of single lines is put on them at once."""
     verdict, url = judge(result, job.backend), run.html_url
     stage = _STAGES.get(verdict, "failure")
-    builds = result.build is not None and result.build.status is Status.PASSED
+    build = result.build
+    builds = build and build.status is Status.PASSED and not (build.missing or build.warnings)
     if verdict is Verdict.BUILD_ONLY and builds:
         stage = "success"
     if stage != "failure" and run.conclusion != "success":
