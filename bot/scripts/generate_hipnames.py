@@ -1,10 +1,11 @@
 """Writes waveport/hipnames.tsv, the CUDA-to-HIP name table, from the vendors' headers.
 
-    python bot/scripts/generate_hipnames.py [ROCM_ROOT] > bot/waveport/vendors/hipnames.tsv
+    python bot/scripts/generate_hipnames.py ROCM_ROOT > bot/waveport/vendors/hipnames.tsv
 
-ROCM_ROOT defaults to the one that .ci/install-toolchain makes. NVIDIA's headers are fetched from
-its own wheels, about 1 GB. What AMD's libraries declare is read from AMD's Python bindings, which
-are generated from their headers. Pairs that were dropped for their parameters go to standard error.
+ROCM_ROOT holds the headers of ROCm 7.2, as `waveport toolchain install` leaves them. NVIDIA's
+headers are fetched from its own wheels, about 1 GB. What AMD's libraries declare, and which release
+first had a name, is read from AMD's Python bindings, which are generated from their headers. Pairs
+that were dropped for their parameters go to standard error.
 """
 
 import re
@@ -21,6 +22,7 @@ HERE = Path(__file__).parent
 WHEELS = (
     "nvidia-cuda-runtime-cu12==12.9.79",  # for the names that CUDA 13 removed
     "nvidia-cuda-runtime==13.0.96",
+    "nvidia-cuda-crt==13.0.88",
     "nvidia-cuda-nvrtc==13.0.88",
     "nvidia-cuda-profiler-api==13.0.85",
     "nvidia-cublas==13.1.0.3",
@@ -31,10 +33,22 @@ WHEELS = (
 )
 # Those of ROCm 7.0 have every library but hipBLASLt.
 AMD_WHEELS = ("hip-python==7.0.0.555.40", "rocm-bindings-libraries==10.0.0.0.1.2")
+# The runtime's bindings for each release. The last is newer than the headers that we read.
+RELEASES = {
+    "6.2": "hip-python==6.2.0.499.16",
+    "6.3": "hip-python==6.3.0.540.30",
+    "6.4": "hip-python==6.4.0.549.36",
+    "7.0": "hip-python==7.0.0.555.40",
+    "7.1": "hip-python==7.1.0.555.40",
+    "7.2": "hip-python==7.2.0.562.43",
+    "10.0": "rocm-bindings-hip==10.0.0.0.1.2",
+}
+RUNTIME_DECLARATIONS = re.compile(r"cy?hip(rtc)?\.pxd")
+DEVICE_HEADERS = re.compile(r"(device_(double_)?functions|sm_\d+_intrinsics|cuda_(fp16|bf16))\.h")
 AMD_DECLARATIONS = re.compile(r"(chip(blas|fft|rand|solver|sparse)|cyhipblaslt)\.pxd")
 CORE_HEADERS = re.compile(
-    r"(cuda|cuda_runtime|cuda_runtime_api|cuda_(fp16|bf16|fp8)|cuComplex|math_constants|nvrtc"
-    r"|channel_descriptor|cuda_profiler_api|driver_functions"
+    r"(cuda|cuda_runtime|cuda_runtime_api|cuda_(fp16|bf16|fp8|fp6|fp4)|cuComplex|math_constants|nvrtc"
+    r"|channel_descriptor|cuda_gl_interop|cuda_profiler_api|driver_functions"
     r"|(driver|library|surface|texture)_types)\.h"
 )
 LIBRARY_HEADERS = re.compile(
@@ -64,10 +78,14 @@ class Api:
     functions: dict[str, set[range]]  # the numbers of arguments that each overload takes
 
 
-def read_api(headers: Iterable[str]) -> Api:
-    """The names that the headers use outside comments, strings and `#include` lines."""
+def read_code(headers: Iterable[str]) -> str:
+    """Without comments, strings and `#include` lines."""
     noise = re.compile(r'/\*.*?\*/|//[^\n]*|"[^"\n]*"|#\s*(?:include|error|warning)[^\n]*', re.S)
-    code = "\n".join(noise.sub(" ", header) for header in headers)
+    return "\n".join(noise.sub(" ", header) for header in headers)
+
+
+def read_api(headers: Iterable[str]) -> Api:
+    code = read_code(headers)
     declarations = re.sub(r"\b__dv\([^()]*\)|\b__dparm\([^()]*\)", "= 0", code)
     functions: dict[str, set[range]] = {}
     prototype = r"\b(?:cudaError_t|CUresult|hipError_t)\s+(?:CUDA\w*API\s+)?(\w+)\s*\(([^()]*)\)"
@@ -131,17 +149,32 @@ def files_of(wheels: Iterable[str]) -> Iterator[tuple[str, str]]:
         for path in sorted(Path(folder).iterdir()):
             with zipfile.ZipFile(path) as wheel:
                 for member in map(PurePosixPath, wheel.namelist()):
-                    if member.parent.name == "include" or member.suffix == ".pxd":
+                    if member.parent.name in ("include", "crt") or member.suffix == ".pxd":
                         yield member.name, wheel.read(str(member)).decode("latin-1")
 
 
-def bound_names(bindings: Iterable[tuple[str, str]]) -> set[str]:
-    declarations = "\n".join(text for name, text in bindings if AMD_DECLARATIONS.fullmatch(name))
+def bound_names(wheels: Iterable[str], files: re.Pattern[str]) -> set[str]:
+    declarations = "\n".join(text for name, text in files_of(wheels) if files.fullmatch(name))
     return set(re.findall(r"\w+", re.sub(r"#.*", "", declarations)))
 
 
+def arrivals(by_release: dict[str, set[str]]) -> dict[str, str]:
+    """The first release with each of the runtime's names that the oldest one lacks."""
+    first: dict[str, str] = {}
+    for release, names in by_release.items():
+        first = dict.fromkeys(names, release) | first
+    oldest = next(iter(by_release))
+    return {name: release for name, release in first.items() if release != oldest}
+
+
+def intrinsics(nvidia: list[tuple[str, str]]) -> set[str]:
+    code = read_code(text for name, text in nvidia if DEVICE_HEADERS.fullmatch(name))
+    declarations = re.findall(r"^.*(?:__device__|_DECL__).*", code, re.MULTILINE)
+    return {n for line in declarations for n in re.findall(r"\b(__[a-z]\w*[^\W_])\s*\(", line)}
+
+
 def tables(
-    nvidia: list[tuple[str, str]], include: Path, bound: set[str]
+    nvidia: list[tuple[str, str]], include: Path, bound: set[str], arrived: dict[str, str]
 ) -> dict[str, dict[str, str]]:
     overrides = tomllib.loads((HERE / "hipnames_overrides.toml").read_text())
     cuda = read_api(text for name, text in nvidia if CORE_HEADERS.fullmatch(name))
@@ -163,17 +196,41 @@ def tables(
     def kept(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
         return {name: counterpart for name, counterpart in pairs if not dropped.fullmatch(name)}
 
+    names = kept(counterparts(cuda, hip)) | overrides["name"]
+    newest = Api(hip.names.union(arrived), hip.functions)
+    later = {n: new for n, new in kept(counterparts(cuda, newest)).items() if new not in hip.names}
+    later = {n: new for n, new in later.items() if n not in names}
+    runtime = {name for name in cuda.functions if name.startswith("cuda")}
+    has_one = re.compile("|".join(overrides["not-absent"]))
+    absent = {
+        name: "runtime" if name in runtime else "device"
+        for name in (runtime | intrinsics(nvidia)) - names.keys() - later.keys() - hip.names
+        if not has_one.fullmatch(name)
+    }
     return {
+        "absent": absent,
+        "later-name": later,
+        "since": {
+            name: release
+            for name in (*names.values(), *later.values())
+            if (release := arrived.get(name) or _stated_release(name, overrides["since"]))
+        },
         "header": overrides["header"],
         "library-header": overrides["library-header"],
-        "name": kept(counterparts(cuda, hip)) | overrides["name"],
+        "name": names,
         "library-name": kept(swaps) | overrides["library-name"],
     }
 
 
+def _stated_release(name: str, stated: dict[str, str]) -> str | None:
+    return next((release for names, release in stated.items() if re.fullmatch(names, name)), None)
+
+
 def main() -> None:
-    rocm = Path(sys.argv[1]) if sys.argv[1:] else HERE.parents[1] / ".cache/toolchain/rocm"
-    sections = tables(list(files_of(WHEELS)), rocm / "include", bound_names(files_of(AMD_WHEELS)))
+    include = Path(sys.argv[1], "include")
+    bound = bound_names(AMD_WHEELS, AMD_DECLARATIONS)
+    runtimes = {r: bound_names([wheel], RUNTIME_DECLARATIONS) for r, wheel in RELEASES.items()}
+    sections = tables(list(files_of(WHEELS)), include, bound, arrivals(runtimes))
     print("# Written by bot/scripts/generate_hipnames.py: change its overrides, not this file.")
     print(
         "# In the library sections the counterparts exist, but their parameters were not compared."

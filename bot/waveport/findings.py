@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 from itertools import chain, pairwise
 
-COPIES_OF_AN_IDIOM = 4  # fewer are worth a comment each, with a suggestion of its own
+COPIES_OF_AN_IDIOM = 5  # fewer are worth a comment each, with a suggestion of its own
+
+Release = tuple[int, int]  # of ROCm
 
 
 class Severity(StrEnum):
@@ -67,6 +69,21 @@ class Assumption(Enum):
         )
 
 
+@dataclass(frozen=True)
+class Releases:
+    """The ROCm releases that have a fault."""
+
+    since: Release | None = None
+    before: Release | None = None
+
+    def __contains__(self, release: Release) -> bool:
+        is_too_old = self.since is not None and release < self.since
+        return not is_too_old and (self.before is None or release < self.before)
+
+
+EVERY_RELEASE = Releases()
+
+
 @dataclass(frozen=True, order=True)
 class Location:
     """A stretch of a file. Lines and columns count from 1; `end_column` is exclusive."""
@@ -89,6 +106,10 @@ class Edit:
     end: int
     text: str
 
+    @property
+    def only_adds_lines(self) -> bool:
+        return self.start == self.end and self.text.endswith("\n")
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -103,10 +124,11 @@ class Finding:
     cause_key: str  # findings of one rule and key have one cause; holds no path or line number
     causes: tuple[Location, ...] = ()
     repeats: tuple[Location, ...] = ()  # other effects of the same cause, once grouped
-    fix: tuple[Edit, ...] = ()  # all or nothing; empty where no edit is safe
+    fix: tuple[Edit, ...] = ()  # of one file; all or nothing; empty where no edit is safe
     function: str = ""  # the function that holds `at`
     effect: Effect = Effect.WRONG_RESULT
     assumes: Assumption | None = None
+    releases: Releases = EVERY_RELEASE
     compiler_says: str = ""  # a pattern for the error that bears it out; empty if there is none
     emulation_shows: bool = False
     rewrite: str = ""  # why no small edit mends it, if that is so
@@ -192,11 +214,13 @@ def of_one_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 def merged(lead: Finding, others: Sequence[Finding]) -> Finding:
+    joint = _joint_fix([lead, *others])
     places = (at for other in others for at in (other.at, *other.repeats))
     return replace(
         lead,
         severity=min((each.severity for each in (lead, *others)), key=lambda level: level.rank),
         repeats=tuple(at for at in dict.fromkeys([*lead.repeats, *places]) if at != lead.at),
+        fix=joint if len({edit.path for edit in joint}) == 1 else lead.fix,
         others=(*lead.others, *(part for other in others for part in other.parts)),
     )
 
@@ -227,8 +251,9 @@ def _joint_fix(findings: Sequence[Finding]) -> tuple[Edit, ...]:
 def edits_overlap(edits: Iterable[Edit]) -> bool:
     ordered = sorted(set(edits))
     return any(
-        first.path == second.path and (second.start < first.end or second.start == first.start)
+        second.start < first.end or second.start == first.start
         for first, second in pairwise(ordered)
+        if first.path == second.path and not (first.only_adds_lines and second.only_adds_lines)
     )
 
 

@@ -145,7 +145,8 @@ def test_several_processes_give_what_one_gives(tmp_path):
     files = {f"k{n}.cu": USES_HEADER for n in range(2 * BATCH_FILES + 1)}
     write(tmp_path, {**files, "gpu/mask.h": MASK, "junk.cu": b"\0"})
     one, three = (run_python(tmp_path, "-m", "waveport", "scan", *JSON, "--jobs", n) for n in "13")
-    assert len(json.loads(one.stdout)["findings"]) == len(files)
+    (finding,) = json.loads(one.stdout)["findings"]
+    assert {at["path"] for at in finding["related"]} == files.keys()
     assert (three.stdout, three.stderr) == (one.stdout, "")
 
 

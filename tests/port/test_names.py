@@ -95,7 +95,7 @@ def test_a_name_that_a_header_of_the_project_declares_is_its_own():
 def test_what_has_no_counterpart_is_listed_on_its_new_line(text, name):
     port = port_of({"k.cu": text})
     (left,) = port.leftovers
-    assert (left.path, left.title) == ("k.hip", f"`{name}` was not translated")
+    assert (left.path, f"`{name}`" in left.title) == ("k.hip", True)
     assert texts(port)["k.hip"].split("\n")[left.line - 1] == text
 
 

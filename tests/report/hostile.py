@@ -89,6 +89,10 @@ def filled(kind, text, random):
         return filled(arguments[0] if random.random() < 0.8 else arguments[-1], text, random)
     if origin is Literal:
         return random.choice(arguments)
+    if arguments and isinstance(arguments[0], str):  # a type that holds others of its kind
+        return ()
+    if origin is tuple and ... not in arguments:
+        return tuple(filled(each, text, random) for each in arguments)
     if origin is not None:
         return tuple(filled(arguments[0], text, random) for _ in range(random.choice((0, 1, 1, 2))))
     if issubclass(kind, BaseModel):

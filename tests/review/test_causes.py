@@ -49,15 +49,15 @@ def test_two_macros_are_two_causes():
     assert len(comments_on(head)) == 2
 
 
-def test_a_fourth_copy_makes_an_idiom():
-    assert len(comments_on(copies(BALLOT, 3))) == 3
-    (comment,) = comments_on(copies(BALLOT, 4))
+def test_a_fifth_copy_makes_an_idiom():
+    assert len(comments_on(copies(BALLOT, 4))) == 4
+    (comment,) = comments_on(copies(BALLOT, 5))
     assert comment.suggestion
     assert "`waveport scan --fix` mends the other places too" in comment_body(comment)
 
 
 def test_the_comment_on_an_idiom_stands_until_its_last_copy_is_mended():
-    head = copies(BALLOT, 4)
+    head = copies(BALLOT, 5)
     said = [comment.fingerprint for comment in comments_on(head)]
     for path in list(head):
         assert plan_comments(reviewed({}, head), said) == Plan((), frozenset())
@@ -67,7 +67,7 @@ def test_the_comment_on_an_idiom_stands_until_its_last_copy_is_mended():
 
 def test_a_copy_that_joins_commented_ones_repeats_nothing():
     said = [comment.fingerprint for comment in comments_on(copies(BALLOT, 2))]
-    assert plan_comments(reviewed({}, copies(BALLOT, 4)), said) == Plan((), frozenset())
+    assert plan_comments(reviewed({}, copies(BALLOT, 5)), said) == Plan((), frozenset())
 
 
 @pytest.mark.parametrize(("case", "posted"), released_comments())

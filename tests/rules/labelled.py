@@ -8,26 +8,35 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from waveport.config import CONFIG_FILE, parse_config
+
 CASES = sorted(Path(__file__).with_name("cases").iterdir())
 LABEL = re.compile(r"[ \t]*// (?:allow|expect: (?P<rule>[\w-]+)(?: #(?P<group>\w+))?)[ \t]*$", re.M)
 
 
 def sources(case):
     """Without their labels."""
-    return {path.name: LABEL.sub("", path.read_text()) for path in _files(case)}
+    return {name: LABEL.sub("", path.read_text()) for name, path in _files(case).items()}
+
+
+def policy(case):
+    """What the case's own waveport.toml sets."""
+    return vars(parse_config(sources(case).get(CONFIG_FILE, "").encode()).policy)
 
 
 def labels(case):
     """The labelled places, and the places of each expected finding."""
     labelled, expected = set(), defaultdict(set)
-    for path in _files(case):
+    for name, path in _files(case).items():
         for number, line in enumerate(path.read_text().split("\n"), 1):
             if label := LABEL.search(line):
-                labelled.add((path.name, number))
+                labelled.add((name, number))
                 if label["rule"]:
-                    expected[label["rule"], label["group"] or number].add((path.name, number))
+                    expected[label["rule"], label["group"] or number].add((name, number))
     return labelled, expected
 
 
 def _files(case):
-    return [case] if case.is_file() else sorted(case.iterdir())
+    if case.is_file():
+        return {case.name: case}
+    return {str(path.relative_to(case)): path for path in sorted(case.rglob("*")) if path.is_file()}

@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from waveport.findings import Severity, apply_edits, group_by_cause
+from waveport.findings import Severity, apply_edits, group_across_files
 from waveport.policy import Policy
 from waveport.project.project import Project
 from waveport.scan import scan
@@ -30,7 +30,7 @@ def claims(files, **options):
     """The findings that would become comments."""
     result = scan_of(files, **options)
     assert not result.skipped
-    return [f for f in group_by_cause(result.findings) if f.severity is not Severity.NOTE]
+    return [f for f in group_across_files(result.findings) if f.severity is not Severity.NOTE]
 
 
 def rules_in(files, **options):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules.labelled import CASES, labels, sources
+from tests.rules.labelled import CASES, labels, policy, sources
 from tests.rules.scanning import claims
 
 
@@ -11,7 +11,7 @@ def lines(*locations):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_a_labelled_case_gets_its_findings_and_no_others(case):
     labelled, expected = labels(case)
-    found = claims(sources(case))
+    found = claims(sources(case), **policy(case))
 
     missed = [
         rule

@@ -7,7 +7,7 @@ import pytest
 from tests.rules.scanning import claims, rules_in, with_fix
 from tests.toolchain import compile_for_amd, compile_for_nvidia
 from waveport.rules.catalogue import RULES
-from waveport.rules.nvidia_only.missing_intrinsic import FOR_HALF_ONLY, HINTS
+from waveport.vendors.absent import FOR_HALF_ONLY, INTRINSICS
 from waveport.vendors.targets import TARGETS
 
 EXAMPLES = [
@@ -23,7 +23,7 @@ LOOK_ALIKES = [
 
 
 def findings_in(example, source):
-    return claims({example.path: source}, targets=(TARGETS[example.target],))
+    return claims({**example.beside, example.path: source}, targets=(TARGETS[example.target],))
 
 
 SUGGESTED = [p for p in EXAMPLES if any(f.fix for f in findings_in(p.values[1], p.values[1].fires))]
@@ -101,6 +101,8 @@ def test_what_is_said_not_to_build_does_not_build(rule_id, tmp_path):
 def test_hip_lacks_the_missing_intrinsics(tmp_path):
     path = tmp_path / "kernel.cu"
     headers = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n"
-    path.write_text(headers + "".join(f"using ::{name};\n" for name in HINTS))
+    path.write_text(headers + "".join(f"using ::{name};\n" for name in INTRINSICS))
     errors = compile_for_amd(path, flags=["-ferror-limit=0", "-fno-spell-checking"])
-    assert {name for name in HINTS if f"no member named '{name}'" not in errors} == FOR_HALF_ONLY
+    assert {
+        name for name in INTRINSICS if f"no member named '{name}'" not in errors
+    } == FOR_HALF_ONLY

@@ -1,14 +1,18 @@
 """What an AMD build is left with when a test of NVIDIA's macros goes against it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from waveport.analysis.unit import Unit
+from waveport.cpp.conditions import Absent, evaluate
 from waveport.cpp.directives import Branch
+from waveport.cpp.guards import definitions
 from waveport.cpp.outline import Function
 from waveport.cpp.preprocessor import Choice
 from waveport.cpp.text import Span, blank_ranges, words_of
+from waveport.findings import Effect
+from waveport.project.flags import Flags
 from waveport.vendors.naming import names_amd
 
 _FAILS = re.compile(
@@ -16,7 +20,7 @@ _FAILS = re.compile(
     r"|\b(?:__trap|__builtin_trap|abort|exit|AT_ERROR)\s*\(|\bthrow\b"
 )
 _IDLE = re.compile(
-    r"[\s{}]*(?:\(\s*void\s*\)\s*\w+|\w*UNUSED\w*\s*\(.*|printf\s*\(.*|return\s*(?:[\d.]+f?|\{\s*\})?"
+    r"[\s{}]*(?:\(\s*void\s*\)\s*\w+|\w*UNUSED\w*\s*\(.*|(?:f?printf|puts)\s*\(.*|return\s*(?:[\d.]+f?|\{\s*\})?"
     r"|if\s*\([^{}]*\)[\s{]*return"
     r"|(?!return\b|.*atomic)(?:(?:const|constexpr|static|unsigned|extern|__shared__)\s+)*[\w:]+(?:<[^;]*>)?[\s*&]+\w+"
     r"\s*(?:\[[^;]*|=[^;]*)?|using\s[^;]*|)[\s{}]*",
@@ -29,6 +33,18 @@ _HINTS = re.compile(
     r"|cp\.async\.(?:commit|wait)|__pipeline_(?:commit|wait)|SetAttribute|MemAdvise|Prefetch"
 )
 _ATOMIC = re.compile(r"\batomic[A-Z]")
+_EXOTIC = re.compile(r"::|half|bfloat|fp8|warpSize|\b(?:16|31|32)\b")
+_OUTER_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
+_DECLARED = re.compile(r"\b(?:int|float|double|unsigned|bool|auto|long|\w+_t)[\s*&]+(\w+)\s*[=;\[]")
+_BUILT_IN = re.compile(
+    r"(?:thread|block|grid)(?:Idx|Dim)|u?int\d*(?:_t)?|size_t|float[24]?|double|unsigned|bool|auto"
+    r"|long|const|constexpr|else|break|continue|true|false|__shared__"
+)
+_CALL = re.compile(r"(\w+)\s*[(<]")
+_PORTABLE = frozenset(
+    {"if", "for", "while", "return", "sizeof", "min", "max", "__syncthreads", "atomicAdd", "__ldg"}
+    | {"fmaxf", "fminf", "fmaf", "fabsf", "expf", "logf", "sqrtf", "rsqrtf", "tanhf"}
+)
 
 
 class Fallback(NamedTuple):
@@ -38,6 +54,50 @@ class Fallback(NamedTuple):
     outcome: str  # completes "AMD is left with …"
     at: Span | None  # the `#error` or the stub
     function: Function | None
+    only_skips_a_launch: bool = False
+
+    @property
+    def test(self) -> Branch:
+        return self.choice.conditional.branches[0]
+
+
+def effect_of(unit: Unit, loss: Fallback) -> Effect:
+    if any(error.span == loss.at for error in unit.inclusion.errors):
+        return Effect.BUILD_ERROR
+    return Effect.RUN_TIME_FAILURE if loss.at else Effect.WRONG_RESULT
+
+
+def fares_no_better(unit: Unit, loss: Fallback, macros: Mapping[str, str]) -> bool:
+    """Whether a build that had NVIDIA's `macros` as well would be left with the same."""
+    if unit.symbols.supplies(loss.macro):  # the project's own value would replace ours
+        known = {**unit.symbols.macros, **definitions(macros)}
+        return evaluate(loss.test.tokens, lambda name: known.get(name, Absent.UNKNOWN)) is False
+    compilation = unit.project.compilation(unit.compilation.path, unit.target, Flags(macros))
+    inclusion = compilation.preprocess(unit.deadline).inclusions.get(unit.file.path)
+    same = [c for c in inclusion.choices if c.start == loss.choice.start] if inclusion else []
+    ours = loss.choice.taken and loss.choice.taken.span.start
+    return any(each.certain and ours == (each.taken and each.taken.span.start) for each in same)
+
+
+def is_plain_arithmetic(unit: Unit, loss: Fallback) -> bool:
+    """Whether what AMD loses is certain to build for it, and to mean the same."""
+    code = loss.lost.body.code if loss.lost else ""
+    calls = set(_CALL.findall(re.sub(r"\s<|<<", " ", code)))
+    if not code or _EXOTIC.search(code) or not calls <= _PORTABLE:
+        return False
+    # A name that stands under another test for NVIDIA would be undeclared.
+    around = loss.function.words if loss.function else ()
+    names = set(_OUTER_NAME.findall(code)).difference(_PORTABLE, _DECLARED.findall(code), around)
+    return all(unit.symbols.defines(name) or _BUILT_IN.fullmatch(name) for name in names)
+
+
+def is_never_called(unit: Unit, loss: Fallback) -> bool:
+    function = loss.function
+    if function is None or unit.kind(function) == "kernel":
+        return False
+    # Its own branch for NVIDIA may name it too, as a wrapper's does.
+    in_itself = function.name in words_of(function.body.code)
+    return not in_itself and unit.only_nvidia_uses(function)
 
 
 def losses(unit: Unit, macros: frozenset[str]) -> Iterator[Fallback]:
@@ -64,6 +124,8 @@ def losses(unit: Unit, macros: frozenset[str]) -> Iterator[Fallback]:
             yield Fallback(choice, tested[0], lost, "an `#error`", errors[0].span, function)
         elif function and (left := _left_with(unit, choice, lost, function)):
             yield Fallback(choice, tested[0], lost, *left, function)
+        elif function and lost and _skips_the_launch(unit, choice, lost, function):
+            yield Fallback(choice, tested[0], lost, "no launch", None, function, True)
         elif not function and lost and not taken and not unit.is_header:
             kernel = re.search(r"__global__[^;{]*\{", lost.body.code)
             if kernel and "<<<" in unit.view.code and "__CUDA_ARCH__" in tested:
@@ -113,6 +175,14 @@ def _left_with(
     if _is_stub(body) and (unit.kind(function) != "host" or "void" in function.specifier_words):
         return ("an empty body" if not body.strip("{} \t\r\n") else "a stub"), None
     return None
+
+
+def _skips_the_launch(unit: Unit, choice: Choice, lost: Branch, function: Function) -> bool:
+    if "<<<" not in lost.body.code or "<<<" in function.text(function.body):
+        return False
+    is_idle = choice.taken is None or _is_stub(choice.taken.body.code)
+    after = unit.view.code[choice.conditional.span.end : function.body.end]
+    return is_idle and _is_stub(after) and _is_unconditional(unit, choice, function)
 
 
 def _is_unconditional(unit: Unit, choice: Choice, function: Function) -> bool:

@@ -18,9 +18,8 @@ from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Site, occurrences
 from waveport.cpp.text import SourceFile, Span, words_of
 from waveport.lazy import lazy
-from waveport.policy import Policy
+from waveport.project.compilation import Compilation
 from waveport.project.files import SOURCE_SUFFIXES
-from waveport.project.includes import IncludeGraph
 from waveport.project.project import Project
 from waveport.vendors.headers import PYTORCH_HEADERS
 from waveport.vendors.naming import names_amd, vendor_by_name
@@ -37,22 +36,23 @@ _WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
 class Unit:
     def __init__(
         self,
-        files: IncludeGraph,
-        policy: Policy,
-        target: Target,
+        project: Project,
+        compilation: Compilation,
         deadline: Deadline,
         device: Symbols,
         host: Symbols | None,
     ) -> None:
         """`host` is None where the host pass sees exactly what the device pass does."""
-        self.policy = policy
-        self.target = target
+        self.project = project
+        self.compilation = compilation
+        self.policy = project.policy
+        self.target = target = compilation.target
         self.deadline = deadline
         self.symbols = device
         self.view = device.main
         self.file = self.view.file
         self.inclusion: Inclusion = device.preprocessor.inclusions[self.file.path]
-        self._files = files
+        self._files = project.includes
         self._device = Constants(device, target, deadline, tracer.evaluate)
         self._host = self._device
         if host:
@@ -72,7 +72,7 @@ class Unit:
     ) -> "Unit":
         """`path` as it is compiled for `target`: alone, or as included by `root`."""
         passes = project.passes(path, target, deadline, root, arms)
-        return cls(project.includes, project.policy, target, deadline, *passes)
+        return cls(project, project.compilation(root or path, target), deadline, *passes)
 
     # The file
 

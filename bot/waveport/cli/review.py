@@ -49,7 +49,8 @@ def review(
 
 def print_comments(console: Console, workspace: Workspace, reviewed: Review) -> None:
     for new in reviewed.problems[:MAX_COMMENTS]:
-        content = reviewed.sides.head.content(new.finding.at.path)
+        fix = new.finding.fix
+        content = reviewed.sides.head.content(fix[0].path) if fix else b""
         print_finding(console, workspace.relocated(new.anchored), content)
         if offer := exclude_offer(new):
             console.print(one_line(offer), end="\n\n")

@@ -30,6 +30,8 @@ def rule_section(rule: Rule) -> str:
         lines = list(unified_diff(fires, fixed, n=len(fires), lineterm=""))[3:]
         where = f" in `{example.path}`" * (not example.path.endswith(".cu"))
         target = f" for `{example.target}`" * (example.target != MI300X.name)
+        for path, code in example.beside.items():
+            paragraphs += f"With this `{path}`:", fenced(code.strip("\n"), "cpp")
         paragraphs.append(f"Reported{where}{target}, and then fixed:")
         paragraphs.append(fenced("\n".join(map(str.rstrip, lines)), "diff"))
     if rule.quiet:

@@ -39,6 +39,7 @@ _MODULES = (
     "guards.cuda_version_guard",
     "guards.compute_capability_check",
     "guards.removed_hip_macro",
+    "guards.vendor_macro_undefined",
     "guards.shared_memory_limit",
     "guards.fp8_format",
     "guards.grid_size_limit",

@@ -6,6 +6,9 @@ headers declare are in it, so a project's own `cudaCheck` or `cublasHandle` is l
 
 from functools import cache
 from pathlib import Path
+from typing import Literal
+
+from waveport.findings import Release
 
 _NAMES_HEADER = "waveport_cuda_names.h"
 
@@ -26,6 +29,24 @@ def is_checked(cuda_name: str) -> bool:
     A library's, such as cuBLAS or cuFFT, exists, but may take other parameters.
     """
     return cuda_name in _table()["name"] or cuda_name in _table()["header"]
+
+
+def first_release(name: str) -> Release | None:
+    """Of a name of HIP, or of a CUDA name's counterpart. None: ROCm 6.2 has it, or none does."""
+    table = _table()
+    hip = table["name"].get(name) or table["later-name"].get(name, name)
+    major, _, minor = table["since"].get(hip, "").partition(".")
+    return (int(major), int(minor)) if major else None
+
+
+def absent_names(kind: Literal["device", "runtime"]) -> list[str]:
+    """CUDA's intrinsics or runtime functions for which no release has a counterpart."""
+    return [name for name, its_kind in _table()["absent"].items() if its_kind == kind]
+
+
+def is_cuda_name(name: str) -> bool:
+    """Whether NVIDIA's headers declare it, and HIP's do not."""
+    return any(name in _table()[kind] for kind in ("name", "library-name", "later-name", "absent"))
 
 
 def write_forwarding_headers(folder: Path) -> Path:

@@ -2,14 +2,16 @@
 
 import re
 
+from waveport.findings import Release as Release
 from waveport.vendors.targets import Target
-
-Release = tuple[int, int]
 
 SYNC_BUILTINS = "HIP_ENABLE_WARP_SYNC_BUILTINS"  # ROCm 6 has `__shfl_sync` only on request
 WAVEFRONT_MACROS = frozenset({"__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__"})
 # Gone since ROCm 6. One rule says so; the others read the code as its author meant it.
 REMOVED_MACROS = frozenset({"__HIP_PLATFORM_HCC__", "__HCC__"})
+SUCCESSORS = dict.fromkeys(REMOVED_MACROS, "__HIP_PLATFORM_AMD__") | {
+    "__HIP_PLATFORM_NVCC__": "__HIP_PLATFORM_NVIDIA__"
+}
 HIP_MACROS = ("__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__")
 # Of the compiler and the system that an AMD build is taken to use.
 PLATFORM_MACROS = {"__clang__": "1", "__linux__": "1", "__cplusplus": "201703L", "__GNUC__": "4"}
@@ -23,6 +25,7 @@ _CUDA_VERSIONS = {
     "__CUDACC_VER_MINOR__": "8",
 }
 CUDA_VERSION_MACROS = frozenset(_CUDA_VERSIONS)
+FIRST_CUDA_FOR_A100 = dict(zip(_CUDA_VERSIONS, ("11000", "11000", "11", "0"), strict=True))
 
 _OF_NVIDIA = re.compile(r"__CUDA\w*|__NV\w+|_NVHPC_CUDA")
 _OF_DEVICE_PASS = re.compile(

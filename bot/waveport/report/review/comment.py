@@ -111,7 +111,7 @@ def _fix(comment: PlannedComment) -> str:
     mended = [finding.rule for finding in findings if finding.fix]
     if 0 < len(mended) < len(findings):
         return f"This mends only {', '.join(dict.fromkeys(mended))}:\n\n{block}"
-    if all(part.fix == finding.fix for finding in findings for part in finding.others):
+    if all(part.fix and set(part.fix) <= set(f.fix) for f in findings for part in f.others):
         return block
     if all(finding.whole_fix for finding in findings):
         return f"{block}\n\n`waveport scan --fix` mends the other places too."

@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
-from waveport.analysis.fallbacks import losses
+from waveport.analysis.fallbacks import effect_of, fares_no_better, losses
 from waveport.analysis.unit import Unit
 from waveport.findings import Assumption, Effect, Severity
-from waveport.rules.guards.cuda_arch_guard import effect_of
 from waveport.rules.rule import STOPPED, UNDECLARED, Report, changed, quote, rule
-from waveport.vendors.macros import CUDA_VERSION_MACROS
+from waveport.vendors.macros import CUDA_VERSION_MACROS, FIRST_CUDA_FOR_A100
+
+_OPTIONAL = "CUDA 11 gets the same, so this seems to be an optional feature."
 
 TOO_OLD = changed(
     """
@@ -46,8 +47,11 @@ def cuda_version_guard(unit: Unit) -> Iterator[Report]:
     PyTorch's translator turns the first into `TORCH_HIP_VERSION`, which is 701 for ROCm 7.1.
     """
     for loss in losses(unit, CUDA_VERSION_MACROS):
-        test = loss.choice.conditional.branches[0]
+        test = loss.test
         if "__CUDA_ARCH__" not in loss.choice.conditional.words:  # that is cuda-arch-guard's
+            is_optional = loss.only_skips_a_launch and fares_no_better(
+                unit, loss, FIRST_CUDA_FOR_A100
+            )
             yield Report(
                 test.span,
                 f"{unit.target.card} gets {loss.outcome} here",
@@ -57,4 +61,5 @@ def cuda_version_guard(unit: Unit) -> Iterator[Report]:
                 key=test.test.code,
                 causes=[(loss.at, "what AMD gets")],
                 effect=effect_of(unit, loss),
+                excuse=_OPTIONAL if is_optional else "",
             )

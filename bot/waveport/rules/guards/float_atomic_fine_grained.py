@@ -8,6 +8,7 @@ _FINE_GRAINED = frozenset(
     {"hipMallocManaged", "cudaMallocManaged", "hipHostMalloc", "cudaMallocHost", "cudaHostAlloc"}
     | {"hipDeviceMallocFinegrained"}
 )
+_COARSE_GRAINED = frozenset({"hipMemAdviseSetCoarseGrain", "hipHostMallocNonCoherent"})
 
 MANAGED = changed(
     """
@@ -29,13 +30,14 @@ QUIET = ("__global__ void add(float* total) { unsafeAtomicAdd(total, 1.f); }",)
 
 @rule("float-atomic-fine-grained", Severity.HIGH, Effect.WRONG_RESULT, MANAGED, quiet=QUIET)
 def float_atomic_fine_grained(unit: Unit) -> Iterator[Report]:
-    """On gfx90a, `unsafeAtomicAdd` is used in a file that allocates fine-grained memory.
+    """On gfx908 or gfx90a, `unsafeAtomicAdd` is used in a file that allocates fine-grained memory.
 
-    The hardware's float atomics can give wrong sums there on managed and pinned host memory. On
-    gfx942 the safe and the unsafe forms are one instruction, so the rule applies only to gfx90a.
+    The hardware's float atomics can give wrong sums there on managed and pinned host memory,
+    unless it is made coarse-grained. On gfx942 the safe and the unsafe forms are one instruction.
     """
-    allocations = list(unit.uses(_FINE_GRAINED)) if unit.target.name == "gfx90a" else []
-    for allocator, allocation in allocations[:1]:
+    if unit.target.name not in ("gfx908", "gfx90a") or not unit.words.isdisjoint(_COARSE_GRAINED):
+        return
+    for allocator, allocation in list(unit.uses(_FINE_GRAINED))[:1]:
         for _, span in unit.uses({"unsafeAtomicAdd"}):
             yield Report(
                 span,

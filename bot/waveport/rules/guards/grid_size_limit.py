@@ -44,5 +44,6 @@ def grid_size_limit(unit: Unit) -> Iterator[Report]:
                 f"{quote(launch.grid.site)} may reach {blocks:,} blocks, and on AMD blocks times "
                 "threads must stay below 2^32.",
                 "Cap the grid far lower, and cover the rest with a grid-stride loop.",
+                common="cap",
                 causes=[(grid.origin, "capped here")],
             )

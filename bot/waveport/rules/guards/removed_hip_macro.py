@@ -1,17 +1,13 @@
 from collections.abc import Iterator
 
+from waveport.analysis.names import depends_on_release, is_member, is_member_of, spellings_in
 from waveport.analysis.unit import Unit
-from waveport.cpp.syntax import occurrences
-from waveport.cpp.text import Span
-from waveport.findings import Effect, Severity
-from waveport.rules.rule import STOPPED, UNDECLARED, Report, changed, rule
+from waveport.cpp.directives import Branch
+from waveport.findings import Effect, Releases, Severity
+from waveport.rules.rule import STOPPED, UNDECLARED, Report, changed, release_name, rule
+from waveport.vendors.absent import REMOVED_NAMES
+from waveport.vendors.macros import SUCCESSORS
 from waveport.vendors.naming import vendor_by_name
-
-_SUCCESSORS = {
-    "__HIP_PLATFORM_HCC__": "__HIP_PLATFORM_AMD__",
-    "__HCC__": "__HIP_PLATFORM_AMD__",
-    "__HIP_PLATFORM_NVCC__": "__HIP_PLATFORM_NVIDIA__",
-}
 
 HCC = changed(
     """
@@ -42,42 +38,55 @@ QUIET = (
     compiler_says=rf"{UNDECLARED}|{STOPPED}",
 )
 def removed_hip_macro(unit: Unit) -> Iterator[Report]:
-    """The code tests for AMD by a name that ROCm 6.0 removed.
+    """The code uses a name that ROCm has removed.
 
-    Without `__HIP_PLATFORM_HCC__` and `__HCC__`, the AMD branch silently vanishes. `prop.gcnArch`
-    went in the same release.
+    Without `__HIP_PLATFORM_HCC__` and `__HCC__`, which went in 6.0, the AMD branch silently
+    vanishes. `prop.gcnArch` and a pointer's `memoryType` went with them, and hipBLAS's own data
+    types in 7.0.
     """
     for choice in unit.inclusion.choices:
         words = choice.conditional.words
-        if words.isdisjoint(_SUCCESSORS) or any(map(_is_current, words)):
+        if not words.isdisjoint(SUCCESSORS) and not any(map(_is_current, words)):
+            for branch in choice.conditional.branches:
+                yield from _vendor_tests(unit, branch)
+    for name, span in unit.uses(REMOVED_NAMES):
+        removal = REMOVED_NAMES[name]
+        if depends_on_release(unit, span) and unit.policy.rocm < removal.release:
             continue
-        for branch in choice.conditional.branches:
-            for name in sorted(branch.words & _SUCCESSORS.keys()):
-                if unit.symbols.supplies(name) or name in unit.policy.defines:
-                    continue
-                for start in occurrences(
-                    unit.file.masked, name, branch.test.start, branch.test.end
-                ):
-                    span = Span(unit.file, start, start + len(name))
-                    yield Report(
-                        span,
-                        f"This vendor test no longer works: ROCm 6 removed `{name}`",
-                        f"`{name}` is no longer defined, so its vendor takes the other branch.",
-                        f"Test `{_SUCCESSORS[name]}`.",
-                        key=branch.test.code,
-                        fix=[span.replaced_by(_SUCCESSORS[name])] if name != "__HCC__" else (),
-                    )
-    for _, span in unit.uses({"gcnArch"}):
-        if unit.view.live[span.start - 1] in ".>":
+        is_unique = name == "gcnArch"  # no other struct has such a field
+        if removal.owner and not (is_member_of(unit, span, removal.owner) or is_unique):
+            continue
+        if removal.owner and not is_member(span):
+            continue
+        yield Report(
+            span,
+            f"Does not build from ROCm {removal.release[0]}: `{name}` is gone",
+            f"`{removal.owner}` no longer has this field."
+            if removal.owner
+            else f"{release_name(removal.release)} removed it.",
+            f"Use `{removal.successor}`{', a string such as `gfx942:xnack-`' * is_unique}.",
+            key=name,
+            common=name,
+            effect=Effect.BUILD_ERROR,
+            releases=Releases(since=removal.release),
+        )
+
+
+def _vendor_tests(unit: Unit, branch: Branch) -> Iterator[Report]:
+    for name in sorted(branch.words & SUCCESSORS.keys()):
+        if unit.symbols.supplies(name) or name in unit.compilation.stated.macros:
+            continue
+        for span in spellings_in(branch, name):
             yield Report(
                 span,
-                "Does not build from ROCm 6: `gcnArch` is gone",
-                "`hipDeviceProp_t` no longer has this field.",
-                "Use `gcnArchName`, a string such as `gfx942:sramecc+:xnack-`.",
-                key="gcnArch",
-                effect=Effect.BUILD_ERROR,
+                f"This vendor test no longer works: ROCm 6 removed `{name}`",
+                f"`{name}` is no longer defined, so its vendor takes the other branch.",
+                f"Test `{SUCCESSORS[name]}`.",
+                key=branch.test.code,
+                common=name,
+                fix=[span.replaced_by(SUCCESSORS[name])] if name != "__HCC__" else (),
             )
 
 
 def _is_current(macro: str) -> bool:
-    return macro not in _SUCCESSORS and vendor_by_name(macro) is not None
+    return macro not in SUCCESSORS and vendor_by_name(macro) is not None

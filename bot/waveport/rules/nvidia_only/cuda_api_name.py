@@ -1,12 +1,14 @@
-import re
 from collections.abc import Iterator
 from itertools import islice
 
+from waveport.analysis.translation import Untranslated, cuda_names, untranslated
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import Span
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import UNDECLARED, Report, changed, rule
 from waveport.vendors.hipnames import hip_header, hip_name, is_checked
+
+_MOST_NAMED = 8
 
 LEFT_OVER = changed(
     """
@@ -31,13 +33,18 @@ QUIET = ("int cudaDeviceCountOfOurOwn();",)
     compiler_says=UNDECLARED,
 )
 def cuda_api_name(unit: Unit) -> Iterator[Report]:
-    """A CUDA name is left in a `.hip` file.
+    """A CUDA name reaches an AMD build that does not translate it.
 
-    Nothing translates a `.hip` file any further, so the name is undeclared. In `.cu` and `.cuh`
-    files CUDA names are normal, since hipify or a compatibility header renames them: a note.
+    Nothing translates a `.hip` file any further. Other sources need hipify, or a compatibility
+    header of the project's own, which must then map every name that the code uses. Where nothing
+    shows how a `.cu` file is built for AMD, CUDA's names are normal: a note.
     """
-    if not unit.is_hip or unit.is_pytorch_extension:
-        for name, span, _ in islice(_cuda_names(unit), 0 if unit.knows_amd else 1):
+    if unit.is_hip and not unit.is_pytorch_extension:
+        yield from _left_in_hip(unit)
+    elif any(cuda_names(unit)) and (mapping := untranslated(unit)):
+        yield from _unmapped(unit, mapping)
+    elif not unit.knows_amd:
+        for name, span, _ in islice(_renamed(unit), 1):
             yield Report(
                 span,
                 "Uses CUDA's API names",
@@ -46,8 +53,10 @@ def cuda_api_name(unit: Unit) -> Iterator[Report]:
                 key="",
                 severity=Severity.NOTE,
             )
-        return
-    for name, span, renamed in _cuda_names(unit):
+
+
+def _left_in_hip(unit: Unit) -> Iterator[Report]:
+    for name, span, renamed in _renamed(unit):
         yield Report(
             span,
             f"Does not build for {unit.target.card}: `{name}` is CUDA's name",
@@ -58,19 +67,35 @@ def cuda_api_name(unit: Unit) -> Iterator[Report]:
         )
 
 
-def _cuda_names(unit: Unit) -> Iterator[tuple[str, Span, str]]:
+def _unmapped(unit: Unit, mapping: Untranslated) -> Iterator[Report]:
+    header, uses = mapping.header, list(cuda_names(unit))
+    names = list(dict.fromkeys(name for name, _ in uses))
+    for name, span in uses:
+        renamed = hip_name(name) or name
+        if header:
+            others = [f"`{other}`" for other in names if other != name][:_MOST_NAMED]
+            nor = f", nor {', '.join(others)}" if others else ""
+            why = f"`{header.path}` does not map `{name}`{nor}"
+            hint = f"Add `#define {name} {renamed}` there{', and likewise the rest' * bool(nor)}."
+        else:
+            why = f"no header that this file includes maps `{name}`"
+            hint = f"Include the project's compatibility header, or map it to `{renamed}`."
+        edit = header.with_mapping(name, renamed) if header and is_checked(name) else None
+        yield Report(
+            span,
+            f"Does not build for {unit.target.card}: `{name}` is not mapped to HIP",
+            f"No translator runs in the AMD build, and {why}.",
+            hint,
+            key="",
+            common=header.path if header else "",
+            fix=[edit] if edit else (),
+            excuse=mapping.doubt,
+        )
+
+
+def _renamed(unit: Unit) -> Iterator[tuple[str, Span, str]]:
     for include in unit.includes:
         if (renamed := hip_header(include.name)) and not unit.ships(include):
             yield include.name, include.span, renamed
-    candidates = [word for word in unit.words if word.startswith(("cu", "CU", "__nv_", "nv_"))]
-    renames = {word: renamed for word in candidates if (renamed := hip_name(word))}
-    for name, span in unit.uses(renames):
-        if not _is_local_variable(unit, name, span):
-            yield name, span, renames[name]
-
-
-def _is_local_variable(unit: Unit, name: str, span: Span) -> bool:
-    """As in `bool cudaSuccess = …` and `hipError_t cudaError`."""
-    function = unit.view.function_at(span.start)
-    declared = rf"\b(?:bool|int|auto|unsigned|\w+_t)[\s*&]+{name}\s*[=;,)]"
-    return function is not None and bool(re.search(declared, function.text(function.span)))
+    for name, span in cuda_names(unit):
+        yield name, span, hip_name(name) or name

@@ -1,15 +1,10 @@
 from collections.abc import Iterator
 
+from waveport.analysis.names import is_called
 from waveport.analysis.unit import Unit
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import UNDECLARED, Example, Report, rule
-
-_SHAPES = ("1D", "2D", "3D", "1DLayered", "2DLayered", "Cubemap", "CubemapLayered")
-_FETCHES = frozenset(
-    {f"tex{shape}{form}" for shape in _SHAPES for form in ("", "Lod", "Grad")}
-    | {f"surf{shape}{form}" for shape in _SHAPES for form in ("read", "write")}
-    | {"tex1Dfetch", "tex2Dgather"}
-)
+from waveport.vendors.absent import IMAGE_ACCESSES
 
 FETCH = Example(
     """
@@ -46,8 +41,8 @@ def texture_unsupported(unit: Unit) -> Iterator[Report]:
 
     HIP refuses every fetch, even `tex1Dfetch`, for gfx942 and gfx950. gfx90a and Radeons have them.
     """
-    for name, span in unit.uses(() if unit.target.has_textures else _FETCHES):
-        if unit.view.live[span.end : span.end + 20].lstrip().startswith(("(", "<")):
+    for name, span in unit.uses(() if unit.target.has_textures else IMAGE_ACCESSES):
+        if is_called(span):
             yield Report(
                 span,
                 f"Does not build for {unit.target.card}: it has no texture instructions",

@@ -1,19 +1,24 @@
 from collections.abc import Iterator
 
+from waveport.analysis.names import depends_on_release, is_variable
 from waveport.analysis.unit import Unit
-from waveport.findings import Effect, Severity
-from waveport.rules.rule import UNDECLARED, Report, changed, rule
+from waveport.findings import Effect, Releases, Severity
+from waveport.policy import Policy
+from waveport.rules.rule import (
+    UNDECLARED,
+    Report,
+    changed,
+    lacking,
+    release_name,
+    rule,
+    unless_checked,
+)
+from waveport.vendors.absent import NEWEST_CHECKED, RUNTIME_FEATURES, by_name
+from waveport.vendors.hipnames import absent_names, first_release, is_cuda_name
 
-_FEATURES = {
-    "persisting L2 cache": "cudaCtxResetPersistingL2Cache cuCtxResetPersistingL2Cache"
-    " cudaLimitPersistingL2CacheSize CU_LIMIT_PERSISTING_L2_CACHE_SIZE",
-    "conditional graph nodes": "cudaGraphConditionalHandleCreate cudaGraphSetConditional"
-    " cudaGraphConditionalHandle cudaGraphNodeTypeConditional cudaConditionalNodeParams",
-    "NvSci interoperability": "cudaDeviceGetNvSciSyncAttributes NvSciBufObj NvSciSyncObj",
-    "EGL interoperability": "cudaGraphicsEGLRegisterImage cudaEGLStreamConsumerConnect"
-    " cudaEGLStreamProducerConnect cudaGraphicsResourceGetMappedEglFrame cudaEglFrame",
-}
-_FEATURE_OF = {name: feature for feature, names in _FEATURES.items() for name in names.split()}
+_FEATURE_OF = by_name(*RUNTIME_FEATURES)
+_ABSENT = frozenset(absent_names("runtime")).difference(_FEATURE_OF)
+_COMPILE_OUT = "Compile it out with `#ifndef __HIPCC__`."
 
 L2 = changed(
     """
@@ -31,16 +36,39 @@ QUIET = ("void begin(cudaStream_t s) { cudaStreamBeginCapture(s, cudaStreamCaptu
     "unsupported-api", Severity.HIGH, Effect.BUILD_ERROR, L2, quiet=QUIET, compiler_says=UNDECLARED
 )
 def unsupported_api(unit: Unit) -> Iterator[Report]:
-    """An AMD build reaches a runtime call that has no HIP form.
+    """An AMD build reaches a runtime call that HIP lacks, or that came with a later ROCm.
 
-    The list is short: the persisting L2 cache, conditional graph nodes, NvSci and EGL. Graphs,
-    memory pools, managed memory and IPC are all portable.
+    The persisting L2 cache, conditional graph nodes, NvSci, EGL and a few single calls have no HIP
+    form. Others count until `rocm` names the release that brought them, as 7.1 did for the batched
+    copies. Graphs, memory pools, managed memory and IPC are all portable.
     """
     for name, span in unit.uses(_FEATURE_OF):
+        message = f"`{name}` has no HIP counterpart, so hipify leaves it undeclared."
+        feature = _FEATURE_OF[name].name
+        yield Report(span, lacking(unit, feature), message, _COMPILE_OUT, key=feature)
+    for name, span in unit.uses(_ABSENT):
+        message = f"{release_name(NEWEST_CHECKED)} has no counterpart of it."
+        title, excuse = lacking(unit, f"`{name}`"), unless_checked(unit)
+        yield Report(span, title, message, _COMPILE_OUT, key=name, common=name, excuse=excuse)
+    yield from _too_new(unit)
+
+
+def _too_new(unit: Unit) -> Iterator[Report]:
+    candidates = (word for word in unit.words if word.lstrip("_")[:2].lower() in ("cu", "hi", "nv"))
+    arrivals = {name: since for name in candidates if (since := first_release(name))}
+    for name, span in unit.uses([name for name in arrivals if unit.policy.rocm < arrivals[name]]):
+        since = arrivals[name]
+        if is_variable(unit, name, span) or depends_on_release(unit, span):
+            continue
+        # Whoever wrote HIP's own name has built with a release that has it.
+        is_meant = not is_cuda_name(name) and unit.policy.rocm == Policy.rocm
         yield Report(
             span,
-            f"Does not build for {unit.target.card}: HIP has no {_FEATURE_OF[name]}",
-            f"`{name}` has no HIP counterpart, so hipify leaves it undeclared.",
-            "Compile it out with `#ifndef __HIPCC__`.",
-            key=_FEATURE_OF[name],
+            lacking(unit, f"`{name}`", since),
+            f"It is in {release_name(since)} and later.",
+            "Guard it by `HIP_VERSION`, or raise `rocm` in waveport.toml.",
+            key=release_name(since),
+            common=release_name(since),
+            releases=Releases(before=since),
+            excuse="The project may need that release anyway." if is_meant else "",
         )

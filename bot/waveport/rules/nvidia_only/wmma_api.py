@@ -1,12 +1,10 @@
-import re
 from collections.abc import Iterator
 
+from waveport.analysis.names import all_includes, members_used
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import Span
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import UNDECLARED, Example, Report, rule
-
-_WMMA_CALL = re.compile(r"wmma(?<!\w{5})\s*::\s*\w+")
 
 HEADER = Example(
     """
@@ -40,10 +38,12 @@ def wmma_api(unit: Unit) -> Iterator[Report]:
     HIP has neither `<mma.h>` nor `nvcuda::wmma`. AMD's counterpart is the rocWMMA library.
     """
     places: list[Span] = [i.span for i in unit.includes if i.name == "mma.h" and not unit.ships(i)]
-    if "nvcuda" in unit.words and not _aliased(unit):
+    if "nvcuda" in unit.words and not any(
+        i.name.startswith("rocwmma/") for i in all_includes(unit)
+    ):
         places += [span for _, span in unit.uses({"nvcuda"})]
     if places:
-        places += [span for _, span in unit.matches(_WMMA_CALL)]
+        places += [span for _, span in members_used(unit, "wmma")]
     for place in places:
         yield Report(
             place,
@@ -53,10 +53,3 @@ def wmma_api(unit: Unit) -> Iterator[Report]:
             "Guard the include and use rocWMMA on AMD, behind a per-vendor namespace alias.",
             key="",
         )
-
-
-def _aliased(unit: Unit) -> bool:
-    inclusions = unit.symbols.preprocessor.inclusions.values()
-    return any(
-        i.name.startswith("rocwmma/") for inclusion in inclusions for i in inclusion.includes
-    )

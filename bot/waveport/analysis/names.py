@@ -1,0 +1,73 @@
+"""Questions about how a file uses a name, which need no trace of its functions."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from waveport.analysis.unit import Unit
+from waveport.cpp.directives import Branch, Include
+from waveport.cpp.syntax import occurrences
+from waveport.cpp.text import Span
+
+_NAMESPACE_ALIAS = r"\bnamespace\s+(\w+)\s*=\s*(?:::)?{}\s*;"
+_DECLARATION = r"(?:\b(?:bool|int|auto|unsigned|float|\w+_t)\s|[\w>]\s?[*&])[\s*&]*{}\s*[=;,)]"
+
+
+def is_variable(unit: Unit, name: str, span: Span) -> bool:
+    """As in `bool cudaSuccess = …` and `hipError_t cudaError`."""
+    function = unit.view.function_at(span.start)
+    code = function.text(function.span) if function else unit.view.code
+    return is_member(span) or bool(re.search(_DECLARATION.format(name), code))
+
+
+def is_member(span: Span) -> bool:
+    return span.file.masked[max(span.start - 40, 0) : span.start].rstrip().endswith((".", "->"))
+
+
+def is_member_of(unit: Unit, span: Span, type_name: str) -> bool:
+    """Whether the file declares the object before the dot with that type, under any vendor."""
+    before = span.file.masked[max(span.start - 80, 0) : span.start]
+    owner = re.search(r"(\w+)(?:\[[^\]]*\])?\s*(?:\.|->)\s*$", before)
+    stem = type_name.removeprefix("hip").removesuffix("_t")
+    declared = owner and rf"{stem}\w*(?:\s|[*&]|const\b)+{owner[1]}\b"
+    return bool(declared and re.search(declared, unit.view.live))
+
+
+def is_called(span: Span) -> bool:
+    return span.file.masked[span.end : span.end + 20].lstrip().startswith(("(", "<"))
+
+
+def members_used(
+    unit: Unit, namespace: str, members: Collection[str] | None = None
+) -> Iterator[tuple[str, Span]]:
+    """Each `namespace::member`, under an alias too. Without `members`, any member counts."""
+    if members is not None and unit.words.isdisjoint(members):
+        return
+    spellings = {namespace}
+    for view in unit.symbols.views:
+        if namespace in view.words:
+            spellings.update(re.findall(_NAMESPACE_ALIAS.format(namespace), view.code))
+    if spellings := spellings & unit.words:
+        member = "|".join(members or [r"\w+"])
+        pattern = re.compile(rf"\b(?:{'|'.join(sorted(spellings))})\s*::\s*({member})\b")
+        yield from ((match[1], span) for match, span in unit.matches(pattern))
+
+
+def spellings_in(branch: Branch, name: str) -> Iterator[Span]:
+    file, start, end = branch.test
+    return (Span(file, at, at + len(name)) for at in occurrences(file.masked, name, start, end))
+
+
+def line_of(span: Span) -> Span:
+    file = span.file
+    return Span(file, file.line_start(span.line), file.line_start(span.line + 1) - 1)
+
+
+def depends_on_release(unit: Unit, span: Span) -> bool:
+    around = unit.inclusion.choices_around(span.start) if span.file is unit.file else []
+    return any("VERSION" in word for choice in around for word in choice.conditional.words)
+
+
+def all_includes(unit: Unit) -> Iterator[Include]:
+    """The live ones of the whole translation unit."""
+    for inclusion in unit.symbols.preprocessor.inclusions.values():
+        yield from inclusion.includes
