@@ -16,6 +16,7 @@ CONFIG_FILE = "waveport.toml"
 
 Repository = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+/\.*[A-Za-z0-9_-][A-Za-z0-9_.-]*$")]
 MacroName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Glob = Annotated[str, Field(min_length=1)]
 SeverityName = Literal["critical", "high", "medium", "note"]
 
 
@@ -31,6 +32,7 @@ class RunnerConfig(_Table):
     workflow: str = Field("waveport-run.yml", pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*\.ya?ml$")
     repository: Repository | None = None
     backend: Literal["hip", "cuda", "emulator"] = "hip"
+    paths: list[Glob] = []
     accept: list[Repository] = []
     timeout: int = Field(120, ge=1, le=24 * 60)  # minutes, from dispatch to result
     label: str | None = Field(None, min_length=1)  # a pull request without it starts no run
@@ -59,7 +61,8 @@ class BuildConfig(_Table):
 class Config(_Table):
     targets: list[str] = Field(["gfx942"], min_length=1)
     rocm: str = "7.0"
-    exclude: list[Annotated[str, Field(min_length=1)]] = []
+    exclude: list[Glob] = []
+    include: list[Glob] = []
     defines: dict[MacroName, str] = {}
     fail_on: SeverityName | None = None
     rules: dict[str, Literal[SeverityName, "off"]] = {}
@@ -104,6 +107,8 @@ class Config(_Table):
                 for rule, level in self.rules.items()
             },
             exclude=tuple(self.exclude),
+            include=tuple(self.include),
+            runner_paths=tuple(self.runner.paths if self.runner else ()),
             fail_on=Severity(self.fail_on) if self.fail_on else None,
             compile_commands=self.build.compile_commands,
             include_folders=tuple(self.build.include),

@@ -14,6 +14,8 @@ class Policy:
     defines: Mapping[str, str] = field(default_factory=dict)
     severities: Mapping[str, Severity | None] = field(default_factory=dict)  # None: switched off
     exclude: tuple[str, ...] = ()  # globs, relative to the tree's root
+    include: tuple[str, ...] = ()  # globs of files that AMD builds, whatever else says
+    runner_paths: tuple[str, ...] = ()  # globs of further changes that start a run
     fail_on: Severity | None = None
     folder: str = ""  # of waveport.toml, ending in a slash; the paths below are relative to it
     compile_commands: str | None = None
@@ -22,8 +24,17 @@ class Policy:
 
     def below(self, folder: str) -> "Policy":
         """For a tree in which waveport.toml lies in `folder`, which is "" or ends in a slash."""
-        exclude = tuple(_below(folder, pattern) for pattern in self.exclude)
-        return replace(self, folder=folder, exclude=exclude)
+
+        def moved(patterns: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(_below(folder, pattern) for pattern in patterns)
+
+        return replace(
+            self,
+            folder=folder,
+            exclude=moved(self.exclude),
+            include=moved(self.include),
+            runner_paths=moved(self.runner_paths),
+        )
 
 
 def _below(folder: str, pattern: str) -> str:

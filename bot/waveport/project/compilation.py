@@ -17,7 +17,7 @@ from waveport.cpp.preprocessor import Arms, Preprocessor
 from waveport.lazy import lazy
 from waveport.project.built import Built
 from waveport.project.flags import Flags
-from waveport.project.includes import Search, folder_for
+from waveport.project.includes import Search, folder_for, generated_name
 from waveport.vendors.headers import PYTORCH_HEADERS
 from waveport.vendors.macros import SYNC_BUILTINS
 from waveport.vendors.targets import Target
@@ -49,7 +49,8 @@ class Compilation:
         self.rocm = project.policy.rocm
         self.stated = project.statements.flags(path) | extra
         self._project = project
-        self._search = Search(project.includes, self.stated.search_path)
+        self._generated = project.build_files.generated_headers(path)
+        self._search = Search(project.includes, self.stated.search_path, self._generated)
 
     @property
     def language(self) -> Literal["hip", "cuda"]:
@@ -67,16 +68,38 @@ class Compilation:
         return command is not None and command.for_hip
 
     @lazy
+    def _included_names(self) -> list[str]:
+        return [include.name for each in self.walk.inclusions.values() for include in each.includes]
+
+    @lazy
+    def is_pytorch(self) -> bool:
+        """Whether it is part of a PyTorch extension."""
+        listing = self._project.build_files.nearest(self.path)
+        if listing and listing[1].for_pytorch:
+            return True
+        return any(name.startswith(PYTORCH_HEADERS) for name in self._included_names)
+
+    @lazy
     def translation(self) -> Translation:
-        walk = self.walk
-        names = [include.name for each in walk.inclusions.values() for include in each.includes]
-        is_hip = self.path.lower().endswith(".hip")
-        if not is_hip and any(name.startswith(PYTORCH_HEADERS) for name in names):
+        build_files, is_hip = self._project.build_files, self.path.lower().endswith(".hip")
+        listing = build_files.nearest(self.path)
+        is_for_amd = self.exact or build_files.is_for_amd(self.path)
+        knows_hip = any("hip/hip_runtime" in name for name in self._included_names)
+        has_own_header = knows_hip and any(map(_RUNTIME_NAME.fullmatch, self.walk.macros))
+        if not is_hip and listing and listing[1].hipified:
             return Translation.HIPIFY
-        knows_hip = any("hip/hip_runtime" in name for name in names)
-        if knows_hip and any(map(_RUNTIME_NAME.fullmatch, walk.macros)):
+        if not is_hip and self.is_pytorch and not (is_for_amd and has_own_header):
+            return Translation.HIPIFY
+        if has_own_header:
             return Translation.OWN_HEADER
-        return Translation.NONE if is_hip or (knows_hip and self.exact) else Translation.UNKNOWN
+        # Where HIP is never included, a script that we do not know may translate beforehand.
+        return Translation.NONE if is_hip or (knows_hip and is_for_amd) else Translation.UNKNOWN
+
+    @property
+    def generated_headers(self) -> dict[str, str]:
+        """What the build would write from templates, by the name that includes it."""
+        found = {name: generated_name(self._generated, name) for name in self._included_names}
+        return {name: self._generated[path][1] for name, path in found.items() if path}
 
     # As the scanner reads it
 

@@ -14,13 +14,39 @@ from waveport.trees.tree import Tree
 
 SOURCE_SUFFIXES = (".cu", ".hip")
 GPU_SUFFIXES = (*SOURCE_SUFFIXES, ".cuh")
-HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inl", ".inc")
+HEADER_SUFFIXES = (
+    ".h",
+    ".hpp",
+    ".hh",
+    ".hxx",
+    ".inl",
+    ".inc",
+    ".ipp",
+    ".tpp",
+    ".tcc",
+    ".icc",
+    ".cuinl",
+)
+CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".c")
 
 _MAY_INCLUDE = re.compile(rb"#[ \t]*include.*\n?")
 
 
 def may_be_gpu_file(path: str) -> bool:
     return path.lower().endswith(GPU_SUFFIXES + HEADER_SUFFIXES)
+
+
+def is_source(path: str) -> bool:
+    """Whether a compiler is called on it, for the GPU or the host."""
+    return path.lower().endswith(SOURCE_SUFFIXES + CPP_SUFFIXES)
+
+
+def is_header(path: str) -> bool:
+    return path.lower().endswith((".cuh", *HEADER_SUFFIXES))
+
+
+def is_code(path: str) -> bool:
+    return is_source(path) or is_header(path)
 
 
 class Files:
@@ -30,6 +56,7 @@ class Files:
         self._contents: dict[str, bytes | Skipped] = {}
         self._directives: dict[str, Directives] = {}
         self._guards: dict[Directives, Mapping[str, Definition]] = {}
+        self._configured: dict[tuple[str, str], Directives] = {}
         self._named: dict[str, list[tuple[str, bool]]] = {}
 
     @lazy
@@ -61,6 +88,13 @@ class Files:
             self._directives[path] = Directives(SourceFile(path, self.content(path)))
             self.bytes_parsed += len(self.content(path))
         return self._directives[path]
+
+    def configured(self, template: str, text: str) -> Directives:
+        """A header that the build writes. It stands for its template, line for line."""
+        if (template, text) not in self._configured:
+            content = text.encode(errors="replace")
+            self._configured[template, text] = Directives(SourceFile(template, content))
+        return self._configured[template, text]
 
     def named_headers(self, path: str) -> list[tuple[str, bool]]:
         """What the file includes in any branch, each with whether it stands in quotes."""

@@ -38,7 +38,7 @@ _SPELLINGS = tuple(_VALUED)
 _NAMES_A_PATH = ("-I", "-isystem", "-include")
 # What changes the code that clang generates, or the code that it accepts.
 _OF_CLANG = re.compile(
-    r"-O[0-3sz]?|-Ofast|--gpu-max-threads-per-block=\d+|-ffp-contract=[\w-]+"
+    r"-Wno-[\w+-]+|-O[0-3sz]?|-Ofast|--gpu-max-threads-per-block=\d+|-ffp-contract=[\w-]+"
     r"|-m(no-)?(unsafe-fp-atomics|wavefrontsize64|cumode|tgsplit)|-mcode-object-version=\d"
     r"|-f(no-)?(fast-math|finite-math-only|unsafe-math-optimizations|math-errno|signed-zeros"
     r"|gpu-flush-denormals-to-zero|gpu-approx-transcendentals|gpu-defer-diag|ms-extensions"

@@ -3,8 +3,8 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from waveport.cpp.conditions import Definition
 from waveport.cpp.directives import Directives, Include
@@ -15,25 +15,18 @@ from waveport.trees.tree import Tree
 from waveport.vendors.libraries import library_of_header
 from waveport.vendors.system_headers import is_system_header, is_toolkit_header
 
+if TYPE_CHECKING:
+    from waveport.project.project import Project
+
 MAX_INDEXED_FILES = 5_000
 
 _LEADING_DOTS = re.compile(r"^(\.\.?/)+")
 
 
-class SearchPaths(Protocol):
-    """The include folders that the project states."""
-
-    def search_path(self, path: str) -> Sequence[str]:
-        """For the compilation of `path`, in order."""
-
-    def is_searched(self, folder: str) -> bool:
-        """Whether any compilation has it."""
-
-
 class IncludeGraph(Files):
-    def __init__(self, tree: Tree, stated: SearchPaths) -> None:
+    def __init__(self, tree: Tree, project: "Project") -> None:
         super().__init__(tree)
-        self._stated = stated
+        self._project = project
         self._guesses: dict[tuple[str, str], str | None] = {}
         self._included: dict[str, list[str]] = {}
 
@@ -53,7 +46,7 @@ class IncludeGraph(Files):
 
     def resolve(self, includer: str, name: str) -> str | None:
         """The project's file that `includer` means by `name`, even if it is a vendor's."""
-        found = self.find(includer, name, True, self._stated.search_path(includer))
+        found = self.find(includer, name, True, self._project.statements.search_path(includer))
         return found or (None if is_system_header(name) else self._guess(includer, name))
 
     def _guess(self, includer: str, name: str) -> str | None:
@@ -73,7 +66,9 @@ class IncludeGraph(Files):
 
     def header(self, include: Include) -> Directives | None:
         """As the file that holds `include` would find it, if it were compiled alone."""
-        return Search(self, self._stated.search_path(include.span.file.path)).header(include)
+        return Search(self, self._project.statements.search_path(include.span.file.path)).header(
+            include
+        )
 
     def included_by(self, path: str) -> list[str]:
         """The project's files that `path` may name, in any branch and any compilation."""
@@ -91,12 +86,14 @@ class IncludeGraph(Files):
         beside = posixpath.normpath(posixpath.join(includer, "..", name))
         if found and (len(namesakes) == 1 or (quoted and found == beside)):
             return [found]
-        if own := self._stated.search_path(includer):
+        if own := self._project.statements.search_path(includer):
             found = self.find(includer, name, quoted, own)
         if own and includer.lower().endswith(SOURCE_SUFFIXES):
             return [found] if found else []
         folders = (folder_for(path, name) for path in self._ending_in(name))
-        stated = [folder for folder in folders if folder and self._stated.is_searched(folder)]
+        stated = [
+            folder for folder in folders if folder and self._project.statements.is_searched(folder)
+        ]
         others = (self.find(includer, name, quoted, [folder]) for folder in stated)
         return [path for path in (found, *others) if path]
 
@@ -149,16 +146,24 @@ class Search:
 
     graph: IncludeGraph
     folders: Sequence[str]
+    generated: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # see `Compilation`
 
     def header(self, include: Include) -> Directives | None:
         path = self.graph.find(include.span.file.path, include.name, include.quoted, self.folders)
         try:
+            if path is None and (name := generated_name(self.generated, include.name)):
+                return self.graph.configured(*self.generated[name])
             return self.graph.directives(path) if path else None
         except UnanalysableError:
             return None  # what it would define stays unknown
 
     def guards(self, directives: Directives) -> Mapping[str, Definition]:
         return self.graph.guards(directives)
+
+
+def generated_name(generated: Collection[str], name: str) -> str | None:
+    ending = "/" + _LEADING_DOTS.sub("", name)
+    return next((path for path in generated if path.endswith(ending)), None)
 
 
 def folder_for(header: str, name: str) -> str | None:

@@ -1,10 +1,11 @@
-"""What the project states about each compilation: in waveport.toml and compile_commands.json."""
+"""What the project states about each compilation: its configuration and its build."""
 
 import posixpath
 from collections.abc import Sequence
 
 from waveport.lazy import lazy
 from waveport.policy import Policy
+from waveport.project.buildfiles.reading import BuildFiles
 from waveport.project.compile_commands import (
     CompileCommand,
     CompileCommands,
@@ -16,17 +17,25 @@ from waveport.trees.tree import Tree
 
 
 class Statements:
-    def __init__(self, tree: Tree, policy: Policy) -> None:
+    def __init__(
+        self, tree: Tree, policy: Policy, build_files: BuildFiles, like: "Statements | None"
+    ) -> None:
+        self._build_files = build_files
+        self._like = like
         self._tree = tree
         self._policy = policy
         self._flags: dict[str, Flags] = {}
 
     @lazy
     def compile_commands_path(self) -> str | None:
+        if self._like:
+            return self._like.compile_commands_path
         return find_compile_commands(self._tree, self._policy)
 
     @lazy
     def compile_commands(self) -> CompileCommands | CompileCommandsError | None:
+        if self._like:
+            return self._like.compile_commands
         path = self.compile_commands_path
         try:
             return CompileCommands(self._tree, path) if path else None
@@ -46,7 +55,9 @@ class Statements:
     def flags(self, path: str) -> Flags:
         if path not in self._flags:
             command = self.nearest_command(path)
-            self._flags[path] = command.flags | self._configured if command else self._configured
+            is_given = command and (command.for_hip or not self._build_files.is_for_amd(path))
+            stated = command.flags if command and is_given else self._build_files.flags(path)
+            self._flags[path] = stated | self._configured
         return self._flags[path]
 
     def search_path(self, path: str) -> Sequence[str]:
@@ -58,6 +69,7 @@ class Statements:
     @lazy
     def _searched(self) -> set[str]:
         stated = [self._configured, *(command.flags for command in self.commands.values())]
+        stated += (a.flags for each in self._build_files.above("") for a in each.judged.artifacts)
         return {folder for flags in stated for folder in flags.search_path}
 
     @lazy

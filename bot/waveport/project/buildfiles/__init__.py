@@ -1,0 +1,1 @@
+"""Build files, evaluated as each vendor's configuration would be, and never run."""

@@ -1,0 +1,1 @@
+"""CMakeLists.txt and what it includes."""

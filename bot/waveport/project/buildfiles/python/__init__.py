@@ -1,0 +1,1 @@
+"""setup.py, read through its syntax tree."""

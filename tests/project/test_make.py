@@ -1,0 +1,73 @@
+import pytest
+
+from tests.project.projects import answers, deciding_text, project_of
+
+RULES = """
+app: $(SOURCES:.cu=.o)
+\t$(GPUCC) $^ -o $@
+%.o: %.cu
+\t$(GPUCC) $(FLAGS) -c $< -o $@
+"""
+
+FOR_NVIDIA = {
+    "named back end": """\
+GPU ?= nvidia
+SOURCES = src/both.cu
+ifeq ($(GPU),amd)  # here
+  GPUCC = hipcc
+else
+  GPUCC = nvcc
+  SOURCES += src/nv.cu
+endif""",
+    "filtered": """\
+USE_HIP = 0
+GPUCC := nvcc
+SOURCES := $(wildcard src/*.cu)
+ifeq ($(USE_HIP), 1)
+  GPUCC := $(ROCM_PATH)/bin/hipcc
+  SOURCES := $(filter-out %/nv.cu, $(SOURCES))  # here
+endif""",
+    "found compiler": """\
+SOURCES = src/both.cu
+GPUCC := $(shell which hipcc 2>/dev/null)
+ifeq ($(GPUCC),)  # here
+  GPUCC = nvcc
+  SOURCES += \\
+     src/nv.cu
+endif""",
+}
+
+
+@pytest.mark.parametrize("start", FOR_NVIDIA.values(), ids=FOR_NVIDIA)
+def test_a_source_for_nvidia_alone_with_the_line_that_decides(start):
+    project = project_of({"Makefile": (start + RULES).encode()})
+
+    assert answers(project) == ["yes", "no"]
+    assert deciding_text(project, "src/nv.cu").endswith("# here")
+
+
+def test_a_target_for_each_vendor():
+    makefile = (
+        b"green: src/both.cu src/nv.cu\n\tnvcc $^\nred: src/both.cu\n\thipcc -DRED -Isrc $^\n"
+    )
+    project = project_of({"Makefile": makefile})
+
+    assert answers(project) == ["yes", "no"]
+    assert project.compilation("src/both.cu").stated.macros == {"RED": "1"}
+
+
+def test_a_makefile_for_cuda_alone_gives_its_flags_and_rules_nothing_out():
+    makefile = "GPUCC = nvcc\nFLAGS = -DTILE=8\nSOURCES = $(shell find src -name '*.cu')" + RULES
+    project = project_of({"Makefile": makefile.encode()})
+
+    assert answers(project) == ["unknown", "unknown"]
+    assert project.compilation("src/nv.cu").stated.macros == {"TILE": "8"}
+
+
+def test_a_makefile_in_another_folder_may_build_it_for_amd():
+    files = {
+        "src/Makefile": b"a: both.cu nv.cu\n\tnvcc $^\n",
+        "red/Makefile": b"a: ../src/both.cu\n\thipcc $^\n",
+    }
+
+    assert answers(project_of(files)) == ["yes", "unknown"]
