@@ -1,299 +1,431 @@
-"""Reads calls: lane intrinsics, atomics, launches, and the project's helpers, which it enters."""
+"""Interprets calls: which function is meant, whether to enter it, and launches."""
 
-import re
-from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from waveport.analysis import lanes
-from waveport.analysis.constants import vendor_test
-from waveport.analysis.facts import Argument, Call, ConstantUse, Launch, Narrowing
-from waveport.analysis.memory import MemoryReader
-from waveport.analysis.scope import Variable
+from waveport.analysis import control, intrinsics, ir, lanes, memory
+from waveport.analysis.events import Call, Frame, Instantiation, Launch, Operand
+from waveport.analysis.omissions import omissions_in
+from waveport.analysis.terms import Symbol
 from waveport.analysis.values import (
-    THREAD,
     UNKNOWN,
-    Exchange,
+    Memory,
     Role,
-    Split,
+    RunTimeWidth,
     Taint,
-    Test,
     Value,
-    Vote,
     derived_from,
-    only_low_lanes,
+    join,
 )
-from waveport.cpp import typesizes
-from waveport.cpp.nodes import child, last_name, root_name
-from waveport.cpp.outline import Function
-from waveport.vendors import vocabulary as words
+from waveport.cpp.functions import Function
+from waveport.cpp.overloads import Callee, resolve
+from waveport.cpp.symbols import Symbols
+from waveport.cpp.syntax import Fragment
+from waveport.cpp.types import Type, builtin
+from waveport.vendors.vocabulary import COLLECTIVES, LAUNCH_CALLS, Topic
 
-_CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast"})
-_WIDE_FORMS = {"__popc": "__popcll", "__ffs": "__ffsll", "__clz": None, "__brev": None}
-_ASSERTION = re.compile(r"assert|ASSERT|CHECK|ENFORCE")
-_ALLOCATION = re.compile(r"(cuda|hip)(Host)?Malloc\w*")
-_TILE_METHODS = frozenset(name[2:] for name in words.COLLECTIVES) | {"sync", "size", "thread_rank"}
-_TILE = re.compile(r"(?:thread_block_tile|tiled_partition)\s*<\s*(\w{1,80})\s*[,>]")
-_TILE_INDEXES = {"thread_rank": "%", "meta_group_rank": "/"}
-_DEEPEST_CALL = 5
+if TYPE_CHECKING:
+    from waveport.analysis.interpreter import Interpreter
+
+_MOST_ENTRIES = 200  # for one function; beyond it a call's result is unknown
+_ENTRIES_OF_ONE_HELPER = 8
+_MOST_OVERLOADS_ENTERED = 4
+_DEEPEST_CALL = 12
+_SHORT, _LONG = 24, 50  # statements and calls
+_GRID_CAPS = frozenset({"INT_MAX", "INT32_MAX", "maxGridSize", "2147483647", "0x7fffffff"})
+_LONGEST_TABLE = 16
 
 
-class CallReader(MemoryReader):
-    @abstractmethod
-    def enter(
-        self, function: Function, templates: list[Value], arguments: list[Node], node: Node
-    ) -> Value:
-        """`templates` are those of a static method's class, if it has none of its own."""
+def frame_of(callee: Callee, fragment: Fragment, body: ir.Body) -> Frame:
+    function, scope = callee.function, callee.scope.inner(at=callee.function.body)
+    result = function.name, function.return_type
+    omissions = omissions_in(scope.symbols, function)
+    return Frame(fragment, scope, function.span, function, (), body, result, omissions)
 
-    @abstractmethod
-    def call_lambda(self, variable: Variable, arguments: list[Node]) -> Value: ...
 
-    def call(self, node: Node) -> Value:
-        self.constants.deadline.tick()
-        callee, listed = child(node, "function"), child(node, "arguments")
-        text = self.frame.text(callee)
-        name, nodes = last_name(text), listed.named_children
-        if node.child_count > 2 and node.children[1].type == "kernel_call_syntax":
-            self._launch(callee, self._arguments(node.children[1].named_children), node)
-            return UNKNOWN
-        if name in _CASTS and nodes:
-            type_text = text[text.find("<") + 1 : text.rfind(">")]
-            return self.convert(self.value(nodes[0]), type_text, node)
-        if name == "HIP_KERNEL_NAME" and nodes:
-            return self.value(nodes[0])
-        is_member = callee.type == "field_expression"
-        templates = self.template_arguments(callee) if "<" in text else []
-        if (local := self.frame.variable(text)) and local.lambda_node:
-            return self.call_lambda(local, nodes)
-        if method := self._static_method(callee, name):
-            return self.enter(*method, nodes, node)
-        helper = self._helper(name, len(nodes), recursive=_any_known(templates))
-        if helper and (not is_member or self._is_only_method(helper)):
-            return self.enter(helper, templates, nodes, node)
-        if is_member and name in _TILE_INDEXES and (index := self._tile_index(text, name, node)):
-            return index
-        if is_member or callee.type == "call_expression":
-            owner = self.value(callee)
-            return derived_from([owner, *map(self.value, nodes)])
-        if intrinsic := words.FRAMEWORK_WRAPPERS.get(name):
-            operands = nodes[: 3 if intrinsic in words.SHUFFLES else 1]
-            return self._collective(self._record(intrinsic, callee, operands, node))
-        if name in words.COLLECTIVES:
-            return self._collective(self._record(name, callee, nodes, node))
-        if name in words.LAUNCH_CALLS or name in words.TAKE_VOID_KERNEL or _ALLOCATION.match(name):
-            arguments = list(self._record(name, callee, nodes, node).arguments)
-            if name in words.LAUNCH_CALLS and len(nodes) >= 5:
-                shared = arguments[3 if name.endswith("GGL") else 4]
-                self._launch(nodes[0], [*arguments[1:3], shared], node)
-            return UNKNOWN
-        return self._library_call(name, text, callee, nodes, node)
+def start(
+    run: "Interpreter", arguments: Sequence[Value | None] = (), this: Value = UNKNOWN
+) -> Value:
+    """Runs the function that `run` was made for. Returns its object."""
+    frame = run.frame
+    body, function = frame.body, frame.function
+    assert body and function
+    is_kernel = run.program.symbols.kind(function) == "kernel"
+    for index, local in enumerate(body.parameters):
+        of_type = run.type(local.type)
+        value = Value(type=of_type, term=Symbol(local.name))
+        if of_type.pointers or (is_kernel and not of_type.is_arithmetic):
+            pointed = Memory(local.name, "global" if is_kernel else "unknown", of_type)
+            value = value._replace(memory=pointed, term=0 if of_type.pointers else value.term)
+        given = arguments[index] if index < len(arguments) else None
+        run.environment[local] = given or intrinsics.vendor_test(local.name) or value
+    for each in function.template_parameters:
+        if each.default and not each.is_type and not each.default.code.isdigit():
+            default = run.program.evaluate(function.view.code, each.default, frame.scope)
+            lowered = run.program.piece(function.view.code, each.default)
+            run.frame = replace(frame, fragment=lowered[0])
+            run.needs_constant("a template argument", default, lowered[0].root)
+            run.frame = frame
+    inside = frame.scope.enclosing_class
+    run.environment[body.this] = Value(type=inside.own_type) if inside and this is UNKNOWN else this
+    _run_body(run)
+    return run.environment.get(body.this, UNKNOWN)
 
-    def template_arguments(self, node: Node) -> list[Value]:
-        """Those of the last name in `a<…>::b<…>`; the others are read too."""
-        values: list[Value] = []
-        for part in node.named_children:
-            if part.type == "template_argument_list":
-                values = [self._template_argument(item, part) for item in part.named_children]
-                name = last_name(self.frame.text(node))
-                if name in words.WARP_PRIMITIVES and len(values) == 1:
-                    self.trace.wave_wide_types.append((name, self.frame.site(node)))
-            elif "<" in self.frame.text(part) and part.type != "argument_list":
-                values = self.template_arguments(part)
-        return values
 
-    def _template_argument(self, node: Node, listed: Node) -> Value:
-        text = self.frame.text(node)
-        if node.type != "type_descriptor":
-            value = self.value(node)
-        elif "<" in text:
-            self.template_arguments(node)
-            return UNKNOWN
-        else:  # the grammar takes a bare name, and `ns::f()`, for a type
-            name = last_name(text)
-            helper = self._helper(name, 0) if text.endswith(")") else None
-            value = self.enter(helper, [], [], node) if helper else self.named_value(name, node)
-        # With a space before it, the `<` may be a comparison that the grammar misread.
-        if self.frame.fragment.source[listed.start_byte - 1] != " ":
-            self.needs_constant("a template argument", value, node)
-        return value
+def _run_body(run: "Interpreter") -> Value:
+    frame = run.frame
+    body, function = frame.body, frame.function
+    assert body and function
+    for name, span in function.initialisers if frame.scope.enclosing_class else ():
+        names = [local.name for local in body.parameters]
+        fragment, initialiser = run.program.piece(function.view.code, span, names)
+        run.frame = replace(frame, fragment=fragment)
+        for own, parameter in zip(initialiser.parameters, body.parameters, strict=False):
+            run.environment[own] = run.environment[parameter]
+        for value in initialiser.statements[:1]:
+            node = value.node
+            target = ir.Member(node, ir.Read(node, body.this), ir.Name(node, name, name, []))
+            memory.assign(run, target, run.value(value), node)
+    run.frame = frame
+    return control.returned(run, body.statements)
 
-    def asserts(self, tests: tuple[Test, ...]) -> None:
-        always = not self.frame.branch_depth and not self.frame.calls
-        self.trace.assertions.update({test.site: (test, always) for test in tests})
 
-    def needs_constant(self, context: str, value: Value, node: Node) -> None:
-        if value.taint:
-            self.trace.constant_uses.append(ConstantUse(context, self.frame.site(node), value))
+def call(run: "Interpreter", node: ir.Call) -> Value:
+    run.program.deadline.tick()
+    callee, owner, on = node.callee, UNKNOWN, None
+    if node.configuration is not None:
+        return _launch(run, run.operand(callee), node.configuration, node.arguments, node.node)
+    if isinstance(callee, ir.Name):
+        name = callee
+    elif isinstance(callee, ir.Member):
+        name, owner = callee.member, run.value(callee.owner)
+        on = owner.type
+    else:
+        name, owner = ir.Name(callee.node, "operator()", "operator()", []), run.value(callee)
+        on = owner.type
+    for instance in name.instances:
+        run.instantiate(instance)
+    if name.name in LAUNCH_CALLS and len(node.arguments) >= 5:
+        return _launch_by_call(run, node, name)
+    operands = tuple(map(run.operand, node.arguments))
+    if owner.closure and isinstance(owner.closure[0], ir.Lambda) and name is not callee:
+        return _call_lambda(run, owner.closure[0], owner.closure[1], operands, node.node)
+    if on is None and (of_type := _type_named(run, name)):
+        return _constructed(run, of_type, name.spelling, operands, node.node)
+    return _call_function(run, node, name, operands, None if on is None else owner)
 
-    def _helper(self, name: str, count: int, *, recursive: bool = False) -> Function | None:
-        """A template with known arguments may call itself: ladders are written that way."""
-        frame = self.frame
-        if name not in self.constants.symbols.names or frame.variable(name):
-            return None
-        helper = self.helpers.behind(name, count)
-        if helper is frame.function:
-            return helper if recursive else None
-        return helper if len(set(frame.calls)) < _DEEPEST_CALL else None
 
-    def _static_method(self, callee: Node, name: str) -> tuple[Function, list[Value]] | None:
-        owner = callee.child_by_field_name("scope")
-        if owner is None or owner.type != "template_type":
-            return None
-        arguments = self.template_arguments(owner)
-        method = self.helpers.of_class(last_name(self.frame.text(owner)), arguments, name)
-        return (method, arguments) if method else None
+def _call_function(
+    run: "Interpreter",
+    node: ir.Call,
+    name: ir.Name,
+    operands: tuple[Operand, ...],
+    on: Value | None,
+) -> Value:
+    symbols, values = run.program.symbols, [each.value for each in operands]
+    namesakes = symbols.functions(name.name)
+    callees = []
+    if namesakes and _bears(run, name.name, namesakes, values):
+        types = [value.type for value in values]
+        found = resolve(run.frame.scope, name.spelling, types, on and on.type, run.on_device)
+        callees = [c for c in found if c.function.has_body and not _is_own_intrinsic(run, c)]
+    if callees and (result := _enter_any(run, callees, operands, node, on)) is not None:
+        if operands or result.number is None:
+            return result
+        result = run.program.named(name.name, result, callees[0].function.name_span)
+        return run.program.beside_device(name, result, run.frame.place, called=True)
+    event = Call(run.now(node.node), name.name, operands, node.callee, on)
+    run.events.append(event)
+    unseen = (Taint.UNSEEN_SHUFFLES,) * bool(callees and symbols.topics_of(name.name) & Topic.WAVE)
+    for position, (value, _, argument) in enumerate(operands):
+        memory.forget(run, value, *unseen)
+        local = ir.variable_of(argument)[0]
+        if local in run.environment and local:
+            held = run.environment[local]
+            if any(_changes(f, position) for f in namesakes):
+                run.environment[local] = held.widened().tainted(*unseen)
+            elif held.unset and name.name not in COLLECTIVES:  # it may be a macro or a reference
+                run.environment[local] = held.widened()
+    result = intrinsics.result_of(run, event, name)
+    return result.tainted(*unseen) if unseen else result
 
-    def _tile_index(self, text: str, name: str, node: Node) -> Value | None:
-        variable = self.frame.variable(root_name(text))
-        tile = _TILE.search(variable.type) if variable else None
-        if tile is None:
-            return None
-        width = Value(int(tile[1])) if tile[1].isdigit() else self.named_value(tile[1], node)
-        site = self.frame.site(node)
-        return lanes.combine(_TILE_INDEXES[name], THREAD, width, lambda: site, self.trace)
 
-    def _is_only_method(self, helper: Function) -> bool:
-        """We do not follow an object's type, so a method's name must leave no doubt."""
-        namesakes = self.constants.symbols.functions(helper.name)
-        return helper.scope is not None and len(namesakes) == 1 and helper.name not in _TILE_METHODS
+def _changes(function: Function, position: int) -> bool:
+    listed = function.parameters[position : position + 1]
+    return any("&" in each.type and "const" not in each.type for each in listed)
 
-    def _arguments(self, nodes: list[Node]) -> list[Argument]:
-        return [Argument(self.value(node), self.frame.site(node)) for node in nodes]
 
-    def _record(self, name: str, callee: Node, nodes: list[Node], node: Node) -> Call:
-        frame = self.frame
-        arguments = tuple(self._arguments(nodes))
-        call = Call(name, frame.site(node), frame.site(callee), arguments, frame.guards)
-        self.trace.calls.append(call)
-        return call
+def _is_own_intrinsic(run: "Interpreter", callee: Callee) -> bool:
+    """A project's `__shfl` calls the vendor's."""
+    return callee.function is run.frame.function and callee.function.name in COLLECTIVES
 
-    def _launch(self, callee: Node, configuration: list[Argument], node: Node) -> None:
-        if len(configuration) < 2:
-            return
-        text = self.frame.text(callee)
-        variable = self.frame.variable(text)
-        kernel = variable.value.origin.code if variable and variable.value.origin else text
-        grid, block, shared = (*configuration, None)[:3]
-        assert grid and block
-        templates = tuple(self.template_arguments(callee))
-        self.trace.launches.append(
-            Launch(last_name(kernel), self.frame.site(node), grid, block, shared, templates)
-        )
 
-    def _collective(self, call: Call) -> Value:
-        operands = [argument.value for argument in call.operands]
-        if call.name in words.SHUFFLES and len(operands) >= 2:
-            return self._shuffled(call, operands[0], operands[1], (*operands, None)[2])
-        if call.name not in words.VOTES:
-            return UNKNOWN
-        tests = call.guards + (operands[0].if_true if operands else ())
-        taint = derived_from(operands).taint | {Vote(call.name, call.site, only_low_lanes(tests))}
-        if call.name in words.BALLOTS:
-            return Value(bits=64, role=Role.MASK, taint=taint, origin=call.site.span)
-        return Value(taint=taint)
+def _bears(run: "Interpreter", name: str, namesakes: list[Function], values: list[Value]) -> bool:
+    """Whether a function of this name may bear on lanes or locks, or give an index or a size."""
+    symbols, known = run.program.symbols, run.program.bearings
+    if (name, run.on_device) not in known:
+        known[name, run.on_device] = any(_matters(symbols, f, run.on_device) for f in namesakes)
+    if run.whole or known[name, run.on_device]:
+        return True
+    told = any(value.role not in (None, Role.KERNEL) or value.closure for value in values)
+    is_short = min(each.size for each in namesakes) < _SHORT
+    return any(value.role is Role.MASK for value in values) or (told and is_short)
 
-    def _shuffled(self, call: Call, data: Value, by: Value, width: Value | None) -> Value:
-        limit = width.number if width else self.constants.target.wavefront
-        known = by.options or (() if by.number is None else (by.number,))
-        relative = call.name.removesuffix("_sync") != "__shfl"
-        if not relative and by.number is not None and by.number < 32:
-            return Value(taint=data.taint)  # a broadcast adds no lane to what was combined
-        distances = (
-            frozenset(d for d in known if d < limit) if relative and known and limit else None
-        )
-        start = by.origin if by.options else None
-        exchange = Exchange(call.site, distances, Taint.FROM_SHARED in data.taint, start)
-        return Value(taint=data.taint | {exchange})
 
-    def _library_call(
-        self, name: str, text: str, callee: Node, nodes: list[Node], node: Node
-    ) -> Value:
-        frame, trace = self.frame, self.trace
-        values = [self.value(argument) for argument in nodes]
-        if name in words.LANE_ID:
-            lane = Split(Role.LANE, self.constants.target.wavefront, True, frame.site(node))
-            trace.splits[lane] = None
-            return Value(None, 32, Role.LANE, frozenset({lane, Taint.PER_THREAD}), lane)
-        if name in words.WIDTH_QUERIES and not values and (name != text or name[0] == "_"):
-            return self.constants.hardware_width(frame.site(node).spelled)
-        if name in _WIDE_FORMS and values and values[0].role is Role.MASK:
-            site, wide = frame.site(callee), _WIDE_FORMS[name]
-            edit = site.span.replaced_by(wide) if wide and site.is_plain else None
-            trace.narrowings.append(Narrowing("passed", name, site, values[0], frame.guards, edit))
-        elif name not in ("__popcll", "__ffsll") and any(v.role is Role.MASK for v in values):
-            trace.masks_escape = True
-            self._pass_masks(name, nodes, values)
-        if name.startswith(("atomic", "unsafeAtomic")) and len(values) >= 2:
-            self._record_atomic(name, callee, nodes, values, node)
-            return Value(taint=values[0].taint | {Taint.VOLATILE_READ})
-        if name in words.BARRIERS:
-            self.barriers += 1
-        elif name in ("min", "max", "MIN", "MAX"):
-            return _extreme(name.lower(), text, values)
-        elif name.endswith("DeviceGetAttribute") and len(nodes) >= 2:
-            self._query(frame.text(nodes[1]), nodes[0], node)
-        elif _ASSERTION.search(name) and values:
-            self.asserts(values[0].if_true)
-        elif name == "dim3" or (len(values) == 1 and typesizes.integer_bits(text, self.alias)):
-            return self.construct(text, values, node)
-        self._forget_outputs(nodes, name)
-        vendor = vendor_test(name)
-        return derived_from(values) if vendor is UNKNOWN else vendor
+def _matters(symbols: Symbols, function: Function, on_device: bool) -> bool:
+    topics = symbols.topics(function.words)
+    if function.name in COLLECTIVES or (on_device and topics & (Topic.WAVE | Topic.WAIT)):
+        return True
+    if is_generic_launcher(symbols, function):
+        return True
+    is_constexpr = "constexpr" in function.specifier_words
+    about_the_device = function.name in symbols.capability_queries or function.words & _GRID_CAPS
+    sizes_a_block = not on_device and "32" in function.words
+    bears = (
+        topics & (Topic.WAVE | Topic.THREAD) or is_constexpr or about_the_device or sizes_a_block
+    )
+    return bool(bears) and "void" not in function.specifier_words and function.size < _SHORT
 
-    def _pass_masks(self, name: str, nodes: list[Node], values: list[Value]) -> None:
-        """To a function of the project's that was not worth entering."""
-        fitting = [f for f in self.constants.symbols.functions(name) if f.takes(len(nodes))]
-        if len(fitting) == 1 and not fitting[0].template:
-            for parameter, value, node in zip(fitting[0].parameters, values, nodes, strict=False):
-                if fitting[0].uses(parameter.name):
-                    bits = typesizes.integer_bits(parameter.type, self.alias)
-                    self.narrow(value, bits, parameter.name, self.frame.site(node), None)
 
-    def _record_atomic(
-        self, name: str, callee: Node, nodes: list[Node], values: list[Value], node: Node
-    ) -> None:
-        frame = self.frame
-        arguments = tuple(Argument(v, frame.site(n)) for v, n in zip(values, nodes, strict=True))
-        self.trace.calls.append(
-            Call(name, frame.site(node), frame.site(callee), arguments, frame.guards)
-        )
-        target = frame.text(nodes[0])
-        self.store(
-            root_name(target[target.rfind("*)") + 2 :] if "*)" in target else target),
-            values[0],
-            values[-1],
-            node,
-        )
+def is_generic_launcher(symbols: Symbols, function: Function) -> bool:
+    """Only its caller's template arguments say what it launches."""
+    if not any(not each.is_type for each in function.template_parameters):
+        return False
+    return bool(symbols.topics(function.words, function.text(function.body)) & Topic.LAUNCH)
 
-    def _query(self, attribute: str, output: Node, node: Node) -> None:
-        variable = self.frame.variable(root_name(self.frame.text(output)))
-        if variable is None:
-            return
-        if attribute.endswith("WarpSize"):
-            variable.value = self.constants.hardware_width(self.frame.site(node).spelled)
-        elif attribute.endswith("ComputeCapabilityMajor"):
-            variable.value = Value(role=Role.CAPABILITY, scale=1)
+
+def _is_affordable(run: "Interpreter", callee: Callee, operands: tuple[Operand, ...]) -> bool:
+    """A long helper is read on its own. Here it matters only for what the caller hands it."""
+    function, values = callee.function, [each.value for each in operands]
+    times = run.entries[function] = run.entries[function] + 1
+    if run.entries.total() > _MOST_ENTRIES or run.calls >= _DEEPEST_CALL:
+        return False
+    if is_generic_launcher(run.program.symbols, function) and not run.whole:
+        given = [each for each in callee.scope.bound.values() if isinstance(each, Value)]
+        is_of_lanes = run.program.symbols.topics(function.words) & Topic.WAVE
+        if not is_of_lanes and not any(map(lanes.may_be_width, given)):
+            run.entries[function] -= 1
+            return False
+        return times <= _ENTRIES_OF_ONE_HELPER
+    if run.whole or function.size < _LONG:
+        takes_mask = any(value.role is Role.MASK for value in values)
+        return run.whole or takes_mask or times <= _ENTRIES_OF_ONE_HELPER
+    told_of_lanes = any(value.role not in (None, Role.THREAD) for value in values)
+    shares = any(value.memory and value.memory.space == "shared" for value in values)
+    waits = "while" in function.words and run.program.symbols.topics(function.words) & Topic.WAIT
+    return times == 1 and bool(told_of_lanes or waits or (shares and function.size < 2 * _LONG))
+
+
+def _enter_any(
+    run: "Interpreter",
+    callees: list[Callee],
+    operands: tuple[Operand, ...],
+    node: ir.Call,
+    on: Value | None,
+) -> Value | None:
+    """Where a call is ambiguous, it is known only as far as all its meanings agree."""
+    if len(callees) > _MOST_OVERLOADS_ENTERED:
+        return None
+    if not all(_is_affordable(run, callee, operands) for callee in callees):
+        return None
+    target = node.callee.owner if isinstance(node.callee, ir.Member) else None
+    if len(callees) == 1:
+        return _enter(run, callees[0], operands, node.node, on, target)
+    before, time = run.environment, len(run.events)
+    results, environments, meanings = [], [], set()
+    for callee in callees:
+        run.environment, first = dict(before), len(run.events)
+        results.append(result := _enter(run, callee, operands, node.node, on, target))
+        environments.append(run.environment)
+        called = frozenset(e.name for e in run.events[first:] if isinstance(e, Call)) & COLLECTIVES
+        meanings.add((result.role, result.number, lanes.reach(result), called))
+    if len(meanings) > 1:
+        run.environment = before
+        del run.events[time:]
+        return None
+    run.environment = control.joined(environments)
+    return reduce(join, results)
+
+
+def _enter(
+    run: "Interpreter",
+    callee: Callee,
+    operands: Sequence[Operand],
+    node: Node,
+    on: Value | None,
+    target: ir.Expression | None,
+) -> Value:
+    function, caller, program = callee.function, run.frame, run.program
+    fragment, body = program.body(function, whole=run.whole)
+    frame = frame_of(callee, fragment, body)
+    frame.calls = (caller.site(node).span, *caller.calls)
+    run.expanded_macros |= fragment.expanded
+    inside = frame.scope.enclosing_class
+    if on is None and inside and caller.body and caller.scope.enclosing_class is inside:
+        target = ir.Read(node, caller.body.this)
+        on = run.value(target)
+    given = {
+        body.this: on if on and on.type.name else Value(type=inside.own_type) if inside else UNKNOWN
+    }
+    for local, parameter in list(zip(body.parameters, callee.parameters, strict=False))[
+        len(operands) :
+    ]:
+        default = parameter.default
+        value = program.evaluate(default.file.masked, default, frame.scope) if default else UNKNOWN
+        given[local] = run.convert(value, run.type(local.type, frame), "cast", local.name, node)
+    result, final = _activate(run, frame, body, given, operands)
+    if target and isinstance(target, ir.Read) and final[body.this] is not given[body.this]:
+        run.environment[target.local] = final[body.this]
+    if inside and function.name == inside.definition.name:
+        return final[body.this]
+    asks_the_runtime = "warpSize" in function.words and "constexpr" not in function.specifier_words
+    if asks_the_runtime and result.follows_hardware and program.symbols.kind(function) == "host":
+        queried = RunTimeWidth(f"{function.name}()", function.name_span)
+        return program.hardware_width(function.name_span).tainted(queried)
+    return result
+
+
+def _activate(
+    run: "Interpreter",
+    frame: Frame,
+    body: ir.Body | ir.Lambda,
+    given: control.Environment,
+    operands: Sequence[Operand],
+) -> tuple[Value, control.Environment]:
+    """Passes the arguments, runs the body, and copies back what it has changed by reference."""
+    caller, passed = run.frame, list(zip(body.parameters, operands, strict=False))
+    for local, (value, _, argument) in passed:
+        to = run.type(local.type, frame)
+        given[local] = run.convert(value, to, "parameter", local.name, argument.node, local)
+    own = body.locals if isinstance(body, ir.Body) else body.parameters
+    outer = {local: run.environment[local] for local in own if local in run.environment}
+    run.environment.update(given)
+    run.frame = frame
+    run.calls += 1
+    result = _run_body(run) if isinstance(body, ir.Body) else control.returned(run, body.statements)
+    run.calls -= 1
+    run.frame = caller
+    final = {local: run.environment.pop(local, UNKNOWN) for local in own}
+    run.environment.update(outer)
+    for local, (_, _, argument) in passed:
+        by_reference = "&" in local.type and "const" not in local.type
+        if by_reference and final[local] is not given[local]:
+            memory.assign(run, argument, final[local], argument.node)
+    return result, final
+
+
+def define_lambda(run: "Interpreter", node: ir.Lambda) -> Value:
+    """It is read here with unknown arguments, since a library may call it, and at each call."""
+    before, frame = run.environment, run.frame
+    run.environment = before | {
+        local: Value(type=run.type(local.type)) for local in node.parameters
+    }
+    run.frame = replace(frame, result=(node.returns, node.returns))
+    run.branches += 1
+    control.returned(run, node.statements)
+    run.branches -= 1
+    run.frame = frame
+    run.environment = {
+        local: value if value is (after := run.environment.get(local, value)) else after.widened()
+        for local, value in before.items()
+    }
+    return Value(closure=(node, frame))
+
+
+def _call_lambda(
+    run: "Interpreter", code: ir.Lambda, home: Frame, operands: tuple[Operand, ...], node: Node
+) -> Value:
+    run.entries[code] += 1
+    if run.entries[code] > _ENTRIES_OF_ONE_HELPER or run.entries.total() > _MOST_ENTRIES:
+        return derived_from([each.value for each in operands]).tainted(Taint.UNSEEN_SHUFFLES)
+    return _activate(run, replace(home, result=(code.returns, code.returns)), code, {}, operands)[0]
+
+
+def _type_named(run: "Interpreter", name: ir.Name) -> Type | None:
+    if builtin(name.name).is_builtin:
+        return builtin(name.name)
+    namesakes = run.program.symbols.functions(name.name)
+    if namesakes and (namesakes[0].region is None or namesakes[0].region.name != name.name):
+        return None
+    meaning = run.frame.scope.lookup(name.spelling)
+    return meaning if isinstance(meaning, Type) else None
+
+
+def construct(run: "Interpreter", node: ir.Construct) -> Value:
+    operands = tuple(map(run.operand, node.operands))
+    if node.type:
+        return _constructed(run, run.type(node.type), node.type, operands, node.node)
+    values = [each.value for each in operands]
+    listed = tuple((str(index), value) for index, value in enumerate(values))
+    return derived_from(values)._replace(fields=listed if len(values) <= _LONGEST_TABLE else ())
+
+
+def _constructed(
+    run: "Interpreter", of_type: Type, spelling: str, operands: tuple[Operand, ...], node: Node
+) -> Value:
+    values, scope = [each.value for each in operands], run.frame.scope
+    is_copy = len(values) == 1 and values[0].type.name == of_type.name
+    if of_type.name == "dim3" and not of_type.pointers and not is_copy:
+        return memory.dim3(run, values, node)
+    is_object = of_type.definition and not of_type.is_indirect and not is_copy
+    if len(values) == 1 and not (is_object and scope.fields(of_type)):
+        return run.convert(values[0], of_type, "cast", spelling.strip(), node)
+    result = derived_from(values, of_type)
+    if is_object and (run.whole or any(value.role for value in values)):
+        if run.program.symbols.functions(of_type.name):
+            found = resolve(scope, spelling, [value.type for value in values], None, run.on_device)
+            if len(found) == 1 and found[0].function.has_body and _is_affordable(run, found[0], ()):
+                return _enter(run, found[0], operands, node, result, None)
         else:
-            variable.value = Value(2**31 - 1, 32) if attribute.endswith("MaxGridDimX") else UNKNOWN
-
-    def _forget_outputs(self, nodes: list[Node], name: str) -> None:
-        """A function that is given a variable's address may change it."""
-        for node in () if name.endswith("DeviceGetAttribute") else nodes:
-            text = self.frame.text(node)
-            if text[:1] == "&" and (variable := self.frame.variable(text[1:].strip())):
-                variable.value = variable.value.varying()
-
-
-def _any_known(values: list[Value]) -> bool:
-    return any(value.number is not None for value in values)
+            for member, value in zip(scope.fields(of_type), values, strict=False):
+                name = member.declaration.name
+                converted = run.convert(value, member.type, "field", name, node)
+                result = memory.with_field(result, name, converted)
+            return result
+    run.events.append(Call(run.now(node), of_type.name, operands, ir.Opaque(node, [])))
+    return result
 
 
-def _extreme(name: str, text: str, values: list[Value]) -> Value:
-    if not values and name == "max" and re.search(r"numeric_limits<\s*(int|int32_t)\s*>", text):
-        return Value(2**31 - 1, 32)
-    result = derived_from(values)
-    numbers = [value.number for value in values if value.number is not None]
-    if numbers and len(numbers) == len(values):
-        return result._replace(number=min(numbers) if name == "min" else max(numbers))
-    limits = numbers + [value.most for value in values if value.most is not None]
-    return result._replace(most=min(limits)) if limits and name == "min" else result
+def _launch_by_call(run: "Interpreter", node: ir.Call, name: ir.Name) -> Value:
+    kernel, (_, grid, block, *rest) = run.operand(node.arguments[0]), node.arguments
+    run.events.append(Call(run.now(node.node), name.name, (kernel,), name))
+    if name.name.endswith("GGL"):
+        return _launch(run, kernel, [grid, block, rest[0]], rest[2:], node.node)
+    return _launch(run, kernel, [grid, block, rest[1]], None, node.node)
+
+
+def _launch(
+    run: "Interpreter",
+    kernel: Operand,
+    configuration: list[ir.Expression],
+    arguments: list[ir.Expression] | None,
+    node: Node,
+) -> Value:
+    """`arguments` is None where they are packed in an array."""
+    sizes = [run.operand(each) for each in configuration[:3]]
+    operands = tuple(map(run.operand, arguments or ()))
+    name, home = kernel.value.closure or (kernel.expression, run.frame)
+    if len(sizes) < 2:
+        return UNKNOWN
+    callees, templates = [], tuple[Value, ...]()
+    if isinstance(name, ir.Name):
+        namesakes = run.program.symbols.functions(name.name)
+        types = [each.value.type for each in operands]
+        if arguments is None and namesakes:
+            types = [UNKNOWN.type] * len(namesakes[0].parameters)
+        callees = resolve(home.scope, name.spelling, types)
+        callees = callees or resolve(home.scope, name.spelling, [UNKNOWN.type] * len(types))
+        instances = (each for each in reversed(run.events) if isinstance(each, Instantiation))
+        if name.instances:
+            templates = next((each.arguments for each in instances if each.name == name.name), ())
+    grid, block, shared = (*sizes, None)[:3]
+    assert grid and block
+    at = run.now(node)
+    run.events.append(
+        Launch(at, ir.name_of(name), callees, grid, block, shared, templates, operands)
+    )
+    return UNKNOWN

@@ -1,13 +1,15 @@
 """The algebra of lanes: what an operator makes of thread indexes, widths and masks."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
-from waveport.analysis.facts import Mix, Trace
+from waveport.analysis.events import Guards
+from waveport.analysis.terms import formula
 from waveport.analysis.values import (
+    INT,
     LOGICAL_WARP,
-    UNKNOWN,
+    MOST_OPTIONS,
     WIDE_WAVE,
+    Exchange,
     Role,
     Split,
     Taint,
@@ -16,29 +18,51 @@ from waveport.analysis.values import (
 )
 from waveport.cpp import integers
 from waveport.cpp.syntax import Site
+from waveport.cpp.types import UNKNOWN_TYPE, Type, common_type
+from waveport.vendors.vocabulary import names_wave_width
 
+INDEXES = (Role.THREAD, Role.LANE)
 _COMMUTATIVE = frozenset("+*&|^")
-_INDEXES = (Role.THREAD, Role.LANE)
 _ORDER = (None, Role.BLOCK_SIZE, Role.COUNT, Role.WARP, Role.WARP_START, Role.LANE, Role.THREAD)
 _RANKS = {role: rank for rank, role in enumerate(_ORDER)}
 _SMALLEST_BLOCK_WITH_WARPS = 64
 
+Where = Callable[[], Site]
 
-def combine(
-    symbol: str, left: Value, right: Value, site: Callable[[], Site], trace: Trace
-) -> Value:
+
+def should_swap(symbol: str, left: Value, right: Value) -> bool:
+    """Whether the right operand decides the result's role, and may stand on the left."""
+    return symbol in _COMMUTATIVE and _RANKS.get(right.role, 9) > _RANKS.get(left.role, 9)
+
+
+def may_be_width(value: Value) -> bool:
+    return value.number in (LOGICAL_WARP, WIDE_WAVE) or bool(
+        value.number and value.follows_hardware
+    )
+
+
+def wrapped(number: int | None, of_type: Type) -> int | None:
+    """`number` as the type holds it."""
+    if number is None or 0 <= number < 128 or (bits := of_type.integer_bits) is None:
+        return number
+    lowest = -(1 << bits - 1) if of_type.is_signed else 0
+    return (number - lowest) % (1 << bits) + lowest
+
+
+def combine(symbol: str, left: Value, right: Value, site: Where) -> Value:
     """The value of `left symbol right`, for an arithmetic or bitwise operator."""
-    if left is UNKNOWN and right is UNKNOWN:
-        return UNKNOWN
-    taint = left.taint | right.taint
-    bits = left.bits if symbol in ("<<", ">>") else _wider(left.bits, right.bits)
-    plain = Value(integers.compute(symbol, left.number, right.number), bits, None, taint)
+    of_type = result_type(left.type, INT if symbol in ("<<", ">>") else right.type)
+    number = None
+    if left.number is not None and not (symbol == "/" and of_type.is_float):
+        number = wrapped(integers.compute(symbol, left.number, right.number), of_type)
+    term = formula(symbol, left.term, right.term) if number is None else number
+    plain = Value(number, of_type, left.taint | right.taint, term)
     if left.role is None and right.role is None:
         return _of_numbers(symbol, left, right, plain, site)
-    if symbol in _COMMUTATIVE and _leads(right, left):
-        left, right = right, left
     if left.role is Role.MASK or right.role is Role.MASK:
-        return _of_mask(symbol, left, right, plain, trace)
+        return _of_mask(symbol, left, right, plain)
+    if symbol == "<<" and right.is_a(Role.LANE, WIDE_WAVE) and left.number is not None:
+        return plain._replace(role=Role.MASK)
     if left.role is Role.CAPABILITY:
         if symbol == "*" and right.number:
             return plain._replace(role=Role.CAPABILITY, scale=(left.scale or 1) * right.number)
@@ -47,44 +71,35 @@ def combine(
         if symbol in "+-" or (symbol == "*" and right.role is Role.BLOCK_SIZE):
             return plain._replace(role=Role.BLOCK_SIZE)
         return _count(symbol, left, right, plain, site)
-    if left.role in _INDEXES:
-        return _of_index(symbol, left, right, plain, site, trace)
-    if left.role is Role.WARP and left.split and symbol in ("*", "<<") and right.number:
-        if symbol == "*" and left.split.width != right.number and right.is_hardware_width:
-            trace.mixes.append(Mix(site(), left.split, right))
+    if left.role in INDEXES:
+        return _of_index(symbol, left, right, plain, site)
+    if left.role is Role.WARP and symbol in ("*", "<<") and right.number:
         scale = integers.compute(symbol, 1, right.number)
         return plain._replace(role=Role.WARP_START, split=left.split, scale=scale)
     if left.role in (Role.WARP, Role.WARP_START) and symbol == "+":
-        if left.role is Role.WARP and right.role is Role.COUNT and left.split:
-            trace.warp_offsets.append(Mix(site(), left.split, right))
         return plain._replace(role=left.role, split=left.split, scale=left.scale)
     if left.role is Role.COUNT and symbol == "*" and right.number is None:
         return plain._replace(role=Role.COUNT, split=left.split)
     return plain
 
 
-def _wider(left: int | None, right: int | None) -> int | None:
-    return max(left, right, 32) if left and right else 64 if 64 in (left, right) else None
+def result_type(left: Type, right: Type) -> Type:
+    if left is INT and right is INT:
+        return INT
+    if left.name and right.name:
+        return common_type(left, right)
+    known = left if left.name else right
+    return known if known.integer_bits == 64 or known.is_float else UNKNOWN_TYPE
 
 
-def _leads(value: Value, other: Value) -> bool:
-    """Which operand decides the result's role."""
-    return _RANKS.get(value.role, len(_RANKS)) > _RANKS.get(other.role, len(_RANKS))
-
-
-def _of_numbers(
-    symbol: str, left: Value, right: Value, plain: Value, site: Callable[[], Site]
-) -> Value:
+def _of_numbers(symbol: str, left: Value, right: Value, plain: Value, site: Where) -> Value:
     if left.options or right.options:
-        results = [
-            integers.compute(symbol, first, second)
-            for first in left.options or (left.number,)
-            for second in right.options or (right.number,)
-        ]
-        known = tuple(result for result in results if result is not None)
-        single = not (left.options and right.options)
-        origin = (left if left.options else right).origin
-        return plain._replace(options=known, origin=origin) if single else plain
+        results = [integers.compute(symbol, a, b) for a in left.numbers for b in right.numbers]
+        if (left.options and right.options) or None in results or len(results) > MOST_OPTIONS:
+            return plain
+        varied = left if left.options else right
+        options = tuple(result or 0 for result in results)
+        return plain._replace(options=options, takes_all=varied.takes_all, origin=varied.origin)
     if left.number and left.number >= _SMALLEST_BLOCK_WITH_WARPS and not left.follows_hardware:
         return _count(symbol, left, right, plain, site)
     factor = left if right.number is None else right
@@ -95,7 +110,8 @@ def _of_numbers(
     return plain
 
 
-def _width(symbol: str, operand: Value) -> int | None:
+def width_of(symbol: str, operand: Value) -> int | None:
+    """The 32 of `/ 32`, `% 32`, `& 31` and `>> 5`, or the same for 64."""
     number = operand.number
     if number is None or not 0 < number <= WIDE_WAVE:
         return None
@@ -110,82 +126,74 @@ def _split(
     return plain._replace(role=role, split=split, taint=plain.taint | {split}, origin=by.origin)
 
 
-def _count(symbol: str, threads: Value, by: Value, plain: Value, site: Callable[[], Site]) -> Value:
-    width = _width(symbol, by) if symbol in ("/", ">>") else None
+def _count(symbol: str, threads: Value, by: Value, plain: Value, site: Where) -> Value:
+    width = width_of(symbol, by) if symbol in ("/", ">>") else None
     return _split(Role.COUNT, width, by, plain, site(), threads.number) if width else plain
 
 
-def _of_index(
-    symbol: str, index: Value, other: Value, plain: Value, site: Callable[[], Site], trace: Trace
-) -> Value:
+def _of_index(symbol: str, index: Value, other: Value, plain: Value, site: Where) -> Value:
     if symbol in "+-":
-        if other.role in _INDEXES:
+        if other.role in INDEXES:
             return plain
-        lane = index.split
-        if symbol == "+" and not lane and _is_bank_padding(index, other, trace):
-            assert other.split
-            trace.splits.pop(other.split, None)
+        if is_bank_padding(symbol, index, other):
             return plain._replace(taint=plain.taint - {other.split})
-        if lane and other.role is Role.WARP_START and other.scale == LOGICAL_WARP:
-            widths = {lane.width, other.split.width if other.split else LOGICAL_WARP}
-            if WIDE_WAVE in widths:
-                trace.mixes.append(Mix(site(), lane, other))
-        if lane and lane.by_hardware and index.is_a(Role.LANE, WIDE_WAVE) and _steps_by_32(other):
-            trace.mixes.append(Mix(site(), lane, other))
-        whole_index = other.role is Role.WARP_START
+        lane = None if other.role is Role.WARP_START else index.split
         offset = integers.compute(symbol, index.scale or 0, other.number)
-        return plain._replace(role=Role.THREAD, split=None if whole_index else lane, scale=offset)
-    width = _width(symbol, other)
-    selects_half = symbol in "&^" and other.number in (LOGICAL_WARP, ~31)
-    if selects_half or (width == LOGICAL_WARP and index.is_a(Role.LANE, WIDE_WAVE)):
-        trace.handles_halves = True
+        return plain._replace(role=Role.THREAD, split=lane, scale=offset)
+    width = width_of(symbol, other)
     if width is None:
         return plain
-    role = Role.LANE if symbol in "%&" else Role.WARP
-    value = _split(role, width, other, plain, site())
-    assert value.split
-    trace.splits[value.split] = None
-    # A warp's index is the same in all its lanes.
-    return value if role is Role.LANE else value._replace(taint=value.taint - {Taint.PER_THREAD})
+    if symbol in "%&":
+        return _split(Role.LANE, width, other, plain, site())
+    same_in_all_lanes = plain._replace(taint=plain.taint - {Taint.PER_THREAD})
+    return _split(Role.WARP, width, other, same_in_all_lanes, site())
 
 
-def _steps_by_32(offset: Value) -> bool:
-    """`k * 32`. A block's number is no such `k`, as its block may have only 32 threads."""
-    if offset.options:
-        return {after - before for before, after in pairwise(offset.options)} == {LOGICAL_WARP}
-    is_product = offset.role is None and offset.scale == LOGICAL_WARP
-    return is_product and offset.taint == {Taint.TIMES_32}
-
-
-def _is_bank_padding(index: Value, other: Value, trace: Trace) -> bool:
+def is_bank_padding(symbol: str, index: Value, other: Value) -> bool:
     """`i + i / 32` skips a slot after every 32, and forms no groups."""
-    unnamed = other.split not in trace.split_names
-    return index.role is Role.THREAD and other.is_a(Role.WARP, LOGICAL_WARP) and unnamed
+    if symbol != "+" or index.role is not Role.THREAD or index.split:
+        return False
+    return other.is_a(Role.WARP, LOGICAL_WARP) and not (other.split and other.split.name)
 
 
-def _shifts_by_own_lane(symbol: str, distance: Value) -> bool:
-    by_lane = any(lane.by_hardware for lane in distance.splits(Role.LANE, WIDE_WAVE))
-    return by_lane and (symbol == "<<" or (symbol == ">>" and distance.role is Role.LANE))
-
-
-def _of_mask(symbol: str, left: Value, right: Value, plain: Value, trace: Trace) -> Value:
-    if left.role is not Role.MASK:
-        trace.masks_escape = True
+def _of_mask(symbol: str, left: Value, right: Value, plain: Value) -> Value:
+    if left.role is not Role.MASK or (symbol == "&" and right.number == 1):  # one lane's bit
         return plain
-    if symbol == "&" and right.number == 1:  # one lane's bit
-        return plain
-    if _shifts_by_own_lane(symbol, right):  # for a rank, not to choose a half
-        trace.masks_escape = True
+    by_lane = any(lane.by_hardware for lane in right.splits(Role.LANE, WIDE_WAVE))
+    for_a_rank = by_lane and (symbol == "<<" or (symbol == ">>" and right.role is Role.LANE))
+    of_two_masks = symbol in "&|^" and right.role is Role.MASK
+    selects_alike = symbol == "&" and not right.differs_by_thread
+    if for_a_rank or of_two_masks or selects_alike or (symbol == "-" and right.number == 1):
         return plain._replace(role=Role.MASK)
-    if symbol == ">>" and left.bits == 64:
-        votes = left.marked(Vote)
-        trace.halved_masks.update(vote.site for vote in votes)
-        return plain._replace(taint=plain.taint.difference(votes))
-    bitwise = symbol in "&|^"
-    if (bitwise and right.role is Role.MASK) or (symbol == "-" and right.number == 1):
-        return plain._replace(role=Role.MASK)
-    trace.masks_escape = True
-    if symbol == "&" and Taint.PER_THREAD not in right.taint and not right.marked(Split):
-        return plain._replace(role=Role.MASK)
-    # A mask that differs from thread to thread selects the thread's own group.
+    # A shift, or a mask that differs from thread to thread, selects the thread's own group.
     return plain._replace(taint=plain.taint.difference(left.marked(Vote)))
+
+
+def reach(value: Value) -> int | None:
+    """Over how many lanes a ladder of shuffles has combined `value`: 32, 64, or None."""
+    distances: set[int] = set()
+    for exchange in value.marked(Exchange):
+        if exchange.distances is None or exchange.of_shared:
+            return None
+        distances |= exchange.distances
+    if not distances >= {1, 2, 4, 8, 16} or Taint.UNSEEN_SHUFFLES in value.taint:
+        return None
+    return WIDE_WAVE if LOGICAL_WARP in distances else LOGICAL_WARP
+
+
+def only_low_lanes(tests: Guards) -> bool:
+    """Whether the tests let no lane above 31 through."""
+    for test in tests:
+        symbol, left, number = test.symbol, test.left, test.right.number
+        if number is None:
+            continue
+        if left.role is None and left.number is None:  # the arm of a template that is for 32 lanes
+            is_width = names_wave_width(test.name) or (test.name.isupper() and len(test.name) <= 2)
+            if is_width and (symbol, number) in (("==", 32), ("!=", 64), ("<", 64)):
+                return True
+        first_lanes = left.role is Role.THREAD or left.is_a(Role.LANE, WIDE_WAVE)
+        if first_lanes and symbol in ("<", "<=") and number + (symbol == "<=") <= 32:
+            return True
+        if left.is_a(Role.WARP, LOGICAL_WARP) and symbol == "==" and number == 0:
+            return True
+    return False

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from waveport.analysis.facts import Guards, Store, Trace
-from waveport.analysis.values import WIDE_WAVE, Exchange, Role, Split, Taint, reach
+from waveport.analysis.events import Access, Guards
+from waveport.analysis.lanes import reach
+from waveport.analysis.trace import Trace
+from waveport.analysis.values import WIDE_WAVE, Exchange, Role, Split, Taint
 
 
 class Reduction(NamedTuple):
     lanes: int  # how many the ladder combines
     ladder: list[Exchange]  # the widest step first
-    store: Store
+    store: Access
     groups: list[Split]  # those that pick the lane that writes, or failing that the place
 
 
@@ -26,8 +28,8 @@ def leaders(guards: Guards) -> list[Split]:
 
 def reductions(trace: Trace) -> Iterator[Reduction]:
     for store in trace.stores:
-        lanes = reach(store.value) if store.value.taint else None
-        if lanes is None:
+        lanes = reach(store.value) if store.value and store.value.taint else None
+        if lanes is None or store.value is None:
             continue
         ladder = sorted(store.value.marked(Exchange), key=lambda step: -max(step.distances or (0,)))
         groups = leaders(store.guards) or [
@@ -38,10 +40,14 @@ def reductions(trace: Trace) -> Iterator[Reduction]:
         yield Reduction(lanes, ladder, store, groups)
 
 
-def _first_thread_of_one_wave(trace: Trace, store: Store) -> list[Split]:
+def _first_thread_of_one_wave(trace: Trace, store: Access) -> list[Split]:
     """`threadIdx.x == 0` leads a whole wave where the data was spread over the wave's lanes."""
     first = any(t.symbol == "==" and t.left.role is Role.THREAD for t in store.guards)
     launches = trace.launched_as
     if first and launches and all(launch.threads == WIDE_WAVE for launch in launches):
         return [Split(Role.LANE, WIDE_WAVE, False, launches[0].block.site)]
-    return [s for s in store.value.marked(Split) if s.role is Role.LANE] if first else []
+    return (
+        [s for s in store.value.marked(Split) if s.role is Role.LANE]
+        if first and store.value
+        else []
+    )

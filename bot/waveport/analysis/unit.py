@@ -5,15 +5,17 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from waveport.analysis import tracer
-from waveport.analysis.constants import Constants
-from waveport.analysis.facts import Launch, Trace
+from waveport.analysis import tracing
+from waveport.analysis.events import Launch
+from waveport.analysis.program import Program
+from waveport.analysis.trace import Trace
 from waveport.analysis.values import Value
 from waveport.cpp.directives import Include
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Macro
 from waveport.cpp.outline import Function, Kind, PreprocessedFile
 from waveport.cpp.preprocessor import Arms, Inclusion
+from waveport.cpp.scopes import Scope
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Site, occurrences
 from waveport.cpp.text import SourceFile, Span, words_of
@@ -24,13 +26,10 @@ from waveport.project.project import Project
 from waveport.vendors.headers import PYTORCH_HEADERS
 from waveport.vendors.naming import names_amd, vendor_by_name
 from waveport.vendors.targets import Target
-from waveport.vendors.vocabulary import CAPABILITY_WORDS, COLLECTIVES, Topic
+from waveport.vendors.vocabulary import COLLECTIVES, Topic
 
-_SHARED_TABLE = re.compile(r"__shared__[^;=(\[]{0,300}+\[[^\]]{0,200}(?:\]\s*\[|\d{3}|\*)")
-_SHARED_ARRAY = re.compile(r"__shared__[^;=(\[]{0,300}+\[\s*[^\s\]]")
-_POLLS = re.compile(r"while\s*\([\s!(]{0,20}atomic")
+_MOST_USERS = 8
 _RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
-_WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
 
 
 class Unit:
@@ -53,10 +52,9 @@ class Unit:
         self.file = self.view.file
         self.inclusion: Inclusion = device.preprocessor.inclusions[self.file.path]
         self._files = project.includes
-        self._device = Constants(device, target, deadline, tracer.evaluate)
-        self._host = self._device
-        if host:
-            self._host = Constants(host, target, deadline, tracer.evaluate, self._device)
+        self._device = Program(device, target, deadline)
+        self._host = Program(host, target, deadline, self._device) if host else self._device
+        self.scope = self._device.root
         self._traces: dict[Function, Trace] = {}
         self.reads_functions = True  # off where only the cheap, word-level findings are wanted
 
@@ -179,14 +177,9 @@ class Unit:
         opening = self.view.live.find("(", name.end, name.end + 200)
         return self.view.arguments_at(opening) if opening >= 0 else []
 
-    def value_of(self, expression: Span) -> Value:
-        return self._device.evaluate(self.view.live, expression)
-
-    def constant(self, name: str, at: Span) -> Value:
-        return self._device.lookup(name, at, None, lambda: at)
-
-    def host_constant(self, name: str, at: Span) -> Value:
-        return self._host.lookup(name, at, None, lambda: at)
+    def value_of(self, expression: Span, *, on_host: bool = False) -> Value:
+        program = self._host if on_host else self._device
+        return program.evaluate(self.view.live, expression, program.scope_at(expression))
 
     @lazy
     def named_constants(self) -> list[tuple[str, Span, Span]]:
@@ -278,29 +271,41 @@ class Unit:
         return [
             self.trace_of(function)
             for function in self.functions
-            if self.kind(function) == "host" and self._is_worth_reading_on_host(function)
+            if self.kind(function) == "host"
+            if tracing.is_worth_reading_on_host(self._host, function)
         ]
 
     @lazy
     def _device_traces(self) -> list[Trace]:
+        device = self._device
         traces = [
             self.trace_of(function)
             for function in self.functions
-            if self.kind(function) != "host" and self._is_worth_reading_on_device(function)
+            if self.kind(function) != "host"
+            if tracing.is_worth_reading_on_device(device, function, is_hip=self.is_hip)
         ]
+        tables = tracing.dispatch_tables(list(self._traces.values()))
+        for trace in list(traces):
+            kernel = trace.function
+            if (
+                kernel
+                and self.kind(kernel) == "kernel"
+                and self.symbols.topics(kernel.words) & Topic.WAVE
+            ):
+                traces += tracing.instances(device, kernel, trace.launched_as, tables)
         expanded = {name for trace in traces for name in trace.expanded_macros}
         for macro in self.inclusion.definitions:
             unread = macro.name not in expanded and self._is_needed(macro)
             if unread and not COLLECTIVES.isdisjoint(macro.words):
                 unknown = macro.parameters or ()
-                code = self.file.masked
-                traces.append(tracer.trace_statement(self._device, code, macro.body, None, unknown))
-        for statement in self.view.statements:
-            span, scope = statement.span, statement.region.head if statement.region else None
-            text = self.view.code[span.start : span.end]
+                piece = device.piece(self.file.masked, macro.body, unknown, expression=False)
+                traces.append(tracing.trace_piece(device, piece, macro.body, self.scope))
+        for each in self.view.statements:
+            text = each.text
             is_prototype = "=" not in text and "[" not in text and "static_assert" not in text
-            if not is_prototype and self.symbols.topics(words_of(text)) & _WAVE:
-                traces.append(tracer.trace_statement(self._device, self.view.code, span, scope))
+            if not is_prototype and self.symbols.topics(words_of(text)) & Topic.WAVE:
+                piece = device.piece(self.view.code, each.span, expression=False)
+                traces.append(tracing.trace_piece(device, piece, each.span, self.scope.of(each)))
         return traces
 
     @property
@@ -309,10 +314,21 @@ class Unit:
 
     @property
     def launches(self) -> list[Launch]:
-        return [each for t in self.host_traces for each in t.launches if self.owns(each.site)]
+        return [each for t in self.host_traces for each in t.all(Launch) if self.owns(each.site)]
 
     def kernels_of(self, launch: Launch) -> list[Function]:
-        return [f for f in self.symbols.functions(launch.kernel) if self.kind(f) == "kernel"]
+        """Those that it may start, as the device pass defines them."""
+        meant = {callee.function.name_span for callee in launch.callees}
+        kernels = [f for f in self.symbols.functions(launch.kernel) if self.kind(f) == "kernel"]
+        return [f for f in kernels if f.name_span in meant] or kernels
+
+    def launches_of(self, kernel: Function) -> tuple[Launch, ...]:
+        """In this file, and for a header's kernel in the files that are compiled with it."""
+        users = self._host.symbols.users_of(kernel) if self.is_header else []
+        elsewhere = [f for f in users if f.span.file is not self.file and self.kind(f) == "host"]
+        launches = [each for f in elsewhere[:_MOST_USERS] for each in self.trace_of(f).all(Launch)]
+        named = (each for each in self.launches + launches if each.kernel == kernel.name)
+        return tuple(each for each in named if kernel in self.kernels_of(each))
 
     def launch_bounds(self, kernel: Function) -> list[tuple[Value, Span]]:
         code = kernel.view.code
@@ -320,45 +336,19 @@ class Unit:
         opening = code.find("(", start) if start >= 0 else -1
         if opening < 0 or self.symbols.supplies("__launch_bounds__"):
             return []
-        templated = words_of(kernel.text(kernel.template)) if kernel.template else frozenset()
-        return [
-            (
-                Value() if templated & words_of(span.code) else self._device.evaluate(code, span),
-                span,
-            )
-            for span in kernel.view.arguments_at(opening)
-        ]
+        scope = self.scope.of(kernel)
+        listed = kernel.view.arguments_at(opening)
+        return [(self._device.evaluate(code, span, scope), span) for span in listed]
 
     def trace_of(self, function: Function) -> Trace:
         if function not in self._traces:
             kind = self.kind(function)
-            launches = self.launches if kind == "kernel" else []
-            own = tuple(launch for launch in launches if launch.kernel == function.name)
-            constants = self._host if kind == "host" else self._device
-            self._traces[function] = tracer.trace_function(constants, function, own)
+            launches = self.launches_of(function) if kind == "kernel" else ()
+            program = self._host if kind == "host" else self._device
+            self._traces[function] = tracing.trace_function(program, function, launches)
         return self._traces[function]
 
-    def _is_worth_reading_on_host(self, function: Function) -> bool:
-        topics = self._host.symbols.topics(function.words, function.text(function.body))
-        topics |= self.symbols.topics(function.words)  # a width may be 64 in this pass alone
-        queries = CAPABILITY_WORDS | self._host.symbols.capability_queries
-        return bool(topics & (_WAVE | _LAUNCH)) or not function.words.isdisjoint(queries)
-
-    def _is_worth_reading_on_device(self, function: Function) -> bool:
-        body = function.text(function.body)
-        topics = self.symbols.topics(function.words, body)
-        if topics & (_WAVE | _LAUNCH) or (topics & _WAIT and self._may_wait(function)):
-            return True
-        if "while" in function.words and _POLLS.search(body):
-            return True
-        pattern = _SHARED_ARRAY if self.is_hip else _SHARED_TABLE
-        return "__shared__" in function.words and bool(pattern.search(body))
-
-    def _may_wait(self, function: Function) -> bool:
-        if self.kind(function) != "kernel" and "atomicExch" not in function.words:
-            return False  # who reaches a lock is decided by the code that also releases it
-        helpers = [f for word in function.words for f in self.symbols.functions(word)]
-        return any(
-            "while" in f.words or re.search(r"for\s*\(\s*;\s*;", f.text(f.body))
-            for f in (function, *helpers)
-        )
+    def trace_fully(self, function: Function, scope: Scope | None = None) -> Trace:
+        """With every statement and helper. `scope` gives a template's arguments."""
+        program = self._host if self.kind(function) == "host" else self._device
+        return tracing.trace_function(program, function, (), scope, whole=True)

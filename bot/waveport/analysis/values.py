@@ -1,15 +1,23 @@
-"""What is known of an expression's value: its number, its role among lanes, where it came from."""
+"""What is known of a value: the product of its range, lane role, affine index and taint."""
 
+import builtins
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
+from waveport.analysis.ir import Lambda, Local, Name
+from waveport.analysis.terms import THREAD_X, Symbol, Term, formula
 from waveport.cpp.syntax import Site
 from waveport.cpp.text import Span
-from waveport.vendors.vocabulary import names_wave_width
+from waveport.cpp.types import UNKNOWN_TYPE, Type, builtin
+
+if TYPE_CHECKING:
+    from waveport.analysis.events import Frame, Test
 
 LOGICAL_WARP = 32
 WIDE_WAVE = 64
+MOST_OPTIONS = 64
+INT, UNSIGNED, BOOL = builtin("int"), builtin("unsigned"), builtin("bool")
 
 
 class Role(Enum):
@@ -37,7 +45,7 @@ class Taint(Enum):
     UNSEEN_SHUFFLES = auto()  # it went through a helper that we did not read
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Split:
     """A division of threads into groups, and the lane, warp or count that it gives."""
 
@@ -47,6 +55,7 @@ class Split:
     site: Site
     constant: Span | None = None  # where the width is defined, if it has a name
     total: int | None = None  # for a count: the number of threads that it divides
+    name: str = ""  # of the first variable that holds it
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,60 +92,77 @@ class RunTimeWidth:
 
 @dataclass(frozen=True)
 class HostWidth:
-    """A width that is 32 here in the host pass and 64 in the device pass."""
+    """A width that is `number` here, in the host pass, and the other one in the device pass."""
+
+    name: str
+    span: Span  # the device's definition
+    number: int
+    test: Span | None = None  # the condition through which it decides the value
+
+
+@dataclass(frozen=True)
+class VendorWidth:
+    """A 64 that every AMD build gets, whatever its GPU, in the place of NVIDIA's 32."""
 
     name: str
     span: Span
 
 
-Mark = Taint | Split | Exchange | Vote | HardwareWidth | RunTimeWidth | HostWidth
-MarkT = TypeVar("MarkT", Split, Exchange, Vote, HardwareWidth, RunTimeWidth, HostWidth)
-NO_MARKS: frozenset[Mark] = frozenset()
+Mark = Taint | Split | Exchange | Vote | HardwareWidth | RunTimeWidth | HostWidth | VendorWidth
+MarkT = TypeVar("MarkT", bound=Mark)
+NO_TAINT: frozenset[Mark] = frozenset()
 
 
-@dataclass(eq=False)
-class SharedArray:
+class Memory(NamedTuple):
+    """What a pointer points into."""
+
     name: str
-    site: Site
-    element_bytes: int | None
-    extents: tuple[int | None, ...]
-    last_extent: Site | None
-    mentions: int = 0  # how often its name is used at all
-
-    @property
-    def bytes(self) -> int | None:
-        total = self.element_bytes
-        for extent in self.extents:
-            total = None if total is None or extent is None else total * extent
-        return total
-
-
-class Test(NamedTuple):
-    """A comparison that holds."""
-
-    symbol: str
-    left: "Value"
-    right: "Value"
-    subject: str  # the left side's text
-    site: Site
+    space: Literal["shared", "global", "private", "unknown"]
+    type: Type = UNKNOWN_TYPE  # of the array or pointer
+    site: Site | None = None  # its declaration
+    last_extent: Site | None = None
+    cell: Local | None = None  # of private memory: the variable that stands for its content
 
 
 class Value(NamedTuple):
     number: int | None = None
-    bits: int | None = None
+    type: Type = UNKNOWN_TYPE
+    taint: frozenset[Mark] = NO_TAINT  # survives any arithmetic
+    term: Term | None = None  # of a pointer: its offset, in its memory's innermost elements
     role: Role | None = None
-    taint: frozenset[Mark] = NO_MARKS  # these survive any arithmetic
     split: Split | None = None  # the one that gave it its role
     scale: int | None = None  # THREAD: its constant offset. Otherwise its factor
-    options: tuple[int, ...] = ()  # every value that a loop counter takes
+    options: tuple[int, ...] = ()  # it is one of these
+    takes_all: bool = False  # and a loop runs through every one
     most: int | None = None  # an upper clamp
     origin: Span | None = None  # where a named value is defined
-    array: SharedArray | None = None
-    parts: tuple["Value", ...] = ()  # of a dim3
-    if_true: tuple[Test, ...] = ()
-    if_false: tuple[Test, ...] = ()
+    unset: Span | None = None  # its declaration, if some lanes may not have set it
+    memory: Memory | None = None
+    fields: tuple[tuple[str, "Value"], ...] = ()  # those that are known, of an object
+    closure: "tuple[Lambda | Name, Frame] | None" = None  # a lambda, or a function's name
+    if_true: tuple["Test", ...] = ()
+    if_false: tuple["Test", ...] = ()
 
-    def marked(self, kind: type[MarkT]) -> list[MarkT]:
+    @property
+    def bits(self) -> int | None:
+        return self.type.integer_bits
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        """All that it may be; none if that is not known."""
+        return self.options if self.number is None else (self.number,)
+
+    @property
+    def steps(self) -> tuple[int, ...]:
+        return self.options if self.takes_all else ()
+
+    @property
+    def parts(self) -> tuple["Value", ...]:
+        """The x, y and z of a `dim3`; otherwise the value alone."""
+        is_dim3 = self.type.name == "dim3" and len(self.fields) == 3
+        return tuple(value for _, value in self.fields) if is_dim3 else (self,)
+
+    def marked(self, kind: builtins.type[MarkT]) -> list[MarkT]:
         """In source order."""
         return sorted((mark for mark in self.taint if isinstance(mark, kind)), key=_position)
 
@@ -148,29 +174,28 @@ class Value(NamedTuple):
     def follows_hardware(self) -> bool:
         return any(isinstance(mark, HardwareWidth) for mark in self.taint)
 
+    @property
+    def differs_by_thread(self) -> bool:
+        return Taint.PER_THREAD in self.taint or any(
+            isinstance(mark, Split) and mark.role is not Role.COUNT for mark in self.taint
+        )
+
     def is_a(self, role: Role, width: int) -> bool:
         return self.role is role and self.split is not None and self.split.width == width
 
     def splits(self, role: Role, width: int) -> list[Split]:
         return [s for s in self.marked(Split) if s.role is role and s.width == width]
 
-    def varying(self) -> "Value":
-        """After an assignment that we did not follow."""
-        role = self.role if self.role in (Role.THREAD, Role.MASK) else None
-        return Value(bits=self.bits, role=role, taint=self.taint, array=self.array)
+    def tainted(self, *marks: Mark) -> "Value":
+        return self._replace(taint=self.taint.union(marks))
 
-    def or_else(self, other: "Value") -> "Value":
-        """One of the two."""
-        if self is other:
-            return self
-        taint = self.taint | other.taint
-        if (self.number, self.role, self.options) == (other.number, other.role, other.options):
-            same_shape = self.parts == other.parts and self.array is other.array
-            widths = {split.width for split in (self.split, other.split) if split}
-            if same_shape and len(widths) <= 1:
-                return self._replace(taint=taint, if_true=(), if_false=())
-        mask = next((value for value in (self, other) if value.role is Role.MASK), None)
-        return mask._replace(taint=taint, number=None) if mask else Value(taint=taint)
+    def without(self, kind: builtins.type[MarkT]) -> "Value":
+        return self._replace(taint=self.taint.difference(self.marked(kind))) if self.taint else self
+
+    def widened(self, term: Term | None = None) -> "Value":
+        """After assignments that we did not follow."""
+        role = self.role if self.role in (Role.THREAD, Role.MASK) else None
+        return Value(None, self.type, self.taint, term, role, memory=self.memory)
 
 
 def _position(mark: Mark) -> tuple[str, int, int]:
@@ -180,47 +205,48 @@ def _position(mark: Mark) -> tuple[str, int, int]:
     return mark.span.file.path, mark.span.start, 0
 
 
+def constant(number: int, of_type: Type = INT) -> Value:
+    return Value(number, of_type, NO_TAINT, number)
+
+
 UNKNOWN = Value()
-ZERO = Value(0, 32)
-THREAD = Value(bits=32, role=Role.THREAD, taint=frozenset({Taint.PER_THREAD}), scale=0)
-BLOCK_SIZE = Value(bits=32, role=Role.BLOCK_SIZE)
-UNSET_DIM3 = Value()  # known by its identity
+ZERO, ONE = constant(0), constant(1)
+THREAD = Value(None, UNSIGNED, frozenset({Taint.PER_THREAD}), THREAD_X, Role.THREAD, scale=0)
+UNSET = Symbol("<unset>")  # the term of a variable that nothing has set yet
 
 
-def derived_from(values: list[Value]) -> Value:
-    taint = NO_MARKS.union(*[value.taint for value in values])
-    return Value(taint=taint) if taint else UNKNOWN
+def derived_from(values: list[Value], of_type: Type = UNKNOWN_TYPE) -> Value:
+    return Value(None, of_type, NO_TAINT.union(*[value.taint for value in values]))
 
 
-def unread_result(values: list[Value]) -> Value:
-    """Of a helper or lambda that we did not read."""
-    return Value(taint=derived_from(values).taint | {Taint.UNSEEN_SHUFFLES})
-
-
-def reach(value: Value) -> int | None:
-    """Over how many lanes a ladder of shuffles has combined `value`: 32, 64, or None."""
-    distances: set[int] = set()
-    for exchange in value.marked(Exchange):
-        if exchange.distances is None or exchange.of_shared:
-            return None
-        distances |= exchange.distances
-    if not distances >= {1, 2, 4, 8, 16} or Taint.UNSEEN_SHUFFLES in value.taint:
-        return None
-    return WIDE_WAVE if LOGICAL_WARP in distances else LOGICAL_WARP
-
-
-def only_low_lanes(tests: tuple[Test, ...]) -> bool:
-    """Whether the tests let no lane above 31 through."""
-    for symbol, left, right, subject, _ in tests:
-        if right.number is None:
-            continue
-        if left.role is None and left.number is None:  # the arm of a template that is for 32 lanes
-            is_width = names_wave_width(subject) or (subject.isupper() and len(subject) <= 2)
-            if is_width and (symbol, right.number) in (("==", 32), ("!=", 64), ("<", 64)):
-                return True
-        first_lanes = left.role is Role.THREAD or left.is_a(Role.LANE, WIDE_WAVE)
-        if first_lanes and symbol in ("<", "<=") and right.number + (symbol == "<=") <= 32:
-            return True
-        if left.is_a(Role.WARP, LOGICAL_WARP) and symbol == "==" and right.number == 0:
-            return True
-    return False
+def join(one: Value, other: Value, *, uniform: bool = False) -> Value:
+    """One of the two. With `uniform`, it is the same one in every thread."""
+    if one is other:
+        return one
+    if one.term is UNSET or other.term is UNSET:
+        blank, value = (one, other) if one.term is UNSET else (other, one)
+        return value if uniform else value._replace(unset=blank.unset)
+    taint = one.taint | other.taint
+    if other.role and (other.role is Role.MASK or (uniform and one.number is not None)):
+        one, other = other, one
+    same = one.term == other.term
+    term = one.term if same else formula("?:", one.term, other.term)
+    of_type = one.type if one.type.is_known else other.type
+    memory = one.memory if one.memory == other.memory else None
+    joined = Value(None, of_type, taint, term, unset=one.unset or other.unset, memory=memory)
+    if one.role is other.role is Role.KERNEL:  # the first stands for all that may be launched
+        return one
+    if one.fields and other.fields:
+        theirs = dict(other.fields)
+        both = ((n, join(v, theirs[n], uniform=uniform)) for n, v in one.fields if n in theirs)
+        return joined._replace(fields=tuple(both), origin=one.origin)
+    widths = {value.split.width for value in (one, other) if value.split}
+    # A default such as `lane = 0` takes nothing from the runs in which the lane is set.
+    over_default = uniform and one.split and other.number is not None and not other.role
+    if one.role is Role.MASK or over_default or (one.role is other.role and len(widths) <= 1):
+        scale = one.scale if over_default or one.scale == other.scale else None
+        joined = joined._replace(role=one.role, split=one.split, scale=scale, origin=one.origin)
+    if one.numbers and one.numbers == other.numbers:
+        return joined._replace(number=one.number, options=one.options, takes_all=one.takes_all)
+    options = {*one.numbers, *other.numbers} if one.numbers and other.numbers else ()
+    return joined._replace(options=tuple(sorted(options))) if 0 < len(options) < 16 else joined

@@ -3,15 +3,10 @@
 import re
 from typing import NamedTuple
 
-from waveport.analysis.facts import Call
+from waveport.analysis.events import Call
 from waveport.analysis.unit import Unit
 from waveport.cpp.macros import Macro
-from waveport.cpp.outline import Function
-from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span, words_of
-
-_CALL = re.compile(r"(?<!\w)(\w++)\s*+(?:<[\w\s:,]{0,80}>\s*)?\(")
-_DEEPEST_WRAPPER = 4
 
 
 class Wrapper(NamedTuple):
@@ -42,28 +37,6 @@ def function_around(unit: Unit, intrinsic: str, at: Span) -> Wrapper | None:
             if guarded and fits and declared:
                 return Wrapper(name)
     return None
-
-
-def is_dropped(unit: Unit, function: Function, variable: str, depth: int = 0) -> bool:
-    """Whether all that `function` does with `variable` is to hand it to helpers that ignore it."""
-    code, (_, start, end) = function.view.code, function.body
-    # A local's first mention is its declaration.
-    mentions = list(occurrences(code, variable, start, end) if variable else ())[
-        0 if depth else 1 :
-    ]
-    if not mentions or depth == _DEEPEST_WRAPPER:
-        return bool(depth) and not mentions
-    for call in _CALL.finditer(code, start, end):
-        helpers = unit.symbols.functions(call[1])
-        listed = function.view.arguments_at(call.end() - 1) if helpers else []
-        for index, argument in enumerate(listed):
-            if argument.code != variable or argument.start not in mentions:
-                continue
-            fitting = [f for f in helpers if f.takes(len(listed))]
-            # We cannot tell overloads apart, so one that drops it is doubt enough.
-            if any(is_dropped(unit, f, f.parameters[index].name, depth + 1) for f in fitting):
-                mentions.remove(argument.start)
-    return not mentions
 
 
 def _forwards(macro: Macro, intrinsic: str, operands: int) -> bool:

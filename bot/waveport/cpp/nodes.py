@@ -11,14 +11,7 @@ from waveport.cpp.limits import Deadline
 _LANGUAGE = Language(tree_sitter_cuda.language())
 _SMALL_TEXT = 20_000
 _per_thread = threading.local()
-_FIRST_NAME = re.compile(r"[\s*&(]*(\w*)")
 _NAME_OR_ANGLE = re.compile(r"\w+|->|[<>]")
-
-
-def root_name(text: str) -> str:
-    """The `a` of `*a`, `a[i].x` and `&a->b`."""
-    match = _FIRST_NAME.match(text)
-    return match[1] if match else ""
 
 
 def last_name(text: str) -> str:

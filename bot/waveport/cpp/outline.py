@@ -117,15 +117,6 @@ class PreprocessedFile:
         ]
 
     @lazy
-    def class_bodies(self) -> dict[Range, list[Span | Function]]:
-        """By each class's head: its statements, then its methods."""
-        return {
-            region.head: [*(each.span for each in region.statements), *region.methods]
-            for region in self.regions
-            if region.head
-        }
-
-    @lazy
     def functions_that_read_capability(self) -> list[Function]:
         readers = self.functions if "ajor" in self.code else ()
         return [

@@ -106,7 +106,11 @@ def _constructs(found: list[tuple[Function, Scope]]) -> bool:
 
 def _runs_on(scope: Scope, function: Function, side: str) -> bool:
     places = scope.symbols.places(function) or {"__host__"}
-    return side in places or "__global__" in places or "constexpr" in function.specifier_words
+    return (
+        side in places
+        or "__global__" in places
+        or ("constexpr" in function.specifier_words and not scope.symbols.places(function))
+    )
 
 
 def _overloads(
@@ -227,7 +231,7 @@ def _give_explicit(deduction: Deduction, caller: Scope, function: Function, name
         argument = caller.argument(text, parameter.is_type)
         if parameter.is_type:
             deduction.require(not text.strip()[:1].isdigit())
-        elif text.strip().isidentifier() and (argument is None or argument.number is None):  # type: ignore[union-attr]
+        elif text.strip().isidentifier() and getattr(argument, "number", None) is None:
             deduction.require(not caller.type(text).is_builtin)
         deduction.give(parameter.name, argument)
 

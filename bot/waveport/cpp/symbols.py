@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import chain
 
-from waveport.cpp.classes import Class
 from waveport.cpp.declarations import Declaration, Declares, Statement
 from waveport.cpp.macros import Macro, pasted_names
 from waveport.cpp.outline import Function, Kind, PreprocessedFile
 from waveport.cpp.preprocessor import Preprocessor
-from waveport.cpp.text import Range, Span, words_of
+from waveport.cpp.text import Span, words_of
 from waveport.lazy import lazy
 from waveport.vendors.naming import names_amd
 from waveport.vendors.vocabulary import TOPIC_OF_WORD, Topic, names_wave_width
@@ -39,7 +38,6 @@ class Symbols:
         self._functions: dict[str, list[Function]] = {}
         self._named: dict[str, list[Function | Declaration]] = {}
         self._places: dict[Function, frozenset[str]] = {}
-        self._classes: dict[tuple[PreprocessedFile, Range], Class] = {}
         self._topics: dict[str, int] = {}
         self._history: dict[str, dict[str, list[Macro]]] = {}
 
@@ -194,14 +192,6 @@ class Symbols:
         inclusions = self.preprocessor.inclusions
         first, second = ((*inclusions[s.file.path].way_in, s.start) for s in (definition, use))
         return first < second
-
-    def class_of(self, function: Function) -> Class | None:
-        if function.scope is None:
-            return None
-        key = (function.view, function.scope)
-        if key not in self._classes:
-            self._classes[key] = Class(*key)
-        return self._classes[key]
 
     @lazy
     def capability_queries(self) -> frozenset[str]:

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from waveport.analysis.events import Assertion, Test
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role
 from waveport.cpp import integers
@@ -38,7 +39,8 @@ def compute_capability_check(unit: Unit) -> Iterator[Report]:
         if function is None or any(map(names_amd, function.words - {"hipDeviceProp_t"})):
             continue
         # An assertion is a minimum, which AMD passes.
-        for test in (test for test in trace.comparisons if test.site not in trace.assertions):
+        asserted = {each.site for each in trace.all(Assertion)}
+        for test in (test for test in trace.all(Test) if test.site not in asserted):
             scale, wanted = test.left.scale or 1, test.right.number
             if test.left.role is not Role.CAPABILITY or wanted is None:
                 continue

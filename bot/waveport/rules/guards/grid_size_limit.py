@@ -34,7 +34,7 @@ def grid_size_limit(unit: Unit) -> Iterator[Report]:
     reports 2^31 - 1.
     """
     for launch in unit.launches:
-        grid = (launch.grid.value.parts or (launch.grid.value,))[0]
+        grid = launch.grid.value.parts[0]
         blocks = grid.number or grid.most
         threads = launch.block_shape[0].number or _SMALLEST_USUAL_BLOCK
         if blocks and blocks * threads >= _THREADS_PER_DIMENSION:

@@ -1,7 +1,9 @@
 import re
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Argument, Trace
+from waveport.analysis import ir
+from waveport.analysis.events import Allocation, Call, Launch, Operand
+from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import Place, Report, changed, rule
@@ -52,18 +54,20 @@ def shared_memory_limit(unit: Unit) -> Iterator[Report]:
                     unit, request.site, size, Effect.RUN_TIME_FAILURE, request.value.origin
                 )
     for trace in unit.device_traces:
-        sized = [(array.bytes, array) for array in trace.arrays if array.bytes]
+        sized = [(array.bytes, array) for array in trace.all(Allocation) if array.bytes]
         if sized and trace.function and trace.function.template is None:
             _, largest = max(sized, key=lambda pair: pair[0])
             total = sum({array.site.spelled: size for size, array in sized}.values())
             yield from _over(unit, largest.site, total, Effect.BUILD_ERROR, None)
 
 
-def _requests(trace: Trace) -> Iterator[Argument]:
-    for call in trace.calls:
-        if len(call.arguments) == 3 and "MaxDynamicShared" in call.arguments[1].site.span.code:
+def _requests(trace: Trace) -> Iterator[Operand]:
+    for call in trace.all(Call):
+        if len(call.arguments) == 3 and "MaxDynamicShared" in ir.name_of(
+            call.arguments[1].expression
+        ):
             yield call.arguments[2]
-    yield from (launch.shared_bytes for launch in trace.launches if launch.shared_bytes)
+    yield from (launch.shared_bytes for launch in trace.all(Launch) if launch.shared_bytes)
 
 
 def _over(

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from waveport.analysis.events import Launch
 from waveport.analysis.unit import Unit
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
@@ -30,7 +31,7 @@ def dynamic_parallelism(unit: Unit) -> Iterator[Report]:
     for trace in unit.device_traces:
         function = trace.function
         if function and "__host__" not in unit.symbols.places(function):
-            for launch in trace.launches:
+            for launch in trace.all(Launch):
                 if unit.owns(launch.site):
                     yield Report(
                         launch.site,

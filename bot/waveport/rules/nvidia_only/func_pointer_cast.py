@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from waveport.analysis.events import Call
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role
 from waveport.cpp.text import Span
@@ -45,8 +46,10 @@ def func_pointer_cast(unit: Unit) -> Iterator[Report]:
     a note. PyTorch's translator and `#define` renames do not.
     """
     for trace in unit.host_traces:
-        for call in trace.calls:
-            kernel = call.kernel if call.name in TAKE_VOID_KERNEL and unit.owns(call.site) else None
+        for call in trace.all(Call):
+            listed = call.arguments[call.name.endswith("GetAttributes") :]
+            takes_kernel = listed and call.name in TAKE_VOID_KERNEL and unit.owns(call.site)
+            kernel = listed[0] if takes_kernel else None
             if kernel and kernel.value.role is Role.KERNEL:
                 untranslated = unit.is_pytorch_extension or call.name.startswith("hip")
                 yield Report(

@@ -41,7 +41,7 @@ def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
         if threads is None or threads < 32 or not threads % wave or not kernels:
             continue
         grid = launch.grid.value
-        grows = any(part.number is None for part in grid.parts or (grid,))
+        grows = any(part.number is None for part in grid.parts)
         idle = -threads % wave
         if grows and 8 * idle >= threads + idle and all(_fits_any_block(unit, k) for k in kernels):
             yield Report(

@@ -1,8 +1,10 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
-from waveport.analysis.facts import Access, Trace
+from waveport.analysis.events import Access, Allocation, Test
+from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import Role, Taint, Test
+from waveport.analysis.values import Role, Taint
 from waveport.findings import Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
@@ -39,11 +41,15 @@ def lds_bank_conflict(unit: Unit) -> Iterator[Report]:
     not new on AMD: NVIDIA's shared memory has the same 32 banks.
     """
     for trace in unit.device_traces:
-        for access in trace.accesses:
-            array = access.array
-            if len(array.extents) < 2 or not _walks_a_column(access) or not unit.owns(access.site):
+        for access in trace.array_accesses:
+            array = access.memory
+            if (
+                len(array.type.extents) < 2
+                or not _walks_a_column(access)
+                or not unit.owns(access.site)
+            ):
                 continue
-            row = (array.element_bytes or 0) * (array.extents[-1] or 0)
+            row = (replace(array.type, extents=()).bytes or 0) * (array.type.extents[-1] or 0)
             if row and not row % _BANK_ROW_BYTES:
                 yield Report(
                     access.site,
@@ -57,7 +63,7 @@ def lds_bank_conflict(unit: Unit) -> Iterator[Report]:
 
 
 def _walks_a_column(access: Access) -> bool:
-    if len(access.indexes) != len(access.array.extents):
+    if len(access.indexes) != len(access.memory.type.extents):
         return False
     row, column = access.indexes[-2:]
     few_lanes = any(map(_lets_few_lanes_in, access.guards))
@@ -75,10 +81,12 @@ def _lets_few_lanes_in(test: Test) -> bool:
 
 def _pad(trace: Trace, access: Access) -> list[Edit]:
     """Safe where the array is only ever used one element at a time, and still fits."""
-    array, extent = access.array, access.array.last_extent
-    uses = [other for other in trace.accesses if other.array is array]
-    whole = all(len(use.indexes) == len(array.extents) and not use.address_taken for use in uses)
-    sizes = [other.bytes for other in trace.arrays]
+    array, extent = access.memory, access.memory.last_extent
+    uses = [other for other in trace.array_accesses if other.memory is array]
+    whole = all(
+        len(use.indexes) == len(array.type.extents) and use.kind != "address" for use in uses
+    )
+    sizes = [other.bytes for other in trace.all(Allocation)]
     fits = None not in sizes and 1.1 * sum(filter(None, sizes)) < _STATIC_LIMIT
     if not (extent and extent.is_plain and whole and fits and trace.function):
         return []

@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Guards, Trace
+from waveport.analysis.events import Guards
+from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, Role, Taint
+from waveport.analysis.waits import spins
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import Example, Report, rule
 
@@ -48,11 +50,12 @@ def divergent_spinlock(unit: Unit) -> Iterator[Report]:
     """
     for trace in unit.device_traces:
         alone = bool(trace.launched_as) and all(launch.threads == 1 for launch in trace.launched_as)
-        for spin in trace.spins if trace.spins and not alone and _knows_who(unit, trace) else ():
+        for spin in spins(trace):
             lanes = LOGICAL_WARP if trace.fits_half_a_wave else unit.target.wavefront
-            if spin.acquires and not _one_per_wave(spin.guards, lanes):
+            competes = spin.acquires and not alone and not _one_per_wave(spin.guards, lanes)
+            if competes and _knows_who(unit, trace):
                 yield Report(
-                    spin.site,
+                    spin.loop.site,
                     f"Hangs on {unit.target.card}: lanes of one wave compete for this lock",
                     f"The lane whose `{spin.acquires}` wins cannot go on to release the lock while "
                     "other lanes of its wave still spin.",
@@ -75,7 +78,7 @@ def _one_per_wave(guards: Guards, wavefront: int) -> bool:
             two_leaders = left.role is Role.LANE and left.split and left.split.width < wavefront
             if Taint.PER_THREAD in left.taint and not two_leaders and left.role is not None:
                 return True
-            if "thread_rank" in test.subject or ("lane" in test.subject and left.role is None):
+            if "thread_rank" in test.name or ("lane" in test.name and left.role is None):
                 return True
         elif test.symbol == "==" and Role.LANE in (left.role, right.role):
             return True  # the lanes take turns, or a ballot elects one

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from waveport.analysis.events import Call, Launch
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import HostWidth, Value
 from waveport.findings import Assumption, Effect, Severity
@@ -61,7 +62,7 @@ def host_device_warp_size(unit: Unit) -> Iterator[Report]:
 
 def _exported(unit: Unit) -> Iterator[Report]:
     for name, place, _ in unit.named_constants:
-        if names_wave_width(name) and unit.host_constant(name, place).marked(HostWidth):
+        if names_wave_width(name) and unit.value_of(place, on_host=True).marked(HostWidth):
             yield Report(
                 place,
                 f"`{name}` is 32 on the host and 64 in kernels on {unit.target.card}",
@@ -76,13 +77,13 @@ def _exported(unit: Unit) -> Iterator[Report]:
 def _host_uses(unit: Unit) -> Iterator[Report]:
     for trace in unit.host_traces:
         sized: list[tuple[Place, Value, str]] = []
-        for launch in trace.launches:
+        for launch in trace.all(Launch):
             sized += [(launch.block.site, launch.block.value, "block")]
             sized += [(launch.grid.site, launch.grid.value, "grid")]
             if launch.shared_bytes:
                 sized += [(launch.shared_bytes.site, launch.shared_bytes.value, "shared memory")]
             sized += [(launch.site, v, "template argument") for v in launch.template_arguments]
-        for call in trace.calls:
+        for call in trace.all(Call):
             if "Malloc" in call.name:
                 sized += [(part.site, part.value, "buffer") for part in call.arguments[1:2]]
         for at, value, what in sized:

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Guards, Spin, Store
+from waveport.analysis.events import Access, Guards, Test
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import Role, Taint, Test
+from waveport.analysis.values import Role, Taint
+from waveport.analysis.waits import Spin, spins
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import Example, Report, quote, rule
 
@@ -48,11 +49,12 @@ def intra_wave_wait(unit: Unit) -> Iterator[Report]:
     share one wave on Instinct GPUs.
     """
     for trace in unit.device_traces:
-        for spin in trace.spins:
+        for spin in spins(trace):
             for store in trace.stores:
-                if test := _split_between(spin, store, unit.target.wavefront):
+                test = _split_between(spin, store, unit.target.wavefront)
+                if test and not trace.has_barrier_between(spin.loop.time, store.time):
                     yield Report(
-                        spin.site,
+                        spin.loop.site,
                         f"Can hang on {unit.target.card}: this waits for its own wave",
                         f"{quote(test.site)} splits a wave, and `{store.name}` is set on the other "
                         "side, which cannot run while this side spins.",
@@ -61,8 +63,8 @@ def intra_wave_wait(unit: Unit) -> Iterator[Report]:
                     )
 
 
-def _split_between(spin: Spin, store: Store, wavefront: int) -> Test | None:
-    if store.name not in spin.flags or store.barriers_before != spin.barriers_before:
+def _split_between(spin: Spin, store: Access, wavefront: int) -> Test | None:
+    if store.name not in spin.flags:
         return None
     taint = store.address.taint
     if Taint.FROM_SHARED not in taint and _tests_block(spin.guards + store.guards):
@@ -71,7 +73,7 @@ def _split_between(spin: Spin, store: Store, wavefront: int) -> Test | None:
     writing = [test for test in store.guards if _splits(test, wavefront)]
 
     def sides(tests: list[Test]) -> set[tuple[str, str, int | None]]:
-        return {(test.subject, test.symbol, test.right.number) for test in tests}
+        return {(test.name, test.symbol, test.right.number) for test in tests}
 
     return writing[0] if waiting and writing and not sides(waiting) & sides(writing) else None
 

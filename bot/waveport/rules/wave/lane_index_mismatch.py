@@ -1,13 +1,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
-from waveport.analysis.facts import Trace
+from waveport.analysis.events import Access, Instantiation, Operation, Test
 from waveport.analysis.reductions import reductions
+from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, HostWidth, Role
+from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, HostWidth, Role, Taint, Value
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Cause, Place, Report, changed, quote, rule
-from waveport.vendors.vocabulary import names_lane, names_warp
+from waveport.vendors.vocabulary import WARP_PRIMITIVES, names_lane, names_warp
 
 LADDER = changed(
     """
@@ -108,17 +110,22 @@ def _ladders(unit: Unit, trace: Trace) -> Iterator[Report]:
 
 
 def _scans(unit: Unit, trace: Trace) -> Iterator[Report]:
-    for test in trace.comparisons:
-        wide_steps = test.right.follows_hardware and LOGICAL_WARP in test.right.options
-        if test.left.is_a(Role.LANE, LOGICAL_WARP) and wide_steps and len(test.right.options) == 6:
+    for test in trace.all(Test):
+        wide_steps = test.right.follows_hardware and LOGICAL_WARP in test.right.steps
+        if test.left.is_a(Role.LANE, LOGICAL_WARP) and wide_steps and len(test.right.steps) == 6:
             message = f"{quote(test.site)} holds a lane of 32 against steps that span 64 lanes."
             yield _report(unit, trace, test.site, message, (test.right.origin, "spans 64 lanes"))
 
 
 def _strides(unit: Unit, trace: Trace) -> Iterator[Report]:
-    for stride in trace.strides:
+    for loop, stride in trace.strides:
         lane, step = stride.start.split, stride.step
-        if lane is None or lane.role is not Role.LANE or step.number is None:
+        if (
+            lane is None
+            or lane.role is not Role.LANE
+            or step.number is None
+            or stride.symbol != "+"
+        ):
             continue
         if lane.by_hardware and step.number == LOGICAL_WARP and not step.follows_hardware:
             effect = "lanes 32–63 repeat the items of the next step"
@@ -131,33 +138,61 @@ def _strides(unit: Unit, trace: Trace) -> Iterator[Report]:
             f"{quote(stride.site)} steps by {step.number}, so {effect}."
         )
         report = _report(unit, trace, stride.site, message, (lane.site, f"{lane.width} lanes"))
-        harmless = lane.by_hardware and not stride.accumulates  # it only repeats a copy
+        adds = loop.loop.accumulates or any(
+            a.atomic for a in trace.between(Access, loop.time, loop.end)
+        )
+        harmless = lane.by_hardware and not adds  # it only repeats a copy
         yield replace(report, severity=Severity.NOTE) if harmless else report
 
 
 def _products(unit: Unit, trace: Trace) -> Iterator[Report]:
-    for mix in trace.mixes:
-        other = mix.other.split
-        if mix.split.role is Role.WARP:
+    for each in trace.all(Operation):
+        index, other = each.left.value, each.right.value
+        if index.split is None:
+            continue
+        split, adds = index.split, each.symbol in "+-" and index.role in (Role.LANE, Role.THREAD)
+        starts = other.split if other.role is Role.WARP_START and other.scale == 32 else None
+        scales = each.symbol == "*" and index.role is Role.WARP and other.is_hardware_width
+        # Half of the hardware's width is a team's size on every GPU, not a leftover 32.
+        if scales and split.width != other.number and not split.by_hardware:
             message = (
-                f"{quote(mix.split.site)} counts groups of {mix.split.width}, but "
-                f"{quote(mix.site)} scales it by the hardware's 64."
+                f"{quote(split.site)} counts groups of {split.width}, but "
+                f"{quote(each.site)} scales it by the hardware's 64."
             )
-        elif mix.split.by_hardware or (other and other.by_hardware):
+        elif (
+            adds
+            and split.by_hardware
+            and split.width == WIDE_WAVE
+            and (starts or _by_32(index, other))
+        ):
             message = (
-                f"{quote(mix.site)} steps by 32 items, and a wave has 64 lanes there, "
+                f"{quote(each.site)} steps by 32 items, and a wave has 64 lanes there, "
                 "so lanes 32–63 land on the next step's items."
-                if mix.split.by_hardware
-                else f"{quote(mix.site)} gives each wave 32 items, and a wave has 64 lanes there, "
+            )
+        elif adds and starts and starts.by_hardware and starts.width == WIDE_WAVE:
+            message = (
+                f"{quote(each.site)} gives each wave 32 items, and a wave has 64 lanes there, "
                 "so both halves of a wave take the same items."
             )
         else:
             continue
-        yield _report(unit, trace, mix.site, message, (mix.split.site, f"width {mix.split.width}"))
+        yield _report(unit, trace, each.site, message, (split.site, f"width {split.width}"))
+
+
+def _by_32(lane: Value, offset: Value) -> bool:
+    """`lane + k * 32`. A block's number is no such `k`, as its block may have only 32 threads."""
+    if lane.role is not Role.LANE or offset.follows_hardware:
+        return False
+    if offset.steps:
+        return {after - before for before, after in pairwise(offset.steps)} == {LOGICAL_WARP}
+    return offset.role is None and offset.scale == LOGICAL_WARP and offset.taint == {Taint.TIMES_32}
 
 
 def _primitives(unit: Unit, trace: Trace) -> Iterator[Report]:
-    for name, site in trace.wave_wide_types if trace.logical_warps else ():
+    for each in trace.all(Instantiation):
+        name, site = each.name, each.site
+        if name not in WARP_PRIMITIVES or len(each.arguments) != 1 or not trace.logical_warps:
+            continue
         message = (
             f"Without a width, hipCUB's `{name}` spans all 64 lanes, but "
             f"{quote(trace.logical_warps[0].site)} forms groups of 32."
@@ -167,16 +202,16 @@ def _primitives(unit: Unit, trace: Trace) -> Iterator[Report]:
 
 
 def _names(unit: Unit, trace: Trace) -> Iterator[Report]:
-    lanes = [s for s, name in trace.split_names.items() if s.role is Role.LANE and names_lane(name)]
-    warps = [s for s, name in trace.split_names.items() if s.role is Role.WARP and names_warp(name)]
+    lanes = [s for s in trace.splits if s.role is Role.LANE and names_lane(s.name)]
+    warps = [s for s in trace.splits if s.role is Role.WARP and names_warp(s.name)]
     if not lanes or not warps or len(_widths(trace, Role.LANE) | _widths(trace, Role.WARP)) != 2:
         return
     apart = _widths(trace, Role.LANE).isdisjoint(_widths(trace, Role.WARP))
     lane, warp = lanes[0], warps[0]
     if apart and (lane.by_hardware or warp.by_hardware):
         message = (
-            f"`{trace.split_names[lane]}` counts in groups of {lane.width} there and "
-            f"`{trace.split_names[warp]}` in groups of {warp.width}, so the pair no longer names "
+            f"`{lane.name}` counts in groups of {lane.width} there and "
+            f"`{warp.name}` in groups of {warp.width}, so the pair no longer names "
             "one thread."
         )
         narrow, wide = sorted((lane, warp), key=lambda split: split.width)

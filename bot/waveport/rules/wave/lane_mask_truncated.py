@@ -1,9 +1,11 @@
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Narrowing, Trace
+from waveport.analysis import masks
+from waveport.analysis.lanes import only_low_lanes
+from waveport.analysis.masks import Narrowing
+from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Role, Vote, only_low_lanes
-from waveport.analysis.wrappers import is_dropped
+from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Role, Vote
 from waveport.findings import Assumption, Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
@@ -56,13 +58,13 @@ def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
     from lane 32 on. Code that works in groups of 32 must first shift its own half down.
     """
     for trace in unit.device_traces:
-        narrowings = [n for n in trace.narrowings if _loses_lanes(trace, n)]
-        narrowings = [] if _is_never_read(unit, narrowings) else narrowings
+        narrowings = [n for n in masks.narrowings(trace) if _loses_lanes(trace, n)]
         fix = _widen_all(trace, narrowings)
         # What a helper has cut is reported in the helper, once.
         cut_before = any(n.site.calls and unit.owns(n.site) for n in narrowings)
         for narrowing in narrowings:
-            if cut_before and narrowing.mask.bits == 32 and narrowing.how == "stored":
+            is_repeat = narrowing.site.calls or (cut_before and narrowing.how == "stored")
+            if is_repeat and narrowing.mask.bits == 32 and narrowing.how != "shifted":
                 continue
             votes = narrowing.mask.marked(Vote)
             if not unit.owns(narrowing.site) and not any(unit.owns(v.site) for v in votes):
@@ -83,19 +85,9 @@ def _loses_lanes(trace: Trace, narrowing: Narrowing) -> bool:
     votes = narrowing.mask.marked(Vote)
     if trace.fits_half_a_wave or only_low_lanes(narrowing.guards):
         return False
-    if any(vote.low_lanes_only or vote.site in trace.halved_masks for vote in votes):
+    if any(vote.low_lanes_only or vote.site in masks.halved_ballots(trace) for vote in votes):
         return False
     return bool(votes) or not trace.handles_halves
-
-
-def _is_never_read(unit: Unit, narrowings: list[Narrowing]) -> bool:
-    """A mask that only goes to the project's wrappers is of no account if they drop it on AMD."""
-    if any(narrowing.how != "stored" for narrowing in narrowings):
-        return False
-    # A mask that has been cut once is narrowed again by each parameter that takes it.
-    cuts = [n for n in narrowings if n.mask.bits == WIDE_WAVE and unit.owns(n.site)]
-    homes = [(unit.view.function_at(cut.site.span.start), cut.name) for cut in cuts]
-    return bool(cuts) and all(home and is_dropped(unit, home, name) for home, name in homes)
 
 
 def _is_ambiguous_call(narrowing: Narrowing) -> bool:
@@ -129,9 +121,9 @@ def _hint(trace: Trace, narrowing: Narrowing) -> str:
             f"`{votes[0].name}(…) >> (__lane_id() & 32)`."
         )
     hint = "Keep the mask in `unsigned long long`, with `__popcll`, `__ffsll` and `1ull << lane`."
-    if any(other.name == "__clz" for other in trace.narrowings):
+    if any(other.name == "__clz" for other in masks.narrowings(trace)):
         hint += " `31 - __clz(m)` becomes `63 - __clzll(m)`."
-    stored = any(store.value.role is Role.MASK for store in trace.stores)
+    stored = any(store.value and store.value.role is Role.MASK for store in trace.stores)
     return hint + (" Memory that holds such masks needs 64 bits for each." if stored else "")
 
 
@@ -140,4 +132,7 @@ def _widen_all(trace: Trace, narrowings: list[Narrowing]) -> list[Edit]:
     edits = [narrowing.widening for narrowing in narrowings if narrowing.widening]
     has_groups = trace.splits_of(LOGICAL_WARP) or trace.spells_32
     whole_waves = trace.splits_of(WIDE_WAVE) and not has_groups
-    return edits if whole_waves and len(edits) == len(narrowings) and not trace.masks_escape else []
+    if not whole_waves or not edits or len(edits) != len(narrowings):
+        return []
+    widened = {narrowing.local for narrowing in narrowings if narrowing.local}
+    return edits if masks.keeps_meaning_when_widened(trace, widened) else []

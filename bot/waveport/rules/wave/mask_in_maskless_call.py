@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Call
+from waveport.analysis import ir
+from waveport.analysis.events import Call
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Vote
 from waveport.findings import Assumption, Effect, Severity
@@ -43,8 +44,8 @@ def mask_in_maskless_call(unit: Unit) -> Iterator[Report]:
     is the distance and 16 the width. With four arguments, or in a vote, it does not build.
     """
     for trace in unit.device_traces:
-        for call in trace.calls:
-            if not unit.owns(call.site) or not _keeps_mask(call):
+        for call in trace.all(Call):
+            if not _keeps_mask(call) or not unit.owns(call.site):
                 continue
             mask, data = call.arguments[:2]
             builds = call.name in SHUFFLES and len(call.arguments) == 3
@@ -78,7 +79,9 @@ def _keeps_mask(call: Call) -> bool:
 
 def _is_mask(call: Call) -> bool:
     """With too many arguments, the spare one need not be the first."""
-    return _starts_with_all_lanes(call) or "mask" in call.arguments[0].site.span.code.lower()
+    return (
+        _starts_with_all_lanes(call) or "mask" in ir.name_of(call.arguments[0].expression).lower()
+    )
 
 
 def _starts_with_all_lanes(call: Call) -> bool:

@@ -1,11 +1,14 @@
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Access, Trace
+from waveport.analysis.events import Access, Call, Test
+from waveport.analysis.lanes import reach
 from waveport.analysis.reductions import Reduction, reductions
+from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Exchange, Role, reach
+from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Exchange, Role
 from waveport.findings import Assumption, Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
+from waveport.vendors.vocabulary import SHUFFLES
 
 LADDER = changed(
     """
@@ -83,7 +86,11 @@ def reduction_skips_lanes(unit: Unit) -> Iterator[Report]:
 
 
 def _has_width(trace: Trace, step: Exchange) -> bool:
-    return any(len(call.operands) > 2 for call in trace.calls if call.site == step.site)
+    return any(
+        len(call.operands) > 2
+        for call in trace.all(Call)
+        if call.name in SHUFFLES and call.site == step.site
+    )
 
 
 def _follows_hardware(access: Access) -> bool:
@@ -98,7 +105,7 @@ def _start_at_half_a_wave(trace: Trace, reduction: Reduction) -> list[Edit]:
     if others or not step.start or step.site.calls or not by_warp_size or trace.splits_of(32):
         return []
     # A later stage that counts the partial results by itself would stay wrong.
-    if trace.spells_32 or not all(map(_follows_hardware, trace.accesses)):
+    if trace.spells_32 or not all(map(_follows_hardware, trace.array_accesses)):
         return []
     declared, _, first = step.start.code.rstrip("; ").rpartition("=")
     if first.strip() != "16" or not declared or _has_width(trace, step):
@@ -108,10 +115,10 @@ def _start_at_half_a_wave(trace: Trace, reduction: Reduction) -> list[Edit]:
 
 
 def _short_scan(trace: Trace, title: str) -> Iterator[Report]:
-    scanned = any(reach(store.value) == LOGICAL_WARP for store in trace.stores)
-    for test in trace.comparisons if scanned and not trace.handles_halves else ():
+    scanned = any(store.value and reach(store.value) == LOGICAL_WARP for store in trace.stores)
+    for test in trace.all(Test) if scanned and not trace.handles_halves else ():
         lane = test.left.split
-        if lane and test.left.is_a(Role.LANE, WIDE_WAVE) and test.right.options == (1, 2, 4, 8, 16):
+        if lane and test.left.is_a(Role.LANE, WIDE_WAVE) and test.right.steps == (1, 2, 4, 8, 16):
             yield Report(
                 test.right.origin or test.site,
                 title,
@@ -125,10 +132,15 @@ def _short_scan(trace: Trace, title: str) -> Iterator[Report]:
 def _short_tail(trace: Trace, title: str) -> Iterator[Report]:
     offsets = {
         access.indexes[-1].scale: access
-        for access in trace.accesses
+        for access in trace.array_accesses
         if access.indexes[-1].role is Role.THREAD and not access.writes
     }
-    for loop in trace.halvings if LOGICAL_WARP in offsets and WIDE_WAVE not in offsets else ():
+    halvings = [
+        each.limit
+        for _, each in trace.strides
+        if each.limit and (each.symbol, each.step.number) in ((">>", 1), ("/", 2))
+    ]
+    for loop in halvings if LOGICAL_WARP in offsets and WIDE_WAVE not in offsets else ():
         if loop.symbol == ">" and loop.right.is_hardware_width:
             yield Report(
                 loop.site,

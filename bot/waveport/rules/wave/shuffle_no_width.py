@@ -1,7 +1,9 @@
 import re
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Call, Trace
+from waveport.analysis.events import Call
+from waveport.analysis.lanes import only_low_lanes, reach
+from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import (
     LOGICAL_WARP,
@@ -11,8 +13,6 @@ from waveport.analysis.values import (
     Split,
     Taint,
     Vote,
-    only_low_lanes,
-    reach,
 )
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Place, Report, changed, quote, rule
@@ -61,7 +61,7 @@ def shuffle_no_width(unit: Unit) -> Iterator[Report]:
     `xor`, `up` and `down` shuffles are relative and keep each group to itself in a usual ladder.
     """
     for trace in unit.device_traces:
-        for call in trace.calls:
+        for call in trace.all(Call):
             if call.name in ("__shfl", "__shfl_sync") and (
                 groups := _crossed_groups(unit, trace, call)
             ):

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Call
+from waveport.analysis.events import Call
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role, Value
 from waveport.analysis.wrappers import Wrapper, wrapper_for
@@ -64,7 +64,7 @@ def sync_mask_32bit(unit: Unit) -> Iterator[Report]:
     `HIP_ENABLE_WARP_SYNC_BUILTINS`.
     """
     for trace in unit.traces:
-        for call in trace.calls:
+        for call in trace.all(Call):
             if call.name not in COLLECTIVES or not call.mask or not unit.owns(call.site):
                 continue
             mask = call.mask.value

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Store
+from waveport.analysis.events import Access
+from waveport.analysis.masks import narrowings
 from waveport.analysis.reductions import leaders
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import LOGICAL_WARP, Role, Taint, Value, Vote
+from waveport.analysis.values import LOGICAL_WARP, UNKNOWN, Role, Taint, Value, Vote
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Example, Report, quote, rule
 from waveport.vendors.vocabulary import REDUCTIONS
@@ -63,8 +64,10 @@ def vote_spans_warps(unit: Unit) -> Iterator[Report]:
     gets an answer for both. That is harmless when the vote only skips idle work or sets one flag.
     """
     for trace in unit.device_traces:
-        truncated = {vote for cut in trace.narrowings for vote in cut.mask.marked(Vote)}
-        for store in trace.stores if trace.logical_warps else ():
+        if not trace.logical_warps:
+            continue
+        truncated = {vote for cut in narrowings(trace) for vote in cut.mask.marked(Vote)}
+        for store in trace.stores:
             for vote in _deciding_votes(store):
                 if vote not in truncated and not vote.low_lanes_only:
                     group = trace.logical_warps[0].site
@@ -82,15 +85,15 @@ def _is_own_data(tested: Value) -> bool:
     return tested.role is None and Taint.PER_THREAD in tested.taint and not tested.marked(Vote)
 
 
-def _deciding_votes(store: Store) -> list[Vote]:
-    address = store.address
+def _deciding_votes(store: Access) -> list[Vote]:
+    address, value = store.address, store.value or UNKNOWN
     per_group = bool(address.splits(Role.WARP, LOGICAL_WARP))
-    votes = [v for v in store.value.marked(Vote) + address.marked(Vote) if v.name != "__activemask"]
+    votes = [v for v in value.marked(Vote) + address.marked(Vote) if v.name != "__activemask"]
     if per_group:
-        is_flag = store.value.number is not None and Taint.PER_THREAD not in address.taint
+        is_flag = value.number is not None and Taint.PER_THREAD not in address.taint
         tested = [vote for test in store.guards for vote in test.left.marked(Vote)]
         only_skips_work = any(_is_own_data(test.left) for test in store.guards[-1:])
         return votes + (tested if is_flag and not only_skips_work else [])
     # Each group's leader adds the whole wave's count or sum, so all of it counts twice.
-    adds = leaders(store.guards) and "Add" in store.site.spelled.code
+    adds = leaders(store.guards) and "Add" in store.atomic
     return [v for v in votes if adds and (v.name in REDUCTIONS or "ballot" in v.name)]

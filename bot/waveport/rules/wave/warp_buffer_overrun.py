@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Guards
+from waveport.analysis.events import Guards
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import WIDE_WAVE, Role, Value
 from waveport.cpp.syntax import Site
@@ -54,19 +54,19 @@ def warp_buffer_overrun(unit: Unit) -> Iterator[Report]:
     lane. With 16 waves of 64, lanes read slots that nobody wrote, and past the end.
     """
     for trace in unit.device_traces:
-        for access in trace.accesses if not trace.fits_half_a_wave else ():
-            for index, slots in zip(access.indexes, access.array.extents, strict=False):
+        for access in trace.array_accesses if not trace.fits_half_a_wave else ():
+            for index, slots in zip(access.indexes, access.memory.type.extents, strict=False):
                 lane = _reaching_63(index, access.guards)
                 if lane is None or slots is None or slots >= WIDE_WAVE:
                     continue
-                if unit.owns(access.site) or unit.owns(access.array.site):
+                if unit.owns(access.site) or (access.memory.site and unit.owns(access.memory.site)):
                     yield Report(
                         access.site,
                         f"Out of bounds on {unit.target.card}: 64 lanes index {slots} slots",
                         f"With {quote(lane)} the index reaches 63 there, and "
-                        f"`{access.array.name}` has {slots} slots.",
+                        f"`{access.memory.name}` has {slots} slots.",
                         _FOR_EACH_LANE if access.writes else _FOR_EACH_WARP,
-                        causes=[(access.array.site, f"{slots} slots"), (lane, "0 to 63")],
+                        causes=[(access.memory.site, f"{slots} slots"), (lane, "0 to 63")],
                     )
 
 

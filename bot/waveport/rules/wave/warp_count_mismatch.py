@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
-from waveport.analysis.facts import Trace
+from waveport.analysis.events import Operation
+from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import Role, SharedArray, Split, Taint, Value
+from waveport.analysis.values import Memory, Role, Split, Taint, Value
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Place, Report, changed, quote, rule
 
@@ -68,26 +69,30 @@ def warp_count_mismatch(unit: Unit) -> Iterator[Report]:
 
 def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
     """Each place where a warp's number meets a count of warps."""
-    writers: dict[SharedArray, Split | None] = {}
-    for access in trace.accesses:
+    writers: dict[Memory, Split | None] = {}
+    for access in trace.array_accesses:
         # An array that every thread has cleared first has no unwritten slot.
         role = access.indexes[0].role if access.writes else None
         if role in (Role.WARP, Role.THREAD, Role.LANE):
-            writers.setdefault(access.array, access.indexes[0].split if role is Role.WARP else None)
-    for access in trace.accesses:
-        warp = writers.get(access.array)
+            writers.setdefault(
+                access.memory, access.indexes[0].split if role is Role.WARP else None
+            )
+    for access in trace.array_accesses:
+        warp = writers.get(access.memory)
         if warp and not access.writes and access.indexes[0].role is not Role.WARP:
             index = access.indexes[0]
             limits = [t.right for t in access.guards if t.symbol == "<" and _same(t.left, index)]
             if counts := _only_counts([index, *limits]):
                 yield access.site, warp, counts[0]
-    for stride in trace.strides:
+    for _, stride in trace.strides:
         start, step = stride.start, stride.step
         if start.role is Role.WARP and start.split and step.role is Role.COUNT and step.split:
             yield stride.site, start.split, step.split
-    for mix in trace.warp_offsets:
-        if mix.other.split:
-            yield mix.site, mix.split, mix.other.split
+    for each in trace.all(Operation):  # `block * warps + warp`
+        own, other = each.left.value, each.right.value
+        if each.symbol == "+" and (own.role, other.role) == (Role.WARP, Role.COUNT):
+            assert own.split and other.split
+            yield each.site, own.split, other.split
     # A grid sized by `threads / 32` rows a block or by `rows * 32` threads,
     # for a kernel that gives each wave a row.
     rows = [

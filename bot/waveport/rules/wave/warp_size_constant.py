@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from waveport.analysis.events import Assertion
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP
 from waveport.findings import Assumption, Effect, Severity
@@ -52,7 +53,7 @@ def warp_size_constant(unit: Unit) -> Iterator[Report]:
     for name, place, _ in unit.named_constants:
         if not names_wave_width(name) or unit.symbols.chosen_per_vendor(place):
             continue
-        value = unit.constant(name, place)
+        value = unit.value_of(place)
         if value.number == LOGICAL_WARP and not unit.symbols.chosen_per_vendor(
             value.origin or place
         ):
@@ -67,13 +68,14 @@ def warp_size_constant(unit: Unit) -> Iterator[Report]:
                 severity=None if unit.is_header and not unit.knows_amd else Severity.NOTE,
             )
     for trace in unit.traces:
-        for test, always in trace.assertions.values():
+        for assertion in trace.all(Assertion):
+            test, always = assertion.test, assertion.on_every_path
             sides = (test.left, test.right)
             demands_32 = (
                 always and test.symbol == "==" and {side.number for side in sides} == {32, 64}
             )
             if demands_32 and any(s.is_hardware_width for s in sides) and unit.owns(test.site):
-                is_static = "static_assert" in test.site.span.location().text
+                is_static = assertion.is_static
                 yield Report(
                     test.site,
                     f"Fails on {card}: this insists on 32 lanes",

@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 
+from waveport.analysis.events import ConstantUse
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import RunTimeWidth, Value
 from waveport.cpp.syntax import occurrences
@@ -53,7 +54,7 @@ def warp_size_not_constant(unit: Unit) -> Iterator[Report]:
     in 7.2.
     """
     for trace in unit.traces:
-        for use in trace.constant_uses:
+        for use in trace.all(ConstantUse):
             if unit.owns(use.site):
                 macro = use.site.macro_body
                 at = macro if macro and macro.file is unit.file else use.site
@@ -126,8 +127,9 @@ def _bare_on_the_host(unit: Unit) -> Iterator[Span]:
     for function in () if unit.symbols.supplies("warpSize") else unit.functions:
         if "warpSize" not in function.words or unit.kind(function) != "host":
             continue
-        around = unit.symbols.class_of(function)
-        if around and (around.has_base or "warpSize" in around.members):
+        scope = unit.scope.of(function)
+        around = scope.enclosing_class
+        if scope.lookup("warpSize") is not None or (around and around.definition.bases):
             continue
         # A macro that we cannot see may make it a device function, and a method may mean a member.
         unseen = {word for word in function.specifier_words if word.isupper() and len(word) > 2}

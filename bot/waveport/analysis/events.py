@@ -1,0 +1,241 @@
+"""What happens as a function is interpreted. No event belongs to any one rule."""
+
+from dataclasses import dataclass, field, replace
+from math import prod
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
+
+from waveport.analysis import ir
+from waveport.analysis.values import Memory, Split, Value
+from waveport.cpp.functions import Function
+from waveport.cpp.overloads import Callee
+from waveport.cpp.scopes import Scope
+from waveport.cpp.syntax import Fragment, Site
+from waveport.cpp.text import Span
+from waveport.cpp.types import Type
+
+_OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+
+@dataclass(eq=False, slots=True)
+class Frame:
+    """One activation of a function, or of an expression that stands outside any."""
+
+    fragment: Fragment
+    scope: Scope
+    place: Span
+    function: Function | None = None
+    calls: tuple[Span, ...] = ()  # that led here, innermost first
+    body: ir.Body | None = None
+    result: tuple[str, str] = ("", "auto")  # the name and the type of what it returns
+    omissions: list[tuple[str, Span, Span | None]] = field(default_factory=list)  # still ahead
+    types: dict[str, Type] = field(default_factory=dict)  # by spelling
+
+    def site(self, node: Node) -> Site:
+        return self.fragment.site(node, self.calls)
+
+
+class Operand(NamedTuple):
+    value: Value
+    frame: Frame
+    expression: ir.Expression
+
+    @property
+    def site(self) -> Site:
+        return self.frame.site(self.expression.node)
+
+
+Guards = tuple["Test", ...]
+Purpose = Literal["variable", "parameter", "field", "result", "cast"]
+
+
+class Moment(NamedTuple):
+    frame: Frame
+    node: Node
+    guards: Guards  # the tests that hold
+    time: int  # the number of events before it
+
+
+@dataclass(eq=False, slots=True)
+class Event:
+    at: Moment
+
+    @property
+    def site(self) -> Site:
+        return self.at.frame.site(self.at.node)
+
+    @property
+    def guards(self) -> Guards:
+        return self.at.guards
+
+    @property
+    def time(self) -> int:
+        return self.at.time
+
+
+@dataclass(eq=False, slots=True)
+class Test(Event):
+    """A comparison. A `?` before its symbol marks one side of an `||`, which need not hold."""
+
+    symbol: str
+    left: Value
+    right: Value  # the constant, if only one side is
+    subject: ir.Expression  # the left side
+
+    @property
+    def name(self) -> str:
+        return ir.name_of(self.subject)
+
+    def negated(self) -> "Test":
+        return replace(self, symbol=_OPPOSITE[self.symbol])
+
+
+@dataclass(eq=False, slots=True)
+class Assertion(Event):
+    test: Test
+    on_every_path: bool
+    is_static: bool
+
+
+@dataclass(eq=False, slots=True)
+class Operation(Event):
+    """Arithmetic on a value that has a lane role. Where order is free, that value is `left`."""
+
+    symbol: str
+    left: Operand
+    right: Operand
+    result: Value
+
+
+@dataclass(eq=False, slots=True)
+class Grouping(Event):
+    """A lane or a warp's index is formed."""
+
+    split: Split
+
+
+@dataclass(eq=False, slots=True)
+class Conversion(Event):
+    """A value is assigned, passed, returned or cast."""
+
+    purpose: Purpose
+    name: str  # of the variable, function or type
+    value: Value
+    type: Type
+    local: ir.Local | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Call(Event):
+    """A call that is not entered: an intrinsic, the runtime, a library or a helper."""
+
+    name: str
+    arguments: tuple[Operand, ...]
+    callee: ir.Expression
+    owner: Value | None = None  # of a method
+
+    @property
+    def name_site(self) -> Site:
+        return self.at.frame.site(self.callee.node)
+
+    @property
+    def mask(self) -> Operand | None:
+        takes_mask = self.name.endswith("_sync") or self.name == "__syncwarp"
+        return self.arguments[0] if takes_mask and self.arguments else None
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return self.arguments[1:] if self.mask else self.arguments
+
+
+@dataclass(eq=False, slots=True)
+class Instantiation(Event):
+    name: str
+    arguments: tuple[Value, ...]
+
+
+@dataclass(eq=False, slots=True)
+class ConstantUse(Event):
+    """A place where the compiler needs a constant expression."""
+
+    context: str
+    value: Value
+
+
+@dataclass(eq=False, slots=True)
+class Allocation(Event):
+    """A `__shared__` variable."""
+
+    memory: Memory
+    bytes: int | None
+
+
+@dataclass(eq=False, slots=True)
+class Access(Event):
+    """A load from, or a store to, memory that other threads may see."""
+
+    kind: Literal["read", "write", "atomic", "address"]
+    name: str
+    base: Value
+    indexes: tuple[Value, ...]  # as written after `base`
+    address: Value  # a pointer: its memory, offset, taint and the type that is accessed
+    value: Value | None  # that is written
+    atomic: str = ""  # the function
+
+    @property
+    def memory(self) -> Memory:
+        return self.base.memory or Memory(self.name, "unknown")
+
+    @property
+    def writes(self) -> bool:
+        return self.value is not None
+
+
+class Stride(NamedTuple):
+    """`for (i = start; …; i += step)`"""
+
+    symbol: str
+    start: Value
+    step: Value
+    site: Site
+    limit: Test | None
+
+
+@dataclass(eq=False, slots=True)
+class Loop(Event):
+    """Its site is its condition. Its own events are those up to `end`."""
+
+    loop: ir.Loop
+    condition: Value
+    strides: list[Stride]
+    end: int
+
+
+@dataclass(eq=False, slots=True)
+class Omission(Event):
+    """NVIDIA's build calls the intrinsic `name` here, and AMD's nothing."""
+
+    name: str
+    span: Span
+    definition: Span | None  # of the macro or function that is empty on AMD
+
+
+@dataclass(eq=False, slots=True)
+class Launch(Event):
+    kernel: str
+    callees: list[Callee]  # one, where the kernel is known
+    grid: Operand
+    block: Operand
+    shared_bytes: Operand | None
+    template_arguments: tuple[Value, ...]
+    arguments: tuple[Operand, ...]
+
+    @property
+    def block_shape(self) -> tuple[Value, ...]:
+        return self.block.value.parts
+
+    @property
+    def threads(self) -> int | None:
+        sizes = [part.number for part in self.block_shape]
+        return None if None in sizes else prod(size or 0 for size in sizes)

@@ -1,0 +1,241 @@
+"""One pass over a translation unit: the IR of its functions and the values of its names."""
+
+import re
+from collections.abc import Iterable
+from functools import cache, reduce
+
+from waveport.analysis import calls, ir
+from waveport.analysis.events import Frame
+from waveport.analysis.interpreter import Interpreter
+from waveport.analysis.lanes import wrapped
+from waveport.analysis.lowering import lower
+from waveport.analysis.values import (
+    LOGICAL_WARP,
+    UNKNOWN,
+    UNSET,
+    WIDE_WAVE,
+    HardwareWidth,
+    HostWidth,
+    RunTimeWidth,
+    Value,
+    VendorWidth,
+    constant,
+    join,
+)
+from waveport.cpp import integers
+from waveport.cpp.functions import Function
+from waveport.cpp.limits import Deadline
+from waveport.cpp.macros import Macro
+from waveport.cpp.overloads import Callee
+from waveport.cpp.scopes import Class, Scope, Variable
+from waveport.cpp.symbols import Symbols
+from waveport.cpp.syntax import Fragment
+from waveport.cpp.text import Span, words_of
+from waveport.cpp.types import literal_type
+from waveport.vendors.targets import Target
+from waveport.vendors.vocabulary import names_wave_width
+
+_MATTERS_ON_HOST = re.compile(
+    r"[^=!<>]=[^=]|[<>]{2}|\+\+|--|[(,\s]&\w|\{|Malloc|major|\b32\b|\w<[^;()]{1,200}>\s*\("
+)
+_MOST_SETTERS = 4
+
+Lowered = tuple[Fragment, ir.Body]
+
+
+class Program:
+    interpreter_type = Interpreter
+
+    def __init__(
+        self, symbols: Symbols, target: Target, deadline: Deadline, device: "Program | None" = None
+    ) -> None:
+        """`device` is given for a host pass that sees other definitions than the device pass."""
+        self.symbols = symbols
+        self.target = target
+        self.deadline = deadline
+        self.device = device
+        self.root = Scope.root(symbols, self._argument)
+        self.bearings: dict[tuple[str, bool], bool] = {}
+        self._lowered: dict[object, Lowered] = {}
+        self._values: dict[object, Value] = {}
+
+    # IR
+
+    def body(self, function: Function, *, whole: bool = False) -> Lowered:
+        """Unless it is wanted `whole`, a host function's has no statement that changes nothing."""
+        skips = not whole and self.symbols.kind(function) == "host"
+        if (function, skips) not in self._lowered:
+            code, scope = function.view.code, self.root.of(function)
+            fragment = Fragment(self.symbols, code, function.body, self.deadline, expression=False)
+
+            def is_field(name: str) -> bool:
+                meaning = scope.lookup(name) if name in self.symbols.names else None
+                return isinstance(meaning, Variable) and not meaning.declaration.is_static
+
+            self._lowered[function, skips] = (
+                fragment,
+                lower(
+                    fragment,
+                    [(each.name, each.type) for each in function.parameters],
+                    cache(is_field) if scope.enclosing_class else None,
+                    self._is_idle if skips else None,
+                ),
+            )
+        return self._lowered[function, skips]
+
+    def _is_idle(self, text: str) -> bool:
+        return not _MATTERS_ON_HOST.search(text) and not self.symbols.topics(words_of(text))
+
+    def piece(
+        self, code: str, span: Span, parameters: Iterable[str] = (), *, expression: bool = True
+    ) -> Lowered:
+        """An expression or a statement that stands outside any function's body."""
+        if (span, expression) not in self._lowered:
+            fragment = Fragment(self.symbols, code, span, self.deadline, expression=expression)
+            listed = [(name, "auto") for name in parameters]
+            self._lowered[span, expression] = fragment, lower(fragment, listed)
+        return self._lowered[span, expression]
+
+    # Values
+
+    def scope_at(self, span: Span) -> Scope:
+        view = next((each for each in self.symbols.views if each.file is span.file), None)
+        if view is None:
+            return self.root
+        around = view.function_at(span.start) or next(
+            (each for each in view.statements if each.span.holds(span)), None
+        )
+        return (self.root.of(around) if around else self.root).inner(at=span)
+
+    def evaluate(self, code: str, span: Span, scope: Scope, on_device: bool | None = None) -> Value:
+        literal = _literal(code[span.start : span.end])
+        return literal or self._run(self.piece(code, span), scope, on_device)
+
+    def _run(self, lowered: Lowered, scope: Scope, on_device: bool | None = None) -> Value:
+        fragment, body = lowered
+        if fragment.root.has_error or len(body.statements) != 1:
+            return UNKNOWN
+        return self.interpreter_type(self, Frame(fragment, scope, scope.at), on_device).value(
+            body.statements[0]
+        )
+
+    def _argument(self, text: str, scope: Scope) -> Value:
+        """A template's argument or an array's extent, as the front end asks for it."""
+        if value := _literal(text):
+            return value
+        if (text, scope.at) not in self._lowered:
+            fragment = Fragment.of_text(self.symbols, text, scope.at, self.deadline)
+            self._lowered[text, scope.at] = fragment, lower(fragment)
+        return self._run(self._lowered[text, scope.at], scope)._replace(if_true=(), if_false=())
+
+    def of_macro(self, macro: Macro, scope: Scope, on_device: bool) -> Value:
+        key = macro, on_device, scope if macro.words - self.symbols.macros.keys() else None
+        if key not in self._values:
+            self._values[key] = UNKNOWN  # ends recursion
+            # A header that itself stands under an unknown condition still has only one meaning.
+            if self.symbols.is_certain(macro.name_span) and macro.text.strip():
+                value = self.evaluate(macro.body.file.masked, macro.body, scope, on_device)
+                self._values[key] = self.named(macro.name, value, macro.name_span)
+        return self._values[key]
+
+    def of_variable(self, variable: Variable) -> Value:
+        declaration, scope = variable
+        key = declaration, scope.parent, *scope.bound.values()
+        if key not in self._values:
+            self._values[key] = UNKNOWN  # ends recursion
+            self._values[key] = self._of_variable(variable)
+        return self._values[key]
+
+    def _of_variable(self, variable: Variable) -> Value:
+        declaration, scope = variable
+        if not declaration.is_constant:
+            return Value(type=variable.type)
+        if declaration.value:
+            value = self.evaluate(declaration.view.code, declaration.value, scope)
+        elif previous := declaration.previous:
+            before = self.of_variable(Variable(previous, scope)).number
+            value = UNKNOWN if before is None else constant(before + 1)
+        else:
+            value = constant(0)
+        if not declaration.enumeration and "auto" not in declaration.specifier_words:
+            of_type = variable.type
+            value = value._replace(type=of_type, number=wrapped(value.number, of_type))
+        # The declaration itself is where a run-time width is reported, not each use of it.
+        return self.named(declaration.name, value.without(RunTimeWidth), declaration.name_span)
+
+    def of_field(self, inside: Class, member: Variable) -> Value:
+        """A data member that its class always sets the same way, to a lane, a mask or the like."""
+        declaration = member.declaration
+        if (inside, declaration) not in self._values:
+            self._values[inside, declaration] = UNKNOWN  # ends recursion
+            name, code = declaration.name, declaration.view.code
+            sets = re.compile(
+                rf"\b{name}\s*(?:[-+*/%&|^<>]*=(?!=)|\+\+|--|[({{])|[+-]{{2}}{name}\b"
+            )
+            methods = dict.fromkeys([*inside.definition.methods, *inside.constructors.functions])
+            setters = [f for f in methods if name in f.words and sets.search(f.text(f.span))]
+            words = words_of(declaration.value.code if declaration.value else "")
+            is_of_lanes = self.symbols.topics(words.union(*(each.words for each in setters)))
+            if is_of_lanes and len(setters) <= _MOST_SETTERS:
+                values = [self._set_by(setter, inside, name) for setter in setters]
+                if declaration.value:
+                    values.append(self.evaluate(code, declaration.value, inside))
+                value = reduce(join, values) if values else UNKNOWN
+                if value.role or value.is_hardware_width:
+                    self._values[inside, declaration] = value
+        return self._values[inside, declaration]
+
+    def _set_by(self, method: Function, inside: Class, name: str) -> Value:
+        scope = inside.unbound(method.template_parameters, method.name_span)
+        this = Value(type=inside.own_type, fields=((name, Value(term=UNSET)),))
+        run = self.interpreter(Callee(method, scope, method.parameters))
+        return dict(calls.start(run, (), this).fields).get(name, UNKNOWN)
+
+    def interpreter(self, callee: Callee, *, whole: bool = False) -> Interpreter:
+        function = callee.function
+        frame = calls.frame_of(callee, *self.body(function, whole=whole))
+        return self.interpreter_type(self, frame, self.symbols.kind(function) != "host", whole)
+
+    # Widths
+
+    def hardware_width(self, span: Span) -> Value:
+        return constant(self.target.wavefront).tainted(HardwareWidth(span))
+
+    def named(self, name: str, value: Value, span: Span) -> Value:
+        """A 64 that is called a warp's size is the hardware's width, or is taken for it."""
+        if value.number is None:
+            return value
+        value = value._replace(origin=span)
+        if value.number != WIDE_WAVE or value.marked(VendorWidth):
+            return value
+        if self.target.wavefront == WIDE_WAVE:
+            return value.tainted(HardwareWidth(span)) if names_wave_width(name) else value
+        is_width = names_wave_width(name) or self._is_32_for_nvidia(name, span)
+        assumed = is_width and not value.follows_hardware
+        return value.tainted(VendorWidth(name, span)) if assumed else value
+
+    def _is_32_for_nvidia(self, name: str, span: Span) -> bool:
+        if not self.symbols.chosen_per_vendor(span):
+            return False
+        choices = self.symbols.preprocessor.inclusions[span.file.path].choices_around(span.start)
+        arms = [arm for choice in choices for arm in choice.conditional.branches]
+        return any(re.search(rf"\b{name}[\s=(]+32\b", arm.body.code) for arm in arms)
+
+    def beside_device(
+        self, name: ir.Name, value: Value, at: Span, *, called: bool = False
+    ) -> Value:
+        """Marks a width that the two passes disagree on."""
+        widths, is_marked = {LOGICAL_WARP, WIDE_WAVE}, self.device and value.marked(HostWidth)
+        if not self.device or value.number is None or not (is_marked or value.number in widths):
+            return value
+        there = self.device._argument(name.spelling + "()" * called, self.device.scope_at(at))
+        if there.number == value.number:  # as in `1024 / WIDTH * WIDTH`
+            return value.without(HostWidth)
+        if is_marked or {value.number, there.number} != widths:
+            return value
+        return value.tainted(HostWidth(name.name, there.origin or at, value.number))
+
+
+def _literal(text: str) -> Value | None:
+    number = integers.literal(text := text.strip())
+    return constant(number[0], literal_type(text)) if number else None

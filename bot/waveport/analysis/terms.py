@@ -1,0 +1,82 @@
+"""An integer as a formula over thread indexes, parameters and loop counters."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from waveport.cpp import integers
+
+_LARGEST = 200  # nodes; `x += x` doubles a formula
+
+
+class Symbol(NamedTuple):
+    """`threadIdx.x`, a parameter such as `params.n`, or a variable whose value is not known."""
+
+    name: str
+    identity: object = None  # tells namesakes apart; a `Counter` for what a loop changes
+
+
+class Formula(NamedTuple):
+    symbol: str  # an operator, a function's name, `[]` for a load or `?:` for a join
+    operands: tuple["Term", ...]
+    size: int
+
+
+Term = int | Symbol | Formula
+
+
+@dataclass(eq=False)
+class Counter:
+    """A variable that a loop changes. Each part is None where it is not known."""
+
+    loop: object
+    start: Term | None = None
+    step: tuple[str, Term] | None = None
+    limit: tuple[str, Term] | None = None  # what the loop's condition holds it to
+
+
+THREAD_X = Symbol("threadIdx.x")
+
+
+def fresh(name: str = "?") -> Symbol:
+    return Symbol(name, object())
+
+
+def formula(symbol: str, *operands: Term | None) -> Term:
+    known = tuple([fresh() if each is None else each for each in operands])
+    size = 1 + sum([each.size if isinstance(each, Formula) else 1 for each in known])
+    return Formula(symbol, known, size) if size <= _LARGEST else fresh()
+
+
+def symbols_in(term: Term | None) -> Iterator[Symbol]:
+    if isinstance(term, Symbol):
+        yield term
+    elif isinstance(term, Formula):
+        for operand in term.operands:
+            yield from symbols_in(operand)
+
+
+def evaluate(term: Term | None, given: Mapping[Symbol, int]) -> int | None:
+    if isinstance(term, Symbol):
+        return given.get(term)
+    if isinstance(term, Formula):
+        numbers = [evaluate(operand, given) for operand in term.operands]
+        return integers.compute(term.symbol, *numbers) if len(numbers) == 2 else None
+    return term
+
+
+def affine(term: Term, factor: int = 1) -> dict[Term, int]:
+    """`term` as a sum: the factor of each part that is no sum itself. Under 1 is the constant."""
+    if isinstance(term, int):
+        return {1: term * factor} if term * factor else {}
+    if isinstance(term, Formula) and term.symbol in ("+", "-", "*") and len(term.operands) == 2:
+        left, right = term.operands
+        if term.symbol != "*":
+            total = affine(left, factor)
+            for part, times in affine(right, factor if term.symbol == "+" else -factor).items():
+                total[part] = total.get(part, 0) + times
+            return {part: times for part, times in total.items() if times}
+        for number, other in ((left, right), (right, left)):
+            if isinstance(number, int):
+                return affine(other, factor * number)
+    return {term: factor}

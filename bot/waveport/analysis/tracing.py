@@ -1,0 +1,154 @@
+"""Decides which functions of a file are worth interpreting, and with which launches."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from waveport.analysis import calls, control, lanes
+from waveport.analysis.events import Frame, Instantiation, Launch
+from waveport.analysis.interpreter import Interpreter
+from waveport.analysis.omissions import omissions_in
+from waveport.analysis.program import Lowered, Program
+from waveport.analysis.terms import THREAD_X, Symbol
+from waveport.analysis.trace import Trace
+from waveport.analysis.values import (
+    LOGICAL_WARP,
+    UNSIGNED,
+    WIDE_WAVE,
+    Mark,
+    Role,
+    Split,
+    Taint,
+    Value,
+)
+from waveport.cpp.functions import Function
+from waveport.cpp.overloads import Callee, instantiations
+from waveport.cpp.scopes import Scope
+from waveport.cpp.text import Span
+from waveport.cpp.types import Type
+from waveport.vendors.vocabulary import CAPABILITY_WORDS, Topic, names_wave_width
+
+_SHARED_TABLE = re.compile(r"__shared__[^;=(\[]{0,300}+\[[^\]]{0,200}(?:\]\s*\[|\d{3}|\*)")
+_SHARED_ARRAY = re.compile(r"__shared__[^;=(\[]{0,300}+\[\s*[^\s\]]")
+_POLLS = re.compile(r"while\s*\([\s!(]{0,20}atomic")
+_WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
+_MOST_INSTANCES = 4
+
+
+def trace_function(
+    program: Program,
+    function: Function,
+    launches: tuple[Launch, ...] = (),
+    scope: Scope | None = None,
+    *,
+    whole: bool = False,
+) -> Trace:
+    """Without `scope`, its template's arguments are unknown. With `whole`, no helper is skipped."""
+    callee = Callee(function, scope or program.root.of(function), function.parameters)
+    run = program.interpreter(callee, whole=whole)
+    _assume_block_shape(run, launches)
+    calls.start(run)
+    return Trace(function, run.events, run.dead, run.expanded_macros, launches)
+
+
+def trace_piece(program: Program, lowered: Lowered, span: Span, scope: Scope) -> Trace:
+    """Of a file-level declaration, or a macro's body."""
+    run = Interpreter(program, Frame(lowered[0], scope.inner(at=span), span))
+    control.block(run, lowered[1].statements)
+    return Trace(None, run.events, run.dead, run.expanded_macros)
+
+
+def instances(
+    program: Program, kernel: Function, launches: tuple[Launch, ...], tables: Collection[str]
+) -> Iterator[Trace]:
+    """A trace for each set of widths and traits classes that a kernel is launched with."""
+    forms: dict[tuple[object, ...], tuple[Scope, list[Value | None], list[Launch]]] = {}
+    uses = [(each.callees[0], each) for each in launches if len(each.callees) == 1]
+    explicit = instantiations(program.root, kernel) if kernel.template else []
+    for callee, launch in [*uses, *((each, None) for each in explicit)]:
+        if launch and lanes.only_low_lanes(launch.guards):
+            continue  # for GPUs of 32 lanes
+        by_table = kernel.name in tables or bool(tables and launch and launch.site.calls)
+        scope, form = program.root.of(kernel), list[object]()
+        for name, argument in callee.scope.bound.items():
+            if isinstance(argument, Type):
+                scope.bind(name, argument)
+                form += [(name, argument.definition)] if argument.definition else []
+            elif isinstance(argument, Value) and (not by_table or _is_width(name, argument)):
+                scope.bind(name, argument)
+                form += [(name, argument.number)] if lanes.may_be_width(argument) else []
+        passed = zip(kernel.parameters, launch.arguments if launch else (), strict=False)
+        given = [each.value if _is_width(p.name, each.value) else None for p, each in passed]
+        if form := form + [value.number for value in given if value]:
+            forms.setdefault(tuple(form), (scope, given, []))[2].extend([launch] if launch else [])
+    for scope, given, own in list(forms.values())[:_MOST_INSTANCES]:
+        run = program.interpreter(Callee(kernel, scope, kernel.parameters))
+        run.frame.calls, run.calls = tuple(each.site.span for each in own[:1]), 1
+        _assume_block_shape(run, tuple(own))
+        calls.start(run, given)
+        yield Trace(kernel, run.events, [], set(), tuple(own), is_instance=True)
+
+
+def dispatch_tables(traces: list[Trace]) -> set[str]:
+    """The templates that are given a whole range of sizes, among which a 32 is no warp."""
+    sizes = defaultdict(set)
+    for each in (event for trace in traces for event in trace.all(Instantiation)):
+        for position, value in enumerate(each.arguments):
+            sizes[each.name, position].add(value.number)
+    widths = {LOGICAL_WARP, WIDE_WAVE}
+    return {name for (name, _), own in sizes.items() if own & widths and len(own - widths) > 1}
+
+
+def _is_width(parameter: str, value: Value) -> bool:
+    return lanes.may_be_width(value) and (value.follows_hardware or names_wave_width(parameter))
+
+
+def _assume_block_shape(run: Interpreter, launches: tuple[Launch, ...]) -> None:
+    """Where every launch makes rows of one warp, `threadIdx.x` is the lane and `y` the warp."""
+    rows = [launch.block_shape[0] for launch in launches]
+    widths = {row.number for row in rows}
+    if len(widths) != 1 or not (rows[0].is_hardware_width or widths == {LOGICAL_WARP}):
+        return
+    assert rows[0].number
+    shape = rows[0].number, rows[0].follows_hardware, launches[0].block.site, rows[0].origin
+    lane, warp = Split(Role.LANE, *shape), Split(Role.WARP, *shape)
+    taint: frozenset[Mark] = frozenset({lane, Taint.PER_THREAD})
+    run.built_ins["threadIdx.x"] = Value(None, UNSIGNED, taint, THREAD_X, Role.LANE, lane, 0)
+    if any(part.number != 1 for launch in launches for part in launch.block_shape[1:]):
+        row = Symbol("threadIdx.y")
+        run.built_ins[row.name] = Value(None, UNSIGNED, frozenset({warp}), row, Role.WARP, warp)
+
+
+def is_worth_reading_on_host(host: Program, function: Function) -> bool:
+    symbols, words = host.symbols, function.words
+    topics = symbols.topics(words, function.text(function.body))
+    if host.device:  # a width may be 64 in that pass alone
+        topics |= host.device.symbols.topics(words)
+    if topics & (_WAVE | _LAUNCH) or not words.isdisjoint(CAPABILITY_WORDS):
+        return True
+    if not words.isdisjoint(symbols.capability_queries):
+        return True
+    called = (f for word in words & symbols.names for f in symbols.functions(word))
+    spells_width = "32" in words or "64" in words
+    return spells_width and any(calls.is_generic_launcher(symbols, each) for each in called)
+
+
+def is_worth_reading_on_device(device: Program, function: Function, *, is_hip: bool) -> bool:
+    symbols, body = device.symbols, function.text(function.body)
+    topics = symbols.topics(function.words, body)
+    if topics & (_WAVE | _LAUNCH) or (topics & _WAIT and _may_wait(device, function)):
+        return True
+    if ("while" in function.words and _POLLS.search(body)) or omissions_in(symbols, function):
+        return True
+    pattern = _SHARED_ARRAY if is_hip else _SHARED_TABLE
+    return "__shared__" in function.words and bool(pattern.search(body))
+
+
+def _may_wait(device: Program, function: Function) -> bool:
+    if device.symbols.kind(function) != "kernel" and "atomicExch" not in function.words:
+        return False  # who reaches a lock is decided by the code that also releases it
+    helpers = [f for word in function.words for f in device.symbols.functions(word)]
+    return any(
+        "while" in f.words or re.search(r"for\s*\(\s*;\s*;", f.text(f.body))
+        for f in (function, *helpers)
+    )

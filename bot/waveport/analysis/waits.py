@@ -1,0 +1,51 @@
+"""Loops with no retry limit that wait for memory to change."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from waveport.analysis.events import Access, Call, Guards, Loop
+from waveport.analysis.terms import Counter, symbols_in
+from waveport.analysis.trace import Trace
+from waveport.analysis.values import Taint
+
+
+class Spin(NamedTuple):
+    loop: Loop
+    acquires: str | None  # the atomic with which it takes a lock
+    flags: frozenset[str]  # the memory that it reads
+    guards: Guards
+
+
+def spins(trace: Trace) -> Iterator[Spin]:
+    for loop in trace.all(Loop):
+        tested = (
+            value.term for test in loop.condition.if_true for value in (test.left, test.right)
+        )
+        counts = any(_steps_in(loop, each.identity) for t in tested for each in symbols_in(t))
+        if loop.loop.update or counts:
+            continue
+        calls = trace.between(Call, loop.time, loop.end)
+        if lock := next((call for call in calls if _acquires(call, loop)), None):
+            yield Spin(loop, lock.name, frozenset(), lock.guards)
+        elif Taint.VOLATILE_READ in loop.condition.taint:
+            reads = trace.between(Access, loop.time, loop.end)
+            if not trace.has_barrier_between(loop.time, loop.end):
+                yield Spin(loop, None, frozenset(each.name for each in reads), loop.guards)
+
+
+def _steps_in(loop: Loop, counter: object) -> bool:
+    if not isinstance(counter, Counter) or counter.loop is not loop.loop:
+        return False
+    return counter.step is not None and isinstance(counter.step[1], int)
+
+
+def _acquires(call: Call, loop: Loop) -> bool:
+    """A lock swaps a fixed "free" for "taken" at one address; a lock-free retry varies either."""
+    if call.name not in ("atomicCAS", "atomicExch") or len(call.arguments) < 2:
+        return False
+    address, *operands = (each.value for each in call.arguments)
+    changing = (each.identity for each in symbols_in(address.term))
+    if any(isinstance(each, Counter) and each.loop is loop.loop for each in changing):
+        return False
+    first, last = operands[0].number, operands[-1].number
+    return bool(first) if call.name == "atomicExch" else first is not None and first != last
