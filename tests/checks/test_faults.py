@@ -16,8 +16,9 @@ FAULTS = Path(__file__).with_name("faults")
 
 
 @cache
-def entries(name):
+def entries(name, **keys):
     config = parse_config((FAULTS / name / "waveport.toml").read_bytes())
+    config = config.model_copy(update={"check": [each | keys for each in config.check]})
     result = run_project(FAULTS / name, config, backend="emulator", options=Options(build=False))
     return {entry.name: entry for entry in result.checks}
 

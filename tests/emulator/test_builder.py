@@ -125,26 +125,27 @@ def test_hip_that_refuses_nvidia_is_not_emulated_at_wave_32(tmp_path):
 @pytest.mark.parametrize(
     ("first_line", "wave", "hip", "printed"),
     [
-        ("#ifdef USE_ROCM\n#endif", 64, False, "65"),
-        ("", 32, True, "65"),
+        ("#ifdef USE_ROCM\n#endif", 64, False, "33"),
+        ("#ifndef USE_ROCM\n#define SYNC __syncwarp()\n#endif", 64, False, "race"),
+        ("", 32, True, "33"),
         ("", 32, False, "race"),
     ],
 )
-def test_code_for_amd_may_share_memory_in_lockstep(tmp_path, first_line, wave, hip, printed):
+def test_code_for_amd_with_no_warp_barrier_may_count_on_lockstep(
+    tmp_path, first_line, wave, hip, printed
+):
     source = f"""{first_line}
         __global__ void k() {{
           __shared__ int slots[32], last;
           const int t = threadIdx.x;
           slots[t] = 1;
-          slots[t] += slots[t ^ 1];
           int sum = 0;
           for (int pass = 0; pass < 2; ++pass) {{
             for (int i = 0; i < 16; ++i) sum += slots[i];
             if (t == 31) last = pass;
             sum += last;
           }}
-          slots[t] = 0;
-          if (!t) printf(sum == 65 ? "65" : "race");
+          if (!t) printf(sum == 33 ? "33" : "race");
         }}
         int main() {{ k<<<1, 32>>>(); }}
     """

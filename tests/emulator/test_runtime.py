@@ -35,9 +35,8 @@ def test_what_a_kernel_does_not_reach_does_not_stop_it(stops, wave):
 
 
 @pytest.mark.parametrize("wave", [32, 64])
-@pytest.mark.parametrize("case", ["mask_names_absent_lanes", "mask_spans_branches"])
-def test_a_mask_means_what_it_means_to_each_vendor(stops, case, wave):
-    assert run(stops[wave], case) == clean()
+def test_a_mask_of_32_bits_means_what_it_means_to_each_vendor(stops, wave):
+    assert run(stops[wave], "mask_spans_branches") == clean()
 
 
 @pytest.mark.parametrize("wave", [32, 64])
@@ -52,7 +51,7 @@ def test_a_mask_means_what_it_means_to_each_vendor(stops, case, wave):
         ("waits_for_a_later_block", "one block at a time"),
         ("swaps_until_a_later_block_comes", "one block at a time"),
         ("the_last_block_ends_the_wait", "one block at a time"),
-        ("library", "hipblas"),
+        ("library", "hipsparse"),
     ],
 )
 def test_what_is_not_modelled_is_named_when_reached(stops, case, reason, wave):
@@ -86,9 +85,10 @@ def test_faults_at_both_widths(stops, case, reason, wave):
     ("case", "reason", "refused"),
     [
         ("spin_lock", "waits for a lane of its own wave", False),
-        ("waits_within_a_wave", "waits for a lane of its own wave", False),
+        ("waits_within_a_wave", "depends on the order", False),
         ("mask_of_half_a_wave", "mask 0x00000000ffffffff", False),
-        ("shared_overrun", "wrote outside part, which has 128 bytes", False),
+        ("mask_names_absent_lanes", "active lanes are 0x00000000ffffffff", False),
+        ("shared_overrun", "wrote past the end of part, which has 128 bytes", False),
         ("large_block", "4096 threads exceeds the limit of 1024", True),
         ("large_dynamic_memory", "65537 bytes of shared memory", True),
         ("large_memory_in_all", "80000 bytes of shared memory", True),

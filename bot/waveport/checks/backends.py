@@ -85,7 +85,7 @@ class Emulated:
             hip=source.suffix == ".hip",
         )
         if isinstance(built, emulator.NotEmulated):
-            raise StoppedError(Status.SKIPPED, _sentence(built.reason))
+            raise StoppedError(Status.SKIPPED, sentence(built.reason))
         if isinstance(built, emulator.BuildFailed):
             raise _not_built("in the emulator", built.output, sources.checkout.root.absolute())
         return built.depends_on
@@ -93,10 +93,13 @@ class Emulated:
     def inspect(self, finished: Finished) -> Finished:
         stop = emulator.why_stopped(finished.returncode, finished.output)
         if isinstance(stop, emulator.NotEmulated):
-            raise StoppedError(Status.SKIPPED, _sentence(stop.reason))
+            raise StoppedError(Status.SKIPPED, sentence(stop.reason))
+        if isinstance(stop, emulator.BuildFailed):
+            reason = f"It does not build in the emulator: {stop.output}"
+            raise StoppedError(Status.ERROR, sentence(reason))
         if stop:
             printed = re.sub(r"(?m)^waveport(?:-emulator)?: .*\n?", "", finished.output)
-            reason = _sentence(stop.reason)
+            reason = sentence(stop.reason)
             raise StoppedError(Status.FAILED, reason, printed, misbehaved=not stop.refused)
         return replace(finished, output=re.sub(r"\nwaveport-emulator: .*\n", "", finished.output))
 
@@ -105,6 +108,7 @@ class Emulated:
 class Compiled:
     backend: Literal["hip", "cuda"]
     architecture: str
+    links: bool = True  # else it only shows whether the compiler accepts the code
     wave: None = None
 
     @property
@@ -139,7 +143,7 @@ class Compiled:
         command += ["-O3", *(f"-I{folder}" for folder in sources.folders), "-MD", "-MF", str(rule)]
         after = "-idirafter" if self.target else "-Xcompiler=-idirafter"
         command += [f"{after}{folder}" for folder in sources.guessed_folders]
-        command += [*flags, *compiler.link_flags(), "-o", str(output)]
+        command += [*flags, *(compiler.link_flags() if self.links else ["-c"]), "-o", str(output)]
         finished = self._call(command, root)
         if abnormal_end := ending(finished, BUILD_SECONDS, BUILD_BYTES):
             raise StoppedError(Status.ERROR, f"The compiler {abnormal_end}.", finished.output)
@@ -177,9 +181,14 @@ def _not_built(where: str, output: str, root: Path) -> StoppedError:
     else:
         cause = f": {first[1].strip()[:200]}" if first else ""
     shown = output[first.start() if first else 0 :][:OUTPUT_CHARACTERS]
-    return StoppedError(Status.ERROR, _sentence(f"It does not build {where}{cause}"), shown)
+    return StoppedError(
+        Status.ERROR,
+        sentence(f"It does not build {where}{cause}"),
+        shown,
+        lacks_header=bool(missing),
+    )
 
 
-def _sentence(said: str) -> str:
+def sentence(said: str) -> str:
     said = said.capitalize()[0] + said[1:] if re.match(r"[a-z]+ ", said) else said
     return said if said.endswith((".", "?")) else f"{said}."

@@ -1,20 +1,52 @@
 """Whether an output is what was expected."""
 
+import math
+from collections.abc import Iterable
+
 import numpy as np
 
-from waveport.checks.arrays import CHUNK, Array
+from waveport.checks.arrays import CHUNK, Array, Buffer
 from waveport.checks.dtypes import DTYPES
+from waveport.checks.knobs import Setting
 from waveport.checks.table import Check, CheckArgument
 from waveport.results import MAX_EXAMPLES, Mismatch, WrongElement
 
 UNWRITTEN = "poison (never written)"
+_USUAL_ATOL = 1e-3  # for values of about 1
+_ROUNDING = 1e-6  # of a float32 operation, with room to spare
 
 
-def compare(check: Check, name: str, got: Array, expected: Array) -> Mismatch | None:
+def rounding_noise(output: Buffer, buffers: Iterable[Buffer], values: Setting) -> float:
+    """How far from 0 rounding may leave an element in which the inputs cancel."""
+    noise = 0.0
+    for buffer in buffers:
+        if buffer.argument.fill not in (None, "zeros") and not DTYPES[buffer.argument.dtype].limits:
+            terms = max(1.0, math.prod(buffer.shape) / max(1, math.prod(output.shape)))
+            size = max(map(abs, buffer.argument.range_for(values)))
+            noise = max(noise, _ROUNDING * terms * size)
+    return noise
+
+
+def _default_atol(expected: Array, dtype: np.dtype[np.generic], noise: float) -> float:
+    """It shrinks where most values are small, and grows only where nearly all are large."""
+    sample = np.abs(expected.flat[:: expected.size // CHUNK + 1].astype(np.float64))
+    sample = sample[np.isfinite(sample)]
+    if not sample.any():
+        return _USUAL_ATOL
+    scale = max(min(np.quantile(sample[sample > 0], 0.9), 1), np.quantile(sample, 0.1))
+    finest = np.ones(1, f"u{dtype.itemsize}").view(dtype)[0]
+    return max(_USUAL_ATOL * float(scale), min(_USUAL_ATOL, max(noise, float(finest))))
+
+
+def compare(
+    check: Check, name: str, got: Array, expected: Array, noise: float = 0
+) -> Mismatch | None:
     """The two have one shape."""
     argument = check.args[name]
     exact = DTYPES[argument.dtype].limits is not None
     atol = (0 if exact else check.atol) if argument.atol is None else argument.atol
+    if atol is None:
+        atol = _default_atol(expected, got.dtype, noise)
     rtol = (0 if exact else check.rtol) if argument.rtol is None else argument.rtol
     shape = got.shape
     if argument.compare == "sorted" and shape:

@@ -2,24 +2,25 @@
 
 import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from waveport.checks.arrays import Array, Buffer
-from waveport.checks.backends import Builder, Emulated
-from waveport.checks.compare import compare
-from waveport.checks.harness import Harness
+from waveport.checks.backends import Builder, Emulated, sentence
+from waveport.checks.compare import compare, rounding_noise
+from waveport.checks.harness import Harness, Problem
 from waveport.checks.knobs import Setting
 from waveport.checks.stopped import StoppedError
 from waveport.checks.table import Case, case_name
-from waveport.emulator import NVIDIA
+from waveport.emulator import NVIDIA, Event, EventKind
 from waveport.results import CaseResult, Mismatch, Status
 from waveport.vendors.targets import MI300X
 
+_MOST_CLUES = 2
 _WORST_FIRST = (Status.FAILED, Status.ERROR, Status.SKIPPED, Status.PASSED)
 
 
@@ -30,6 +31,7 @@ class Judged:
     misbehaved: bool = False  # as in `StoppedError`
     timed_out: bool = False
     untouched: tuple[str, ...] = ()  # the outputs that still hold their fill
+    events: Sequence[Event] = ()  # what the emulator logged
 
     @property
     def passed(self) -> bool:
@@ -108,16 +110,47 @@ def _result(
 def _judge(
     harness: Harness, builder: Builder, case: Case, setting: Setting, answer: _Answer | None
 ) -> Judged:
+    """A pass with a race must also hold with the racing threads in the other order."""
+    judged = _judge_once(harness, builder, case, setting, answer)
+    clues = [event for event in judged.events if event.kind.explains]
+    if judged.result.mismatches:
+        return _with_cause(harness, judged, judged.result.reason, clues)
+    if judged.passed and (races := [event for event in clues if event.order]):
+        order = " and ".join(sorted({race.order for race in races}))
+        other = _judge_once(harness, builder, case, setting, answer, order)
+        if other.misbehaved:
+            reason = f"Its result depends on the order of its {order}. In reverse order:"
+            other = replace(other, events=judged.events)
+            return _with_cause(harness, other, f"{reason} {other.result.reason}", races)
+    return judged
+
+
+def _with_cause(harness: Harness, judged: Judged, reason: str, clues: Sequence[Event]) -> Judged:
+    races_first = sorted(clues, key=lambda clue: (not clue.order, clue.kind is not EventKind.RACE))
+    said = dict.fromkeys(sentence(harness.relative(clue.sentence)) for clue in races_first)
+    reason = " ".join([reason, *list(said)[:_MOST_CLUES]])
+    return replace(judged, result=judged.result.model_copy(update={"reason": reason}))
+
+
+def _judge_once(
+    harness: Harness,
+    builder: Builder,
+    case: Case,
+    setting: Setting,
+    answer: _Answer | None,
+    order: str = "",
+) -> Judged:
     verdict = partial(_result, builder, case)
-    is_reference = builder.wave and not builder.target and not harness.check.reference
+    is_reference = builder.wave and not builder.target and not harness.check.reference and not order
     try:
-        with harness.launched(builder, case, setting) as folder:
+        with harness.launched(builder, case, setting, order=order) as folder:
+            judged = partial(Judged, events=harness.events(folder))
             if answer and is_reference:
                 answer.keep(folder)
             problem = harness.problem(case, setting)
             buffers = problem.buffers
             if overruns := [said for buffer in buffers if (said := buffer.overrun(folder))]:
-                return Judged(verdict(Status.FAILED, " ".join(overruns)), misbehaved=True)
+                return judged(verdict(Status.FAILED, " ".join(overruns)), misbehaved=True)
             outputs = [buffer for buffer in buffers if buffer.argument.out]
             skipped = [
                 _dump(harness, builder, case, buffer, folder)
@@ -129,28 +162,36 @@ def _judge(
                 skipped.append("It ran, and nothing was compared.")
             elif answer and compared:
                 expected = answer.get()
-                found = [_mismatch(harness, each, folder, expected[each.name]) for each in compared]
+                found = [
+                    _mismatch(harness, problem, each, folder, expected[each.name])
+                    for each in compared
+                ]
                 if mismatches := [each for each in found if each]:
                     reason = " ".join(_summary(harness, each) for each in mismatches)
-                    return Judged(verdict(Status.FAILED, reason, mismatches), misbehaved=True)
+                    return judged(verdict(Status.FAILED, reason, mismatches), misbehaved=True)
             if skipped:
-                return Judged(verdict(Status.SKIPPED, " ".join(skipped)))
+                return judged(verdict(Status.SKIPPED, " ".join(skipped)))
             untouched = [each.name for each in compared if each.same_in(folder, problem.folder)]
-            return Judged(verdict(Status.PASSED), untouched=tuple(untouched))
+            return judged(verdict(Status.PASSED), untouched=tuple(untouched))
     except StoppedError as stopped:
         if answer and is_reference:
             answer.lose(stopped)
         result = verdict(stopped.status, stopped.reason)
-        return Judged(result, stopped.output, stopped.misbehaved, stopped.timed_out)
+        return Judged(
+            result, stopped.output, stopped.misbehaved, stopped.timed_out, events=stopped.events
+        )
 
 
-def _mismatch(harness: Harness, buffer: Buffer, folder: Path, expected: Array) -> Mismatch | None:
+def _mismatch(
+    harness: Harness, problem: Problem, buffer: Buffer, folder: Path, expected: Array
+) -> Mismatch | None:
     if not expected.shape and math.prod(buffer.shape) == 1:  # as `x.sum()` is, for shape = [1]
         expected = expected.reshape(buffer.shape)
     if expected.shape != buffer.shape:
         shapes = f"{list(buffer.shape)}, and the reference's has {list(expected.shape)}"
         raise StoppedError(Status.FAILED, f"{buffer.name} has the shape {shapes}.")
-    return compare(harness.check, buffer.name, buffer.read(folder), expected)
+    noise = rounding_noise(buffer, problem.buffers, problem.values)
+    return compare(harness.check, buffer.name, buffer.read(folder), expected, noise)
 
 
 def _summary(harness: Harness, mismatch: Mismatch) -> str:

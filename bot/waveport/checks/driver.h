@@ -61,10 +61,12 @@ inline char* allocate(size_t size) {
   if (gap != MAP_FAILED && !mprotect((char*)gap + GAP, pages, PROT_READ | PROT_WRITE)) {
     return (char*)gap + GAP + pages - used;
   }
-#endif
+  return static_cast<char*>(aligned_alloc(256, used));
+#else
   void* address = nullptr;
   require(WAVEPORT_API(Malloc)(&address, size), "Device memory cannot be allocated");
   return static_cast<char*>(address);
+#endif
 }
 
 inline FILE* open_in(const char* folder, const char* name, const char* mode) {
@@ -218,6 +220,16 @@ int main(int count, char** words) {
   if (!devices) stop(CANNOT_RUN, "The runtime finds no GPU", "it counts 0 devices");
   Buffer buffers[ARGUMENTS];
   for (int i = 0; i < ARGUMENTS; ++i) buffers[i] = load(open_in(words[2], i, "rb"));
+#ifdef WAVEPORT_EMULATOR
+  const struct { const char* name; size_t element_bytes; } described[] = {WAVEPORT_ARGUMENTS};
+  for (int i = 0; i < ARGUMENTS; ++i) {
+    waveport::adopt(buffers[i].device + GUARD, buffers[i].size - 2 * GUARD, GUARD, described[i].name,
+                    described[i].element_bytes);
+  }
+  // In a file, as a sandbox may not pass the environment on.
+  FILE* settings = open_in(words[3], "settings", "r");
+  for (char line[8192]; fgets(line, sizeof line, settings);) putenv(strndup(line, strlen(line) - 1));
+#endif
   if (!strcmp(words[1], "run")) run_once(buffers, words[3], words + 4);
 #ifndef WAVEPORT_EMULATOR
   if (!strcmp(words[1], "time")) take_samples(buffers, words[3], words + 4);

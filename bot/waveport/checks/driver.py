@@ -55,9 +55,11 @@ class Driver:
         macros = {**self.defines, **check.defines, **early}
         types = {name: self._type(argument, adapt) for name, argument in check.args.items()}
         outputs = ", ".join(str(argument.out).lower() for argument in check.args.values())
+        described = (f'{{"{k}", {DTYPES[v.dtype].size}}}' for k, v in check.args.items())
         lines = [
             "#define WAVEPORT_HIP_NAMES" * self.is_hip,
             f"#define WAVEPORT_IS_OUTPUT {outputs}",
+            f"#define WAVEPORT_ARGUMENTS {', '.join(described)}",
             f"#define WAVEPORT_STEPS {len(check.launch)}",
             f"#define WAVEPORT_GUARD_BYTES {GUARD_BYTES}",
             Path(__file__).with_suffix(".h").read_text(encoding="ascii"),

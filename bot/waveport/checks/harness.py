@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -24,6 +24,7 @@ from waveport.checks.options import Options
 from waveport.checks.sources import Checkout, Sources
 from waveport.checks.stopped import StoppedError, ending
 from waveport.checks.table import Case, Check
+from waveport.emulator import log
 from waveport.process import Finished, run_limited, scrubbed_environment
 from waveport.results import Status
 
@@ -31,7 +32,11 @@ MAX_GPU_BYTES = 64 * 2**30
 MAX_EMULATED_BYTES = 2**30
 _LEAST_REFERENCE_SECONDS = 15  # a limit that is meant for a kernel may not let Python start
 _SPARE_MEMORY = 4 * 2**30
-_MEMORY_PER_BYTE = 8  # a reference may widen its inputs and keep a few copies
+_MEMORY_PER_BYTE = 8  # for a reference's widened copies, or the emulator's search for races
+# What ROCm's runtime says before it aborts for a kernel.
+_GPU_FAULT = re.compile(
+    r"Memory access fault|HSA_STATUS_ERROR_(?:MEMORY|ILLEGAL|EXCEPTION)|Device-side"
+)
 
 
 @dataclass
@@ -40,6 +45,7 @@ class Problem:
 
     folder: Path
     buffers: list[Buffer]
+    values: Setting
     expected: dict[str, Array] | StoppedError | None = None
 
 
@@ -88,7 +94,7 @@ class Harness:
         words = self._words_in_problem
         values = {**case, **{name: value for name, value in setting.items() if name in words}}
         if (key := repr(values)) not in self._problems:
-            problem = Problem(self._new_folder(), self._buffers(values, MAX_GPU_BYTES))
+            problem = Problem(self._new_folder(), self._buffers(values, MAX_GPU_BYTES), values)
             try:
                 for buffer in problem.buffers:
                     buffer.write(problem.folder, values)
@@ -101,16 +107,30 @@ class Harness:
 
     @contextmanager
     def launched(
-        self, builder: Builder, case: Case, setting: Setting, mode: Literal["run", "time"] = "run"
+        self,
+        builder: Builder,
+        case: Case,
+        setting: Setting,
+        mode: Literal["run", "time"] = "run",
+        order: str = "",
     ) -> Iterator[Path]:
-        """Gives the folder that the program wrote, which is deleted afterwards."""
+        """Gives the folder that the program wrote, which is deleted afterwards.
+
+        `order` names which of blocks, waves and lanes the emulator runs last to first.
+        """
         if builder.wave:
             self._buffers({**case, **setting}, MAX_EMULATED_BYTES)
         program, *values = self.program(builder, case, setting)
         problem, folder = self.problem(case, setting), self._new_folder()
         try:
             command = [program, mode, str(problem.folder), str(folder), *values]
-            finished, abnormal_end = self._run(command, problem, self.check.timeout)
+            if builder.wave:
+                self._configure_emulator(folder, order)
+            simulated = self.options.simulated and not builder.wave
+            finished, abnormal_end = self._run(command, problem, self.check.timeout, simulated)
+            finished = replace(finished, output=self.relative(finished.output))
+            if simulated:
+                _require_simulator(finished, abnormal_end)
             finished = builder.inspect(finished)
             if abnormal_end:
                 reason, late = f"It {abnormal_end}.", finished.timed_out
@@ -122,8 +142,28 @@ class Harness:
                 reason = "It exited before its outputs were written."
                 raise StoppedError(Status.FAILED, reason, finished.output)
             yield folder
+        except StoppedError as stopped:
+            stopped.events = self.events(folder)
+            raise
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+    def _configure_emulator(self, folder: Path, order: str) -> None:
+        races = int(self.check.races)
+        settings = {log.LOG: folder / "log", log.LINES: 1, log.RACES: races, log.ORDER: order}
+        lines = "".join(f"{name}={value}\n" for name, value in settings.items())
+        (folder / "settings").write_bytes(os.fsencode(lines))
+
+    @staticmethod
+    def events(folder: Path) -> list[log.Event]:
+        """What the emulator logged in the folder of a launch."""
+        return log.read_log(folder / "log")
+
+    def relative(self, said: str) -> str:
+        """With paths that start at the folder of waveport.toml."""
+        for folder in (self.root.absolute(), self.root.resolve(), self.checkout.top):
+            said = said.replace(f"{folder}/", "")
+        return said
 
     def reference(self, case: Case, setting: Setting) -> dict[str, Array]:
         problem = self.problem(case, setting)
@@ -232,12 +272,14 @@ class Harness:
         return output
 
     def _run(
-        self, command: list[str], problem: Problem, timeout: float
+        self, command: list[str], problem: Problem, timeout: float, simulated: bool = False
     ) -> tuple[Finished, str | None]:
         size = sum(buffer.size for buffer in problem.buffers)
         gib = self.check.memory_gib
         memory = int(gib * 2**30) if gib else _SPARE_MEMORY + _MEMORY_PER_BYTE * size
-        command = [*self.options.prefix, *command]
+        # A sandbox holds all that runs. A simulator takes only what was built for its GPU.
+        if simulated or not self.options.simulated:
+            command = [*self.options.prefix, *command]
         try:
             finished = run_limited(
                 command,
@@ -253,6 +295,15 @@ class Harness:
 
     def _new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.work))
+
+
+def _require_simulator(finished: Finished, abnormal_end: str | None) -> None:
+    """An end that neither the driver nor the GPU's runtime explains may be the simulator's own."""
+    is_explained = finished.returncode in (0, KERNEL_FAILED, CANNOT_RUN)
+    if not is_explained and not _GPU_FAULT.search(finished.output):
+        how = abnormal_end or f"exited with status {finished.returncode}"
+        reason = f"The simulator {how}, which does not show that the kernel is wrong."
+        raise StoppedError(Status.ERROR, reason, finished.output, timed_out=finished.timed_out)
 
 
 def _require_success(finished: Finished) -> None:

@@ -1,87 +1,80 @@
-"""Ties a kernel that is wrong only at wave 64 to the scanner's findings in it."""
+"""Ties a run that is wrong only on AMD to the scanner's findings in the code that it ran."""
 
 import os
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from waveport.checks.harness import Harness
-from waveport.checks.lined import lined_outline
 from waveport.cpp.outline import Outline
-from waveport.findings import Finding, Severity, group_by_cause
-from waveport.results import MAX_FAILURES, CaseResult, Reproduced
+from waveport.emulator.log import Event, EventKind, lines_of
+from waveport.findings import Finding, Location, Severity, group_by_cause
+from waveport.project.project import Project
+from waveport.results import MAX_FAILURES, Reproduced
 from waveport.scan import scan
 
-_WORD = re.compile(r"[A-Za-z_]\w*")
-_MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\\\r?\n|.)*", re.MULTILINE)
-_CONSTANT = re.compile(r"\b(?:const|constexpr)\b[^;(){}=]*?(\w+)\s*=[^;]*")
+_Lines = dict[str, set[int]]  # by path in the project
 
 
 @dataclass(frozen=True)
-class _Definition:
-    path: str
-    lines: range
-    words: frozenset[str]
+class Coverage:
+    """Which of the project's lines ran, and which hold code that did not."""
+
+    project: Project
+    run: _Lines
+    not_run: _Lines
+
+    @classmethod
+    def logged(cls, events: Sequence[Event], project: Project, top: Path) -> "Coverage":
+        """`top` is where the project's tree lay for the run."""
+
+        def in_project(kind: EventKind) -> _Lines:
+            lines: _Lines = {}
+            paths: dict[Path, str] = {}
+            for file, line in lines_of(events, kind):
+                if file not in paths:
+                    paths[file] = os.path.relpath(file.parent.resolve() / file.name, top.resolve())
+                if not paths[file].startswith("../"):
+                    lines.setdefault(paths[file], set()).add(line)
+            return lines
+
+        return cls(project, in_project(EventKind.LINES_RUN), in_project(EventKind.LINES_NOT_RUN))
+
+    def reaches(self, finding: Finding) -> bool:
+        """A macro or a constant is reached where it is used."""
+        ran = self._ran(finding.at)
+        return any(map(self._ran, finding.related)) if ran is None else ran
+
+    def _ran(self, place: Location) -> bool | None:
+        """None outside any function. A line with no code of its own goes with its function."""
+        run = self.run.get(place.path, set())
+        lines = range(place.line, place.end_line + 1)
+        if not run.isdisjoint(lines):
+            return True
+        if not self.not_run.get(place.path, set()).isdisjoint(lines):
+            return False
+        outline = self.project.outline(place.path)
+        for function in outline.functions if isinstance(outline, Outline) else ():
+            if function.line <= place.line <= function.end_line:
+                return not run.isdisjoint(range(function.line, function.end_line + 1))
+        return None
 
 
-def reproduced_findings(harness: Harness, wrong: CaseResult) -> tuple[Reproduced, ...]:
-    """Those that emulation can show, in what the launch line calls, however indirectly."""
-    root, project, paths = harness.checkout.top, harness.checkout.project, harness.sources.paths
-    outlines = {p: o for p in paths if isinstance(o := lined_outline(project, p), Outline)}
-    reached = _reached(" ".join(harness.check.launch.values()), outlines)
-
-    def is_reached(finding: Finding) -> bool:
-        at = finding.at
-        return any(each.path == at.path and at.line in each.lines for each in reached)
-
-    findings = [
+def reproduced_findings(coverage: Coverage, paths: Iterable[str]) -> list[Finding]:
+    """Those in `paths` that emulation can show, and whose code ran."""
+    shown = (
         finding
-        for finding in scan(project, sorted({each.path for each in reached})).findings
+        for finding in scan(coverage.project, sorted(paths)).findings
         if finding.emulation_shows and finding.severity is not Severity.NOTE
-    ]
-    return tuple(
-        Reproduced(
-            rule=finding.rule,
-            path=Path(os.path.relpath(root / finding.at.path)).as_posix(),
-            line=finding.at.line,
-            title=finding.title,
-            case=wrong.name,
-            evidence=wrong.reason,
-        )
-        for finding in group_by_cause(filter(is_reached, findings))[:MAX_FAILURES]
     )
+    return group_by_cause(filter(coverage.reaches, shown))[:MAX_FAILURES]
 
 
-def _reached(launch: str, outlines: Mapping[str, Outline]) -> list[_Definition]:
-    defined: dict[str, list[_Definition]] = {}
-    for path, outline in outlines.items():
-        for name, definition in _definitions(path, outline):
-            defined.setdefault(name, []).append(definition)
-    reached: list[_Definition] = []
-    pending = _WORD.findall(launch)
-    while pending:
-        for definition in defined.pop(pending.pop(), ()):
-            reached.append(definition)
-            pending += definition.words
-    return reached
-
-
-def _definitions(path: str, outline: Outline) -> Iterator[tuple[str, _Definition]]:
-    """Functions, macros, and the constants that stand outside any function."""
-    code = outline.code
-    lines = code.split("\n")
-    in_functions: set[int] = set()
-    for function in outline.functions:
-        span = range(function.line, function.end_line + 1)
-        in_functions.update(span)
-        words = _WORD.findall(" ".join(lines[span.start - 1 : span.stop - 1]))
-        yield function.name, _Definition(path, span, frozenset(words))
-    for pattern in (_MACRO, _CONSTANT):
-        line, position = 1, 0
-        for match in pattern.finditer(code):
-            line += code.count("\n", position, match.start())
-            position = match.start()
-            if pattern is _MACRO or line not in in_functions:
-                span = range(line, line + match[0].count("\n") + 1)
-                yield match[1], _Definition(path, span, frozenset(_WORD.findall(match[0])))
+def as_reproduced(finding: Finding, top: Path, case: str, evidence: str) -> Reproduced:
+    return Reproduced(
+        rule=finding.rule,
+        path=Path(os.path.relpath(top / finding.at.path)).as_posix(),
+        line=finding.at.line,
+        title=finding.title,
+        case=case,
+        evidence=evidence,
+    )

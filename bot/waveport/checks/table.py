@@ -96,12 +96,13 @@ class Check(Table):
     bench: _Cases = []
     bytes: str | float | None = None
     flops: str | float | None = None
-    atol: _Tolerance = 1e-3
+    atol: _Tolerance | None = None  # by default, from the size of the expected values
     rtol: _Tolerance = 2e-2
     knobs: dict[str, Any] | list[dict[str, Any]] = {}
     include: list[Line] = []
     defines: dict[Identifier, Line | int] = {}
     flags: dict[Literal["hip", "cuda"], list[Word]] = {}
+    races: bool = True
     timeout: Seconds = 60
     memory_gib: Annotated[float, Field(gt=0, le=2**20)] | None = None
     noise: Noise = DEFAULT_NOISE

@@ -9,7 +9,7 @@ from waveport.emulator.outcome import BuildFailed, BuildStoppedError, NotEmulate
 from waveport.process import Finished, run_limited, scrubbed_environment
 
 # Unoptimised code with frame pointers keeps the source's order, which the scheduler reads from
-# return addresses. The two sanitizer flags only mark loops and volatile accesses for assembly.py.
+# return addresses. The sanitizer flags only mark loops, accesses and shifts for assembly.py.
 KERNEL_FLAGS = (
     "-std=gnu++17",
     "-Ulinux",
@@ -24,7 +24,10 @@ KERNEL_FLAGS = (
     "-ffunction-sections",
     "-fdata-sections",
     "-fsanitize-coverage=trace-pc",
-    "-fsanitize=thread",
+    "-fsanitize=thread,shift-exponent",
+    "-g1",
+    "-gdwarf-4",
+    "-fno-working-directory",
     "-U__SANITIZE_THREAD__",
     "--param=tsan-distinguish-volatile=1",
     "--param=tsan-instrument-func-entry-exit=0",

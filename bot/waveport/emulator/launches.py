@@ -10,6 +10,8 @@ _LAUNCH = re.compile(r"(?<!operator)<<\s*<")
 _LAUNCH_END = re.compile(r"[(\[{]|>\s*>\s*>\s*(?=\()|;")
 # Copying one of these would lose the conversion that the kernel's parameter asks for.
 _UNTYPED = re.compile(r"\s*(?:0|__null|\{.*\})\s*", re.DOTALL)
+# The arguments are copied from the host's stack.
+_UNCHECKED = '__attribute__((no_sanitize("thread"), no_sanitize_coverage))'
 _ERASED_KERNEL = re.compile(
     r"""\bhipLaunch(?:Cooperative)?Kernel\s*\(\s*
         (\(\s*(?:const\s+)?void\s*\*\s*\) | \w+_cast\s*<\s*(?:const\s+)?void\s*\*\s*>)""",
@@ -41,7 +43,9 @@ def _launch(text: Text, opening: re.Match[str], closing: re.Match[str]) -> Itera
             runs[-1].append(span)
     lambdas = "".join(f"[&](auto... __arguments{number}) {{ " for number in range(len(runs)))
     yield Splice(start, opening.end(), f"({lambdas}::waveport::Launch(")
-    calls = f")([&]() {{ {text.flat(start, opening.start())}({', '.join(passed)}); }}); }}"
+    calls = (
+        f")([&]() {_UNCHECKED} {{ {text.flat(start, opening.start())}({', '.join(passed)}); }}); }}"
+    )
     for run in reversed(runs[1:]):
         calls += f"({text.flat(run[0][0], run[-1][1]) if run else ''}); }}"
     yield Splice(*closing.span(), calls)

@@ -5,7 +5,11 @@ import signal
 from dataclasses import dataclass
 from pathlib import Path
 
-_REPORT = re.compile(r"^waveport-emulator: (fault|refused|not emulated): (.+)$", re.MULTILINE)
+from waveport.emulator.log import EventKind
+
+_REPORT = re.compile(
+    r"^waveport-emulator: (fault|refused|not-emulated|not-built): (.+)$", re.MULTILINE
+)
 _PROGRESS = re.compile(r"^waveport-emulator: (working|stalled)$", re.MULTILINE)
 _NOT_EMULATED_STATUS = 97
 
@@ -43,11 +47,15 @@ class BuildStoppedError(Exception):
         self.outcome = outcome
 
 
-def why_stopped(returncode: int, output: str) -> NotEmulated | Fault | None:
+def why_stopped(returncode: int, output: str) -> NotEmulated | BuildFailed | Fault | None:
     """What the emulator said in a program's output. A refused launch leaves the status at 0."""
     if report := _REPORT.search(output):
         kind, reason = report.groups()
-        return NotEmulated(reason) if kind == "not emulated" else Fault(reason, kind == "refused")
+        if kind == EventKind.NOT_BUILT:
+            return BuildFailed(reason)
+        if kind == EventKind.NOT_EMULATED:
+            return NotEmulated(reason)
+        return Fault(reason, refused=kind == EventKind.REFUSED)
     if returncode == -signal.SIGKILL and _PROGRESS.findall(output)[-1:] == ["working"]:
         return NotEmulated(
             "the case is too large to emulate within its limits: blocks were still finishing when"

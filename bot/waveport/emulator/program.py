@@ -8,16 +8,16 @@ from types import MappingProxyType
 from typing import Literal
 
 from waveport.emulator import fallbacks, passes, unmodelled
-from waveport.emulator.assembly import called, place_pauses
+from waveport.emulator.assembly import called
 from waveport.emulator.compiler import KERNEL_FLAGS, Compiler
 from waveport.emulator.dialect import Dialect, Macros
+from waveport.emulator.hooks import instrument
 from waveport.emulator.outcome import BuildFailed, BuildStoppedError, Built, NotEmulated
 from waveport.emulator.rewrite import rewrite
-from waveport.emulator.text import Text
+from waveport.emulator.text import REFUSAL_MARK, Text
 
 _MISSING_HEADER = re.compile(r"fatal error: (.+): No such file or directory")
 _UNDEFINED = re.compile(r"undefined reference to `(\w+)'")
-_REFUSAL = re.compile(rb":\d+: [ -~]*(?:cannot be emulated|is not in the emulator)")
 _MOST_CUTS = 12
 _EPILOGUE = Path(__file__).parent / "include/waveport/epilogue.h"
 
@@ -57,7 +57,7 @@ def make_program(
     preferred, *others = dialects
     job.make(preferred, output)
     for dialect in others:
-        if _REFUSAL.search(output.read_bytes()):
+        if REFUSAL_MARK.encode() in output.read_bytes():
             _replace_if_whole(job, dialect, output)
     return Built(output, tuple(job.files))
 
@@ -78,7 +78,7 @@ def _replace_if_whole(job: "_Job", dialect: Dialect, output: Path) -> None:
         job.make(dialect, candidate)
     except BuildStoppedError:
         return
-    if not _REFUSAL.search(program := candidate.read_bytes()):
+    if REFUSAL_MARK.encode() not in (program := candidate.read_bytes()):
         output.write_bytes(program)
 
 
@@ -111,9 +111,9 @@ class _Job:
         else:
             self.preferred = device
         lockstep = "__waveport_shared" in device.content and self._holds(dialect.lockstep)
-        assembly = place_pauses(self._compile(device), lockstep=lockstep)
+        assembly = instrument(self._compile(device), device, lockstep=lockstep)
         if two_passes and host.content != device.content:
-            assembly = passes.join(place_pauses(self._compile(host), lockstep=False), assembly)
+            assembly = passes.join(instrument(self._compile(host), host, lockstep=False), assembly)
         elif self.kind == "relocatable":
             assembly = passes.join(assembly, assembly)
         if self.kind == "program":
@@ -172,16 +172,18 @@ class _Job:
             run = self.environment.compiler.attempt(*flags, "-S", source, "-o", result)
             return (run.output or "g++ failed") if run.returncode else ""
 
-        # Without a library, no error is shown to the user, so true line numbers are not needed.
-        if first_errors := "a library is absent" if self.absent_headers else errors_in(text):
-            if not (lacking := self._lacking(first_errors)):
-                raise self._failure(first_errors)
-            cuts = 0
-            while errors := errors_in(text.without_markers()):
-                cut = unmodelled.cut_out(text, errors, str(source), lacking)
-                if not cut or (cuts := cuts + 1) > _MOST_CUTS:
-                    raise self._failure(first_errors)
-                text = cut
+        # Errors are found in the text by their own lines, so it goes without its markers.
+        first_errors = "" if self.absent_headers else errors_in(text)
+        if first_errors and not unmodelled.lacking_name(first_errors):
+            raise BuildStoppedError(BuildFailed(first_errors))
+        if first_errors or self.absent_headers:
+            cutter = unmodelled.Cutter(str(source), self.absent_headers)
+            for _ in range(_MOST_CUTS):
+                if not (errors := errors_in(text.without_markers())):
+                    break
+                text = cutter.without_failures(text, errors)
+            else:
+                raise BuildStoppedError(NotEmulated(cutter.first_cause))
         return result.read_text(encoding="latin-1")
 
     def _assemble(self, assembly: str, output: Path) -> None:
@@ -211,12 +213,7 @@ class _Job:
             errors = "\n".join(f"error: {name} is declared but never defined" for name in names)
             raise self._failure(errors or run.output)
 
-    def _lacking(self, errors: str) -> str | None:
-        if self.absent_headers:
-            return f"the library of <{'>, <'.join(self.absent_headers[:3])}> cannot be emulated"
-        name = unmodelled.lacking_name(errors)
-        return unmodelled.describe(name) if name else None
-
     def _failure(self, errors: str) -> BuildStoppedError:
-        lacking = None if _MISSING_HEADER.search(errors) else self._lacking(errors)
-        return BuildStoppedError(NotEmulated(lacking) if lacking else BuildFailed(errors))
+        if self.absent_headers and not _MISSING_HEADER.search(errors):
+            return BuildStoppedError(NotEmulated(unmodelled.describe_absent(self.absent_headers)))
+        return BuildStoppedError(BuildFailed(errors))

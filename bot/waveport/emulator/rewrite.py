@@ -9,7 +9,12 @@ from waveport.emulator.text import Splice, Text, TopLevelDeclaration
 
 # A comment in the assembly, by which passes.py knows a kernel.
 KERNEL_MARK = "/* waveport kernel */"
+BLOCKS = "waveport_blocks"  # the section that lists the basic blocks
 
+_WIDE_VECTOR = re.compile(
+    r"\b(?:u?(?:int|long|longlong)4|float4|(?:u?long|u?longlong|double)2|double4|__u?int128\w*)\b"
+    r"|\b(?:alignas|aligned|__aligned__|vector_size|ext_vector_type)\s*\((?!\s*[1248]\s*\))"
+)
 _ASSEMBLY = re.compile(
     r"\b(?:asm|__asm|__asm__)\b(?:\s|volatile|__volatile__|__volatile|inline)*\("
 )
@@ -52,10 +57,18 @@ def _body_after(text: Text, offset: int) -> int | None:
 
 
 def _kernels(text: Text) -> Iterator[Splice]:
+    # In the order of the runtime's `kernel_traits`.
+    traits = (
+        not text.notes("without_assertions"),
+        text.has_warp_barrier,
+        bool(_WIDE_VECTOR.search(text.code)),
+    )
+    bits = sum(holds << place for place, holds in enumerate(traits))
+    enter = f"::waveport_enter_kernel(__func__, {bits}, __start_{BLOCKS}, __stop_{BLOCKS});"
     for mark in re.finditer(r"\b__waveport_kernel\b", text.code):
         yield Splice(*mark.span(), " " * len("__global__"))
         if body := _body_after(text, mark.start()):
-            yield Splice(body, body, f'asm("{KERNEL_MARK}");')
+            yield Splice(body, body, f'asm("{KERNEL_MARK}");{enter}')
 
 
 def _launch_bounds(text: Text) -> Iterator[Splice]:
@@ -200,7 +213,9 @@ def _vector_constructors(text: Text) -> Iterator[Splice]:
         while call:
             end, width = text.partner(call.end() - 1), int(first[1])
             if _NUMBER.fullmatch(text.code, call.end(), end):
-                repeated = f"{text.flat(call.end(), end)}," * width
+                # From ROCm 7 on, one number sets only the first element.
+                times = 1 if text.notes("since_rocm_7") else width
+                repeated = f"{text.flat(call.end(), end)}," * times
                 yield Splice(call.end() - 1, end + 1, f"{{{repeated}}}")
             elif (
                 in_function

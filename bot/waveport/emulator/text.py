@@ -7,13 +7,17 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from waveport.cpp.brackets import Brackets
 from waveport.cpp.text import blank, mask
 
+REFUSAL_MARK = "<waveport refusal>"  # shows that a built program holds one
+
 _MARKER = re.compile(r'^# (\d+) "((?:[^"\\]|\\.)*)"([ \d]*)$', re.MULTILINE)
 _DIRECTIVE = re.compile(r"^#.*", re.MULTILINE)
+_WARP_BARRIER = re.compile(r"__syncwarp|wave_barrier|(?i:tile|warp)\w*\.sync\s*\(")
 _STRUCTURE = re.compile(r"[(\[{};]")
 _ATTRIBUTE = re.compile(r"\b(?:__attribute__|alignas|decltype|__waveport_bounds)\s*\(")
 _NAMESPACE = re.compile(r'\bnamespace\b|\bextern\s*" *"\s*$')
@@ -69,14 +73,41 @@ class Text:
         entered = (marker for marker in self._markers if marker[3].strip() == "1")
         return list(dict.fromkeys(_path(marker) for marker in entered))
 
+    @property
+    def own_names(self) -> set[Path]:
+        """Every file that a line of the project is said to be in."""
+        return {_path(marker) for marker in self._markers if "3" not in marker[3]}
+
+    def notes(self, fact: str) -> bool:
+        """Whether epilogue.h, which sees the source's macros, states it."""
+        return f"__waveport_{fact}" in self.content[-2000:]
+
+    @cached_property
+    def has_warp_barrier(self) -> bool:
+        """In any branch, and so for either vendor."""
+        sources = (path.read_bytes().decode("latin-1") for path in self.files if path.is_file())
+        return any(
+            _WARP_BARRIER.search(mask(each)) for each in sources if _WARP_BARRIER.search(each)
+        )
+
     def place(self, offset: int) -> tuple[Path, int]:
         marker = self._markers[bisect_right(self._markers, offset, key=re.Match.start) - 1]
         return _path(marker), int(marker[1]) + self.content.count("\n", marker.end(), offset) - 1
 
-    def refusal(self, offset: int, what: str) -> str:
-        """An expression that ends the run as not emulated."""
+    def place_of_line(self, number: int) -> tuple[Path, int]:
+        """For a line of this text itself, counted from 1."""
+        return self.place(self.line_starts[number - 1])
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.content.split("\n"))]
+
+    def refusal(self, offset: int, what: str, *, is_mistake: bool = False) -> str:
+        """An expression that ends the run as not emulated, or as code that does not build."""
         path, line = self.place(offset)
-        return f"::waveport::not_emulated({json.dumps(f'{path.name}:{line}: {what}')})"
+        said = json.dumps(f"{REFUSAL_MARK}{path.name}:{line}: {what}")
+        stop = "not_built" if is_mistake else "not_emulated"
+        return f"::waveport::{stop}({said} + {len(REFUSAL_MARK)})"
 
     def with_own(self, folders: Sequence[Path]) -> "Text":
         """g++ takes what it finds through -idirafter for the system's. These are the project's."""
@@ -130,7 +161,7 @@ class Text:
             if mark[0] in "([":
                 continue
             if mark[0] == "{":
-                head = self._plain_head(start, mark.start())
+                head = self.plain_head(start, mark.start())
                 if _NAMESPACE.search(head):
                     yield from self._declared(mark.end(), at - 1)
                     start = at
@@ -145,7 +176,7 @@ class Text:
             yield TopLevelDeclaration(start, at, mark.start() if mark[0] == "{" else None)
             start = at
 
-    def _plain_head(self, start: int, end: int) -> str:
+    def plain_head(self, start: int, end: int) -> str:
         """What stands before a brace, without attributes, parameters and template arguments."""
         head, at = "", start
         while (opening := self.code.find("(", at, end)) >= 0:

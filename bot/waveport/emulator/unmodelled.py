@@ -5,17 +5,26 @@ a body that ends the run as not emulated. So only a check that reaches it is ski
 """
 
 import re
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from waveport.emulator.text import Splice, Text
-from waveport.vendors.headers import is_framework_header, is_nvidia_header, is_rocm_header
+from waveport.emulator.outcome import BuildFailed, BuildStoppedError, NotEmulated
+from waveport.emulator.text import Splice, Text, TopLevelDeclaration
+from waveport.vendors.headers import (
+    PYTORCH_HEADERS,
+    is_framework_header,
+    is_nvidia_header,
+    is_rocm_header,
+)
 from waveport.vendors.hipnames import hip_name
+from waveport.vendors.libraries import libraries_named_in
 
 _VENDOR_NAME = re.compile(
     r"""__(?!waveport)\w+ | _Float16\w* | (?:hip|cuda|make_hip|make_cu)[A-Z_]\w*
         | (?:HIP|HIPRT|CU|CUDA|CUDART)_\w+ | CU[a-z]\w+
         | (?:tex|surf)(?:[123]D|Cubemap)\w* | texture | surface | nvcuda | wmma | cuda
-        | cooperative_groups | cg | (?:erfcx|cyl_bessel_i[01]|r?norm)f? | (?:un)?safeAtomic\w+""",
+        | cooperative_groups | cg | cub | hipcub | (?:hip|cu)(?:blas|rand)\w+
+        | (?:erfcx|cyl_bessel_i[01]|r?norm)f? | (?:un)?safeAtomic\w+""",
     re.VERBOSE,
 )
 _UNKNOWN_NAME = re.compile(
@@ -25,10 +34,17 @@ _UNKNOWN_NAME = re.compile(
         | '(?:const\ )?(?:class|struct)\ (cooperative_groups)::.*has\ no\ member
         | '(?:struct\ |union\ )?(hip[A-Z]\w+)(?:::<unnamed>)?'.*has\ no\ member
         | no\ arguments\ to\ '(\w+)'
-        | \b(__vector)\(\d""",
+        | \b(__vector)\(\d
+        | (?:member\ of|in\ namespace|incomplete\ type)\ '(?:class\ |struct\ )?(cub|hipcub)\b
+        | '(?:class\ |struct\ |using\ \w+\ =\ class\ )?(cub|hipcub)::""",
     re.VERBOSE,
 )
-_ERROR = re.compile(r"^(.+?):(\d+):(\d+): +(?:error: (.*)|required from here)$", re.MULTILINE)
+_MESSAGE = re.compile(
+    r"^(.+?):(\d+):(\d+): +(?:error: (.*)|required (?:from|by) .*)$", re.MULTILINE
+)
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_DECLARED = re.compile(r"\b(?:struct|class|union|using)\s+(\w+)|(\w+)\s*(?:[(=\[]|;\s*$)")
+_OF_PYTORCH = re.compile(r"at|c10|torch|py|pybind11|(?:AT|C10|TORCH|PYBIND11)_\w+")
 
 
 def is_vendor_header(name: str) -> bool:
@@ -37,34 +53,103 @@ def is_vendor_header(name: str) -> bool:
 
 def lacking_name(errors: str) -> str | None:
     """The first undeclared name that a GPU toolchain might have supplied."""
-    for error in _ERROR.finditer(errors):
-        if unknown := _UNKNOWN_NAME.search(error[4] or ""):
-            name = unknown[unknown.lastindex or 0]
-            if hip_name(name) or _VENDOR_NAME.fullmatch(name):
-                return name
-    return None
+    names = (_unknown_name(error[4] or "") for error in _MESSAGE.finditer(errors))
+    return next((n for n in names if n and (hip_name(n) or _VENDOR_NAME.fullmatch(n))), None)
 
 
-def cut_out(text: Text, errors: str, file_name: str, lacking: str) -> Text | None:
-    """`errors` are those of the text without its markers. None if nothing more can be cut."""
-    line_starts = [0, *accumulate(len(line) + 1 for line in text.content.split("\n"))]
-    edits = {}
-    for error in _ERROR.finditer(errors):
-        if error[1] != file_name or not error[4]:
-            continue
-        offset = line_starts[int(error[2]) - 1] + int(error[3]) - 1
-        if not (declaration := text.declaration_at(offset)):
-            continue
-        if declaration.body is None or offset <= declaration.body:
-            edits[declaration] = Splice(declaration.start, declaration.end, "")
-        elif declaration not in edits:
-            name = lacking_name(error[0])
-            refusal = text.refusal(
-                offset, describe(name) if name else f"{lacking} ({error[4][:120]})"
-            )
-            edits[declaration] = Splice(declaration.body + 1, declaration.end - 1, f"{refusal};")
-    cut = text.edited(edits.values())
-    return cut if cut.content != text.content else None
+def _unknown_name(message: str) -> str | None:
+    unknown = _UNKNOWN_NAME.search(message)
+    return unknown[unknown.lastindex or 0] if unknown else None
+
+
+@dataclass
+class Cutter:
+    """Takes out what does not compile, round by round, and remembers why each name is gone."""
+
+    file_name: str  # of the text without its markers
+    absent_headers: Sequence[str]
+    causes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def first_cause(self) -> str:
+        return next(iter(self.causes.values()), None) or describe_absent(self.absent_headers)
+
+    def without_failures(self, text: Text, errors: str) -> Text:
+        """Raises `BuildStoppedError` where nothing more can be cut."""
+        edits: dict[TopLevelDeclaration, Splice] = {}
+        for offset, declaration, message in self._located(text, errors):
+            if declaration in edits:
+                continue
+            start, body, end = declaration.start, declaration.body, declaration.end
+            cause = self._cause(message, text.code[start:end])
+            if body is not None and offset > body:
+                refusal = text.refusal(offset, cause or message[:300], is_mistake=not cause)
+                edits[declaration] = Splice(body + 1, end - 1, f"{refusal};")
+                continue
+            if not cause:
+                path, line = text.place(offset)
+                mistake = f"{path}:{line}: error: {message}"
+                # What a library would have defined as a macro can break any syntax.
+                if not self.absent_headers:
+                    raise BuildStoppedError(BuildFailed(mistake))
+                cause = f"{describe_absent(self.absent_headers)} ({message[:120]})"
+            edits[declaration] = Splice(start, end, "")
+            if declared := _DECLARED.search(text.plain_head(start, body or end)):
+                self.causes.setdefault(declared[1] or declared[2], cause)
+        cut = text.edited(edits.values())
+        if cut.content == text.content:
+            name = lacking_name(errors)
+            raise BuildStoppedError(NotEmulated(describe(name) if name else self.first_cause))
+        return cut
+
+    def _located(self, text: Text, errors: str) -> Iterator[tuple[int, TopLevelDeclaration, str]]:
+        """An error in a library's template belongs to the project's code that asked for it."""
+        asked_at: list[int] = []
+        is_in_context = False
+        for said in _MESSAGE.finditer(errors):
+            is_ours = said[1] == self.file_name
+            offsets = [text.line_starts[int(said[2]) - 1] + int(said[3]) - 1] if is_ours else []
+            if not said[4]:
+                asked_at = asked_at + offsets if is_in_context else offsets
+            is_in_context = not said[4]
+            for offset in (*offsets, *asked_at) if said[4] else ():
+                if text.code[offset : offset + 1].strip() and (
+                    found := text.declaration_at(offset)
+                ):
+                    yield offset, found, said[4]
+                    break
+
+    def _cause(self, message: str, code: str) -> str | None:
+        """None where the error is the code's own."""
+        if name := _unknown_name(message):
+            if name not in self.causes and (cause := self._cause_of(name, message)):
+                self.causes[name] = cause
+            if name in self.causes:
+                return self.causes[name]
+        # g++ goes on with `int` for an unknown type, and later errors follow from that.
+        known = (self.causes[word] for word in _WORD.findall(code) if word in self.causes)
+        return next(known, None)
+
+    def _cause_of(self, name: str, message: str) -> str | None:
+        if _OF_PYTORCH.fullmatch(name) and any(
+            header.startswith(PYTORCH_HEADERS) for header in self.absent_headers
+        ):
+            return f"it uses PyTorch ({name}), which `waveport emulate` runs and a check cannot"
+        if name in ("cub", "hipcub"):
+            return f"this part of CUB is not in the emulator ({message[:120]})"
+        if library := next(libraries_named_in(f"{name}::"), None):
+            return f"{library.name} ({name}) cannot be emulated"
+        if hip_name(name) or _VENDOR_NAME.fullmatch(name):
+            return describe(name)
+        if self.absent_headers:
+            return f"{name} is not declared, and {describe_absent(self.absent_headers)}"
+        return None
+
+
+def describe_absent(headers: Sequence[str]) -> str:
+    if not headers:
+        return "a part of it cannot be emulated"
+    return f"the library of <{'>, <'.join(headers[:3])}> cannot be emulated"
 
 
 def describe(name: str) -> str:

@@ -1,15 +1,18 @@
 """Runs one `[[check]]`: its cases and then, on a GPU and if they pass, its benchmarks."""
 
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
+from waveport.build.toolchain import ToolchainError, find_hip_compiler
 from waveport.cache import cache_folder
-from waveport.checks.backends import Builder, Compiled, Emulated
+from waveport.checks.backends import Builder, Compiled, Emulated, sentence
 from waveport.checks.correctness import Judged, judge_benchmark, judge_case, worst
 from waveport.checks.driver import fixed_by_source
 from waveport.checks.harness import Harness
@@ -19,9 +22,10 @@ from waveport.checks.speed.timing import Timed, benchmark
 from waveport.checks.speed.tune import tune
 from waveport.checks.stopped import StoppedError
 from waveport.checks.table import Check, case_name
-from waveport.emulator import Gpu
+from waveport.emulator import EventKind, Gpu
 from waveport.results import (
     MAX_BENCHMARKS,
+    MAX_CASES,
     MAX_FAILURES,
     OUTPUT_CHARACTERS,
     Benchmark,
@@ -37,6 +41,10 @@ from waveport.results import (
 from waveport.runner.context import Context
 from waveport.runner.selection import setting_of
 from waveport.trees.git import GitError
+
+_MOST_CASES_TRACED = 5
+_MOST_HAZARDS = 10
+_DIRECT_LAUNCH = re.compile(r"\s*(?:\w*::)*(\w+)\s*(?:<[^;]*>\s*)?<<<")
 
 
 def run_check(check: Check, context: Context) -> Entry:
@@ -60,6 +68,7 @@ class _CheckRun:
     builders: Sequence[Builder]
     setting: Setting
     verdicts: list[list[Judged]] = field(default_factory=list)  # by case, then by builder
+    refusals: list[Judged] = field(default_factory=list)  # by the compilers of emulated targets
     benchmarks: list[Benchmark] = field(default_factory=list)
     tuning: Tuning | None = None
     warnings: list[str] = field(default_factory=list)
@@ -91,7 +100,15 @@ class _CheckRun:
             needs = "a GPU, a knob, a `bench` case and a check that passes"
             self.warnings.append(f"Nothing was tuned: that needs {needs}.")
         first = worst(each for row in self.verdicts for each in row)
-        return self._entry(first.result.status, self._reason(first), first.output)
+        status, reason = first.result.status, self._reason(first)
+        if self.builders[0].wave and options.build and status is not Status.ERROR:
+            self.refusals = list(self._refusals())
+        if not self.refusals:
+            return self._entry(status, reason, first.output)
+        refusal = self.refusals[0]
+        reason = f"{reason or 'It passes in CPU emulation.'} {refusal.result.reason}"
+        status = status if status is Status.FAILED else Status.ERROR
+        return self._entry(status, reason, first.output or refusal.output)
 
     @property
     def _passing(self) -> bool:
@@ -159,19 +176,66 @@ class _CheckRun:
 
         return next((each.result.reason for each in verdicts() if not each.passed), "")
 
-    def _wrong_only_on_amd(self) -> Iterator[CaseResult]:
-        for row in self.verdicts:
-            if row[0].passed and (wrong := [each for each in row if each.misbehaved]):
-                yield wrong[0].result
+    def _emulation_of_failures(self) -> list[list[Judged]]:
+        """On an AMD GPU, the first wrong case is emulated too, to learn what code it ran."""
+        builder, cases = self.builders[0], self.harness.check.cases
+        if builder.wave or not builder.target:
+            return self.verdicts
+        wrong = (case for case, row in zip(cases, self.verdicts, strict=False) if row[0].misbehaved)
+        rocm, cache = self.context.config.policy.rocm, self.harness.cache
+        both = [Emulated(Gpu(each, rocm), cache) for each in (None, builder.target)]
+        return [judge_case(self.harness, both, case, self.setting) for case in islice(wrong, 1)]
 
     def _reproduced(self) -> tuple[Reproduced, ...]:
-        """A kernel that is also wrong at wave 32, in any case, proves nothing about widths."""
-        wrong = next(self._wrong_only_on_amd(), None)
-        if wrong is None or any(row[0].result.status is Status.FAILED for row in self.verdicts):
+        """A kernel that is also wrong for NVIDIA, in any case, proves nothing about AMD."""
+        verdicts = self._emulation_of_failures()
+        if not (wrong := _wrong_only_on_amd(verdicts)):
             return ()
-        from waveport.checks.reproduced import reproduced_findings
+        if any(row[0].result.status is Status.FAILED for row in verdicts):
+            return ()
+        from waveport.checks.reproduced import Coverage, as_reproduced, reproduced_findings
 
-        return reproduced_findings(self.harness, wrong)
+        checkout = self.harness.checkout
+        found: dict[object, Reproduced] = {}
+        for judged in wrong[:_MOST_CASES_TRACED]:
+            coverage = Coverage.logged(judged.events, checkout.project, checkout.top)
+            for finding in reproduced_findings(coverage, self.harness.sources.paths):
+                said = as_reproduced(
+                    finding, checkout.top, judged.result.name, judged.result.reason
+                )
+                found.setdefault((finding.rule, finding.at), said)
+        return tuple(found.values())[:MAX_FAILURES]
+
+    def _refusals(self) -> Iterator[Judged]:
+        """g++ builds what HIP refuses, so the target's own compiler is asked where there is one."""
+        try:
+            find_hip_compiler()
+        except ToolchainError:
+            return
+        for target in filter(None, (builder.target for builder in self.builders)):
+            try:
+                self._build(Compiled("hip", target.name, links=False))
+            except StoppedError as stopped:
+                if not stopped.lacks_header:
+                    name, reason = f"the build for {target.name}", stopped.reason
+                    result = CaseResult(name=name, status=Status.ERROR, reason=reason)
+                    yield Judged(result, stopped.output)
+
+    def _kernels(self) -> list[str]:
+        """Those that are known to have run."""
+        judged = [each for row in self.verdicts for each in row]
+        if self.builders[0].wave:
+            events = (event for each in judged for event in each.events)
+            return sorted({event.text for event in events if event.kind is EventKind.KERNEL})
+        launches = map(_DIRECT_LAUNCH.match, self.harness.check.launch.values())
+        has_run = any(each.passed or each.result.mismatches for each in judged)
+        return sorted({launch[1] for launch in launches if launch and has_run})
+
+    def _hazards(self) -> Iterator[str]:
+        passed = (each for row in self.verdicts for each in row if each.passed)
+        events = {e.places: e for each in passed for e in each.events if e.kind.warns}
+        for event in list(events.values())[:_MOST_HAZARDS]:
+            yield sentence(self.harness.relative(event.sentence))
 
     def _reason(self, first: Judged) -> str:
         if first.result.status is not Status.FAILED:
@@ -179,7 +243,8 @@ class _CheckRun:
         failed = [row for row in self.verdicts if worst(row).result.status is Status.FAILED]
         count = f"{len(failed)} of {len(self.verdicts)} cases"
         several = len(self.verdicts) > 1
-        if len(wrong := list(self._wrong_only_on_amd())) == len(failed):
+        wrong = [each.result for each in _wrong_only_on_amd(self.verdicts)]
+        if len(wrong) == len(failed):
             by_width = all(each.wave == 64 for each in wrong)
             amd = "at wave 64" if by_width else f"for {wrong[0].target}"
             nvidia = "at wave 32" if by_width else "for NVIDIA"
@@ -227,17 +292,30 @@ class _CheckRun:
             status=status,
             reason=reason,
             tests=Tally(**{key: counts[Status(key)] for key in Tally.model_fields}),
-            cases=tuple(each.result for row in self.verdicts for each in row),
+            cases=tuple(each.result for row in (*self.verdicts, self.refusals) for each in row)[
+                :MAX_CASES
+            ],
+            kernels=tuple(self._kernels()[:MAX_FAILURES]),
             reproduced=self._reproduced(),
             benchmarks=tuple(self.benchmarks[:MAX_BENCHMARKS]),
             benchmarks_left_out=len(self.benchmarks[MAX_BENCHMARKS:]),
             knobs=knobs if knobs.loaded or knobs.skipped else None,
             tuning=self.tuning,
-            warnings=(*loaded.warnings, *deprecated, *self._doubts(), *self.warnings)[
-                :MAX_FAILURES
-            ],
+            warnings=(
+                *loaded.warnings,
+                *deprecated,
+                *self._hazards(),
+                *self._doubts(),
+                *self.warnings,
+            )[:MAX_FAILURES],
             output=output.strip()[-OUTPUT_CHARACTERS:],
         )
+
+
+def _wrong_only_on_amd(verdicts: Sequence[Sequence[Judged]]) -> list[Judged]:
+    """The first of each such case."""
+    rows = (row for row in verdicts if row[0].passed)
+    return [wrong for row in rows for wrong in islice((j for j in row if j.misbehaved), 1)]
 
 
 def _file_of(check: Check) -> str:

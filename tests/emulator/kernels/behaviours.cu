@@ -206,7 +206,8 @@ KERNEL_CASE(vectors, 1, 1) {
   float4 v = make_float4(1, 2, 3, 4);
   v += 2 * v;
   EXPECT(v == make_float4(3, 6, 9, 12) && alignof(float4) == 16 && sizeof(uchar3) == 3);
-  const int2 both(3), each(1, 2);
+  const int2 both(3, 3), each(1, 2);
+  EXPECT(int2(3).y == (warpSize == 64 ? 0 : 3));
   EXPECT(both << each == int2(6, 12) && (~each).y == -3 && float2{1}.y == 0);
   const cuFloatComplex z = cuCdivf(make_cuFloatComplex(0, 2), make_cuFloatComplex(0, 1));
   EXPECT(cuCrealf(z) == 2 && cuCimagf(cuCmulf(z, {0, 1})) == 2);
@@ -223,7 +224,7 @@ KERNEL_CASE(intrinsics, 1, 1) {
   EXPECT(__float2int_rn(2.5f) == 2 && __float2int_rz(1e20f) == INT_MAX && __float2uint_rd(NAN) == 0);
   EXPECT(__int2float_ru(16777217) == 16777218 && __float_as_uint(1) == 0x3f800000);
   EXPECT(fabs(erf(erfinv(0.3)) - 0.3) < 1e-12 && fabsf(normcdfinvf(0.975f) - 1.96f) < 1e-3f);
-  EXPECT(rsqrtf(4) == 0.5f && __expf(0) == 1 && __saturatef(NAN) == 0 && max(NAN, 1.0f) == 1 && min(3, 2u) == 2);
+  EXPECT(rsqrtf(4) == 0.5f && __expf(0) == 1 && isnan(__saturatef(NAN)) == (warpSize == 64) && max(NAN, 1.0f) == 1 && min(3, 2u) == 2);
 }
 
 __constant__ int table[2];

@@ -1,6 +1,6 @@
 // Every case is stopped at one width at least.
 #include <cooperative_groups.h>
-#include <cublas_v2.h>
+#include <cusparse.h>
 #include <mma.h>
 
 #include "cases.h"
@@ -8,7 +8,7 @@
 __device__ int word;
 
 KERNEL_CASE(nothing, 1, 64) { asm volatile("" ::: "memory"); }
-KERNEL_CASE(ptx, 1, 1) { asm("mov.u32 %0, %%laneid;" : "=r"(lane)); }
+KERNEL_CASE(ptx, 1, 1) { asm("mov.u32 %0, %%smid;" : "=r"(lane)); }
 KERNEL_CASE(matrix_cores, 1, 1) { nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> c; }
 KERNEL_CASE(textures, 1, 1) { word = tex1Dfetch<int>(0, t); }
 KERNEL_CASE(grid_barrier, 2, 1) { cooperative_groups::this_grid().sync(); }
@@ -18,7 +18,7 @@ KERNEL_CASE(waits_for_a_later_block, 2, 1) {
   while (atomicAdd(&word, 0) < 2) {}
 }
 
-void multiply(cublasHandle_t handle) { cublasSgemm(handle); }
+void multiply(cusparseHandle_t handle) { cusparseSpMV(handle); }
 HOST_CASE(library) { multiply(nullptr); }
 
 KERNEL_CASE(spin_lock, 1, 64) {
@@ -35,7 +35,7 @@ KERNEL_CASE(waits_within_a_wave, 1, 64) {
 KERNEL_CASE(waits_for_nobody, 1, 64) { while (!*(volatile int*)&word) {} }
 
 KERNEL_CASE(mask_of_half_a_wave, 1, 64) { __shfl_down_sync(0xffffffffull, t, 1); }
-KERNEL_CASE(mask_names_absent_lanes, 1, 32) { EXPECT(__all_sync(~0ull, 1) == (warpSize == 32)); }
+KERNEL_CASE(mask_names_absent_lanes, 1, 32) { EXPECT(__all_sync(~0ull, 1)); }
 KERNEL_CASE(mask_spans_branches, 1, 32) {
   if (t & 1) EXPECT(__shfl_xor_sync(0xffffffff, t, 1) == (warpSize == 32 ? t - 1 : 0));
   else EXPECT(__shfl_xor_sync(0xffffffff, t, 1) == (warpSize == 32 ? t + 1 : 0));

@@ -12,14 +12,20 @@ static long long clock_ticks;  // they pass only when they are read
   not_emulated("a block waits for a later one, and the emulator runs one block at a time");
 }
 
+[[noreturn]] static void refuse_wait_within_wave(const Line* line) {
+  fault("the kernel can hang: a loop waits for a lane of its own wave, so whether it ends depends on "
+        "the order in which the compiler lays out the wave's branches", line);
+}
+
 class Block {
  public:
-  static constexpr int max_threads = 1024;
+  static constexpr int max_threads = Fiber::most;
   static constexpr int resident_waves = 304 * 32;  // on an MI300X, which holds more than an A100
 
   Thread* thread;
   Wave* wave;
   Tally tally;  // of the last barrier
+  bool is_last;  // of its launch
   bool waited;  // a block was abandoned while it waited for a later one
 
   void prepare(dim3 size, void (*body)(void*), void* closure) {
@@ -37,9 +43,11 @@ class Block {
 
   // False if a thread abandoned it.
   bool run() {
-    int rank = 0;
-    for (wave = waves_; wave != waves_end_; ++wave, rank += target.wave)
-      wave->begin(threads_ + rank, count_ - rank < target.wave ? count_ - rank : target.wave);
+    for (wave = waves_; wave != waves_end_; ++wave) {
+      const int rank = (settings.waves_reversed ? waves_end_ - wave - 1 : wave - waves_) * target.wave;
+      wave->begin(threads_ + rank, std::min(count_ - rank, target.wave));
+    }
+    order.begin_block();
     wave = waves_;
     arrived_ = {};
     idle_rounds_ = 0;
@@ -88,7 +96,8 @@ class Block {
     idle_rounds_ = 0;
   }
 
-  void note_poll(const volatile void* address) {
+  void note_poll(const volatile void* address, const Line* line) {
+    polled_line_ = line;
     wave->polled = true;
     polled_address_ = address;
   }
@@ -129,9 +138,15 @@ class Block {
 
   // Makes the next thread current. Null when all have ended.
   Thread* next() {
+    races.settle();
     if (!wave->ready && !find_ready_wave()) return nullptr;
-    lane = first(wave->ready);
-    wave->ready &= wave->ready - 1;
+    if (__builtin_expect(settings.lanes_reversed, 0)) {
+      lane = 63 - __builtin_clzll(wave->ready);
+      wave->ready ^= only(lane);
+    } else {
+      lane = first(wave->ready);
+      wave->ready &= wave->ready - 1;
+    }
     thread = wave->threads + lane;
     threadIdx = thread->index;
     thread_rank = thread->rank;
@@ -160,6 +175,7 @@ class Block {
       each->ready = each->at_barrier;
       each->at_barrier = 0;
     }
+    order.pass_barrier();
     tally = arrived_;
     arrived_ = {};
     idle_rounds_ = 0;
@@ -182,27 +198,26 @@ class Block {
         hash = mix(hash, *word);
     };
     each_parked([&](const Thread& parked) { add(parked.frame, parked.fiber->outermost); });
-    shared_memory.each([&](SharedVariable& each) { add(each.data(), each.data() + each.bytes); });
+    shared_memory.each([&](const Region& each) { add(each.start, each.start + each.bytes); });
     return hash;
   }
 
   [[noreturn]] void report_endless_wait() {
-    bool writer_held_back = false, locked_here = false;
+    bool writer_held_back = false, owner_held_back = false, locked_here = false;
     each_parked([&](const Thread& parked) {
       writer_held_back |= parked.stop == Stop::write && parked.offer == uintptr_t(polled_address_);
-      writer_held_back |= target.amd() && parked.lock == polled_address_;
+      owner_held_back |= target.amd() && parked.lock == polled_address_;
     });
     for (int rank = 0; rank < count_; ++rank) locked_here |= threads_[rank].lock == polled_address_;
-    if (writer_held_back)
+    if (owner_held_back)
       fault("the kernel hangs: a loop waits for a lane of its own wave, which cannot run until "
-            "that loop ends");
-    const bool last_block = blockIdx.x + 1 == gridDim.x && blockIdx.y + 1 == gridDim.y &&
-                            blockIdx.z + 1 == gridDim.z;
+            "that loop ends", polled_line_);
+    if (writer_held_back) refuse_wait_within_wave(polled_line_);
     const bool own_memory = locked_here || is_shared(polled_address_);
     if (waited && changed_memory_) refuse_to_wait();
     waiting_waves_ += waves_end_ - waves_;
-    if (last_block || own_memory || waiting_waves_ > resident_waves)
-      fault("the kernel hangs: a loop waits for memory that no running thread will change");
+    if (is_last || own_memory || waiting_waves_ > resident_waves)
+      fault("the kernel hangs: a loop waits for memory that no running thread will change", polled_line_);
     // It is a hang after all if every later block that a GPU has room for waits too.
     waited = true;
     changed_memory_ = false;
@@ -230,6 +245,7 @@ class Block {
 
   uint64_t idle_rounds_, remembered_state_;
   const volatile void* polled_address_;
+  const Line* polled_line_;
 };
 
 static Block block;
@@ -241,7 +257,7 @@ void Block::work() {
     block.body_(block.closure_);
     block.thread->fiber = nullptr;
     block.thread->reads = 0;
-    block.thread->lock = nullptr;
+    block.thread->lock = block.thread->refused = nullptr;
     Thread* following = block.next();
     if (following && !following->fiber) {
       following->fiber = &own;

@@ -1,5 +1,6 @@
 // Stacks, and the switch between them.
 #include <sys/mman.h>
+#include <waveport/machine.h>
 
 #if defined(__x86_64__) && !defined(WAVEPORT_PORTABLE_SWITCH)
 #define WAVEPORT_OWN_SWITCH
@@ -31,7 +32,14 @@ struct Frame {
 
 class Fiber {
  public:
+  static constexpr int most = 1024;
+
   const Frame* outermost;
+
+  // Whether an address is on the stack of any fiber.
+  static bool holds(const volatile void* address) {
+    return uintptr_t(address) - uintptr_t(stacks_) < most * (guard + usable);
+  }
 
   // The next switch to this fiber calls `entry`, which must not return.
   void restart(void (*entry)()) {
@@ -39,7 +47,8 @@ class Fiber {
 #ifdef WAVEPORT_OWN_SWITCH
     const int saved_registers = 6;
     void** top = reinterpret_cast<void**>(stack_ + size_) - 2;
-    *top = reinterpret_cast<void*>(entry);
+    top[0] = reinterpret_cast<void*>(entry);
+    top[1] = nullptr;  // as its return address
     context_ = top - saved_registers;
 #else
     getcontext(&context_);
@@ -59,16 +68,18 @@ class Fiber {
 
  private:
   void allocate() {
-    const size_t guard = 64 << 10, usable = 512 << 10;
     const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
-    void* memory = mmap(nullptr, guard + usable, PROT_READ | PROT_WRITE, flags, -1, 0);
-    if (memory == MAP_FAILED) not_emulated("the memory limit leaves no room for a thread's stack");
-    mprotect(memory, guard, PROT_NONE);
-    stack_ = static_cast<char*>(memory) + guard;
-    // Stacks that all ended on a page boundary would compete for the same cache sets.
     static unsigned allocated;
+    if (!allocated) stacks_ = (char*)mmap(nullptr, most * (guard + usable), PROT_NONE, flags, -1, 0);
+    stack_ = stacks_ + allocated * (guard + usable) + guard;
+    if (stacks_ == MAP_FAILED || mprotect(stack_, usable, PROT_READ | PROT_WRITE))
+      not_emulated("the memory limit leaves no room for a thread's stack");
+    // Stacks that all ended on a page boundary would compete for the same cache sets.
     size_ = usable - allocated++ * 448 % 4096;
   }
+
+  static constexpr size_t guard = 64 << 10, usable = 512 << 10;
+  static inline char* stacks_ = reinterpret_cast<char*>(uintptr_t(1) << 63);  // none yet
 
   char* stack_;
   size_t size_;

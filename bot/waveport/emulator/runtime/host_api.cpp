@@ -78,27 +78,90 @@ hipError_t hipMalloc(void** memory, size_t bytes) {
   size_t free, total;
   hipMemGetInfo(&free, &total);
   if (bytes > free) return fail(hipErrorOutOfMemory);
-  const size_t padded = (bytes / 256 + 1) * 256;
-  if (!(*memory = aligned_alloc(256, padded)))
-    waveport::not_emulated("its buffers exceed the memory that the emulator may use");
-  waveport::poison(*memory, padded);
+  // Most of a margin is never touched, so it takes only addresses.
+  const size_t margin = std::clamp<size_t>(bytes / 256 * 1024, 4096, 1 << 20);
+  char* start = static_cast<char*>(aligned_alloc(256, (bytes / 256 + 1) * 256 + 2 * margin));
+  if (!start) not_emulated("its buffers exceed the memory that the emulator may use");
+  const std::lock_guard only_caller(device_lock);
+  const Region& region = *regions().add(
+      {start + margin, bytes, margin, Region::allocated, true, "a device allocation"});
+  poison(region.start, bytes);
+  poison_margins(region, poisoned_margin);
+  *memory = region.start;
   return hipSuccess;
+}
+
+static bool release_region(void* memory, Region::Space space) {
+  const std::lock_guard only_caller(device_lock);
+  Region* region = regions().around(memory);
+  if (!region || region->start != memory || region->space != space) return false;
+  if (space == Region::allocated) free(region->start - region->margin);
+  regions().remove(region);
+  return true;
 }
 
 hipError_t hipFree(void* memory) {
-  free(memory);
+  return !memory || release_region(memory, Region::allocated) ? hipSuccess : fail(hipErrorInvalidValue);
+}
+
+void waveport::adopt(void* memory, size_t bytes, size_t margin, const char* name, size_t element_bytes) {
+  const std::lock_guard only_caller(device_lock);
+  regions().add({(char*)memory, bytes, margin, Region::registered, false, name, element_bytes});
+}
+
+hipError_t hipHostRegister(void* memory, size_t bytes, unsigned) {
+  const std::lock_guard only_caller(device_lock);
+  if (!regions().around(memory)) adopt(memory, bytes, 0, "registered host memory", 0);
   return hipSuccess;
 }
 
+hipError_t hipHostUnregister(void* memory) {
+  release_region(memory, Region::registered);
+  return hipSuccess;
+}
+
+// What a kernel allocates is device memory, and so is what Thrust's serial back end does for it.
+extern "C" void* waveport_device_malloc(size_t bytes) {
+  void* memory;
+  hipMalloc(&memory, bytes ? bytes : 1);
+  return memory;
+}
+extern "C" void* waveport_malloc(size_t bytes) {
+  return Fiber::holds(WAVEPORT_THIS_FRAME) ? waveport_device_malloc(bytes) : malloc(bytes);
+}
+extern "C" void* waveport_new(size_t bytes) {
+  return Fiber::holds(WAVEPORT_THIS_FRAME) ? waveport_device_malloc(bytes) : operator new(bytes);
+}
+extern "C" void waveport_free(void* memory) {
+  Fiber::holds(WAVEPORT_THIS_FRAME) ? (void)hipFree(memory) : free(memory);
+}
+extern "C" void waveport_delete(void* memory) {
+  Fiber::holds(WAVEPORT_THIS_FRAME) ? (void)hipFree(memory) : operator delete(memory);
+}
+
+static void check_copy(const void* memory, size_t bytes, bool writes) {
+  const std::lock_guard only_caller(device_lock);
+  Region* region = regions().around(memory);
+  if (!region || region->space != Region::allocated) return;
+  if (!region->holds(memory, bytes))
+    fault(describe_overrun(*region, (const char*)memory, bytes, writes ? "copied or set" : "copied"));
+  if (writes) region->poisoned = false;
+}
+
 hipError_t hipMemset(void* memory, int byte, size_t bytes) {
-  if (bytes && !memory) return fail(hipErrorInvalidValue);
-  if (bytes) memset(memory, byte, bytes);
+  if (!bytes) return hipSuccess;
+  if (!memory) return fail(hipErrorInvalidValue);
+  check_copy(memory, bytes, true);
+  memset(memory, byte, bytes);
   return hipSuccess;
 }
 
 hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind) {
-  if (bytes && !(to && from)) return fail(hipErrorInvalidValue);
-  if (bytes) memmove(to, from, bytes);
+  if (!bytes) return hipSuccess;
+  if (!to || !from) return fail(hipErrorInvalidValue);
+  check_copy(from, bytes, false);
+  check_copy(to, bytes, true);
+  memmove(to, from, bytes);
   return hipSuccess;
 }
 
@@ -106,7 +169,7 @@ hipError_t hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_
                        size_t height, hipMemcpyKind) {
   if (width > to_pitch || width > from_pitch) return fail(hipErrorInvalidValue);
   for (size_t row = 0; row < height; ++row)
-    memmove((char*)to + row * to_pitch, (const char*)from + row * from_pitch, width);
+    hipMemcpy((char*)to + row * to_pitch, (const char*)from + row * from_pitch, width, hipMemcpyDefault);
   return hipSuccess;
 }
 

@@ -6,12 +6,18 @@ static void require_kernel() {
   if (!in_kernel) fault("host code called a function that works across lanes or threads");
 }
 
-// HIP also asserts that every lane of the mask is active. Projects that break that rule work in
-// their release builds, so it is not held against them.
-static void check_mask(Lanes mask) {
-  if (mask & only(lane)) return;
-  fault("lane %u calls a *_sync function with the mask 0x%016llx, which leaves it out, and HIP "
-        "traps on that", lane, mask);
+// As __hip_check_mask: a mask must name exactly the active lanes that pass it.
+__attribute__((noinline)) static void check_masks(const Wave& wave) {
+  for (Lanes rest = wave.active; rest;) {
+    const Lanes mask = wave.threads[first(rest)].partners;
+    Lanes passing = 0;
+    for (Lanes each = rest; each; each &= each - 1)
+      if (wave.threads[first(each)].partners == mask) passing |= each & -each;
+    if (mask != passing)
+      fault(format("a *_sync function has the mask 0x%016llx where the active lanes are 0x%016llx, "
+                   "and HIP traps on that unless NDEBUG is set", mask, passing), current_line());
+    rest &= ~passing;
+  }
 }
 
 // Returns the lanes that take part.
@@ -22,7 +28,10 @@ static inline Lanes meet(const Frame* frame, Stop stop, Mask mask, uint64_t offe
   if (target.wave == 32) mask.lanes &= UINT32_MAX;
   block.park(frame, stop, masked ? mask.lanes : 0, offer);
   if (!masked) return block.wave->active;
-  if (target.amd() && target.checks_masks) check_mask(mask.lanes);
+  if (block.wave->is_new && target.amd() && kernel_traits.checks_masks) {
+    check_masks(*block.wave);
+    block.wave->is_new = false;
+  }
   return block.wave->active & mask.lanes;
 }
 
@@ -75,14 +84,56 @@ Tally meet_block(bool aye) {
   return block.tally;
 }
 
-void meet_atomic(const volatile void* address) {
-  if (in_kernel) block.park(WAVEPORT_THIS_FRAME, Stop::write, 0, uintptr_t(address));
+void meet_fence(Mask mask) {
+  require_kernel();
+  const bool masked = target.amd() ? mask.bytes == 8 : mask.bytes != 0;
+  if (target.wave == 32) mask.lanes &= UINT32_MAX;
+  block.park(WAVEPORT_THIS_FRAME, Stop::fence, masked ? mask.lanes : 0, 0);
+  Wave& wave = *block.wave;
+  if (!std::exchange(wave.is_new, false)) return;
+  if (masked && target.amd() && kernel_traits.checks_masks) check_masks(wave);
+  if (settings.races) order.meet(wave.active, !(wave.parked | wave.at_barrier));
 }
 
-void note_atomic(const volatile void* address, bool changed, bool locks) {
+void meet_memory_fence() {
   if (!in_kernel) return;
-  changed ? block.note_progress() : block.note_poll(address);
-  if (changed && locks) block.thread->lock = address;
+  meet_fence({});
+  order.fence();
+}
+
+void meet_atomic(const volatile void* address, size_t bytes, int memory_order) {
+  if (!in_kernel) return;
+  if (memory_order >= __ATOMIC_RELEASE) order.fence();
+  block.park(WAVEPORT_THIS_FRAME, Stop::write, 0, uintptr_t(address));
+  static Region* last;
+  if (waveport_watching && !Fiber::holds(address) && !(last && last->holds(address, bytes)))
+    last = locate((const char*)address, bytes, true);
+  // Afterwards the poison is gone.
+  if (waveport_watching && last && last->poisoned && last->holds(address, bytes) && settings.races)
+    note_unwritten(*last, (const char*)address, bytes, nullptr);
+}
+
+// Another lane of the wave is still trying to take the lock that this one gives back.
+static void check_unlock(const volatile void* address) {
+  for (Lanes rest = block.wave->parked; rest; rest &= rest - 1)
+    if (block.wave->threads[first(rest)].refused == address) refuse_wait_within_wave(current_line());
+}
+
+void note_atomic(const volatile void* address, size_t bytes, bool changed, Atomic operation) {
+  if (!in_kernel) return;
+  const bool swaps = operation == Atomic::compare, locks = swaps || operation == Atomic::exchange;
+  if (static Site site; waveport_watching) {
+    if (swaps) changed ? check<true, Kind::swap>(address, bytes, site) : check<false, Kind::swap>(address, bytes, site);
+    else if (changed) check<true, Kind::atomic>(address, bytes, site);
+    else check<false, Kind::atomic>(address, bytes, site);
+  }
+  Thread& thread = *block.thread;
+  changed ? block.note_progress() : block.note_poll(address, current_line());
+  if (!locks) return;
+  const bool unlocks = changed && !swaps && thread.lock == address && !*(const volatile char*)address;
+  if (unlocks && target.amd()) check_unlock(address);
+  thread.refused = changed ? nullptr : address;
+  if (changed) thread.lock = address;
 }
 
 }  // namespace waveport

@@ -1,10 +1,14 @@
-// The whole runtime as one unit: it builds in a second, and the scheduler's hot path inlines.
-#include "stop.cpp"
-#include "signals.cpp"
+// The whole runtime as one unit, so that the hot paths of the scheduler and the checks inline.
+#define WAVEPORT_RUNTIME
 #include "fiber.cpp"
+#include "report.cpp"
+#include "signals.cpp"
+#include "regions.cpp"
 #include "shared_memory.cpp"
 #include "wave.cpp"
+#include "races.cpp"
 #include "block.cpp"
+#include "accesses.cpp"
 #include "meetings.cpp"
 #include "hooks.cpp"
 #include "launch.cpp"

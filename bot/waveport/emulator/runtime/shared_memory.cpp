@@ -1,37 +1,17 @@
 // Shared memory: poisoned for each block, with margins that show an overrun.
-#include <string.h>
 
 namespace waveport {
-
-// Huge, hugely negative and NaN in turn, so that no maximum, minimum or sum hides an unwritten slot.
-static void poison(void* memory, size_t bytes) {
-  const uint64_t words[] = {0x7f7f7f7f7f7f7f7f, 0xfefefefefefefefe, 0xffffffffffffffff};
-  char* start = static_cast<char*>(memory);
-  size_t done = bytes < sizeof words ? bytes : sizeof words;
-  memcpy(start, words, done);
-  for (; done < bytes; done *= 2) memcpy(start + done, start, done < bytes - done ? done : bytes - done);
-}
 
 // A variable lies between two margins, after this record.
 struct SharedVariable {
   static constexpr size_t margin = 1024, offset = 2 * margin;
-  const char* name;
-  size_t bytes;
+  Region* region;
   bool claimed;
   SharedVariable* next;
 
-  char* data() { return reinterpret_cast<char*>(this) + offset; }
-
   void reset() {
-    poison(data() - margin, margin);
-    poison(data(), bytes);
-    poison(data() + bytes, margin);
-  }
-
-  bool overrun() {
-    static char untouched[margin];
-    if (!untouched[0]) poison(untouched, margin);
-    return memcmp(data() - margin, untouched, margin) || memcmp(data() + bytes, untouched, margin);
+    poison(region->start, region->bytes);
+    poison_margins(*region, margin);
   }
 };
 
@@ -40,11 +20,10 @@ class SharedMemory {
   SharedVariable* allocate(size_t bytes, size_t alignment, const char* name) {
     const size_t unit = SharedVariable::offset;
     if (alignment > unit) not_emulated("shared memory aligned to more than 2048 bytes");
-    void* memory = aligned_alloc(unit, (bytes / unit + 3) * unit);
-    if (!memory) fault("%s needs %zu bytes of shared memory", name, bytes);
-    auto* variable = static_cast<SharedVariable*>(memory);
-    *variable = {name, bytes, false, nullptr};
-    return variable;
+    char* memory = static_cast<char*>(aligned_alloc(unit, (bytes / unit + 3) * unit));
+    if (!memory) fault(format("%s needs %zu bytes of shared memory", name, bytes));
+    const Region region{memory + unit, bytes, SharedVariable::margin, Region::shared, true, name};
+    return new (memory) SharedVariable{regions().add(region), false, nullptr};
   }
 
   // No declaration is passed for a variable outside a function, so every block gets it.
@@ -58,8 +37,17 @@ class SharedMemory {
     return dynamic_;
   }
 
-  void begin_block(size_t dynamic_bytes) {
-    dynamic()->bytes = dynamic_bytes;
+  bool is_dynamic(const volatile void* address) {
+    return uintptr_t(address) - uintptr_t(dynamic()->region->start) < 256 << 10;
+  }
+
+  void begin_launch(size_t dynamic_bytes) {
+    Region& region = *dynamic()->region;
+    if (dynamic_bytes != region.bytes) region.forget();
+    region.bytes = dynamic_bytes;
+  }
+
+  void begin_block() {
     used_ = 0;
     claim(dynamic_);
     for (auto* variable = globals_; variable; variable = variable->next) variable->reset();
@@ -70,24 +58,23 @@ class SharedMemory {
     variable->claimed = true;
     variable->next = claimed_;
     claimed_ = variable;
-    used_ += variable->bytes;
+    used_ += variable->region->bytes;
   }
 
   void end_block() {
-    each([](SharedVariable& variable) {
-      if (variable.overrun())
-        fault("block %u,%u,%u wrote outside %s, which has %zu bytes", blockIdx.x, blockIdx.y,
-              blockIdx.z, variable.name, variable.bytes);
-      variable.claimed = false;
+    each([](const Region& region) {
+      if (!is_margin_intact(region, SharedVariable::margin))
+        fault(format("block %u,%u,%u wrote outside %s, which has %zu bytes", blockIdx.x, blockIdx.y,
+                     blockIdx.z, region.name, region.bytes));
     });
-    claimed_ = nullptr;
+    for (; claimed_; claimed_ = claimed_->next) claimed_->claimed = false;
   }
 
   size_t used() const { return used_; }
 
   template <class Visit> void each(Visit visit) {
-    for (auto* variable = claimed_; variable; variable = variable->next) visit(*variable);
-    for (auto* variable = globals_; variable; variable = variable->next) visit(*variable);
+    for (auto* variable = claimed_; variable; variable = variable->next) visit(*variable->region);
+    for (auto* variable = globals_; variable; variable = variable->next) visit(*variable->region);
   }
 
  private:
@@ -100,16 +87,14 @@ static SharedMemory shared_memory;
 void* static_shared(size_t bytes, size_t alignment, const char* name, bool in_function) {
   SharedVariable* variable = shared_memory.allocate(bytes, alignment, name);
   if (!in_function) shared_memory.add_global(variable);
-  return variable->data();
+  return variable->region->start;
 }
 
-void* dynamic_shared() { return shared_memory.dynamic()->data(); }
+void* dynamic_shared() { return shared_memory.dynamic()->region->start; }
 
 bool is_shared(const volatile void* address) {
   bool found = false;
-  shared_memory.each([&](SharedVariable& variable) {
-    found |= uintptr_t(address) - uintptr_t(variable.data()) < variable.bytes;
-  });
+  shared_memory.each([&](const Region& region) { found |= region.holds(address, 1); });
   return found;
 }
 

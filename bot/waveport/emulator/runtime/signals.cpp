@@ -30,7 +30,7 @@ static void on_fault(int number, siginfo_t* cause, void* context) {
   if (number == SIGFPE && cause->si_code == FPE_INTDIV)
     return skip_division(static_cast<ucontext_t*>(context));
   if (number == SIGABRT) fault("an assertion failed in the kernel, or it aborted");
-  if (number != SIGSEGV && number != SIGBUS) trap();
+  if (number != SIGSEGV && number != SIGBUS) fault("the kernel trapped");
   fault("the kernel used an invalid address or overflowed its stack");
 }
 
@@ -60,6 +60,7 @@ static void catch_signals() {
   action.sa_flags = SA_ONSTACK | SA_SIGINFO;
   const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
   for (int number : numbers) sigaction(number, &action, nullptr);
+  if (settings.quiet) return;
 
   action.sa_handler = on_tick;
   action.sa_flags = SA_ONSTACK | SA_RESTART;

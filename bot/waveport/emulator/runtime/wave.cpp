@@ -8,7 +8,7 @@
 namespace waveport {
 
 // The last is followed by one for each other kind of Shuffle.
-enum class Stop : unsigned char { loop_end, read, write, vote, gather, shuffle };
+enum class Stop : unsigned char { loop_end, read, write, fence, vote, gather, shuffle };
 
 struct Thread {
   Fiber* fiber;  // null until it starts
@@ -19,7 +19,8 @@ struct Thread {
   uint64_t position;   // a hash of that place
   Lanes partners;      // whom its mask names, or 0
   uint64_t offer;      // a value for the other lanes, or the address that it is about to use
-  const volatile void* lock;  // the last word that it swapped
+  const volatile void* lock;     // the last word that it swapped
+  const volatile void* refused;  // the word that it last tried to swap, and left as it was
 
   // The positions of its latest plain reads of shared memory, since it parked for anything else.
   static constexpr unsigned remembered = 8;
@@ -66,10 +67,11 @@ struct Wave {
   // The last group released, and what each of its lanes brought.
   Lanes active, ayes;
   uint64_t values[64];
+  bool is_new;  // none of its lanes has gone on yet
 
   void begin(Thread* first_thread, int count) {
     threads = first_thread;
-    ready = ~Lanes(0) >> (64 - count);
+    ready = active = ~Lanes(0) >> (64 - count);
     parked = at_barrier = 0;
     polled = false;
     note_progress();
@@ -82,7 +84,7 @@ struct Wave {
     Lanes held = 0;
     for (Lanes candidates = parked & ~spinning; candidates;) {
       Lanes group = earliest(candidates);
-      if (before_meetings && threads[first(group)].stop >= Stop::vote) return false;
+      if (before_meetings && threads[first(group)].stop >= Stop::fence) return false;
       candidates &= ~group;
       if (gives_way(group)) {
         spinning |= group;
@@ -147,6 +149,7 @@ struct Wave {
   bool release(Lanes group) {
     parked &= ~group;
     ready = active = group;
+    is_new = true;
     if (threads[first(group)].stop < Stop::vote) return true;
     ayes = 0;
     for (; group; group &= group - 1) {

@@ -14,7 +14,7 @@ class thread_group {
     return members_ ? __popcll(members_ & __lanemask_lt()) : waveport::thread_rank;
   }
   bool is_valid() const { return true; }
-  void sync() const { members_ ? (void)waveport::meet_vote(mask(), false) : __syncthreads(); }
+  void sync() const { members_ ? waveport::meet_fence(mask()) : __syncthreads(); }
 
   // The members of this thread's part, when the group is cut into parts of `count` threads.
   WAVEPORT_STEP waveport::Lanes part(unsigned count) const {

@@ -25,8 +25,12 @@ WAVEPORT_BUILTIN int __fns64(unsigned long long mask, unsigned base, int offset)
     if (mask >> place & 1 && !(offset -= step)) return place;
   return -1;
 }
-WAVEPORT_BUILTIN unsigned __fns(unsigned mask, unsigned base, int offset) {
+WAVEPORT_BUILTIN auto __fns(unsigned mask, unsigned base, int offset) {
+#ifdef WAVEPORT_AMD
   return __fns64(mask, base, offset);
+#else
+  return unsigned(__fns64(mask, base, offset));
+#endif
 }
 
 WAVEPORT_BUILTIN unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {

@@ -35,6 +35,7 @@ enum {
   hipStreamNonBlocking = 1, hipEventDefault = 0, hipEventBlockingSync = 1, hipEventDisableTiming = 2,
   hipHostMallocDefault = 0, hipHostAllocDefault = 0, hipHostMallocPortable = 1,
   hipHostMallocMapped = 2, hipHostMallocWriteCombined = 4, hipHostRegisterDefault = 0,
+  hipHostRegisterPortable = 1, hipHostRegisterMapped = 2,
   hipMemAttachGlobal = 1, hipMemAttachHost = 2, hipDeviceMapHost = 8, hipCpuDeviceId = -1,
   cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100
 };
@@ -87,6 +88,8 @@ hipError_t hipSetDevice(int);
 hipError_t hipMemGetInfo(size_t* free, size_t* total);
 hipError_t hipMalloc(void**, size_t);
 hipError_t hipFree(void*);
+hipError_t hipHostRegister(void*, size_t, unsigned flags);
+hipError_t hipHostUnregister(void*);
 hipError_t hipMemset(void*, int, size_t);
 hipError_t hipMemcpy(void* to, const void* from, size_t, hipMemcpyKind);
 hipError_t hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
@@ -125,8 +128,6 @@ WAVEPORT_NOTHING_TO_DO(hipEventSynchronize)
 WAVEPORT_NOTHING_TO_DO(hipEventQuery)
 WAVEPORT_NOTHING_TO_DO(hipEventDestroy)
 WAVEPORT_NOTHING_TO_DO(hipMemPrefetchAsync)
-WAVEPORT_NOTHING_TO_DO(hipHostRegister)
-WAVEPORT_NOTHING_TO_DO(hipHostUnregister)
 WAVEPORT_NOTHING_TO_DO(hipProfilerStart)
 WAVEPORT_NOTHING_TO_DO(hipProfilerStop)
 
@@ -170,7 +171,7 @@ template <class T> hipError_t hipHostGetDevicePointer(T** device, void* host, un
 }
 
 inline hipError_t hipMemset2D(void* memory, size_t pitch, int byte, size_t width, size_t height) {
-  for (size_t row = 0; row < height; ++row) memset((char*)memory + row * pitch, byte, width);
+  for (size_t row = 0; row < height; ++row) hipMemset((char*)memory + row * pitch, byte, width);
   return hipSuccess;
 }
 

@@ -102,9 +102,9 @@ WAVEPORT_REDUCE(and, a & b)
 WAVEPORT_REDUCE(or, a | b)
 WAVEPORT_REDUCE(xor, a ^ b)
 
-WAVEPORT_BUILTIN void __syncwarp() { waveport::meet_vote({~0u, sizeof(unsigned)}, false); }
+WAVEPORT_BUILTIN void __syncwarp() { waveport::meet_fence({~0u, sizeof(unsigned)}); }
 template <class M> WAVEPORT_STEP void __syncwarp(M mask) {
-  waveport::meet_vote(WAVEPORT_MASK(mask), false);
+  waveport::meet_fence(WAVEPORT_MASK(mask));
 }
 
 WAVEPORT_BUILTIN void __syncthreads() { waveport::meet_block(false); }
@@ -113,7 +113,7 @@ WAVEPORT_BUILTIN int __syncthreads_or(int aye) { return waveport::meet_block(aye
 WAVEPORT_BUILTIN int __syncthreads_and(int aye) { return !waveport::meet_block(!aye).ayes; }
 
 // Memory is coherent here, but code that fences expects its wave to have come as far.
-WAVEPORT_BUILTIN void __threadfence() { waveport::meet_vote({}, false); }
+WAVEPORT_BUILTIN void __threadfence() { waveport::meet_memory_fence(); }
 WAVEPORT_BUILTIN void __threadfence_block() { __threadfence(); }
 WAVEPORT_BUILTIN void __threadfence_system() { __threadfence(); }
 

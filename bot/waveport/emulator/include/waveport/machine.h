@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 // One step of a lane: the compiler puts no place to pause inside it.
-#define WAVEPORT_STEP __attribute__((no_sanitize("thread"), no_sanitize_coverage))
+#define WAVEPORT_STEP __attribute__((no_sanitize("thread", "shift-exponent"), no_sanitize_coverage))
 // A template, so that it costs nothing until used and a project's own function of that name wins.
 #define WAVEPORT_BUILTIN template <class = void> WAVEPORT_STEP inline
 
@@ -19,8 +19,14 @@ struct dim3 {
   constexpr operator uint3() const { return {x, y, z}; }
 };
 
-extern uint3 threadIdx, blockIdx;
-extern dim3 blockDim, gridDim;
+// g++ does not instrument the read of a constant.
+#ifdef WAVEPORT_RUNTIME
+#define WAVEPORT_READ_ONLY
+#else
+#define WAVEPORT_READ_ONLY const
+#endif
+extern WAVEPORT_READ_ONLY uint3 threadIdx, blockIdx;
+extern WAVEPORT_READ_ONLY dim3 blockDim, gridDim;
 
 namespace waveport {
 
@@ -30,13 +36,11 @@ struct Target {
   int wave;
   const char* architecture;  // AMD's name for it; empty for NVIDIA's GPU
   size_t shared_limit;
-  bool checks_masks;  // HIP's assertions, which NDEBUG removes
 
   constexpr bool amd() const { return *architecture; }
 };
 extern const Target target;
-extern unsigned lane;
-extern unsigned thread_rank;
+extern WAVEPORT_READ_ONLY unsigned lane, thread_rank;
 
 // The first argument of a *_sync function. `bytes` is 0 for a function that takes none.
 struct Mask {
@@ -53,6 +57,7 @@ struct Tally {
 };
 
 enum class Shuffle { index, up, down, butterfly };
+enum class Atomic { other, exchange, compare };
 enum class Rounding { nearest, zero, up, down };
 
 // Lanes wait for each other in the functions named meet_*. The build relies on that prefix.
@@ -60,8 +65,13 @@ void meet_shuffle(Mask, void* value, size_t bytes, Shuffle, int operand, int wid
 Vote meet_vote(Mask, bool aye);
 Lanes meet_gather(Mask, uint64_t value, uint64_t* values_by_lane);
 Tally meet_block(bool aye);
-void meet_atomic(const volatile void* address);
-void note_atomic(const volatile void* address, bool changed, bool locks);
+void meet_fence(Mask);  // orders the accesses of the lanes that meet
+void meet_memory_fence();
+void meet_atomic(const volatile void* address, size_t bytes, int memory_order = __ATOMIC_RELAXED);
+void note_atomic(const volatile void* address, size_t bytes, bool changed, Atomic);
+
+// Lets kernels use memory that hipMalloc did not give.
+void adopt(void* memory, size_t bytes, size_t margin, const char* name, size_t element_bytes);
 
 void* static_shared(size_t bytes, size_t alignment, const char* name, bool in_function);
 void claim_shared(const volatile void* variable);
@@ -82,6 +92,7 @@ struct Launch {
 void require_bounds(long long threads, long long = 0, long long = 0);
 
 [[noreturn]] void not_emulated(const char* what);
+[[noreturn]] void not_built(const char* why);
 [[noreturn]] void trap();
 long long ticks();
 
@@ -99,3 +110,9 @@ float widen(unsigned bits, Format);
 unsigned narrow(double value, Format, Rounding = Rounding::nearest, bool saturate = false);
 
 }  // namespace waveport
+
+extern "C" {
+void waveport_enter_kernel(const char* name, unsigned traits, const char* blocks, const char* end);
+// The linker's bounds of the table of basic blocks that assembly.py writes.
+[[gnu::weak, gnu::visibility("hidden")]] extern const char __start_waveport_blocks[], __stop_waveport_blocks[];
+}

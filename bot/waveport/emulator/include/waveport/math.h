@@ -86,7 +86,11 @@ WAVEPORT_GEOMETRY(double, )
 
 WAVEPORT_BUILTIN float fdividef(float x, float y) { return x / y; }
 WAVEPORT_BUILTIN float __fdividef(float x, float y) { return x / y; }
+#ifdef WAVEPORT_AMD
+WAVEPORT_BUILTIN float __saturatef(float x) { return x < 0 ? 0 : x > 1 ? 1 : x; }  // NaN stays
+#else
 WAVEPORT_BUILTIN float __saturatef(float x) { return x > 0 ? x < 1 ? x : 1 : 0; }
+#endif
 WAVEPORT_BUILTIN float __frsqrt_rn(float x) { return rsqrtf(x); }
 WAVEPORT_BUILTIN float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 WAVEPORT_BUILTIN float __fmaf_ieee_rn(float x, float y, float z) { return fmaf(x, y, z); }

@@ -18,9 +18,9 @@ WAVEPORT_STORE(__stcs)
 WAVEPORT_STORE(__stwb)
 WAVEPORT_STORE(__stwt)
 
-template <class Pointer> auto __ldcv(Pointer address) {
-  waveport::meet_atomic(address);
-  waveport::note_atomic(address, false, false);
+template <class Pointer> WAVEPORT_STEP auto __ldcv(Pointer address) {
+  waveport::meet_atomic(address, sizeof *address);
+  waveport::note_atomic(address, sizeof *address, false, waveport::Atomic::other);
   return *address;
 }
 
