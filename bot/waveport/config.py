@@ -48,6 +48,7 @@ class SkipConfig(_Table):
 
 class PortConfig(_Table):
     translate: bool = True  # off where the build translates
+    style: Literal["hip-files", "single-source"] = "hip-files"
 
 
 class BuildConfig(_Table):

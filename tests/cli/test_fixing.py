@@ -1,4 +1,4 @@
-from waveport.cli.fixing import apply_fixes
+from waveport.cli.fixing import Fixer
 from waveport.findings import Edit, Finding, Location, Severity
 from waveport.rules.catalogue import RULES
 
@@ -40,7 +40,7 @@ def test_of_overlapping_fixes_the_worst_goes_first_and_a_notes_never(tmp_path):
         finding(Severity.CRITICAL, 1, 3, "-"),
         finding(Severity.NOTE, 3, 4, "note"),
     ]
-    assert (apply_fixes(findings), file.read_text()) == ((1, 1), "a-d")
+    assert (Fixer([]).apply(findings), file.read_text()) == ((1, 1), "a-d")
 
 
 def test_fix_keeps_hard_links(waveport, tmp_path):
@@ -54,3 +54,12 @@ def test_fix_mends_every_copy_of_an_idiom(waveport):
     files = {f"{n}.cu": FIXABLE for n in range(5)}
     assert len(waveport("scan", "--format", "json", files=files).places) == 1
     assert waveport("scan", "--fix", "--format", "json").places == []
+
+
+def test_masks_and_intrinsics_are_mended_through_one_header(waveport, tmp_path):
+    body = "__global__ void k(int* x) { *x = __shfl_down_sync(0xffffffff, __ldcs(x), 1); }\n"
+    assert "--fix mends 2." in waveport("scan", files={"k.cu": body}).err
+    outcome = waveport("scan", "--fix", "--format", "json")
+    assert (outcome.places, outcome.err) == ([], "Fixed 2 findings.\n")
+    include = '#ifdef __HIPCC__\n#include "hip_compat.h"\n#endif\n'
+    assert (tmp_path / "k.cu").read_text() == include + body

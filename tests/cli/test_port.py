@@ -1,9 +1,17 @@
+import json
 import subprocess
 
 import pytest
 
 CUDA = "#include <cuda_runtime.h>\nvoid drop(void* p) { cudaFree(p); }\n"
 HIP = "#include <hip/hip_runtime.h>\nvoid drop(void* p) { hipFree(p); }\n"
+FOR_AMD = "#if defined(__HIPCC__) || defined(__HIP_PLATFORM_AMD__)\n"
+
+
+@pytest.fixture
+def waveport(waveport):
+    """tests/port/test_projects.py has the builds."""
+    return lambda *arguments, **options: waveport(*arguments, "--no-verify", **options)
 
 
 def files_in(folder):
@@ -32,7 +40,7 @@ def test_the_diff_is_a_patch_that_git_applies(waveport, checkout, tmp_path):
     assert files_in(tmp_path) == sources
     subprocess.run(["git", "apply"], input=patch.encode(), check=True)
     patched = files_in(tmp_path)
-    assert patched["a b/k.h"] == "hipStream_t s;"
+    assert patched["a b/k.h"] == FOR_AMD + "hipStream_t s;\n#else\ncudaStream_t s;\n#endif"
     assert waveport("port", "a b/k.cu", "--diff").out == ""
     assert patched["a b/k.hip"].endswith(HIP)
 
@@ -51,7 +59,7 @@ def test_host_code_in_a_folder_is_named_and_ported_only_on_request(waveport, tmp
     assert "Skipped main.cpp: host code that uses CUDA" in outcome.err
     assert "other.cpp" not in outcome.err
     assert "host code" not in waveport("port", ".", "main.cpp").err
-    assert files_in(tmp_path)["main.cpp"] == HIP
+    assert files_in(tmp_path)["main.cpp"] == f"{FOR_AMD}{HIP}#else\n{CUDA}#endif\n"
 
 
 def test_a_project_that_translates_at_build_time_keeps_its_cuda(waveport, tmp_path):
@@ -75,3 +83,41 @@ def test_bad_input_names_its_cause_and_writes_nothing(waveport, tmp_path, argume
     outcome = waveport("port", *arguments, files={"k.cu": CUDA, "notes.txt": ""})
     assert (outcome.status, list(tmp_path.rglob("*.hip"))) == (2, [])
     assert message in outcome.err
+
+
+def test_an_edited_port_is_replaced_only_on_request(waveport, tmp_path):
+    waveport("port", "k.cu", files={"k.cu": CUDA})
+    assert waveport("port", "k.cu", files={"k.cu": CUDA + "int a;\n"}).status == 0
+    assert files_in(tmp_path)["k.hip"] == HIP + "int a;\n"
+
+    outcome = waveport("port", "k.cu", files={"k.hip": HIP + "int mine;\n"})
+    assert (outcome.status, files_in(tmp_path)["k.hip"]) == (2, HIP + "int mine;\n")
+    assert "--force" in outcome.err
+    waveport("port", "k.cu", "--force")
+    assert files_in(tmp_path)["k.hip"] == HIP + "int a;\n"
+
+
+def test_an_output_folder_never_takes_a_sources_place(waveport, tmp_path):
+    sources = {"k.cu": '#include "k.h"\n', "k.h": "cudaStream_t s;\n"}
+    outcome = waveport("port", "k.cu", "--output", ".", files=sources)
+    assert (outcome.status, files_in(tmp_path)) == (2, sources)
+
+
+def test_the_setting_picks_the_style_and_a_flag_overrules_it(waveport, tmp_path):
+    sources = {"k.cu": CUDA, "waveport.toml": 'port.style = "single-source"\n'}
+    assert "k.hip" in waveport("port", ".", "--hip-files", "--diff", files=sources).out
+    result = json.loads(waveport("port", ".", "--format", "json").out)
+    assert (result["files"], result["left"], result["build"]) == (
+        ["hip_compat.h", "k.cu"],
+        [],
+        None,
+    )
+    assert set(result["verified"].values()) == {"not-run"}
+
+
+def test_a_new_header_is_in_the_patch_of_an_unbuilt_port(waveport, checkout, tmp_path):
+    checkout.commit({"k.cu": CUDA})
+    outcome = waveport("port", "--single-source", "--diff")
+    subprocess.run(["git", "apply"], input=outcome.out.encode(), check=True)
+    assert "#define cudaFree hipFree" in files_in(tmp_path)["hip_compat.h"]
+    assert "nothing left" not in outcome.err

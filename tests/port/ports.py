@@ -2,6 +2,8 @@
 
 from waveport.policy import Policy
 from waveport.port.porting import port_files
+from waveport.port.result import Style
+from waveport.project.project import Project
 from waveport.trees.tree import MemoryTree
 
 
@@ -23,3 +25,12 @@ def ported(text, path="k.cu"):
 def last_lines(text, path="k.cu"):
     """What became of `text`, without what the port puts above it."""
     return "\n".join(ported(text, path).split("\n")[-text.count("\n") - 1 :])
+
+
+def single(files):
+    """Every file after a single-source port of the whole tree."""
+    tree = MemoryTree({path: text.encode("latin-1") for path, text in files.items()})
+    paths = Project(tree, Policy()).gpu_files(files)
+    options = {"style": Style.SINGLE_SOURCE, "among": files, "named": (), "folders": [""]}
+    written = port_files(tree, Policy(), paths, **options).written
+    return files | {path: content.decode("latin-1") for path, content in written.items()}

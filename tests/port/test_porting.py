@@ -5,9 +5,11 @@ import pytest
 from tests.port.ports import last_lines, port_of, ported, texts
 from waveport.policy import Policy
 from waveport.port import porting
+from waveport.port.result import Style
 from waveport.trees.tree import MemoryTree
 
 RUNTIME = "#include <hip/hip_runtime.h>\n"
+FOR_AMD = "#if defined(__HIPCC__) || defined(__HIP_PLATFORM_AMD__)\n"
 VOTE = "__device__ int f(int v) { return __any_sync(~0u, v); }\n"
 TRANSPOSE = """\
 __global__ void k(float* x) {
@@ -49,11 +51,11 @@ def test_a_new_file_picks_the_projects_amd_branches_itself():
 )
 def test_support_goes_below_the_licence_and_inside_the_guard(top):
     result = ported(top + VOTE + "#endif\n" * ("K_H" in top), "k.cuh")
-    assert result.encode("latin-1").decode().startswith(top + RUNTIME)
+    assert result.encode("latin-1").decode().startswith(top + FOR_AMD + RUNTIME)
     assert result.index("warp32_any(int p)") < result.index("int f(")
 
 
-def test_headers_are_ported_in_place_and_an_included_source_is_renamed():
+def test_headers_keep_nvidias_side_and_an_included_source_is_renamed():
     files = {
         "k.cu": '#include "a.h"\n#include "b.cu"\n',
         "a.h": "cudaStream_t s;\n",
@@ -62,14 +64,14 @@ def test_headers_are_ported_in_place_and_an_included_source_is_renamed():
     }
     assert texts(port_of(files)) == {
         "k.hip": RUNTIME + '#include "a.h"\n#include "b.hip"\n',
-        "a.h": "hipStream_t s;\n",
+        "a.h": FOR_AMD + "hipStream_t s;\n#else\ncudaStream_t s;\n#endif\n",
         "b.hip": RUNTIME + "\nhipEvent_t e;\n",
     }
 
 
 def test_safe_fixes_are_applied_with_or_without_translation():
     fixed = TRANSPOSE.replace("[32][32]", "[32][32 + 1]")
-    assert texts(port_of({"k.cu": TRANSPOSE}, translate=False)) == {"k.cu": fixed}
+    assert texts(port_of({"k.cu": TRANSPOSE}, style=Style.FIXES)) == {"k.cu": fixed}
     assert ported(TRANSPOSE).endswith(fixed.replace("cudaFree", "hipFree"))
 
 

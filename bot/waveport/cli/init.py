@@ -32,6 +32,9 @@ rocm = "7.0"  # the oldest release that you support
 exclude = [
 {exclusions}]
 
+# `waveport port` and `/port` keep one source for both vendors. "hip-files" writes copies.
+port.style = "single-source"
+
 # Fail the review check on a finding of this severity or worse.
 # fail_on = "critical"
 

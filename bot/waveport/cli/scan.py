@@ -57,20 +57,34 @@ def scan(
     targets = paths or (Path(),)
     result = _scan(targets, base, jobs)
     if fix:
-        from waveport.cli.fixing import apply_fixes
-
-        fixed = 0
-        for _ in range(MAX_FIX_PASSES):
-            applied, waiting = apply_fixes(part for f in result.findings for part in f.parts)
-            fixed += applied
-            result = _scan(targets, base, jobs) if applied else result
-            if not waiting:
-                break
-        print(f"Fixed {counted(fixed, 'finding')}.", file=sys.stderr)
+        result = _fixed(result, targets, base, jobs)
     _print(result, format, notes or fail_on is Severity.NOTE)
     if any(finding.severity.reaches(fail_on) for finding in result.findings):
         return 1
     return 2 if any(each.unfinished for each in result.skipped) else 0
+
+
+def _fixed(result: _Result, paths: Sequence[Path], base: str | None, jobs: int | None) -> _Result:
+    from waveport.cli.fixing import Fixer
+
+    def parts() -> list[Finding]:
+        return [part for finding in result.findings for part in finding.parts]
+
+    def faults() -> int:
+        return sum(part.severity is not Severity.NOTE for part in parts())
+
+    fixer, fixed = Fixer(workspaces(paths)), 0
+    if fixer.add_header(parts()):  # first, as it keeps warps of 32 and other fixes would widen them
+        before, result = faults(), _scan(paths, base, jobs)
+        fixed = max(0, before - faults())
+    for _ in range(MAX_FIX_PASSES):
+        applied, waiting = fixer.apply(parts())
+        fixed += applied
+        result = _scan(paths, base, jobs) if applied else result
+        if not waiting:
+            break
+    print(f"Fixed {counted(fixed, 'finding')}.", file=sys.stderr)
+    return result
 
 
 def _scan(paths: Sequence[Path], base: str | None, jobs: int | None) -> _Result:
@@ -124,6 +138,7 @@ def _print(result: _Result, format: Format, notes: bool) -> None:
         for line in annotations(sorted(shown, key=worst_first), result.skipped):
             print(line)
     else:
+        from waveport.port.rewrites import needs_header
         from waveport.report.formats.terminal import open_console, print_finding, print_skipped
 
         console = open_console()
@@ -134,7 +149,7 @@ def _print(result: _Result, format: Format, notes: bool) -> None:
         print_skipped(console, result.skipped)
         found = tally(result.findings) or "no findings"
         advice = [f"Scanned {counted(result.files, 'file')}: {found}."]
-        if fixable := sum(finding.is_fixable for finding in shown):
+        if fixable := sum(finding.is_fixable or needs_header(finding) for finding in shown):
             advice.append(f"--fix mends {fixable:,}.")
         if len(shown) < len(result.findings):
             advice.append("--notes shows the notes.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from waveport.check_state import CheckState
-from waveport.config import CONFIG_FILE, Config, ConfigError, RunnerConfig, SkipConfig
+from waveport.config import CONFIG_FILE, Config, ConfigError, PortConfig, RunnerConfig, SkipConfig
 from waveport.findings import Skipped
 from waveport.github.api import Api
 from waveport.github.pulls import PullRequest
@@ -27,7 +27,7 @@ class Loaded:
 @dataclass(frozen=True)
 class PullSettings:
     policy: Policy  # from the base branch
-    translates: bool  # likewise
+    port: PortConfig  # likewise
     policy_error: ConfigError | None
     runner: RunnerConfig | None  # from the default branch
     problems: tuple[str, ...]  # a Markdown sentence for each broken file
@@ -65,7 +65,7 @@ async def pull_settings(
         problems.append(words.breaks_config(proposed.error))
     return PullSettings(
         base.config.policy,
-        base.config.port.translate,
+        base.config.port,
         base.error,
         default.config.runner,
         tuple(problems),

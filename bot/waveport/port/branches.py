@@ -4,7 +4,7 @@ The scanner reads one configuration. A port must translate them all, so here a b
 unless the vendor alone rules it out.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from waveport.cpp import conditions
 from waveport.cpp.conditions import Absent, Definition
@@ -15,16 +15,29 @@ from waveport.cpp.text import Span
 from waveport.port import cuda_tests
 from waveport.port.code import GUARD_PREFIX, Code
 from waveport.project.includes import IncludeGraph
+from waveport.vendors.headers import INCLUDE_GUARDS, include_guards
 from waveport.vendors.macros import HIP_MACROS, REMOVED_MACROS, is_nvidia_macro
 from waveport.vendors.naming import names_amd, vendor_by_name
 
 _WRITTEN_BY_US = frozenset({"__HIPCC__", "__HIP_DEVICE_COMPILE__"})
+_WRITTEN_FOR_HOSTS = frozenset({"__HIPCC__", "__HIP_PLATFORM_AMD__"})
 _ON = predefined("AMD", "1")
 
 
 class Branches:
-    def __init__(self, files: IncludeGraph, losing: Collection[tuple[str, int]]) -> None:
-        """`losing` has the path and line of each test that leaves AMD without working code."""
+    def __init__(
+        self,
+        files: IncludeGraph,
+        losing: Collection[tuple[str, int]] = (),
+        leaves_nvidia: Callable[[str], bool] = lambda path: False,
+        included: Collection[str] = (),
+    ) -> None:
+        """`losing` has the path and line of each test that leaves AMD without working code.
+
+        `included` has the names of the headers that any file of the port includes.
+        """
+        self._leaves_nvidia = leaves_nvidia
+        self._cuda_guards = include_guards(included)
         self.codes: dict[str, Code] = {}
         self._files = files
         self._losing = losing
@@ -48,6 +61,8 @@ class Branches:
                 if name != "__CUDACC__":
                     self._define(code, name, definition)
             self._walk(code, directives.nodes, True, depth)
+            if self._leaves_nvidia(path) or _includes_hip(directives.nodes):
+                code.amd_only.append((0, len(code.file.text) + 1))
             if self._knows_amd:
                 self._aware.add(path)
         self._table.update(self.codes[path].exports)
@@ -87,12 +102,19 @@ class Branches:
             return
         code.tested |= conditional.words
         for_amd = {word for word in conditional.words if names_amd(word)}
-        self._knows_amd |= not for_amd <= _WRITTEN_BY_US
+        self._knows_amd |= not (for_amd <= _WRITTEN_BY_US or for_amd == _WRITTEN_FOR_HOSTS)
+        if for_amd:
+            on_nvidia = cuda_tests.taken(conditional, _without_amd)
+            code.amd_only += (b.body[1:] for b in conditional.branches if b not in on_nvidia)
+        for name in sorted(conditional.words & self._cuda_guards.difference(self._table)):
+            code.cuda_guards.setdefault(name, first.span)
         possible, decided = self._possible(conditional)
         tested = conditional.words & cuda_tests.MACROS
         if tested and not for_amd and tested.isdisjoint(self._table):
             loses = (code.path, first.span.line) in self._losing
-            if opened := cuda_tests.opened(conditional, possible, loses, self._knows_amd):
+            is_shared = not self._leaves_nvidia(code.path)
+            opened = cuda_tests.opened(conditional, possible, loses, self._knows_amd, is_shared)
+            if opened:
                 possible, decided = opened.branches, False
                 code.guard_rewrites.append(opened.rewrite)
         others = [branch for branch in conditional.branches if branch not in possible]
@@ -129,6 +151,8 @@ class Branches:
     def _lookup(self, name: str) -> Definition:
         if name in self._table:
             return self._table[name]
+        if name in INCLUDE_GUARDS:
+            return Absent.UNKNOWN if name in self._cuda_guards else Absent.UNDEFINED
         if name in HIP_MACROS or name in REMOVED_MACROS:
             return _ON
         if is_nvidia_macro(name):
@@ -137,6 +161,25 @@ class Branches:
         if vendor is None or (vendor and name.startswith("__")):  # set in the device pass alone
             return Absent.UNKNOWN
         return _ON if vendor else Absent.UNDEFINED
+
+
+def _without_amd(name: str) -> Definition:
+    return Absent.UNDEFINED if vendor_by_name(name) else Absent.UNKNOWN
+
+
+def _includes_hip(nodes: list[Node]) -> bool:
+    """Whether it does so in every build."""
+    for node in nodes:
+        if isinstance(node, Include) and node.name.startswith("hip/"):
+            return True
+        guarded = (
+            node.branches[0].nodes
+            if isinstance(node, Conditional) and node.is_include_guard
+            else []
+        )
+        if _includes_hip(guarded):
+            return True
+    return False
 
 
 def _first_test_of(name: str, directives: Directives) -> Span:

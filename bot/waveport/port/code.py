@@ -3,12 +3,15 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from waveport.cpp.brackets import Brackets, closer, split_arguments
 from waveport.cpp.conditions import Definition
 from waveport.cpp.directives import Branch, Directives, Include
+from waveport.cpp.limits import Deadline, UnanalysableError
 from waveport.cpp.macros import Macro
+from waveport.cpp.outline import PreprocessedFile
 from waveport.cpp.text import Range, SourceFile, Span, blank_ranges, words_of
 from waveport.findings import Edit
 from waveport.lazy import lazy
@@ -28,6 +31,7 @@ _LONGEST_CALL = 10_000
 class Code:
     directives: Directives
     off_limits: list[Range] = field(default_factory=list)  # other vendors' branches, our support
+    amd_only: list[Range] = field(default_factory=list)
     includes: dict[Include, str | None] = field(default_factory=dict)  # with the project's file
     macros: list[Macro] = field(default_factory=list)
     amd_branches: list[tuple[Branch, list[Branch]]] = field(default_factory=list)  # and the rest
@@ -35,6 +39,7 @@ class Code:
     support: dict[str, Span] = field(default_factory=dict)  # by the macro that guards each piece
     exports: dict[str, Definition] = field(default_factory=dict)  # macros that follow the vendor
     tested: set[str] = field(default_factory=set)  # the macros in its conditions
+    cuda_guards: dict[str, Span] = field(default_factory=dict)  # of CUDA's headers, where tested
     switches: dict[str, Span] = field(default_factory=dict)  # AMD guards that the build must set
 
     @property
@@ -57,9 +62,32 @@ class Code:
         return words_of(self.text)
 
     @lazy
+    def file_words(self) -> frozenset[str]:
+        """Also those that are off limits."""
+        return words_of(self.file.masked)
+
+    @lazy
     def is_hip(self) -> bool:
         names = (include.name for include in self.includes)
         return self.path.lower().endswith(".hip") or any(name[:4] == "hip/" for name in names)
+
+    @lazy
+    def needs_gpu_compiler(self) -> bool:
+        """Whether no host compiler can read it."""
+        has_kernel_code = "threadIdx" in self.words or "<<<" in self.text
+        suffix = self.path.lower().rpartition(".")[2]
+        return suffix in ("cu", "hip") or (suffix == "cuh" and has_kernel_code)
+
+    def is_amd_only(self, offset: int) -> bool:
+        """Whether NVIDIA's build cannot reach this place."""
+        return any(start <= offset < end for start, end in self.amd_only)
+
+    @lazy
+    def view(self) -> PreprocessedFile | None:
+        """Its functions and declarations, in every branch that AMD may take."""
+        with suppress(UnanalysableError, RecursionError):
+            return PreprocessedFile(self.directives, tuple(self.off_limits), Deadline())
+        return None
 
     def span(self, start: int, end: int) -> Span:
         return Span(self.file, start, end)

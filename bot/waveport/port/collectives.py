@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from waveport.cpp.text import Span
 from waveport.findings import Edit
 from waveport.port.code import Code
 from waveport.port.ownership import Declared, is_own
-from waveport.port.rewrites import Rewrite
+from waveport.port.rewrites import Alias, Rewrite
 from waveport.vendors.vocabulary import COLLECTIVES, POLLS, SHUFFLES
 
 _CAST = (
@@ -22,6 +22,10 @@ _NARROW_LITERAL = re.compile(r"\(*(?:0x[0-9a-f]{1,8}|0b[01]{1,32}|\d{1,10})u?\)*
 _MAY_HAVE_EFFECTS = re.compile(
     r'\+\+|--|(?<![=!<>])=(?!=)|"|\b(?!__|warp32_|unsigned|uint)\w+\s*\('
 )
+
+
+PASTED = "__shfl_"  # as in `__shfl_##direction##_sync`
+_PASTED_SHUFFLE = re.compile(r"\b__shfl_(\s*##\s*\w+)\s*##\s*_sync\b")
 
 
 class Reach(Enum):
@@ -66,8 +70,27 @@ def calls(code: Code, own: Declared) -> Iterator[CollectiveCall]:
 def ported(code: Code, call: CollectiveCall, reach: Reach, any_type: bool) -> Iterator[Rewrite]:
     """`any_type` is for a value that HIP's own shuffles may not take."""
     if call.intrinsic in SHUFFLES:
-        return _shuffle(code, call, reach, any_type)
-    return _barrier(code, call) if call.intrinsic == "__syncwarp" else _vote(code, call, reach)
+        rewrites = _shuffle(code, call, reach, any_type)
+    elif call.intrinsic == "__syncwarp":
+        rewrites = _barrier(code, call)
+    else:
+        rewrites = _vote(code, call, reach)
+    # ROCm's own libraries call the forms without a mask, and mean the whole wave.
+    has_alias = reach is Reach.WARP and (call.takes_mask or call.intrinsic == "__activemask")
+    alias = Alias(call.intrinsic, _in_a_warp(call.intrinsic)) if has_alias else None
+    return (replace(rewrite, alias=alias) for rewrite in rewrites)
+
+
+def pasted(code: Code) -> Iterator[Rewrite]:
+    for match, span in code.find(_PASTED_SHUFFLE) if PASTED in code.words else ():
+        edits = (span.replaced_by(f"warp32_shfl_{match[1]}"),)
+        for name in ("__shfl_up_sync", "__shfl_down_sync", "__shfl_xor_sync"):
+            alias = Alias(name, _in_a_warp(name))
+            yield Rewrite("shuffles kept to 32 lanes", edits, alias.body, alias)
+
+
+def _in_a_warp(intrinsic: str) -> str:
+    return "warp32_" + re.sub(r"(_sync|mask|64)$", "", intrinsic.strip("_"))
 
 
 def _shuffle(code: Code, call: CollectiveCall, reach: Reach, any_type: bool) -> Iterator[Rewrite]:
@@ -114,8 +137,7 @@ def _vote(code: Code, call: CollectiveCall, reach: Reach) -> Iterator[Rewrite]:
 
 
 def _through_support(what: str, call: CollectiveCall, *edits: Edit) -> Rewrite:
-    stem = call.intrinsic.strip("_").removesuffix("_sync").removesuffix("mask").removesuffix("64")
-    name = f"warp32_{stem}"
+    name = _in_a_warp(call.intrinsic)
     return Rewrite(what, (call.name.replaced_by(name), *edits), needs=name)
 
 

@@ -1,10 +1,11 @@
 """Tests of CUDA's own macros that would keep AMD out of code which it needs and can build."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from waveport.cpp import conditions
-from waveport.cpp.conditions import Absent
+from waveport.cpp.conditions import Absent, Definition
 from waveport.cpp.directives import Branch, Conditional, Include, walk
 from waveport.cpp.macros import Macro, predefined
 from waveport.cpp.text import Span, blank_ranges, words_of
@@ -37,10 +38,10 @@ class Opened(NamedTuple):
 
 
 def opened(
-    conditional: Conditional, on_amd: list[Branch], loses: bool, knows_amd: bool
+    conditional: Conditional, on_amd: list[Branch], loses: bool, knows_amd: bool, is_shared: bool
 ) -> Opened | None:
     """Lets AMD take NVIDIA's branch, unless it has a fallback or could not build that one."""
-    on_nvidia = _on_nvidia(conditional)
+    on_nvidia = taken(conditional, lambda name: _NVIDIA.get(name, Absent.UNKNOWN))
     gained = [branch for branch in on_nvidia if branch not in on_amd]
     shed = [branch for branch in on_amd if branch not in on_nvidia]
     uses = [
@@ -59,21 +60,27 @@ def opened(
     elif names <= {"__CUDA_ARCH__", "__CUDACC__"} and all(_exists(*use) for use in uses):
         wanted = builds  # it tells the device from the host
     elif shed:
-        wanted = builds and (loses or any(_FOR_OLD_GPUS.search(b.body.code) for b in shed))
+        is_stale = any(_FOR_OLD_GPUS.search(branch.body.code) for branch in shed) or (
+            "__CUDA_ARCH__" not in names and not any(map(_sets_a_switch, gained))
+        )
+        wanted = builds and (loses or is_stale)
     else:
         wanted = builds and (loses or not any(map(_sets_a_switch, gained)))
-    edits = tuple(edit for use in uses for edit in _as_on_nvidia(*use))
+    edits = tuple(edit for use in uses for edit in _as_on_nvidia(*use, is_shared))
     if not wanted or not edits:
         return None
     in_host_pass = on_amd if "__CUDA_ARCH__" in names else []
     branches = [b for b in conditional.branches if b in on_nvidia or b in in_host_pass]
-    return Opened(branches, Rewrite("tests of CUDA's macros that kept AMD out", edits))
+    return Opened(
+        branches, Rewrite("tests of CUDA's macros that kept AMD out", edits, suits_nvidia=True)
+    )
 
 
-def _on_nvidia(conditional: Conditional) -> list[Branch]:
+def taken(conditional: Conditional, lookup: Callable[[str], Definition]) -> list[Branch]:
+    """The branches that a build with these macros may take."""
     possible = []
     for branch in conditional.branches:
-        holds = conditions.evaluate(branch.tokens, lambda name: _NVIDIA.get(name, Absent.UNKNOWN))
+        holds = conditions.evaluate(branch.tokens, lookup)
         if holds is not False:
             possible.append(branch)
         if holds:
@@ -87,9 +94,11 @@ def _exists(branch: Branch, use: re.Match[str]) -> bool:
     return bool(use["defined"]) or alone
 
 
-def _as_on_nvidia(branch: Branch, use: re.Match[str]) -> list[Edit]:
+def _as_on_nvidia(branch: Branch, use: re.Match[str], is_shared: bool) -> list[Edit]:
     file, name = branch.span.file, use["name"]
     hip = "__HIP_DEVICE_COMPILE__" if name == "__CUDA_ARCH__" else "__HIPCC__"
+    if _exists(branch, use) and is_shared:
+        return [_either(branch, use, hip)]
     if _exists(branch, use):
         return [Span(file, *use.span("name")).replaced_by(hip)]
     limit = int(use["number"]) + (use["operator"] in (">", "<="))
@@ -100,6 +109,20 @@ def _as_on_nvidia(branch: Branch, use: re.Match[str]) -> list[Edit]:
     if comparison.code == branch.test.code:
         return [comparison.followed_by(added)]
     return [Edit(file.path, use.start(), use.start(), "("), comparison.followed_by(f"{added})")]
+
+
+def _either(branch: Branch, use: re.Match[str], hip: str) -> Edit:
+    file, name = branch.span.file, use["name"]
+    either = f"defined({name}) || defined({hip})"
+    if branch.keyword.endswith("def"):
+        keyword = branch.keyword.removesuffix("def").removesuffix("n")
+        test = f"!defined({name}) && !defined({hip})" if "ndef" in branch.keyword else either
+        start = file.masked.index(branch.keyword, branch.span.start)
+        return Edit(file.path, start, use.end(), f"{keyword} {test}")
+    end = file.masked.index(")", use.end()) + 1 if "(" in use[0] else use.end("name")
+    whole = Span(file, use.start(), end)
+    either = either if use["defined"] else f"{name} || defined({hip})"
+    return whole.replaced_by(either if whole.code == branch.test.code else f"({either})")
 
 
 def _is_portable(branch: Branch) -> bool:

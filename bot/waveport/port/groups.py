@@ -1,55 +1,69 @@
-"""The reductions, scans and votes of cooperative groups, which only recent HIP has."""
+"""Cooperative groups get tiles of our own where HIP's lack, in some release, what is used."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from waveport.port.code import Code
-from waveport.port.intrinsics import WHAT
-from waveport.port.rewrites import Rewrite
+from waveport.port.rewrites import Alias, Rewrite, supported
 
-_NAMESPACE = "cooperative_groups"
-_ALIAS = re.compile(rf"\bnamespace\s+(\w+)\s*=\s*(?:::)?{_NAMESPACE}\s*;")
-_OPENED = re.compile(rf"\busing\s+namespace\s+(?:::)?{_NAMESPACE}\s*;")
-_FUNCTIONS = ("reduce", "inclusive_scan", "exclusive_scan")
-_COMBINERS = ("plus", "less", "greater", "bit_and", "bit_or", "bit_xor")
-_ALGORITHM = re.compile(
-    rf"(?<![\w:.>])(?:(?:::)?(?P<space>\w+)\s*::\s*)?(?P<name>{'|'.join(_FUNCTIONS + _COMBINERS)})"
-    r"\s*[<(]"
+_WHAT = "cooperative groups"
+_NAMESPACE = Alias("cooperative_groups", "ported_groups")
+_ALGORITHMS = {
+    "reduce": "GROUP_REDUCE",
+    **dict.fromkeys(("inclusive_scan", "exclusive_scan"), "GROUP_SCANS"),
+    **dict.fromkeys(("plus", "less", "greater", "bit_and", "bit_or", "bit_xor"), "GROUP_COMBINERS"),
+}
+_HEADERS = ("cooperative_groups/reduce.h", "cooperative_groups/scan.h")
+_TILES = ("tiled_partition", "thread_block_tile")
+_LACKING = re.compile(r"\.\s*(?:ballot|any|all|shfl\w*|num_threads)\s*\(")
+_WIDE_TILE = re.compile(
+    r"\btiled_partition(?=\s*<(?!\s*(?:1|2|4|8|16|32)[uU]?\s*>)\s*(?P<size>\w*))|\bblock_tile_memory"
 )
-_TILE = re.compile(
-    r"\bthread_block_tile\s*<[^;{}()]{1,100}?>(?:\s*const\b)?[\s&]*(\w+)"
-    r"|\b(\w+)\s*=\s*(?:\w+\s*::\s*)*tiled_partition\s*<"
-)
-_VOTE = re.compile(r"(?<![\w.>])(\w+)\s*\.\s*(ballot|any|all)\s*\(")
+_ONLY_HIPS = ("binary_partition", "labeled_partition", "match_any", "match_all", "this_thread")
 
 
-def namespaces(code: Code) -> set[str]:
-    """The names that this file gives to the namespace. "" means that it needs none."""
-    if _NAMESPACE not in code.words:
-        return set()
-    return {_NAMESPACE, *_ALIAS.findall(code.text), *([""] if _OPENED.search(code.text) else [])}
+def needs_our_tiles(codes: Collection[Code]) -> bool:
+    """One answer for all files, as they share the alias of the namespace."""
+    if not any(_NAMESPACE.name in code.words or _NAMESPACE.body in code.words for code in codes):
+        return False
+    if any(include.name in _HEADERS for code in codes for include in code.includes):
+        return True
+    if any(code.carries("TILES") or _NAMESPACE.body in code.words for code in codes):
+        return True
+    if any(not code.words.isdisjoint(_ONLY_HIPS) for code in codes):
+        return False
+    with_tiles = (code.text for code in codes if not code.words.isdisjoint(_TILES))
+    return any(_LACKING.search(text) or _WIDE_TILE.search(text) for text in with_tiles)
 
 
-def ported(code: Code, spaces: set[str]) -> Iterator[Rewrite]:
-    if not spaces:
-        return
-    tiles = {name for names in _TILE.findall(code.text) for name in names if name}
-    for match, span in code.find(_VOTE) if tiles else ():
-        if match[1] in tiles:
-            name = f"ported_tile_{match[2]}"
-            edits = code.replacing(span.start, span.end, f"{name}({match[1]}, ")
-            yield Rewrite(WHAT, tuple(edits), needs=name)
-    for match, span in code.find(_ALGORITHM) if not code.words.isdisjoint(_FUNCTIONS) else ():
-        if (match["space"] or "") in spaces and (match["space"] or _is_ours(code, match, tiles)):
-            name = f"ported_{match['name']}"
-            edits = code.replacing(span.start, match.end("name"), name)
-            yield Rewrite(WHAT, tuple(edits), needs=name)
+def ported(code: Code, has_algorithms: bool, around: Collection[Code]) -> Iterator[Rewrite]:
+    for _, span in code.spellings({_NAMESPACE.name}):
+        yield Rewrite(_WHAT, (span.replaced_by(_NAMESPACE.body),), _NAMESPACE.body, _NAMESPACE)
+    uses = list(code.spellings(_ALGORITHMS)) if has_algorithms else []
+    wanted = {
+        _ALGORITHMS[name]: span
+        for name, span in uses
+        if code.after(span.end).startswith(("(", "<"))
+        if not code.before(span.start).endswith((".", "std::", "thrust::"))
+    }
+    if "GROUP_SCANS" in wanted:
+        wanted.setdefault("GROUP_COMBINERS", wanted["GROUP_SCANS"])
+    if not code.words.isdisjoint(("tiled_partition", "block_tile_memory")):
+        wide = (span for use, span in code.find(_WIDE_TILE) if not _is_small(use["size"], around))
+        wanted.update(("WIDE_TILES", span) for span in wide)
+    yield from (supported("", span, piece) for piece, span in wanted.items())
 
 
-def _is_ours(code: Code, match: re.Match[str], tiles: set[str]) -> bool:
-    """A bare `reduce` may be the project's own, unless it is given a tile and a combiner."""
-    if match["name"] in _COMBINERS:
-        return match[0].endswith("<") and code.before(match.start()).endswith(",")
-    arguments = code.arguments(code.span(*match.span("name"))) or ()
-    is_whole = len(arguments) == 3 or (len(arguments) == 2 and match["name"] != "reduce")
-    return is_whole and arguments[0].code in tiles
+def _is_small(size: str | None, codes: Collection[Code]) -> bool:
+    """Whether it is a constant of the project that is at most 32 wherever it is set."""
+    if not size or not size.isidentifier():
+        return False
+    setting = re.compile(rf"(?:define\s+{size}\s|\b{size}\s*=(?!=))[ \t(]*(\w+)[ \t)]*(.?)")
+    values = [found for code in codes if size in code.words for found in setting.findall(code.text)]
+    return bool(values) and all(
+        re.fullmatch(r"(?:[1248]|16|32)[uU]?", value) and end in ";\r" for value, end in values
+    )
+
+
+def includes_algorithms(code: Code) -> bool:
+    return any(include.name in _HEADERS for include in code.includes)

@@ -4,10 +4,18 @@ import re
 from collections.abc import Collection, Iterator
 
 from waveport.cpp.directives import Include
+from waveport.findings import Edit
 from waveport.port.code import Code
-from waveport.port.rewrites import Rewrite
-from waveport.vendors.headers import hip_counterpart, is_nvidia_header, standard_counterpart
+from waveport.port.guarding import whole_lines
+from waveport.port.rewrites import Alias, Rewrite
+from waveport.vendors.headers import (
+    INCLUDE_GUARDS,
+    hip_counterpart,
+    is_nvidia_header,
+    standard_counterpart,
+)
 
+_CUB = Alias("cub", "hipcub")
 _STD = re.compile(r"\s*::\s*(?=std\b)")
 
 
@@ -33,18 +41,38 @@ def untranslated(code: Code) -> Iterator[Include]:
     return (i for i in foreign if is_nvidia_header(i.name) and not i.name.startswith("thrust/"))
 
 
-def renamed(code: Code, moved: Collection[str], keeps_libcudacxx: bool) -> Iterator[Rewrite]:
+def guards_after(include: Include, tested: Collection[str]) -> str:
+    """Lines that tell the project's tests that this header, or its counterpart, has been read."""
+    header = "" if include.name.startswith("cuda_runtime") else include.name
+    return "".join(f"#define {name}\n" for name in sorted(tested) if INCLUDE_GUARDS[name] == header)
+
+
+def renamed(
+    code: Code, moved: Collection[str], keeps_libcudacxx: bool, tested: Collection[str]
+) -> Iterator[Rewrite]:
     """`moved` has the paths of the `.cu` files that become `.hip` files."""
     for include, own in code.includes.items():
         if own and own in moved:
             suffix = include.span._replace(start=include.span.end - len(own.rpartition(".")[2]))
             yield Rewrite("headers", (suffix.replaced_by("hip"),))
+    seen: set[str] = set()
     for include, new in new_names(code, keeps_libcudacxx).items():
-        yield Rewrite("headers", (include.span.replaced_by(new),))
-    yield from _renamed_namespaces(code, keeps_libcudacxx)
+        lines = whole_lines(code, include.span.start, include.span.end)
+        is_alone = code.is_amd_only(0) and code.file.text[slice(*lines)].rstrip().endswith(
+            (">", '"')
+        )
+        if new in seen and is_alone:  # two of CUDA's headers may be one of HIP's
+            yield Rewrite("headers", (Edit(code.path, *lines, ""),))
+        else:
+            edits = [include.span.replaced_by(new)]
+            if guards := guards_after(include, tested):
+                end = len(code.file.text[: lines[1]].rstrip("\r\n"))
+                edits.append(code.inserting(end, "\n" + guards.rstrip()))
+            yield Rewrite("headers", tuple(edits))
+        seen |= {new} if include in code.directives.nodes else set()
 
 
-def _renamed_namespaces(code: Code, keeps_libcudacxx: bool) -> Iterator[Rewrite]:
+def renamed_namespaces(code: Code, keeps_libcudacxx: bool) -> Iterator[Rewrite]:
     maps_cub = "hipcub" in code.words and re.search(r"\bcub\s+(=\s*)?hipcub\b", code.text)
     for word, name in code.spellings(("cub", "cuda")):
         before, after = code.before(name.start), code.after(name.end)
@@ -52,8 +80,9 @@ def _renamed_namespaces(code: Code, keeps_libcudacxx: bool) -> Iterator[Rewrite]
         if word == "cub":
             is_aliased = after[:1] == ";" and re.search(r"\bnamespace(\s+\w+\s*=)?$", before)
             if not maps_cub and (is_aliased or (after.startswith("::") and not is_nested)):
-                yield Rewrite("library names", (name.replaced_by("hipcub"),))
+                yield Rewrite("library names", (name.replaced_by("hipcub"),), alias=_CUB)
         elif before.endswith(("thrust::", "thrust::system::")):
             yield Rewrite("library names", (name.replaced_by("hip"),))
         elif not (keeps_libcudacxx or is_nested) and (std := _STD.match(code.text, name.end)):
-            yield Rewrite("names", tuple(code.replacing(name.start, std.end())))
+            edits = code.replacing(name.start, std.end())
+            yield Rewrite("names", tuple(edits), alias=Alias("", "CUDA_STD"))

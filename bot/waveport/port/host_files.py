@@ -1,10 +1,9 @@
-"""C and C++ sources are ported only by name, as they change in place."""
+"""The C and C++ sources that use CUDA."""
 
 import re
 from collections.abc import Iterable
 
 from waveport.cpp.limits import UnanalysableError
-from waveport.findings import Skipped
 from waveport.port.branches import Branches
 from waveport.project.project import Project, is_excluded
 from waveport.vendors.hipnames import hip_header, hip_name
@@ -12,10 +11,9 @@ from waveport.vendors.hipnames import hip_header, hip_name
 HOST_SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
 
 _WORTH_PARSING = re.compile(rb"cu(?:da|blas|fft|rand|solver|sparse|[A-Z])|CU[Da-z]|nv(?:tx|rtc)")
-_REASON = "host code that uses CUDA; to port it, name it on the command line"
 
 
-def passed_over(project: Project, paths: Iterable[str]) -> tuple[Skipped, ...]:
+def using_cuda(project: Project, paths: Iterable[str]) -> list[str]:
     """Those among `paths` that an AMD build would still need translated."""
     sources = sorted(path for path in paths if path.lower().endswith(HOST_SUFFIXES))
     sources = [path for path in sources if not is_excluded(path, project.policy.exclude)]
@@ -33,4 +31,4 @@ def passed_over(project: Project, paths: Iterable[str]) -> tuple[Skipped, ...]:
         code = branches.codes[path]
         return any(map(hip_name, code.words)) or any(hip_header(i.name) for i in code.includes)
 
-    return tuple(Skipped(path, _REASON) for path in sources if uses_cuda(path))
+    return list(filter(uses_cuda, sources))

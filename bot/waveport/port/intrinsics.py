@@ -5,32 +5,14 @@ from collections.abc import Collection, Iterator
 
 from waveport.cpp.brackets import closing
 from waveport.port.code import Code
-from waveport.port.rewrites import Rewrite
-from waveport.port.simd import SIMD
-from waveport.vendors.vocabulary import ATOMICS
+from waveport.port.ownership import Declared, is_own
+from waveport.port.rewrites import Alias, Rewrite, supported
 
 WHAT = "intrinsics that HIP lacks"
 
-STAND_INS = {
-    **dict.fromkeys(("__ldca", "__ldcs", "__ldlu"), "ported_load"),
-    **dict.fromkeys(("__ldcg", "__ldcv"), "ported_load_fresh"),
-    **dict.fromkeys(("__stcg", "__stcs", "__stwb", "__stwt"), "ported_store"),
-    **{f"atomic{name}_block": f"atomic{name}" for name in ATOMICS},
-    **{f"__{name}": f"ported_{name}" for name in (*SIMD, "dp4a", "dp2a_lo", "dp2a_hi")},
-    **{f"{t}{end}": f"ported_{t}{end}" for t in ("u", "ll", "ull") for end in ("min", "max")},
-    **{f"__{name}2bfloat16_rn": "ported_to_bfloat16" for name in ("float", "short", "ushort")},
-    **dict.fromkeys(("__floats2bfloat162_rn", "__float2bfloat162_rn"), "ported_to_bfloat162"),
-    "make_bfloat162": "__halves2bfloat162",
-    "__nanosleep": "ported_nanosleep",
-    "__trap": "__builtin_trap",
-    "__brkpt": "__builtin_debugtrap",
-    "__builtin_align__": "__align__",
-    "__tanhf": "tanhf",
-    **dict.fromkeys(("__grid_constant__", "CUDART_CB", "CUDA_CB"), ""),
-}
-
 HALF, BFLOAT = "half", "bfloat16"
-_HEADERS = {HALF: re.compile(r"(?:cuda|hip)_fp16"), BFLOAT: re.compile(r"(?:cuda|hip)_bf16")}
+# cuBLAS's header includes both.
+_HEADERS = {HALF: re.compile(r"_fp16\.h|^cublas"), BFLOAT: re.compile(r"_bf16\.h|^cublas")}
 _TYPES = {
     HALF: re.compile(r"\b_*(?:nv_)?half2?\b"),
     BFLOAT: re.compile(r"\b_*(?:nv|hip)_bfloat162?\b"),
@@ -42,6 +24,7 @@ _OVERLOADS = {
     "atomicAdd": {HALF: "HALF_ATOMICS", BFLOAT: "BFLOAT16_ATOMICS"},
     "__ldg": {BFLOAT: "BFLOAT16_LOADS"},
 }
+_FOR_DEVICE = ("__device__", "__global__")
 _REGISTER_LIMIT = re.compile(r"\b__maxnreg__\s*(?=\()")
 _VECTOR_OPERATOR = re.compile(
     r"^[ \t]*(?P<how>(?:\w+\s+){3,6})operator\s*(?P<op>[-+*/]=)\s*\(\s*"
@@ -90,14 +73,30 @@ def overloads(code: Code, floats: NarrowFloats, own: Collection[str]) -> Iterato
     """For the functions that HIP has, though not for every 16-bit float."""
     for name, span in code.spellings(("__hmax2", "__hmin2")):
         if name not in own and floats.may_be(HALF, code, span.start):
-            yield Rewrite(WHAT, (span.replaced_by(f"ported{name[1:]}"),), needs="HALF2_EXTREMES")
+            alias = Alias(name, f"ported{name[1:]}")
+            yield Rewrite(WHAT, (span.replaced_by(alias.body),), alias.body, alias)
     wanted = set()
     for name, span in code.spellings(_OVERLOADS):
         for kind, piece in _OVERLOADS[name].items():
             is_new = piece not in wanted and not code.carries(piece) and name not in own
             if is_new and floats.may_be(kind, code, span.start):
                 wanted.add(piece)
-                yield Rewrite(WHAT, (span.replaced_by(name),), needs=piece)
+                yield supported(WHAT, span, piece)
+
+
+def min_and_max(code: Code, own: Declared, *, on_host_alone: bool) -> Iterator[Rewrite]:
+    """nvcc has them for every type, unasked. HIP's host takes `max(0.25f, 0.75f)` for 0."""
+    for _, span in () if code.carries("MIN_MAX") else code.spellings(("min", "max")):
+        before = code.before(span.start)
+        if before.endswith((".", "->")) or re.search(r"[\w>]\s*::$", before[-60:]):
+            continue
+        function = code.view and code.view.function_at(span.start)
+        is_device = function and not function.specifier_words.isdisjoint(_FOR_DEVICE)
+        if on_host_alone and function and is_device and "__host__" not in function.specifier_words:
+            continue
+        if len(code.arguments(span) or ()) == 2 and not is_own(code, span, own):
+            yield supported("`min` and `max` of any type", span, "MIN_MAX")
+            return
 
 
 def dropped_register_limits(code: Code, own: Collection[str]) -> Iterator[Rewrite]:
@@ -120,4 +119,4 @@ def guarded_vector_operators(code: Code) -> Iterator[Rewrite]:
                 code.inserting(span.start, "#ifndef __HIPCC__\n"),
                 code.inserting(span.end - 1 - match[0].endswith("\r\n"), "\n#endif"),
             )
-            yield Rewrite("vector operators that HIP has itself", edits)
+            yield Rewrite("vector operators that HIP has itself", edits, suits_nvidia=True)

@@ -7,14 +7,15 @@ from waveport.cpp.text import Span
 from waveport.port import intrinsics
 from waveport.port.calls import renamed_call
 from waveport.port.code import Code
-from waveport.port.intrinsics import STAND_INS
 from waveport.port.ownership import Declared, declared, is_own
-from waveport.port.rewrites import Rewrite
+from waveport.port.rewrites import Alias, Rewrite, supported
+from waveport.port.stand_ins import STAND_INS
 from waveport.vendors.hipnames import hip_name, is_checked
 from waveport.vendors.macros import CUDA_VERSION_MACROS
 from waveport.vendors.vocabulary import COLLECTIVES
 
-_OTHERS = frozenset({*STAND_INS, *COLLECTIVES, "__hmax2", "__hmin2", "warpSize"})
+VERSIONS = ("CUDART_VERSION", "CUDA_VERSION")
+_OTHERS = frozenset({*STAND_INS, *COLLECTIVES, "__hmax2", "__hmin2", "warpSize", "min", "max"})
 _NVIDIAS = re.compile(
     r"cuda[A-Z]\w+|cu(?:Ctx|Device|Func|Graph|Launch|Link|Mem|Module|Stream|TensorMap)[A-Z]\w*"
     r"|cu(?:blas|fft|rand|solver|sparse)[A-Z]\w+|CU_(?:CTX|DEVICE|FUNC|JIT|MEM|TENSOR)_\w+"
@@ -25,11 +26,14 @@ _NVIDIAS = re.compile(
     r"|__u?(?:int|ll)2bfloat16_rn|__half2u?char_rz|__double2half|__hfma2?_relu|__hcmadd"
     r"|__h(?:eq|ne|[gl][et])u?2_mask|__hm(?:ax|in)2_nan|h2?tanh_approx|__fmaf_ieee_r[nzud]"
 )
+_MARK = re.compile(
+    r"nvtx(?:Range(?:Push|Pop|Start|End)|Mark|Name)(?!\w*_t$)\w*|cudaProfilerSt(?:art|op)"
+)
 _CANDIDATE = re.compile(rf"cu[A-Za-z]|CU|nv|NV|__nv|__NV|make_cu|(?=__|h)(?:{_NVIDIAS.pattern})$")
 
 
 def own_names(code: Code) -> Declared:
-    return declared(code, _candidates(code))
+    return declared(code, _candidates(code) - {"__builtin_align__"})  # it stands where a name would
 
 
 def _candidates(code: Code) -> set[str]:
@@ -59,10 +63,30 @@ def renamed_names(code: Code, own: Declared) -> Iterator[Rewrite]:
             continue
         if new := hip_name(name):
             what = "names" if is_checked(name) else "library names"
-            yield Rewrite(what, renamed_call(code, span, new))
+            yield from renamed_call(code, span, new, what)
         elif "_" in name or code.after(span.end).startswith("("):  # `umin` may be a variable
             stand_in = STAND_INS[name]
-            yield Rewrite(intrinsics.WHAT, (span.replaced_by(stand_in),), needs=stand_in)
+            edits = (span.replaced_by(stand_in),)
+            yield Rewrite(intrinsics.WHAT, edits, stand_in, Alias(name, stand_in))
+
+
+def profiler_marks(code: Code, own: Declared) -> Iterator[Rewrite]:
+    """Without rocTX, which the build would have to find and link."""
+    for name, span in code.spellings(set(filter(_MARK.fullmatch, _candidates(code)))):
+        if _means_nvidias(code, span, own):
+            alias = Alias(
+                name, "ported_no_mark" if name.startswith("nvtx") else "ported_no_profiler"
+            )
+            yield Rewrite(
+                "profiler marks, now empty", (span.replaced_by(alias.body),), alias.body, alias
+            )
+
+
+def cuda_versions(code: Code, own: Declared) -> Iterator[Rewrite]:
+    """Outside `#if`, the version is that of the path which the port follows."""
+    for name, span in code.spellings(VERSIONS):
+        if _means_nvidias(code, span, own):
+            yield supported("names", span, name)
 
 
 def _means_nvidias(code: Code, name: Span, own: Declared) -> bool:

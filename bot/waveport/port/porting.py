@@ -5,22 +5,27 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from waveport.cpp.limits import UnanalysableError
-from waveport.findings import Assumption, Edit, Effect, Finding, Severity, Skipped, apply_edits
+from waveport.findings import Assumption, Effect, Finding, Severity, Skipped, apply_edits
 from waveport.policy import Policy
+from waveport.port import compat_header
 from waveport.port.branches import Branches
+from waveport.port.builds.editing import with_build_files
 from waveport.port.code import Code
-from waveport.port.host_files import HOST_SUFFIXES, passed_over
-from waveport.port.result import Changed, Leftover, Port, PortedFile
-from waveport.port.rewrites import Rewrite, compatible, edits_of, fixes
-from waveport.port.support import without_support
+from waveport.port.host_files import HOST_SUFFIXES, using_cuda
+from waveport.port.pieces import without_support
+from waveport.port.result import Changed, Leftover, Port, PortedFile, Style
+from waveport.port.rewrites import Rewrite, compatible, edits_of, fixes, moved_line
+from waveport.port.single_source import SingleSource
 from waveport.port.translation import Translation, depending_on_findings
 from waveport.project.files import SOURCE_SUFFIXES, may_be_gpu_file
 from waveport.project.project import Project, is_excluded, skipped
 from waveport.scan import Scan, scan
-from waveport.trees.tree import OverlayTree, Tree
+from waveport.trees.tree import MemoryTree, OverlayTree, Tree
 
 MAX_PASSES = 5
 TAKEN = "it already has a port,"
+
+_HOST_CODE = "host code that uses CUDA; to port it, name it on the command line"
 
 
 def port_files(
@@ -28,36 +33,32 @@ def port_files(
     policy: Policy,
     paths: Collection[str],
     *,
-    translate: bool = True,
+    style: Style = Style.HIP_FILES,
     among: Collection[str] = (),
     named: Collection[str] | None = None,
+    folders: Collection[str] = (),
+    missed: Collection[str] = (),
 ) -> Port:
     """Ports `paths` and their headers. `among` has the files that they were picked from.
 
     What only NVIDIA builds is left out, unless it is in `named`, which by default has all.
+    `folders` are those that were named.
+    `missed` has CUDA's names that a compiler found and an earlier port did not.
     """
-    port = _Porting(tree, policy, translate).port(sorted(set(paths)), named)
-    if translate and (others := set(among).difference(paths, (f.source for f in port.files))):
-        return replace(port, skipped=port.skipped + passed_over(Project(tree, policy), others))
+    project, others = Project(tree, policy), set(among).difference(paths)
+    hosts = using_cuda(project, others) if style in (Style.HIP_FILES, Style.SINGLE_SOURCE) else []
+    roots = {*paths, *hosts} if style is Style.SINGLE_SOURCE else set(paths)
+    porting = _Porting(project, style, missed)
+    port = porting.port(sorted(roots), paths if named is None else named)
+    if style is Style.HIP_FILES:
+        ported = {file.source for file in port.files}
+        passed_over = (Skipped(path, _HOST_CODE) for path in hosts if path not in ported)
+        return replace(port, skipped=(*port.skipped, *passed_over))
+    if style.is_single_source:
+        notes = tuple(left for left in port.leftovers if left.effect is Effect.SLOW)
+        leftovers = tuple(left for left in port.leftovers if left.effect is not Effect.SLOW)
+        return with_build_files(project, replace(port, leftovers=leftovers, notes=notes), folders)
     return port
-
-
-def fix_files(tree: Tree, findings: Iterable[Finding]) -> Port:
-    """Applies the safe fixes of `findings`. Leftovers have the lines of the files as they were."""
-    findings = list(findings)
-    chosen = compatible(fixes(findings))
-    files, left_out = [], []
-    for path, content in sorted(tree.read(chosen).items()):
-        if isinstance(content, Skipped):
-            left_out.append(content)
-            del chosen[path]
-        else:
-            draft = _Draft(path, path, content, content)
-            draft.apply(chosen[path])
-            files.append(draft.finished(content))
-    applied = {rewrite.edits for rewrites in chosen.values() for rewrite in rewrites}
-    left = _claims(finding for finding in findings if finding.fix not in applied)
-    return Port(tuple(files), tuple(sorted(left)), tuple(left_out))
 
 
 def output_path(path: str) -> str:
@@ -65,7 +66,7 @@ def output_path(path: str) -> str:
     return f"{stem}.hip" if suffix.lower() in ("cu", "hip") else path
 
 
-def _claims(findings: Iterable[Finding]) -> set[Leftover]:
+def claims(findings: Iterable[Finding]) -> set[Leftover]:
     return {Leftover.of(finding) for finding in findings if finding.severity is not Severity.NOTE}
 
 
@@ -73,43 +74,49 @@ def _claims(findings: Iterable[Finding]) -> set[Leftover]:
 class _Draft:
     source: str
     path: str
-    before: bytes
+    before: bytes | None  # None for a new file
     content: bytes
     changes: Counter[str] = field(default_factory=Counter)
     carried: list[Leftover] = field(default_factory=list)
 
     def apply(self, rewrites: Sequence[Rewrite]) -> None:
         edits = edits_of(rewrites)
-        self.carried = [replace(left, line=self._moved(left.line, edits)) for left in self.carried]
+        self.carried = [
+            replace(left, line=moved_line(self.content, left.line, edits)) for left in self.carried
+        ]
         self.content = apply_edits(self.content, edits)
         self.changes.update(rewrite.what for rewrite in dict.fromkeys(rewrites) if rewrite.what)
 
-    def _moved(self, line: int, edits: Sequence[Edit]) -> int:
-        start = sum(len(text) + 1 for text in self.content.split(b"\n", line)[: line - 1])
-        return line + sum(edit.text.count("\n") for edit in edits if edit.start <= start)
-
     def finished(self, replaced: bytes | None) -> PortedFile:
         changes = tuple(Changed(*pair) for pair in sorted(self.changes.items()))
-        return PortedFile(self.source, self.path, self.before, self.content, replaced, changes)
+        return PortedFile(
+            self.source, self.path, self.before or b"", self.content, replaced, changes
+        )
 
 
 class _Porting:
-    def __init__(self, tree: Tree, policy: Policy, translate: bool) -> None:
-        self._tree = tree
-        self._policy = policy
-        self._translate = translate
+    def __init__(self, project: Project, style: Style, missed: Collection[str]) -> None:
+        self._project = project
+        self._tree = project.tree
+        self._policy = project.policy
+        self._style = style
+        self._missed = missed
         self._drafts: dict[str, _Draft] = {}  # by the path that each has in the coming pass
         self._skipped: list[Skipped] = []
+        self._header: str | None = None
 
-    def port(self, paths: list[str], named: Collection[str] | None) -> Port:
-        project = Project(self._tree, self._policy)
-        roots = self._readable(project, paths, paths if named is None else named)
+    def port(self, paths: list[str], named: Collection[str]) -> Port:
+        project = self._project
+        roots = self._readable(project, paths, named)
+        if roots and self._style not in (Style.HIP_FILES, Style.FIXES):
+            self._header = compat_header.existing(project, roots)
         for passes_left in reversed(range(MAX_PASSES)):
             rewrites, leftovers = self._pass(project, roots, passes_left == MAX_PASSES - 1)
-            if not rewrites and all(path == draft.path for path, draft in self._drafts.items()):
+            if leftovers is not None and not rewrites:
                 break
             if not passes_left:
-                leftovers |= {self._unsettled(left[0]) for left in rewrites.values()}
+                unsettled = {self._unsettled(left[0]) for left in rewrites.values()}
+                leftovers = unsettled.union(leftovers or ())
                 break
             for path, chosen in rewrites.items():
                 self._drafts[path].apply(chosen)
@@ -117,7 +124,7 @@ class _Porting:
             self._drafts = {draft.path: draft for draft in self._drafts.values()}
             ours = {path: without_support(draft.content) for path, draft in self._drafts.items()}
             project = Project(OverlayTree(self._tree, ours), self._policy, like=project)
-        return self._result(leftovers)
+        return self._result(leftovers or set(), roots)
 
     def _readable(self, project: Project, paths: list[str], named: Collection[str]) -> list[str]:
         project.files.load_with_headers(paths)
@@ -139,43 +146,80 @@ class _Porting:
         return sorted(by_output.values(), key=_sources_first)
 
     def _output(self, path: str) -> str:
-        return output_path(path) if self._translate else path
+        return output_path(path) if self._style is Style.HIP_FILES else path
 
     def _pass(
         self, project: Project, roots: list[str], is_first: bool
-    ) -> tuple[dict[str, list[Rewrite]], set[Leftover]]:
-        codes = _read(project, roots, ())
+    ) -> tuple[dict[str, list[Rewrite]], set[Leftover] | None]:
+        """The rewrites, and what is left. That is None where only another pass can tell."""
+        codes = self._read(project, roots, ())
         self._adopt(codes, roots)
         paths = list(self._drafts)
-        if not self._translate:
+        if self._style is Style.FIXES:
             found = scan(project, paths, named=set(paths))
-            return compatible(fixes(found.findings)), _unchecked(found) | _claims(found.findings)
+            return compatible(fixes(found.findings)), _unchecked(found) | claims(found.findings)
         moved = {path for path, draft in self._drafts.items() if path != draft.path}
-        # Another pass follows a move in any case, and a scan is most of what one costs.
-        scanned = depending_on_findings(codes, roots) if is_first and moved else paths
+        # Another pass follows in any case, and a scan is most of what one costs.
+        is_partial = is_first and bool(moved or self._style is not Style.HIP_FILES)
+        scanned = depending_on_findings(codes, roots) if is_partial else paths
         found = scan(project, [path for path in paths if path in scanned], named=set(paths))
         findings: dict[str, list[Finding]] = {}
+        shown = set(found.findings)
         for finding in found.detected:
             # Advice on speed can be declined. A fault is there whether or not it is reported.
-            if finding.effect is not Effect.SLOW or finding in found.findings:
+            if finding.effect is not Effect.SLOW or finding in shown:
                 findings.setdefault(finding.at.path, []).append(finding)
         guards = (f.at for f in found.detected if f.assumes is Assumption.CUDA_MACROS)
         if losing := {(at.path, at.line) for at in guards}:
-            codes = _read(project, roots, losing)
-        translation = Translation(project, codes, roots, findings)
-        paths = [path for path in paths if path in codes]
-        rewrites = {path: chosen for path in paths if (chosen := translation.rewrites(path, moved))}
+            codes = self._read(project, roots, losing)
+        translation = Translation(project, codes, roots, findings, self._style)
+        paths = [path for path in paths if path in translation.around]
         leftovers = _unchecked(found)
         for path in paths:
             remaining = translation.findings(path)
-            claims = _claims(remaining)
             bounds = [f for f in remaining if f.assumes is Assumption.BLOCKS_PER_SM]
-            lost = [*_claims(bounds)] if path in moved else []
-            lost += translation.mixed_widths(path)
-            self._drafts[path].carried += (replace(x, path=output_path(path)) for x in lost)
-            if not moved:
-                leftovers |= claims.union(translation.leftovers(path))
-        return rewrites, leftovers
+            lost = [*(claims(bounds) if path in moved else []), *translation.mixed_widths(path)]
+            self._drafts[path].carried += (replace(x, path=self._output(path)) for x in lost)
+            if not moved and not is_partial:
+                leftovers |= claims(remaining).union(translation.leftovers(path))
+        if self._style is Style.HIP_FILES:
+            rewrites = {p: chosen for p in paths if (chosen := translation.as_hip(p, moved))}
+        else:
+            rewrites = self._in_one_source(translation, paths)
+        return rewrites, None if moved or is_partial else leftovers
+
+    def _in_one_source(
+        self, translation: Translation, paths: list[str]
+    ) -> dict[str, list[Rewrite]]:
+        single = SingleSource(translation, paths, self._header, self._missed)
+        if not self._header and single.users:
+            self._header = compat_header.new_path(self._project, translation.codes, single.users)
+            content = compat_header.EMPTY.encode()
+            self._drafts[self._header] = _Draft(self._header, self._header, None, content)
+        if not self._header:
+            return single.rewrites(None)
+        # As it is, since the tree that is scanned has our functions blanked.
+        if self._header not in self._drafts:
+            content = self._project.files.content(self._header)
+            self._drafts[self._header] = _Draft(self._header, self._header, content, content)
+        alone = MemoryTree({self._header: self._drafts[self._header].content})
+        branches = Branches(Project(alone, self._policy).includes)
+        branches.read(self._header)
+        return single.rewrites(branches.codes[self._header])
+
+    def _read(
+        self, project: Project, roots: list[str], losing: Collection[tuple[str, int]]
+    ) -> dict[str, Code]:
+        graph = project.includes
+        included = {
+            name for path in graph.reached_by(roots) for name, _ in graph.named_headers(path)
+        }
+        branches = Branches(
+            graph, losing, lambda path: self._output(path).endswith(".hip"), included
+        )
+        for root in roots:
+            branches.read(root)
+        return branches.codes
 
     def _adopt(self, codes: Mapping[str, Code], roots: list[str]) -> None:
         """A pass may open a branch that includes more."""
@@ -191,7 +235,7 @@ class _Porting:
         title = f"After {MAX_PASSES} passes, another would still change this line"
         return Leftover(rewrite.path, line, "unsettled", Severity.HIGH, title, "Port it by hand.")
 
-    def _result(self, leftovers: set[Leftover]) -> Port:
+    def _result(self, leftovers: set[Leftover], roots: list[str]) -> Port:
         drafts = sorted(self._drafts.values(), key=lambda draft: draft.path)
         present = set(self._tree.paths())
         held = self._tree.read([d.path for d in drafts if d.path != d.source and d.path in present])
@@ -200,16 +244,17 @@ class _Porting:
             replaced = draft.before if draft.path == draft.source else held.get(draft.path)
             files.append(draft.finished(b"" if isinstance(replaced, Skipped) else replaced))
             leftovers.update(draft.carried)
-        return Port(tuple(files), tuple(sorted(leftovers)), tuple(sorted(self._skipped)))
-
-
-def _read(
-    project: Project, roots: list[str], losing: Collection[tuple[str, int]]
-) -> dict[str, Code]:
-    branches = Branches(project.files, losing)
-    for root in roots:
-        branches.read(root)
-    return branches.codes
+        passed_over = (each for each in self._skipped if each.path not in self._drafts)
+        sources = tuple(
+            root for root in roots if root.lower().endswith(SOURCE_SUFFIXES + HOST_SUFFIXES)
+        )
+        return Port(
+            tuple(files),
+            tuple(sorted(leftovers)),
+            tuple(sorted(passed_over)),
+            sources,
+            translates=self._style in (Style.HIP_FILES, Style.SINGLE_SOURCE),
+        )
 
 
 def _sources_first(path: str) -> tuple[bool, str]:

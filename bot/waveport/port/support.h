@@ -102,53 +102,130 @@ template <class T> __device__ inline T warp32_shfl_xor(unsigned, T v, int d, int
   return ported_shfl_xor(v, d, width);
 }
 
-// piece: TILE_VOTES
-// Votes within a tile of at most 32 lanes.
-template <class Tile> __device__ inline unsigned ported_tile_ballot(const Tile& tile, int p) {
-  const unsigned size = tile.size(), votes = warp32_ballot(p);
-  return size >= 32 ? votes : votes >> (__lane_id() & (32 - size)) & ~(~0u << size);
-}
-template <class Tile> __device__ inline int ported_tile_any(const Tile& tile, int p) {
-  return ported_tile_ballot(tile, p) != 0;
-}
-template <class Tile> __device__ inline int ported_tile_all(const Tile& tile, int p) {
-  return !ported_tile_ballot(tile, !p);
-}
-
-// piece: GROUP_ALGORITHMS
-// Reductions and scans over a tile or a coalesced group.
-#define PORTED_COMBINER(name, result)                                              \
-  template <class T> struct name {                                                 \
-    __device__ T operator()(const T& a, const T& b) const { return result; }       \
-  };
-PORTED_COMBINER(ported_plus, a + b)
-PORTED_COMBINER(ported_less, b < a ? b : a)
-PORTED_COMBINER(ported_greater, a < b ? b : a)
-PORTED_COMBINER(ported_bit_and, a & b)
-PORTED_COMBINER(ported_bit_or, a | b)
-PORTED_COMBINER(ported_bit_xor, a ^ b)
-template <class Group, class T, class Op = ported_plus<T>>
-__device__ inline T ported_inclusive_scan(const Group& group, T value, Op op = {}) {
-  for (unsigned d = 1; d < group.size(); d *= 2) {
-    const T before = ported_words(value, [&](int word) { return group.shfl_up(word, d); });
-    if (group.thread_rank() >= d) value = op(before, value);
-  }
-  return value;
-}
-template <class Group, class T, class Op = ported_plus<T>>
-__device__ inline T ported_exclusive_scan(const Group& group, T value, Op op = {}) {
-  value = ported_inclusive_scan(group, value, op);
-  value = ported_words(value, [&](int word) { return group.shfl_up(word, 1); });
-  return group.thread_rank() ? value : T{};
-}
-template <class Group, class T, class Op>
-__device__ inline T ported_reduce(const Group& group, T value, Op op) {
-  value = ported_inclusive_scan(group, value, op);
-  return ported_words(value, [&](int word) { return group.shfl(word, group.size() - 1); });
-}
-
 // piece: WARP32_SYNC
-__device__ inline void warp32_syncwarp(unsigned = 0) { __syncwarp(); }
+__device__ inline void warp32_syncwarp(unsigned = 0) {
+#if HIP_VERSION_MAJOR < 7 && defined(__AMDGCN__)
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+#elif HIP_VERSION_MAJOR >= 7
+  __syncwarp();
+#endif
+}
+
+// piece: TILES
+#include <hip/hip_cooperative_groups.h>
+template <unsigned N, bool = (N <= 32)> struct ported_tile {
+  template <class Parent> __device__ static void start(const Parent&) {}
+  __device__ static void sync() { warp32_syncwarp(); }
+  __device__ static int read(int word, unsigned rank) { return __shfl(word, rank, N); }
+};
+// HIP's groups, with tiles that vote and shuffle as CUDA's do in every release.
+namespace ported_groups {
+using cooperative_groups::coalesced_group, cooperative_groups::coalesced_threads;
+using cooperative_groups::grid_group, cooperative_groups::this_grid, cooperative_groups::sync;
+using cooperative_groups::thread_block, cooperative_groups::this_thread_block;
+using cooperative_groups::thread_group, cooperative_groups::tiled_partition;
+template <unsigned N, class = void> struct thread_block_tile : ported_tile<N> {
+  unsigned rank, count;  // the thread's in the parent group, and that group's size
+  __device__ thread_block_tile(unsigned rank, unsigned count) : rank(rank), count(count) {}
+  __device__ operator thread_group() const { return tiled_partition(this_thread_block(), N); }
+  __device__ static constexpr unsigned size() { return N; }
+  __device__ static constexpr unsigned num_threads() { return N; }
+  __device__ unsigned thread_rank() const { return rank % N; }
+  __device__ unsigned meta_group_rank() const { return rank / N; }
+  __device__ unsigned meta_group_size() const { return (count + N - 1) / N; }
+  template <class T> __device__ T shfl(T v, unsigned from) const {
+    return ported_words(v, [=](int word) { return ported_tile<N>::read(word, from % N); });
+  }
+  template <class T> __device__ T shfl_up(T v, unsigned d) const { return shfl(v, rank - (rank % N < d ? 0 : d)); }
+  template <class T> __device__ T shfl_down(T v, unsigned d) const { return shfl(v, rank + (rank % N + d < N ? d : 0)); }
+  template <class T> __device__ T shfl_xor(T v, unsigned bits) const { return shfl(v, rank ^ bits); }
+  __device__ unsigned ballot(int p) const { return warp32_ballot(p) >> (__lane_id() & (32 - N)) & ~0u >> (32 - N); }
+  __device__ int any(int p) const { static_assert(N <= 32, "no votes across warps"); return ballot(p) != 0; }
+  __device__ int all(int p) const { return !any(!p); }
+};
+template <unsigned N> __device__ thread_block_tile<N> tiled_partition(const thread_block& block) {
+  ported_tile<N>::start(block);
+  return {block.thread_rank(), block.size()};
+}
+template <unsigned N, unsigned M> __device__ thread_block_tile<N> tiled_partition(const thread_block_tile<M>& tile) {
+  ported_tile<N>::start(tile);
+  return {tile.thread_rank(), M};
+}
+}
+
+// piece: WIDE_TILES
+// A tile of several warps. AMD has no barrier for part of a block, so its threads count arrivals.
+template <unsigned N> struct ported_tile<N, false> {
+  __device__ static unsigned thread() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
+  __device__ static unsigned* arrivals() {
+    __shared__ unsigned counts[1024 / N];
+    return counts + thread() / N;
+  }
+  template <class Parent> __device__ static void start(const Parent& parent) {
+    parent.sync();
+    if (thread() % N == 0) *arrivals() = 0;
+    parent.sync();
+  }
+  __device__ static void sync() {
+    __threadfence_block();
+    const unsigned round = atomicAdd(arrivals(), 1u) / N;
+    while (atomicAdd(arrivals(), 0u) / N == round) {}
+    __threadfence_block();
+  }
+  __device__ static int read(int word, unsigned rank) {
+    __shared__ int words[1024];
+    atomicExch(&words[thread()], word);
+    sync();
+    word = atomicOr(&words[thread() / N * N + rank], 0);
+    sync();
+    return word;
+  }
+};
+namespace ported_groups {
+template <unsigned = 1024> struct block_tile_memory {};
+template <unsigned N> __device__ thread_block this_thread_block(block_tile_memory<N>&) { return this_thread_block(); }
+}
+
+// piece: GROUP_COMBINERS
+namespace ported_groups {
+template <class T> struct plus { __device__ T operator()(T a, T b) const { return a + b; } };
+template <class T> struct less { __device__ T operator()(T a, T b) const { return b < a ? b : a; } };
+template <class T> struct greater { __device__ T operator()(T a, T b) const { return a < b ? b : a; } };
+template <class T> struct bit_and { __device__ T operator()(T a, T b) const { return a & b; } };
+template <class T> struct bit_or { __device__ T operator()(T a, T b) const { return a | b; } };
+template <class T> struct bit_xor { __device__ T operator()(T a, T b) const { return a ^ b; } };
+}
+
+// piece: GROUP_REDUCE
+namespace ported_groups {
+template <unsigned N, class T, class Op> __device__ T reduce(const thread_block_tile<N>& tile, T v, Op op) {
+  for (unsigned d = N / 2; d; d /= 2) v = op(v, tile.shfl_xor(v, d));
+  return v;
+}
+template <class T, class Op> __device__ T reduce(const coalesced_group& group, T v, Op op) {
+  const auto of = [&](unsigned rank) { return ported_words(v, [&](int word) { return group.shfl(word, rank); }); };
+  T total = of(0);
+  for (unsigned rank = 1; rank < group.size(); ++rank) total = op(total, of(rank));
+  return total;
+}
+}
+
+// piece: GROUP_SCANS
+namespace ported_groups {
+template <class Group, class T, class Op = plus<T>> __device__ T inclusive_scan(const Group& group, T v, Op op = {}) {
+  for (unsigned d = 1; d < group.size(); d *= 2) {
+    const T before = ported_words(v, [&](int word) { return group.shfl_up(word, d); });
+    if (group.thread_rank() >= d) v = op(before, v);
+  }
+  return v;
+}
+template <class Group, class T, class Op = plus<T>> __device__ T exclusive_scan(const Group& group, T v, Op op = {}) {
+  v = ported_words(ported_groups::inclusive_scan(group, v, op), [&](int word) { return group.shfl_up(word, 1); });
+  return group.thread_rank() ? v : T{};
+}
+}
 
 // piece: WARP32_LANES
 // The caller's lane in its warp, and the lanes below or above it. hipCUB's count the whole wave.
@@ -243,8 +320,8 @@ template <class T, class Op> __device__ inline T ported_update(T* p, Op op) {
 }
 
 // piece: HALF_ATOMICS
-// These are templates, so that they give way where HIP has its own.
 #include <hip/hip_fp16.h>
+// These are templates, so that they give way where HIP has its own.
 template <class = void> __device__ inline __half atomicAdd(__half* p, __half v) {
   return ported_update(p, [=](__half old) { return __hadd(old, v); });
 }
@@ -264,8 +341,8 @@ __device__ inline __half2 ported_hmin2(__half2 a, __half2 b) {
 }
 
 // piece: BFLOAT16_ATOMICS
-// These are templates, so that they give way where HIP has its own.
 #include <hip/hip_bf16.h>
+// These are templates, so that they give way where HIP has its own.
 template <class = void> __device__ inline __hip_bfloat16 atomicAdd(__hip_bfloat16* p, __hip_bfloat16 v) {
   return ported_update(p, [=](__hip_bfloat16 old) { return __hadd(old, v); });
 }
@@ -274,8 +351,8 @@ template <class = void> __device__ inline __hip_bfloat162 atomicAdd(__hip_bfloat
 }
 
 // piece: BFLOAT16_LOADS
-// These are templates, so that they give way where HIP has its own.
 #include <hip/hip_bf16.h>
+// These are templates, so that they give way where HIP has its own.
 template <class = void> __device__ inline __hip_bfloat16 __ldg(const __hip_bfloat16* p) { return *p; }
 template <class = void> __device__ inline __hip_bfloat162 __ldg(const __hip_bfloat162* p) { return *p; }
 
@@ -296,3 +373,23 @@ __device__ inline void ported_nanosleep(unsigned) {
   __builtin_amdgcn_s_sleep(1);
 #endif
 }
+
+// piece: MIN_MAX
+#include <type_traits>
+// HIP's min and max take only int on the host, and no mixed types. `None` lets any other one win.
+template <class A, class B> using ported_number = typename std::enable_if<
+    std::is_arithmetic<A>::value && std::is_arithmetic<B>::value, decltype(A() + B())>::type;
+template <class A, class B, class... None, class T = ported_number<A, B>>
+__host__ __device__ inline T min(A a, B b, None...) { return T(b) < T(a) || a != a ? T(b) : T(a); }
+template <class A, class B, class... None, class T = ported_number<A, B>>
+__host__ __device__ inline T max(A a, B b, None...) { return T(a) < T(b) || a != a ? T(b) : T(a); }
+
+// piece: NO_MARKS
+// Marks for NVIDIA's profiler do nothing here.
+template <class... Any> inline int ported_no_mark(Any...) { return 0; }
+// HIP's own switches of the profiler always fail.
+inline hipError_t ported_no_profiler() { return hipSuccess; }
+
+// piece: CUDA_STD
+#include <cstddef>
+namespace cuda { namespace std = ::std; }

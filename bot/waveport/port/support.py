@@ -2,49 +2,18 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache
-from pathlib import Path
 
 from waveport.cpp.directives import Conditional, Include, Node
-from waveport.cpp.text import Span, words_of
+from waveport.cpp.text import Span
 from waveport.findings import Edit
 from waveport.port.code import GUARD_PREFIX, Code
+from waveport.port.guarding import for_amd
+from waveport.port.pieces import is_supplied, pieces, pieces_for
 from waveport.port.rewrites import Rewrite
-from waveport.port.simd import SIMD
 from waveport.project.files import GPU_SUFFIXES
 from waveport.vendors.headers import HIP_RUNTIME
 
-_OURS = ("warp32_", "ported_")
-_GUARD = re.compile(rf"{GUARD_PREFIX}\w+".encode())
 _OPENING_COMMENT = re.compile(r"(?:(?://[^\n]*\n)+|/\*.*?\*/[ \t\r]*\n)(?:[ \t\r]*\n)+", re.DOTALL)
-
-
-@cache
-def _pieces() -> dict[str, str]:
-    """By the macro that guards each."""
-    text = Path(__file__).with_suffix(".h").read_text(encoding="ascii")
-    parts = (part.partition("\n") for part in text.split("// piece: ")[1:])
-    written = {name: body.strip() for name, _, body in parts}
-    written |= {name.upper(): body for name, body in SIMD.items()}
-    return {GUARD_PREFIX + name: body for name, body in written.items()}
-
-
-@cache
-def _homes() -> dict[str, str]:
-    """A name is defined by the first piece that holds it. A piece's own name leads to it too."""
-    homes = {guard.removeprefix(GUARD_PREFIX): guard for guard in _pieces()}
-    for guard, body in _pieces().items():
-        homes = {word: guard for word in words_of(body) if word.startswith(_OURS)} | homes
-    return homes
-
-
-def _pieces_for(names: Collection[str]) -> list[str]:
-    homes = _homes()
-    wanted = {homes[name] for name in names}
-    for guard in reversed(_pieces()):
-        if guard in wanted:
-            wanted |= {homes[word] for word in words_of(_pieces()[guard]) if word.startswith(_OURS)}
-    return [guard for guard in _pieces() if guard in wanted]
 
 
 def preamble(
@@ -53,47 +22,41 @@ def preamble(
     headers: Mapping[Include, str],
     *,
     wants_runtime: bool,
+    is_shared: bool,
     definitions: Mapping[str, str],
 ) -> Iterator[Rewrite]:
     """What the file lacks once `rewrites` are applied. `headers` has the includes' new names."""
-    needing = [rewrite for rewrite in rewrites if rewrite.needs and rewrite.needs in _homes()]
-    needed = _pieces_for({rewrite.needs for rewrite in needing}) if needing else []
-    guards = [guard for guard in needed if guard not in code.support]
+    needing = [rewrite for rewrite in rewrites if rewrite.needs and is_supplied(rewrite.needs)]
+    needed = pieces_for({rewrite.needs for rewrite in needing}) if needing else []
+    guards = [GUARD_PREFIX + piece for piece in needed if not code.carries(piece)]
     if not (guards or wants_runtime or definitions):
         return
     first_use = min((r.edits[0].start for r in needing), default=len(code.text))
-    start, includes = _opening(code, first_use)
+    start, includes = opening(code, first_use)
     # nvcc includes its runtime unasked, so the project's headers may rely on it too.
     early = includes[: next((i for i, x in enumerate(includes) if code.includes.get(x)), None)]
     has_runtime = any(headers.get(i, i.name) == HIP_RUNTIME for i in early)
-    end = _next_line(code, includes[-1].span.end) if includes else start
+    end = next_line(code, includes[-1].span.end) if includes else start
     if code.support:
-        end = _next_line(code, max(span.end for span in code.support.values()))
-    pieces = "".join(f"\n{_guarded(code, guard)}\n" for guard in guards)
-    if pieces and _is_written(code, end):
-        pieces += "\n"
+        end = next_line(code, max(span.end for span in code.support.values()))
+    support = "".join(f"\n{_guarded(code, guard)}\n" for guard in guards)
+    if support and _is_written(code, end):
+        support += "\n"
     top = "".join(definitions.values())
     if not has_runtime and not code.support:
         top += f"#include <{HIP_RUNTIME}>\n"
     if top and start == end:
-        top += pieces or ("\n" if _is_written(code, start) else "")
-        pieces = ""
+        top += support or ("\n" if _is_written(code, start) and not is_shared else "")
+        support = ""
+    if is_shared:
+        top, support = (text and for_amd(code, text) for text in (top, support))
     if top:
-        edits = (_inserted(code, start, top),)
+        edits = (inserted(code, start, top),)
         if "#include" in top:
             yield Rewrite("headers", edits)
         yield from (Rewrite(f"a definition of `{name}`", edits) for name in definitions)
-    if pieces:
-        yield Rewrite("", (_inserted(code, end, pieces),))
-
-
-def without_support(content: bytes) -> bytes:
-    """Our own functions become spaces, as they cost more to scan than most files. Guards stay."""
-    for guard in set(_GUARD.findall(content)):
-        body = _pieces().get(guard.decode(), "")
-        for spelled in (body, body.replace("\n", "\r\n")) if body else ():
-            content = content.replace(spelled.encode(), re.sub(r"[^\r\n]", " ", spelled).encode())
-    return content
+    if support:
+        yield Rewrite("", (inserted(code, end, support),))
 
 
 def _is_written(code: Code, line_start: int) -> bool:
@@ -101,20 +64,20 @@ def _is_written(code: Code, line_start: int) -> bool:
 
 
 def _guarded(code: Code, guard: str) -> str:
-    body = _pieces()[guard]
+    body = pieces()[guard.removeprefix(GUARD_PREFIX)]
     if not code.path.lower().endswith(GPU_SUFFIXES) and "__device__" in body:
         body = f"#ifdef __HIPCC__\n{body}\n#endif"  # a host compiler may read this header too
     return f"#ifndef {guard}\n#define {guard}\n{body}\n#endif"
 
 
-def _inserted(code: Code, offset: int, text: str) -> Edit:
+def inserted(code: Code, offset: int, text: str) -> Edit:
     written = code.file.text
     if offset == len(written) and code.file.masked.strip() and not written.endswith("\n"):
         text = "\n" + text
     return code.inserting(offset, text)
 
 
-def _opening(code: Code, limit: int) -> tuple[int, list[Include]]:
+def opening(code: Code, limit: int) -> tuple[int, list[Include]]:
     """Where a first include belongs, and the includes that stand before any code."""
     masked, text = code.file.masked, code.file.text
     start = 3 if text.startswith("\xef\xbb\xbf") else 0
@@ -128,10 +91,10 @@ def _opening(code: Code, limit: int) -> tuple[int, list[Include]]:
     limit = min(limit, position)
     nodes = code.directives.nodes
     if once := re.compile(r"\s*#\s*pragma\s+once").match(masked):
-        start = _next_line(code, once.end())
-    if (guard := _file_guard(code)) is not None:
+        start = next_line(code, once.end())
+    if (guard := file_guard(code)) is not None:
         nodes = guard.branches[0].nodes
-        start = _next_line(code, _span(nodes[0]).end)
+        start = next_line(code, _span(nodes[0]).end)
     includes = [n for n in nodes if isinstance(n, Include) and start <= n.span.end <= limit]
     if includes:  # a macro above the first include may be meant for it
         line = masked.rfind("\n", 0, includes[0].span.start) + 1
@@ -140,7 +103,7 @@ def _opening(code: Code, limit: int) -> tuple[int, list[Include]]:
     return start, includes
 
 
-def _file_guard(code: Code) -> Conditional | None:
+def file_guard(code: Code) -> Conditional | None:
     first, masked = next(iter(code.directives.nodes), None), code.file.masked
     if not isinstance(first, Conditional) or not first.is_include_guard or first.branches[1:]:
         return None
@@ -154,5 +117,5 @@ def _span(node: Node) -> Span:
     return node.span if hasattr(node, "span") else node.body
 
 
-def _next_line(code: Code, offset: int) -> int:
+def next_line(code: Code, offset: int) -> int:
     return code.file.masked.find("\n", offset) + 1 or len(code.file.masked)

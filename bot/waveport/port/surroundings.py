@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from waveport.port import groups, headers, names
+from waveport.port import groups, headers, names, typenames
 from waveport.port.code import Code
 from waveport.port.intrinsics import NarrowFloats
 from waveport.port.ownership import Declared
 from waveport.project.files import GPU_SUFFIXES
-from waveport.vendors.headers import HIP_RUNTIME
+from waveport.vendors.headers import HIP_RUNTIME, include_guards
 
 BUILD_WIDTH = "ROCM_WAVEFRONT_SIZE"  # by convention, a project's AMD build sets it
 _DEVICE_CODE = frozenset({"__global__", "__device__"})
@@ -18,10 +18,12 @@ _DEVICE_CODE = frozenset({"__global__", "__device__"})
 class Surroundings:
     own: Declared = field(default_factory=Declared)
     switches: set[str] = field(default_factory=set)  # AMD guards that no file defines
-    group_namespaces: set[str] = field(default_factory=set)
+    has_group_algorithms: bool = False
     floats: NarrowFloats = field(default_factory=NarrowFloats)
     keeps_libcudacxx: bool = False
     is_cuda: bool = False  # not yet translated
+    types: set[str] = field(default_factory=set)  # the names of its aliases and classes
+    has_gpu_source: bool = False
     lacks_runtime: bool = False  # nothing includes it, and no header of it includes HIP's runtime
 
     def add(self, other: "Surroundings") -> None:
@@ -29,9 +31,11 @@ class Surroundings:
         self.own.members |= other.own.members
         self.own.in_namespaces |= other.own.in_namespaces
         self.switches |= other.switches
-        self.group_namespaces |= other.group_namespaces
+        self.has_group_algorithms |= other.has_group_algorithms
+        self.types |= other.types
         self.floats.add(other.floats)
         self.keeps_libcudacxx |= other.keeps_libcudacxx
+        self.has_gpu_source |= other.has_gpu_source
         self.is_cuda |= other.is_cuda
 
 
@@ -59,10 +63,13 @@ def surroundings(closures: Sequence[Sequence[Code]]) -> dict[str, Surroundings]:
 def _alone(code: Code) -> Surroundings:
     return Surroundings(
         names.own_names(code),
-        set(code.switches) | (code.words & {BUILD_WIDTH}),
-        groups.namespaces(code),
+        {*code.switches, *include_guards(()).intersection(code.cuda_guards)}
+        | (code.words & {BUILD_WIDTH}),
+        groups.includes_algorithms(code),
         NarrowFloats.of(code),
         headers.needs_libcudacxx(code),
+        types=typenames.declared_types(code),
+        has_gpu_source=code.path.lower().endswith(GPU_SUFFIXES),
         is_cuda=code.path.lower().endswith(".cu") or bool(headers.new_names(code, False)),
     )
 

@@ -7,13 +7,15 @@ from waveport.cpp.brackets import split_arguments
 from waveport.cpp.text import Span
 from waveport.port.code import Code
 from waveport.port.ownership import Declared, is_own
-from waveport.port.rewrites import Rewrite
+from waveport.port.rewrites import Alias, Rewrite
 from waveport.vendors.vocabulary import WARP_PRIMITIVES, WIDTH_ATTRIBUTES
 
 QUERIES = WIDTH_ATTRIBUTES | {"CU_DEVICE_ATTRIBUTE_WARP_SIZE"}
 CUB_LANES = {"LaneId": "warp32_lane_id"} | {
     f"LaneMask{side}": f"warp32_lane_mask_{side.lower()}" for side in ("Lt", "Le", "Gt", "Ge")
 }
+
+WARP_SIZE = Alias("warpSize", "32")
 
 _WHAT = "uses of the warp size, now 32"
 _OBJECT = re.compile(
@@ -69,7 +71,9 @@ def pinned(code: Code, own: Declared) -> Iterator[Rewrite]:
         for match, _ in code.find(_PRIMITIVE):  # hipCUB's default is the whole wave
             listed = split_arguments(code.text, *match.span(1))
             if len(listed) == 1:
-                yield Rewrite(_WHAT, (code.span(*listed[0]).followed_by(", 32"),))
+                yield Rewrite(
+                    _WHAT, (code.span(*listed[0]).followed_by(", 32"),), suits_nvidia=True
+                )
 
 
 def _pinned_warp_size(code: Code, own: Declared) -> Iterator[Rewrite]:
@@ -85,7 +89,7 @@ def _pinned_warp_size(code: Code, own: Declared) -> Iterator[Rewrite]:
                 start = code.text.rindex("::", 0, span.start)
                 yield Rewrite(_WHAT, tuple(code.replacing(start, span.end, "32")))
         elif not is_own(code, span, own):
-            yield Rewrite(_WHAT, (span.replaced_by("32"),))
+            yield Rewrite(_WHAT, (span.replaced_by("32"),), alias=WARP_SIZE, suits_nvidia=True)
 
 
 def _pinned_member(code: Code, member: Span, properties: set[str] | None) -> Iterator[Rewrite]:

@@ -23,7 +23,8 @@ from waveport.vendors.vocabulary import (
 
 _FOLLOWS_THE_WAVE = BUILD_WIDTHS | {"__lane_id", "__builtin_amdgcn_wavefrontsize"}
 _FOLLOWS_THE_WAVE |= {"HIPCUB_WARP_THREADS", *FRAMEWORK_WRAPPERS}
-_LANE_WORDS = COLLECTIVES | WARP_PRIMITIVES | warp_size.QUERIES | {"warpSize", *warp_size.CUB_LANES}
+_CALLS = COLLECTIVES | WARP_PRIMITIVES | {collectives.PASTED}
+_LANE_WORDS = _CALLS | warp_size.QUERIES | {"warpSize", *warp_size.CUB_LANES}
 _IS_64 = re.compile(r"[ \t]*(?:=|[ \t{(])[ \t(]*64[uU]?\b")
 _BEFORE_64 = re.compile(r"(\w+)\W+6[34][uU]?\b")
 _IS_SET = re.compile(r"(?<!return)[ \t]*[={ \t][ \t(]*\d+[uU]?[ \t)}]*[;\r\n]")
@@ -39,7 +40,7 @@ def keeping_warps(
     """The paths of the files that do. Each closure is a file and its headers."""
     codes = {code.path: code for closure in closures for code in closure}
     warps = {p for p, code in codes.items() if _counts_on_warps(code, findings.get(p, ()))}
-    follows_the_wave = cache(lambda code: _asks_the_hardware(code) or _has_a_width_of_64(code))
+    is_wide = cache(follows_the_wave)
     groups: list[tuple[set[str], set[str]]] = []  # the files with lane code, and all that they read
     for root, *headers in closures:
         members = {root.path, *(code.path for code in headers if has_lane_code(code))}
@@ -52,19 +53,23 @@ def keeping_warps(
         path
         for members, read in groups
         if not members.isdisjoint(warps)
-        if not _has_a_wide_wave(members, [codes[path] for path in read], follows_the_wave)
+        if not _has_a_wide_wave(members, [codes[path] for path in read], is_wide)
         for path in members
     }
 
 
+def follows_the_wave(code: Code) -> bool:
+    return _asks_the_hardware(code) or _has_a_width_of_64(code)
+
+
 def _has_a_wide_wave(
-    members: Collection[str], read: Sequence[Code], follows_the_wave: Callable[[Code], bool]
+    members: Collection[str], read: Sequence[Code], is_wide: Callable[[Code], bool]
 ) -> bool:
     """A width that no file uses does not count, unless a header's lane code may serve others."""
     is_shared = any(not path.lower().endswith(SOURCE_SUFFIXES) for path in members)
     return any(
         is_shared or _asks_the_hardware(code) or _is_used(_set_to_64(code), read)
-        for code in filter(follows_the_wave, read)
+        for code in filter(is_wide, read)
     )
 
 
@@ -91,7 +96,7 @@ def has_lane_code(code: Code) -> bool:
 def _counts_on_warps(code: Code, findings: Collection[Finding]) -> bool:
     if any("WARP32" in guard for guard in code.support):
         return True
-    if code.words.isdisjoint(COLLECTIVES | WARP_PRIMITIVES) and not warp_size.is_relied_on(code):
+    if code.words.isdisjoint(_CALLS) and not warp_size.is_relied_on(code):
         return False
     if not code.is_hip or any(
         call.has_narrow_literal for call in collectives.calls(code, Declared())
@@ -114,7 +119,9 @@ def _asks_the_hardware(code: Code) -> bool:
 def _has_a_width_of_64(code: Code) -> bool:
     for branch, others in code.amd_branches:
         if re.search(r"\b6[34][uU]?\b", code.text[branch.span.end : branch.end]) and any(
-            re.search(r"\b3[12][uU]?\b", other.body.code) and len(other.body.code) < 200
+            re.search(r"\b3[12][uU]?\b", other.body.code)
+            and len(other.body.code) < 200
+            and not re.search(r"\b6[34][uU]?\b", other.body.code)
             for other in others
         ):
             return True

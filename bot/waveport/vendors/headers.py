@@ -4,6 +4,7 @@ A name is what stands between the brackets or quotes of an `#include`.
 """
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 
 from waveport.vendors.hipnames import hip_header
@@ -46,6 +47,29 @@ _ROCM = re.compile(
     re.VERBOSE,
 )
 _FRAMEWORK = re.compile(r"(?:ATen|c10|torch|THC|pybind11)/.+|(?:Python|mpi)\.h")
+
+# The macros by which code asks whether a header has been read. nvcc reads the runtime's unasked.
+INCLUDE_GUARDS = {
+    **dict.fromkeys(("__CUDA_RUNTIME_H__", "__CUDA_RUNTIME_API_H__", "__DRIVER_TYPES_H__"), ""),
+    **dict.fromkeys(("__VECTOR_TYPES_H__", "__VECTOR_FUNCTIONS_H__"), ""),
+    **dict.fromkeys(("__CUDA_FP16_H__", "__CUDA_FP16_TYPES_EXIST__"), "cuda_fp16.h"),
+    **dict.fromkeys(("__CUDA_BF16_H__", "__CUDA_BF16_TYPES_EXIST__"), "cuda_bf16.h"),
+    **dict.fromkeys(("CUBLAS_API_H_", "CUBLAS_V2_H_"), "cublas_v2.h"),
+    **dict.fromkeys(("CUSPARSEAPI", "CUSPARSE_H_"), "cusparse.h"),
+    "__cuda_cuda_h__": "cuda.h",
+    "CU_COMPLEX_H_": "cuComplex.h",
+    "_CUFFT_H_": "cufft.h",
+    "CURAND_H_": "curand.h",
+    "CUSOLVER_COMMON_H_": "cusolverDn.h",
+    "NV_NPPIDEFS_H": "npp.h",
+    "NVJPEGAPI": "nvjpeg.h",
+}
+
+
+def include_guards(included: Collection[str]) -> set[str]:
+    """Those that these headers would set, and whose header has a counterpart."""
+    ported = {"", *filter(hip_header, included)}
+    return {macro for macro, header in INCLUDE_GUARDS.items() if header in ported}
 
 
 @lru_cache(maxsize=4096)

@@ -24,8 +24,9 @@ from waveport.handlers.commands.running import reachable_runner
 from waveport.handlers.publish.memory import recall
 from waveport.handlers.publish.threads import Threads
 from waveport.handlers.settings import PullSettings, pull_settings
-from waveport.port.porting import fix_files, port_files
-from waveport.port.result import Port
+from waveport.port.fixing import fix_files
+from waveport.port.porting import port_files
+from waveport.port.result import Port, Style
 from waveport.project.project import Project
 from waveport.report.checks import REVIEW_CHECK
 from waveport.report.port import replies as words
@@ -37,12 +38,18 @@ from waveport.trees.change import ChangedFile
 MAX_PORTED_FILES = 100
 
 
-async def port(call: Invocation) -> Reply:
+async def single_source(call: Invocation) -> Reply:
+    return await port(call, in_one_source=True)
+
+
+async def port(call: Invocation, *, in_one_source: bool = False) -> Reply:
     api, pull = call.api, call.pull
     files = await changed_files(api, pull)
     settings = await _settings(call, files)
     tree = Commits(api, call.services.blobs).tree(pull.head.sha)
-    ported = await call.services.analyse(partial(_port, tree, files, settings))
+    in_one_source |= settings.port.style == "single-source"
+    style = Style.of(single_source=in_one_source, translate=settings.port.translate)
+    ported = await call.services.analyse(partial(_port, tree, files, settings, style))
     await _demand_unmoved(call)
     if not ported.written:
         return Reply(words.nothing_to_port(ported))
@@ -61,8 +68,11 @@ async def port(call: Invocation) -> Reply:
         return as_patch(words.branch_refused(str(error), in_workflow))
     if sha is None:
         return as_patch(words.branch_has_other_work(branch))
-    body = words.follow_up_body(pull.number, pull.head.sha, ported, moves_checks=bool(config))
-    title = words.follow_up_title(pull.number, translates=settings.translates)
+    targets = [target.name for target in settings.policy.targets]
+    body = words.follow_up_body(
+        pull.number, pull.head.sha, ported, targets, moves_checks=bool(config)
+    )
+    title = words.follow_up_title(pull.number, translates=style is not Style.FIXES)
     try:
         number = await open_or_update_pull(api, branch, pull.head.ref, title, body)
     except RefusedError as error:
@@ -89,7 +99,7 @@ async def fix(call: Invocation) -> Reply:
     review = await review_pull(api, pull, files, settings.policy, call.services, commits)
     review = without(review, (await Threads.read(api, pull.number)).dismissed)
     findings = [new.finding for new in review.problems]
-    fixes = await call.services.analyse(partial(fix_files, tree, findings))
+    fixes = await call.services.analyse(partial(fix_files, tree, settings.policy, findings))
     await _demand_unmoved(call)
     if not fixes.written:
         raise DeclinedError(words.nothing_to_fix(len(findings)))
@@ -126,15 +136,16 @@ async def _why_not_run(call: Invocation) -> str:
     return ""
 
 
-def _port(tree: CommitTree, files: tuple[ChangedFile, ...], settings: PullSettings) -> Port:
+def _port(
+    tree: CommitTree, files: tuple[ChangedFile, ...], settings: PullSettings, style: Style
+) -> Port:
     changed = [file.head_path for file in files if file.head_path]
     paths = Project(tree, settings.policy).gpu_files(changed)
     if not paths:
         raise DeclinedError(words.no_gpu_file())
     if len(paths) > MAX_PORTED_FILES:
         raise DeclinedError(words.too_many_files(len(paths), MAX_PORTED_FILES))
-    translate = settings.translates
-    return port_files(tree, settings.policy, paths, translate=translate, among=changed, named=())
+    return port_files(tree, settings.policy, paths, style=style, among=changed, named=())
 
 
 def _with_modes(tree: CommitTree, ported: Port, written: Mapping[str, bytes]) -> dict[str, NewFile]:

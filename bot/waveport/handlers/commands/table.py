@@ -35,6 +35,12 @@ COMMANDS = (
         "Ports the changed files in a follow-up pull request, and sends that to the runner",
         porting.port,
     ),
+    PortCommand(
+        "single-source",
+        "",
+        "The same, but the `.cu` files stay, and they and the build files serve both vendors",
+        porting.single_source,
+    ),
     PortCommand("fix", "", "Commits the safe suggestions to this branch", porting.fix),
     PortCommand("review", "", "Reviews again", findings.review, needs_write=False),
     PortCommand(

@@ -2,6 +2,7 @@
 
 import gzip
 from base64 import encodebytes
+from collections.abc import Sequence
 from dataclasses import replace
 
 from waveport.port.result import Port, PortedFile
@@ -20,12 +21,17 @@ def follow_up_title(number: int, *, translates: bool) -> str:
     return f"Port #{number} to HIP" if translates else f"Fix #{number} for AMD GPUs"
 
 
-def follow_up_body(number: int, sha: str, port: Port, *, moves_checks: bool) -> str:
+def follow_up_body(
+    number: int, sha: str, port: Port, targets: Sequence[str], *, moves_checks: bool
+) -> str:
     lead = f"The port of #{number} at {sha[:7]}. Another `/port` there updates it."
     if any(file.path != file.source for file in port.files):
         lead += " The `.cu` files stay, and your build files are unchanged."
     if moves_checks:
         lead += " The checks in `waveport.toml` now name the ported files."
+    if port.builds:
+        line = " && ".join(build.for_amd(None, targets) for build in port.builds)
+        lead += f" To build it for AMD:\n\n{verbatim(line, 'sh')}"
     return capped(f"{lead}\n\n{port_body(port)}")
 
 

@@ -1,53 +1,33 @@
 """A port in words, and as a patch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from difflib import diff_bytes, unified_diff
 from io import BytesIO
 
 from waveport.port.result import Leftover, Port, PortedFile
-from waveport.report.markdown import capped, code, printable, prose, table, text
-from waveport.report.wording import counted, some
+from waveport.report.markdown import capped, code, prose, table, text
+from waveport.report.wording import some
 
 _MOST_LINES = 12
-_HEADERS_CHANGE = "Headers change in place, so whatever includes them must be built as HIP."
 
 
 def port_body(port: Port) -> str:
     changed = [file for file in port.files if file.content != file.replaced]
-    rows = [(_name(file, code), prose(_changes(file))) for file in changed]
+    rows = [(file_name(file, code), prose(changes_in(file))) for file in changed]
     parts = [table(("File", "Changes"), rows) if rows else "No file needs a change."]
-    if _translates_headers(port):
-        parts.append(_HEADERS_CHANGE)
-    if port.leftovers:
+    for heading, places in (
+        ("Still needs a person", port.leftovers),
+        ("Worth knowing", port.notes),
+    ):
         items = (
             f"- {code(left.path)}, {_lines(lines)}: {prose(left.title)}. {prose(left.hint)}"
-            for left, lines in _grouped(port)
+            for left, lines in _grouped(places)
         )
-        parts += "**Still needs a person**", "\n".join(items)
+        parts += (f"**{heading}**", "\n".join(items)) if places else ()
     if port.skipped:
         items = (f"- {code(each.path)}: {text(each.reason)}" for each in port.skipped)
         parts += "**Not ported**", "\n".join(items)
     return capped("\n\n".join(parts))
-
-
-def port_lines(port: Port, in_place: bool) -> Iterator[str]:
-    """For a terminal. Each leftover starts with `path:line:`, as a compiler's error does."""
-    for file in port.files:
-        if file.changes or file.path != file.source:
-            yield printable(f"{_name(file, str)}: {_changes(file)}")
-    if in_place and _translates_headers(port):
-        yield _HEADERS_CHANGE
-    if port.leftovers:
-        yield "\nStill needs a person:"
-    for left in port.leftovers:
-        place = f"{left.path}:{left.line}"
-        yield printable(f"{place}: {left.severity}: {left.title} [{left.rule}]\n    {left.hint}")
-
-
-def port_totals(port: Port) -> str:
-    changed = sum(bool(file.changes) or file.path != file.source for file in port.files)
-    left = counted(len(port.leftovers), "place") if port.leftovers else "nothing"
-    return f"{counted(changed, 'file')} changed, {left} left for a person."
 
 
 def port_patch(port: Port) -> bytes:
@@ -60,7 +40,10 @@ def _patch(file: PortedFile) -> bytes:
     source = file.source if is_copy else file.path
     old, new = _quoted(f"a/{source}"), _quoted(f"b/{file.path}")
     lines = [b"diff --git %s %s\n" % (old, new)]
-    if is_copy:
+    if is_copy and file.source == file.path:
+        old = b"/dev/null"
+        lines.append(b"new file mode 100644\n")
+    elif is_copy:
         lines.append(b"copy from %s\ncopy to %s\n" % (_quoted(source), _quoted(file.path)))
     before = BytesIO(file.before if file.replaced is None else file.replaced).readlines()
     for line in diff_bytes(unified_diff, before, BytesIO(file.content).readlines(), old, new):
@@ -78,26 +61,17 @@ def _quoted(path: str) -> bytes:
     return name if spelled == name and b" " not in name else b'"%s"' % spelled
 
 
-def _name(file: PortedFile, quoted: Callable[[str], str]) -> str:
+def file_name(file: PortedFile, quoted: Callable[[str], str]) -> str:
     return " → ".join(map(quoted, dict.fromkeys((file.source, file.path))))
 
 
-def _changes(file: PortedFile) -> str:
+def changes_in(file: PortedFile) -> str:
     return ", ".join(f"{each.what} ({each.count:,})" for each in file.changes) or "a plain copy"
 
 
-def _translates_headers(port: Port) -> bool:
-    return any(
-        not change.what.startswith("the fix")
-        for file in port.files
-        if not file.path.endswith(".hip")
-        for change in file.changes
-    )
-
-
-def _grouped(port: Port) -> list[tuple[Leftover, list[int]]]:
+def _grouped(places: Iterable[Leftover]) -> list[tuple[Leftover, list[int]]]:
     groups: dict[tuple[str, str, str], tuple[Leftover, list[int]]] = {}
-    for left in sorted(port.leftovers, key=lambda left: (left.severity.rank, left)):
+    for left in sorted(places, key=lambda left: (left.severity.rank, left)):
         groups.setdefault((left.path, left.title, left.hint), (left, []))[1].append(left.line)
     return list(groups.values())
 

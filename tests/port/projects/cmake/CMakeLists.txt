@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.18)
+project(count LANGUAGES CXX CUDA)
+find_package(CUDAToolkit REQUIRED)
+include_directories(include)
+
+add_library(kernels src/count.cu)
+set_target_properties(kernels PROPERTIES CUDA_ARCHITECTURES 80)
+target_compile_features(kernels PRIVATE cuda_std_17)
+target_compile_options(kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo -DLIMIT=20>)
+target_link_libraries(kernels PUBLIC CUDA::cudart)
+
+add_executable(app src/main.cpp)
+target_link_libraries(app kernels)
+enable_testing()
+add_test(NAME app COMMAND app)

@@ -1,0 +1,124 @@
+"""One source for both vendors, as text. test_projects.py builds and runs."""
+
+import subprocess
+
+import pytest
+from hypothesis import given
+
+from tests.port.ports import port_of, single
+from tests.port.test_properties import STATEMENTS, kernel, statements
+from waveport.port.result import Style
+
+INCLUDE = '#ifdef __HIPCC__\n#include "hip_compat.h"\n'
+SUM = "__device__ float sum(float v) { return v + __shfl_xor_sync(0xffffffff, v, warpSize / 2); }\n"
+
+
+def for_nvidia(text):
+    command = ["g++", "-E", "-P", "-xc++", "-D__CUDACC__", "-"]
+    return subprocess.run(command, input=text.encode("latin-1"), capture_output=True).stdout.split()
+
+
+def test_only_the_includes_change_and_the_header_has_only_what_is_used():
+    body = SUM + "void drop(void* p) { cudaFree(p); }\n"
+    files = single({"k.cu": "#include <cuda_runtime.h>\n" + body})
+    assert files["k.cu"] == f"{INCLUDE}#else\n#include <cuda_runtime.h>\n#endif\n{body}"
+    defines = [line for line in files["hip_compat.h"].split("\n") if line.startswith("#define")]
+    assert [line for line in defines if "WAVEPORT" not in line] == [
+        "#define cudaFree hipFree",
+        "#define __shfl_xor_sync warp32_shfl_xor",
+        "#define warpSize 32",
+    ]
+    assert "warp32_shfl_down" not in files["hip_compat.h"]
+
+
+def test_a_later_port_adds_to_the_header_and_keeps_the_users_lines():
+    files = single({"a.cu": "int e = cudaFree(0);\n"})
+    files["hip_compat.h"] += "#define MINE 1\n"
+    files["b.cu"] = "int e = cudaSetDevice(0) + cudaFree(0);\n" + SUM
+    header = single(files)["hip_compat.h"]
+    assert (
+        "#define cudaFree hipFree\n#define cudaSetDevice hipSetDevice\n#define MINE 1\n" in header
+    )
+    assert header.count("hipFree") == header.count("inline T warp32_shfl_xor") == 1
+
+
+def test_the_projects_own_header_is_extended_in_its_style():
+    mapped = "#  define cudaFree      hipFree\n{}#  define cudaSuccess   hipSuccess\n"
+    header = "#ifdef USE_ROCM\n#include <hip/hip_runtime.h>\n{}#endif\n"
+    source = '#include "gpu.h"\nint e = cudaMemset(0, 0, 0);\n'
+    files = single({"k.cu": source, "gpu.h": header.format(mapped.format(""))})
+    added = mapped.format("#  define cudaMemset    hipMemset\n")
+    assert files == {"k.cu": source, "gpu.h": header.format(added)}
+
+
+def test_where_pytorch_translates_the_names_stay_and_the_masks_are_mended():
+    includes = "#include <torch/extension.h>\n#include <cuda_runtime.h>\n"
+    files = single({"k.cu": includes + "int e = cudaFree(0);\n" + SUM})
+    assert files["k.cu"].startswith(f"{includes}{INCLUDE}#endif\nint e = cudaFree(0);")
+    assert "v, 32 / 2)" in files["k.cu"]  # a macro would reach PyTorch's own warpSize
+    assert "cudaFree" not in files["hip_compat.h"]
+    assert "#define __shfl_xor_sync" in files["hip_compat.h"]
+
+
+def test_host_code_is_told_by_the_platform_macro_and_nvidias_files_stay():
+    host = "#include <cuda_runtime_api.h>\nint e = cudaFree(0);\n"
+    files = single({"main.cpp": host, "k.cu": "", "sm90/fast.cu": host})
+    assert files["main.cpp"].startswith("#if defined(__HIPCC__) || defined(__HIP_PLATFORM_AMD__)")
+    assert files["sm90/fast.cu"] == host
+
+
+def test_a_call_that_no_macro_mends_is_written_twice_and_whole():
+    call = "  CHECK(cudaEventCreate(&e,\n    cudaEventDisableTiming));\n"
+    text = single({"k.cu": f"void f() {{\n{call}}}\n"})["k.cu"]
+    amd = call.replace("cudaEventCreate", "hipEventCreateWithFlags")
+    assert text.endswith(f"#ifdef __HIPCC__\n{amd}#else\n{call}#endif\n}}\n")
+
+
+@pytest.mark.parametrize(
+    ("test", "opened"),
+    [
+        ("#ifndef __CUDACC__", "#if !defined(__CUDACC__) && !defined(__HIPCC__)"),
+        ("#ifdef __CUDA_ARCH__", "#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)"),
+        ("#if A && defined(__CUDACC__)", "#if A && (defined(__CUDACC__) || defined(__HIPCC__))"),
+        ("#if CUDART_VERSION < 2020", "#if CUDART_VERSION < 2020 && !defined(__HIPCC__)"),
+    ],
+)
+def test_a_test_of_cudas_macros_answers_alike_for_both(test, opened):
+    rest = "\nint a;\n#else\nint b;\n#endif\n"
+    assert single({"k.cu": test + rest})["k.cu"].endswith(opened + rest)
+
+
+def test_a_librarys_include_guard_is_set_only_where_the_library_is_included():
+    check = "#ifdef CUBLAS_API_H_\ncublasStatus_t s;\n#endif\n"
+    check += "#ifdef _CUFFT_H_\ncufftResult r;\n#endif\n"
+    files = single({"k.cu": '#include <cublas_v2.h>\n#include "check.h"\n', "check.h": check})
+    assert "#include <hipblas/hipblas.h>\n#define CUBLAS_API_H_\n#else" in files["k.cu"]
+    assert files["check.h"] == check
+    assert "cufft" not in files["hip_compat.h"]
+
+
+@pytest.mark.parametrize("saved", ["\r\n", "\xef\xbb\xbf"])
+def test_line_ends_and_a_byte_order_mark_stay(saved):
+    clean = "#include <cuda.h>\nint e = cudaEventCreate(&e, 1); // caf\xe9\n"
+
+    def save(text):
+        return text.replace("\n", saved) if saved == "\r\n" else saved + text
+
+    assert single({"k.cu": save(clean)})["k.cu"] == save(single({"k.cu": clean})["k.cu"])
+
+
+@given(statements)
+def test_a_second_port_changes_nothing(chosen):
+    files = single({"k.cu": kernel("\n".join(chosen))})
+    assert single(files) == files
+
+
+@pytest.mark.compiler
+@pytest.mark.parametrize("style", [Style.HIP_FILES, Style.SINGLE_SOURCE])
+def test_nvidia_reads_the_same_tokens_in_a_shared_header(style):
+    # A cast, and 32 for the warp's size, suit both vendors.
+    plain = [each for each in STATEMENTS if "FuncSet" not in each and "warpSize" not in each]
+    header = kernel("\n".join(plain)) + "#define VOTE(p) \\\n  __ballot_sync(~0u, p)"
+    port = port_of({"k.cu": '#include "k.cuh"\n', "k.cuh": header}, style=style)
+    after = port.written.get("k.cuh", header.encode()).decode("latin-1")
+    assert for_nvidia(after) == for_nvidia(header) != []
