@@ -1,12 +1,14 @@
 """Which names that look like CUDA's are the project's own, and where."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 
+from waveport.cpp.declarations import Declaration, Declares, Statement
+from waveport.cpp.outline import Function, PreprocessedFile
 from waveport.cpp.text import Range, Span
 from waveport.port.code import Code
+from waveport.vendors.hipnames import hip_name
 
 _BEFORE_A_USE = frozenset(
     {"return", "case", "else", "do", "new", "throw", "const", "volatile", "static", "extern"}
@@ -19,15 +21,7 @@ _TYPE = re.compile(r"\w+_t|void|char|short|int|long|unsigned|float|double|bool|a
 _DECLARATORS = re.compile(
     rf"[;{{}}]\s*(?:(?:const|static)\s+)*(?:{_TYPE.pattern})\s[^;(){{}}<>]*,[\s*&]*$"
 )
-_DEEPEST = 64
-_BODY = re.compile(r"[{;]")
-_OPEN_TO_ALL = re.compile(r'\bnamespace\b[\w\s:]*$|\bextern\s*"\s*"\s*$')
-_NAMESPACE = re.compile(r"(?<!inline )\bnamespace\s+(?:\w+::)*(\w+)$")
 _USED = re.compile(r"\busing\s+(?:namespace\s+)?(?:\w*::)*?(\w+)(?:::\w+)?\s*;")
-_ENUM = re.compile(r"\benum\b(?!\s+(?:class|struct)\b)[\w\s:]*$")
-_CLASS = re.compile(r"\b(?:struct|class|union)\b[^(){};]*$")
-_TEMPLATE_HEAD = re.compile(r"\btemplate\s*<[^<>]*$")
-_METHOD = re.compile(r"[\w>]\s*::\s*~?\w+\s*\(")
 
 
 @dataclass
@@ -42,27 +36,40 @@ class Declared:
 
 def declared(code: Code, candidates: Collection[str]) -> Declared:
     found = Declared({macro.name for macro in code.macros if macro.name not in macro.words})
-    for name, span in code.spellings(set(candidates) - found.everywhere):
-        is_known = name in found.everywhere or _is_local(found, name, span)
-        if not is_known and _is_enumerator(code, span):
-            found.everywhere.add(name)
-            continue
-        if is_known or not _is_declaration(code, span):
-            continue
-        heads = _heads_around(code, span)
-        before = re.split(r"[;{}]", code.before(span.start))[-1]
-        if before.count("(") > before.count(")") or _TEMPLATE_HEAD.search(before):
-            scope = span.start, _end_of_body(code, span)
-            found.local.setdefault(name, []).append(scope)
-        elif not heads and (spaces := _namespaces(code, span)):
-            found.in_namespaces.add((spaces[0], name))
-        elif not heads:
-            found.everywhere.add(name)
-        elif _CLASS.search(heads[-1]):
-            found.members.add(name)
-        else:
-            found.local.setdefault(name, []).append((span.start, _end_of_block(code, span.end)))
+    names = set(candidates) - found.everywhere
+    if not names or not (view := code.view):
+        return found
+    outside = {each.name_span.start: each for name in names for each in _named(view, name)}
+    for name, span in code.spellings(names):
+        if entity := outside.get(span.start):
+            region = next((each for each in _regions(entity) if not each.is_transparent), None)
+            if region and region.kind is Declares.NAMESPACE:
+                found.in_namespaces.add((region.name, name))
+            elif region or code.before(span.start).endswith("::"):
+                found.members.add(name)
+            elif not _repeats_cudas(entity):
+                found.everywhere.add(name)
+        elif not _is_local(found, name, span) and _is_declaration(code, span):
+            found.local.setdefault(name, []).append((span.start, _end_of_scope(code, span)))
     return found
+
+
+def _named(view: PreprocessedFile, name: str) -> Iterator[Function | Declaration]:
+    for entry in view.index.get(name, ()):
+        yield from entry.named(name) if isinstance(entry, Statement) else [entry]
+
+
+def _regions(entity: Function | Declaration | Statement | None) -> Iterator[Declaration]:
+    while entity and (entity := entity.region):
+        yield entity
+
+
+def _repeats_cudas(entity: Function | Declaration) -> bool:
+    """As `typedef struct CUstream_st* cudaStream_t` does, to spare an include."""
+    if isinstance(entity, Function):
+        return False
+    is_alias = entity.kind is Declares.ALIAS and any(map(hip_name, entity.specifier_words))
+    return is_alias or entity.kind in (Declares.FORWARD, Declares.IMPORT)
 
 
 def is_own(code: Code, name: Span, own: Declared) -> bool:
@@ -70,34 +77,19 @@ def is_own(code: Code, name: Span, own: Declared) -> bool:
     if word in own.everywhere or _is_local(own, word, name):
         return True
     spaces = {space for space, declared in own.in_namespaces if declared == word}
-    if spaces and not spaces.isdisjoint([*_namespaces(code, name), *_USED.findall(code.text)]):
+    if not (spaces or word in own.members) or not (view := code.view):
+        return False
+    function = view.function_at(name.start)
+    holder = function or next((each for each in view.statements if each.span.holds(name)), None)
+    regions = list(_regions(holder))
+    is_method = function and code.before(function.name_span.start).endswith("::")
+    if word in own.members and (is_method or any(r.kind is Declares.CLASS for r in regions)):
         return True
-    return word in own.members and _sees_members(code, name)
+    return not spaces.isdisjoint([*(r.name for r in regions), *_USED.findall(code.text)])
 
 
 def _is_local(found: Declared, name: str, at: Span) -> bool:
     return any(start <= at.start < end for start, end in found.local.get(name, ()))
-
-
-def _sees_members(code: Code, at: Span) -> bool:
-    """Whether `at` lies in some class, or in a method that is defined outside one."""
-    heads = _heads_around(code, at)
-    return bool(_METHOD.search(heads[0] if heads else code.before(at.start))) or any(
-        map(_CLASS.search, heads)
-    )
-
-
-def _namespaces(code: Code, at: Span) -> list[str]:
-    """The named ones around `at`, the innermost first."""
-    heads = map(code.before, islice(code.braces.around(at.start), _DEEPEST))
-    return [name for head in heads for name in _NAMESPACE.findall(head)]
-
-
-def _is_enumerator(code: Code, name: Span) -> bool:
-    if "enum" not in code.words or not code.before(name.start).endswith(("{", ",")):
-        return False
-    around = code.braces.around(name.start)
-    return any(_ENUM.search(code.before(brace)) for brace in islice(around, 1))
 
 
 def _is_declaration(code: Code, name: Span) -> bool:
@@ -124,21 +116,10 @@ def _ends_a_directive(code: Code, name: Span) -> bool:
     return "\n" in code.text[gap : name.start] and (line[:1] == "#" or line.isupper())
 
 
-def _heads_around(code: Code, at: Span) -> list[str]:
-    """What stands before each brace that is open there, the outermost first. No namespaces."""
-    braces = sorted(islice(code.braces.around(at.start), _DEEPEST))
-    heads = (re.split(r"[;{}]", code.before(brace))[-1] for brace in braces)
-    return [head for head in heads if not _OPEN_TO_ALL.search(head)]
-
-
-def _end_of_body(code: Code, parameter: Span) -> int:
-    body = _BODY.search(code.text, parameter.end)
-    if body and body[0] == "{":
-        return _end_of_block(code, body.end())
-    # A prototype ends here. A loop's variable is taken to last as long as the block around it.
-    is_loop = re.search(r"\b(?:for|if)\s*\([^()]*$", code.before(parameter.start))
-    return body.end() if body and not is_loop else _end_of_block(code, parameter.end)
-
-
-def _end_of_block(code: Code, start: int) -> int:
-    return code.braces.partner(next(code.braces.around(start), -1))
+def _end_of_scope(code: Code, name: Span) -> int:
+    """Of a parameter or a local. A loop's variable is taken to last as long as the outer block."""
+    function = code.view and code.view.function_at(name.start)
+    if function and not function.body.holds(name):
+        return function.span.end
+    block = next(code.braces.around(name.start), None)
+    return code.braces.partner(block) if function and block else code.text.find(";", name.end)
