@@ -246,7 +246,8 @@ runs:
 
     - name: Pass on the result on Enterprise Server
       if: ${{ always() && steps.enterprise.outcome == 'success' }}
-      uses: ./.waveport-artifacts
+      # Only an action in the workspace is left unread until its step runs.
+      uses: ./.waveport-artifacts # zizmor: ignore[self-repository]
       with:
         mode: ${{ inputs.mode }}
         folder: ${{ steps.prepare.outputs.work }}

@@ -1,4 +1,4 @@
-# The server with PostgreSQL. Its settings go in .env beside this file; see docs/setup.md.
+# The server with PostgreSQL. Its settings go in .env beside this file; see docs/app.md.
 name: waveport
 
 services:

@@ -78,7 +78,7 @@ def test_a_fork_gets_annotations_and_reaches_the_mi300x_only_once_approved(githu
     (_, following) = repository.runs
     following.execute()
     assert results(following)["gpu"] == "skipped", following.log
-    assert [thread.line for thread in pr.threads] == [7]
+    assert [thread.path for thread in pr.threads] == ["k.cu"]
     assert [pr.checks[name].conclusion for name in (REVIEW, MI300X)] == [
         "neutral",
         "action_required",

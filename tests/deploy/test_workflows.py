@@ -62,10 +62,11 @@ def test_a_workflow_that_runs_a_pull_request_shares_no_cache(path):
             assert job.get("cache-mode", workflow["cache-mode"]) == "none"
 
 
-def test_zizmor_is_silenced_only_for_the_triggers_of_the_commands():
+def test_zizmor_is_silenced_in_three_places():
     texts = (path.read_text() for path in (*ACTIONS, *WORKFLOWS))
     silenced = [line.split() for text in texts for line in text.split("\n") if "zizmor:" in line]
     assert [(words[0], words[-1]) for words in silenced] == [
+        ("uses:", "ignore[self-repository]"),
         ("issue_comment:", "ignore[dangerous-triggers]"),
         ("workflow_run:", "ignore[dangerous-triggers]"),
     ]

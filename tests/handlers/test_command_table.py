@@ -9,7 +9,7 @@ from waveport.handlers.commands.table import help_table, parse
 
 
 def test_the_manual_holds_the_table_that_help_gives():
-    assert help_table() in (CHECKOUT / "docs/commands.md").read_text()
+    assert help_table() in (CHECKOUT / "docs/reviews.md").read_text()
 
 
 @given(st.text("fixtesFT `@", max_size=6))

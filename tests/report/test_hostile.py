@@ -47,7 +47,7 @@ seeds = st.integers(0, 2**16)
 REVIEWED = reviewed({}, NARROW_BALLOT)
 
 # Any other parameter of these modules' functions is given hostile text.
-OURS = dict.fromkeys(("kind", "reply", "where", "why", "why_not_run"), "Our own words")
+OURS = dict.fromkeys(("key", "kind", "reply", "where", "why", "why_not_run"), "Our own words")
 OURS |= dict.fromkeys(("sha", "head"), "f" * 40) | {
     "url": f"{OUR_LINKS}run",
     "commands": [("/port", "Ports", True)],

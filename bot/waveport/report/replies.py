@@ -138,7 +138,7 @@ def no_model() -> str:
 
 
 def unanswered(reason: str) -> str:
-    return f"This question has no answer: {reason}."
+    return f"This question has no answer: {text(reason)}."
 
 
 def answer(words: str, sha: str, *, in_thread: bool, runs: int) -> str:

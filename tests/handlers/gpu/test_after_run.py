@@ -113,4 +113,4 @@ def test_the_name_of_a_gpu_stays_text(github):
 
     assert pr.summary.count("<!-- waveport:kernels:end -->") == 1
     assert len(rows(pr.summary)) == 1
-    assert "@all" not in pr.summary.partition("} -->")[2]
+    assert "@all" not in pr.summary

@@ -13,6 +13,7 @@ from waveport.review.kernels import Kernel, Kernels, Outcome
 _END = "<!-- waveport:kernels:end -->"
 _TABLE = re.compile(rf"^<!-- waveport:kernels:1 (\{{[^>\n]*\}}) -->$.*?^{_END}", re.M | re.S)
 _ESTIMATE = re.compile(r" ?<!-- waveport:estimate -->.*?<!-- waveport:estimate:end -->")
+_INERT = {ord(sign): f"\\u{ord(sign):04x}" for sign in "<>@#`"}
 
 _COMPILED: dict[Outcome, str] = {"": "no", "passed": "its file builds", "failed": "**build error**"}
 _RAN: dict[Outcome, str] = {
@@ -26,7 +27,7 @@ _RAN: dict[Outcome, str] = {
 
 
 def kernels_table(kernels: Kernels) -> str:
-    facts = kernels.model_dump_json(exclude_defaults=True).replace(">", "\\u003e")
+    facts = kernels.model_dump_json(exclude_defaults=True).translate(_INERT)
     parts = [f"<!-- waveport:kernels:1 {facts} -->"]
     if kernels.rows:
         gpu = f"Run on {text(kernels.card)}" if kernels.card else "Run on a GPU"

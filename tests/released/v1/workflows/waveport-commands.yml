@@ -1,0 +1,108 @@
+# Answers `/port` commands. They reach a GPU once waveport.toml on the default branch has `runner`.
+# The job that can write never checks out a pull request; the job that runs its code can only read.
+# Copy this file to .github/workflows/. SET THIS in each `uses` of waveport: the repository that
+# holds your copy of it, and a full commit SHA there.
+name: waveport commands
+
+on:
+  # zizmor flags this trigger whatever the jobs do, and GitHub has no other for the conversation.
+  # Its danger is running a stranger's code with write access. Here that code runs only in `gpu`,
+  # which can only read, has no secret, and starts only for a SHA that a maintainer approved.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
+    types: [created]
+  pull_request_review_comment:
+    types: [created]
+
+permissions: {}
+
+# A pull request's code must leave nothing for a later job. On Enterprise Server, delete this key.
+cache-mode: none
+
+jobs:
+  command:
+    name: Answer the command
+    if: >-
+      ${{ contains(github.event.comment.body, '/port') && github.event.comment.user.type != 'Bot'
+      && (github.event.issue.pull_request || github.event.pull_request) }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: write # the commits of `/port` and `/port fix`, and resolving a thread
+      pull-requests: write # reactions, replies and the follow-up pull request
+      checks: write # waveport's own checks
+    outputs:
+      number: ${{ steps.waveport.outputs.number }}
+      cancel: ${{ steps.waveport.outputs.cancel }}
+      job: ${{ steps.waveport.outputs.job }}
+      sha: ${{ steps.waveport.outputs.sha }}
+      base: ${{ steps.waveport.outputs.base }}
+      backend: ${{ steps.waveport.outputs.backend }}
+      ticket: ${{ steps.waveport.outputs.ticket }}
+      task: ${{ steps.waveport.outputs.task }}
+      check: ${{ steps.waveport.outputs.check }}
+      knobs: ${{ steps.waveport.outputs.knobs }}
+    steps:
+      - id: waveport
+        uses: YOUR-ORG/waveport@COMMIT-SHA
+        with:
+          mode: review
+          runner: configured
+
+  gpu:
+    name: Tests and benchmarks
+    needs: command
+    if: ${{ !cancelled() && needs.command.outputs.job != '' }}
+    runs-on: >-
+      ${{ needs.command.outputs.backend == 'emulator' && 'ubuntu-24.04'
+      || fromJSON('["self-hosted", "mi300x"]') }}
+    timeout-minutes: 120
+    permissions:
+      contents: read
+    concurrency:
+      group: waveport-gpu-${{ needs.command.outputs.number }}
+      cancel-in-progress: true
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          ref: ${{ needs.command.outputs.sha }}
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: YOUR-ORG/waveport@COMMIT-SHA
+        with:
+          mode: run
+          backend: ${{ needs.command.outputs.backend }}
+          job: ${{ needs.command.outputs.job }}
+          sha: ${{ needs.command.outputs.sha }}
+          base: ${{ needs.command.outputs.base }}
+          task: ${{ needs.command.outputs.task }}
+          check: ${{ needs.command.outputs.check }}
+          knobs: ${{ needs.command.outputs.knobs }}
+
+  report:
+    name: Report the run
+    needs: [command, gpu]
+    if: ${{ always() && needs.command.outputs.job != '' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      actions: read # the GPU job's result
+      checks: write # the run's check
+      pull-requests: write # the reply that tells the result
+    steps:
+      - uses: YOUR-ORG/waveport@COMMIT-SHA
+        with:
+          mode: report
+          ticket: ${{ needs.command.outputs.ticket }}
+          outcome: ${{ needs.gpu.result }}
+
+  cancel:
+    name: Cancel the run
+    needs: command
+    if: ${{ !cancelled() && needs.command.outputs.cancel == 'true' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    concurrency:
+      group: waveport-gpu-${{ needs.command.outputs.number }}
+      cancel-in-progress: true
+    steps:
+      - run: echo "Joining the GPU job's concurrency group has cancelled it."
