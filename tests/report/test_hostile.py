@@ -44,6 +44,7 @@ from waveport.review.suggestion import Suggestion
 from waveport.rules.catalogue import RULES
 
 seeds = st.integers(0, 2**16)
+KERNEL_MARKERS = ["waveport:kernels:1", "waveport:kernels:end"]
 REVIEWED = reviewed({}, NARROW_BALLOT)
 
 # Any other parameter of these modules' functions is given hostile text.
@@ -177,11 +178,12 @@ def test_a_hostile_pull_request_from_its_review_to_its_result(github, capsys):  
 
     comments = [*pr.comments, *(each for thread in pr.threads for each in thread.comments)]
     for comment in (each for each in comments if each.author.endswith("[bot]")):
-        assert len(Rendered(comment.body).markers) == 1 + ("waveport:memory" in comment.body)
+        first, *others = Rendered(comment.body).markers
+        assert others == ([*KERNEL_MARKERS, "waveport:memory:1"] if "summary" in first else [])
     summaries = [pr.checks[REVIEW].summary, pr.checks[MI300X].summary]
     assert "octocat" in summaries[0] and "octocat" in summaries[1]
     for body in (*summaries, *(step.summary for step in action.steps)):
-        assert set(Rendered(body).markers) <= {"waveport:summary"}
+        assert set(Rendered(body).markers) <= {"waveport:summary", *KERNEL_MARKERS}
     log = capsys.readouterr().out
     ours = [line for line in log.split("\n") if line.startswith("::") and " file=" in line]
     assert len(workflow_commands(log)) == len(ours) > 0
