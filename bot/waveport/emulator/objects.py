@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from waveport.codeobject.demangle import demangled
 from waveport.emulator.compiler import Compiler, find_gxx
 from waveport.emulator.dialect import Macros, dialects
 from waveport.emulator.gpu import Gpu
@@ -37,8 +38,14 @@ def compile_object(
     first_flags: Sequence[str] = (),
     hip: bool = False,
     relocatable: bool = False,
+    unit: str = "",
+    kernels: Sequence[str] = (),
 ) -> Built | BuildFailed | NotEmulated:
-    """`first_flags` come before the emulator's own, as a precompiled header must."""
+    """`first_flags` come before the emulator's own, as a precompiled header must.
+
+    With a `unit`, the object may leave out its kernels. With the symbols of some, in `kernels`, the
+    result is a library of those, which has the first at least.
+    """
     try:
         compiler, runtime = shared_runtime(gpu, cache)
         with tempfile.TemporaryDirectory(prefix="waveport-emulator-") as scratch:
@@ -56,7 +63,9 @@ def compile_object(
                 defines=defines,
                 forced_includes=forced_includes,
                 dialects=dialects(gpu, hip=hip),
-                kind="relocatable" if relocatable else "object",
+                kind="kernels" if kernels else "relocatable" if relocatable else "object",
+                unit=unit,
+                kernels=demangled(kernels),
             )
     except BuildStoppedError as stopped:
         return stopped.outcome

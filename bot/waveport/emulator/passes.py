@@ -29,18 +29,16 @@ _LOCAL_STATICS_AND_GUARDS = ("_ZZ", "_ZGV")
 
 def join(host: str, device: str) -> str:
     """Both arguments and the result are assembly. What other objects may name keeps its name."""
-    variables, initialisers = _variables(host) & _variables(device), _initialisers(device)
-    if _SHARED_MEMORY.search(initialisers):  # each pass then builds its own
-        variables -= set(_NAME.findall(initialisers + _initialisers(host)))
-    else:  # a test or an operator must not register itself twice
-        device = _CONSTRUCTORS.sub("", device)
+    variables, device = _variables(host) & _variables(device), without_constructors(device)
+    if _CONSTRUCTORS.search(device):  # each pass then builds its own
+        variables -= set(_NAME.findall(_initialisers(device) + _initialisers(host)))
     defined = _defined(device) | set(re.findall(r"\.L\w+", device))
     renamed = {name: f"{name}.device" for name in defined - variables}
     unused = {name: f"{name}.host" for name in variables}
-    device_kernels = _kernels(device)
+    device_kernels = kernels_in(device)
     entries = {
         kernel: renamed[kernel] if kernel in device_kernels else "waveport_no_kernel"
-        for kernel in _kernels(host)
+        for kernel in kernels_in(host)
     }
 
     def rewritten(line: str) -> str:
@@ -51,6 +49,11 @@ def join(host: str, device: str) -> str:
     # The linker keeps or drops a section as a whole, and each is named after its one symbol.
     device = _SECTION.sub(r"\g<0>.device", _with_names(device, renamed))
     return "\n".join([*map(rewritten, host.split("\n")), device])
+
+
+def without_constructors(device: str) -> str:
+    """A test or an operator must not register itself twice. Shared memory needs them, though."""
+    return device if _SHARED_MEMORY.search(_initialisers(device)) else _CONSTRUCTORS.sub("", device)
 
 
 def call_device_code_elsewhere(joined: str) -> str:
@@ -97,7 +100,7 @@ def _with_names(assembly: str, names: Mapping[str, str]) -> str:
     return _NAME.sub(lambda name: names.get(name[0], name[0]), assembly)
 
 
-def _kernels(assembly: str) -> set[str]:
+def kernels_in(assembly: str) -> set[str]:
     return {name for name, body in functions(assembly) if KERNEL_MARK in body}
 
 

@@ -1,13 +1,13 @@
 """The steps of one build: preprocess, rewrite, compile, place the pauses, link."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 from typing import Literal
 
-from waveport.emulator import fallbacks, passes, unmodelled
+from waveport.emulator import fallbacks, on_demand, passes, unmodelled
 from waveport.emulator.assembly import called
 from waveport.emulator.compiler import KERNEL_FLAGS, Compiler
 from waveport.emulator.dialect import Dialect, Macros
@@ -22,7 +22,8 @@ _MOST_CUTS = 12
 _EPILOGUE = Path(__file__).parent / "include/waveport/epilogue.h"
 
 # A relocatable object's kernels may call device functions of another, as with nvcc's -rdc.
-Kind = Literal["program", "object", "relocatable"]
+# "kernels" is a library of some that an object left out, as on_demand.py tells.
+Kind = Literal["program", "object", "relocatable", "kernels"]
 
 
 @dataclass(frozen=True)
@@ -45,19 +46,24 @@ def make_program(
     forced_includes: Sequence[str] = (),
     dialects: Sequence[Dialect],
     kind: Kind = "program",
+    unit: str = "",
+    kernels: Mapping[str, str] = MappingProxyType({}),
 ) -> Built:
-    """Raises `BuildStoppedError`."""
+    """Raises `BuildStoppedError`.
+
+    An object with a `unit` may leave out its kernels. `kernels` are symbols with their signatures.
+    """
     # With -D, a macro named T or N would reach into the prelude.
     defined = environment.scratch / "defines.h"
     defined.write_text(directives(defines) + "#include <assert.h>\n", encoding="utf-8")
     options = [f"-I{folder.absolute()}" for folder in includes]
     options += [f"-idirafter{folder.absolute()}" for folder in guessed]
     options += [f"-include{each}" for each in (defined, *forced_includes, source.absolute())]
-    job = _Job(environment, options, guessed, kind)
+    job = _Job(environment, options, guessed, kind, unit, kernels)
     preferred, *others = dialects
     job.make(preferred, output)
     for dialect in others:
-        if REFUSAL_MARK.encode() in output.read_bytes():
+        if not job.is_final and REFUSAL_MARK.encode() in output.read_bytes():
             _replace_if_whole(job, dialect, output)
     return Built(output, tuple(job.files))
 
@@ -89,14 +95,18 @@ class _Job:
         options: Sequence[str],
         guessed: Sequence[Path],
         kind: Kind,
+        unit: str,
+        kernels: Mapping[str, str],
     ) -> None:
-        self.kind = kind
+        self.kind, self.unit, self.kernels = kind, unit, kernels
+        self.code_flags = environment.code_flags
         self.guessed = guessed
         self.environment = environment
         self.options = options
         self.files: dict[Path, None] = {}
         self.absent_headers: list[str] = []
         self.preferred: Text | None = None
+        self.is_final = False  # no other dialect would change what was made
         self.assembled: dict[str, str] = {}
 
     def make(self, dialect: Dialect, output: Path) -> None:
@@ -111,6 +121,15 @@ class _Job:
         else:
             self.preferred = device
         lockstep = "__waveport_shared" in device.content and self._holds(dialect.lockstep)
+        if self.kind == "kernels":
+            self._link_kernels(device, lockstep, output)
+            return
+        if self._leaves_out_kernels(device):
+            self.code_flags = (*self.code_flags, *on_demand.WITHOUT_HOOKS)
+            launchers = self._compile(on_demand.without_kernels(host))
+            self._assemble(on_demand.with_slots(launchers, self.unit), output)
+            self.is_final = True
+            return
         assembly = instrument(self._compile(device), device, lockstep=lockstep)
         if two_passes and host.content != device.content:
             assembly = passes.join(instrument(self._compile(host), host, lockstep=False), assembly)
@@ -120,6 +139,34 @@ class _Job:
             self._link(assembly, output)
         else:
             self._assemble(assembly, output)
+
+    def _leaves_out_kernels(self, device: Text) -> bool:
+        is_allowed = self.kind == "object" and self.unit and device is self.preferred
+        return bool(is_allowed and on_demand.is_worth_it(device)) and not self._holds(
+            on_demand.DEVICE_VARIABLE
+        )
+
+    def _link_kernels(self, device: Text, lockstep: bool, output: Path) -> None:
+        """Where a kernel cannot be named in C++, as one of a lambda, the whole pass is compiled."""
+        try:
+            few = on_demand.with_only(device, list(self.kernels.values()))
+            compiled = self._compile(few)
+        except BuildStoppedError as stopped:
+            if f"{_EPILOGUE.name}:" not in getattr(stopped.outcome, "output", ""):
+                raise
+            compiled = ""
+        wanted: Iterable[str] = self.kernels
+        if f"\n{next(iter(wanted))}:" not in compiled:
+            few, compiled = device, self._compile(device)
+            wanted = passes.kernels_in(compiled)
+        assembly = passes.without_constructors(instrument(compiled, few, lockstep=lockstep))
+        assembly, exports = on_demand.with_exports(assembly, wanted)
+        source, script = (self.environment.scratch / name for name in ("kernels.s", "exports"))
+        source.write_text(passes.call_own_copies(assembly), encoding="latin-1")
+        script.write_text(f"{{ global: {'; '.join([*exports, 'waveport_none'])}; local: *; }};")
+        flags = ("-shared", "-Wl,--gc-sections", f"-Wl,--version-script={script}")
+        if (run := self.environment.compiler.attempt(*flags, source, "-o", output)).returncode:
+            raise self._failure(run.output)
 
     def mentions(self, macros: Macros) -> bool:
         return bool(macros) and self._holds(re.compile("|".join(macros).encode()))
@@ -168,7 +215,7 @@ class _Job:
 
         def errors_in(text: Text) -> str:
             text.write(source)
-            flags = (*KERNEL_FLAGS, *self.environment.code_flags)
+            flags = (*KERNEL_FLAGS, *self.code_flags)
             run = self.environment.compiler.attempt(*flags, "-S", source, "-o", result)
             return (run.output or "g++ failed") if run.returncode else ""
 
