@@ -1,3 +1,4 @@
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -57,3 +58,12 @@ def test_nothing_is_overwritten(waveport, tmp_path):
     outcome = waveport("init", files=mine)
     assert (outcome.status, written(tmp_path)) == (0, mine)
     assert "Kept waveport.toml" in outcome.out
+
+
+def test_it_proposes_the_test_command_ready_to_uncomment(waveport, tmp_path):
+    outcome = waveport("init", files={"Makefile": "test:\n\tnvcc -run k.cu\n", "k.cu": ""})
+
+    assert "waveport emulate -- make test" in outcome.out
+    proposed = (tmp_path / "waveport.toml").read_text().partition("# [[command]]")[2]
+    table = tomllib.loads(proposed.replace("# ", ""))
+    assert table == {"name": "tests", "run": ["make", "test"], "emulate": True}

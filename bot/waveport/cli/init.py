@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from importlib.resources import files
 from itertools import groupby
@@ -10,6 +11,7 @@ from typing import Literal
 
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import CONFIG_FILE, workspaces
+from waveport.emulate.proposal import propose_command
 from waveport.project.exclusions import Exclusion, Proposal, propose_exclusions
 from waveport.report.formats.terminal import one_line
 from waveport.report.wording import counted
@@ -40,10 +42,20 @@ port.style = "single-source"
 
 {runner}
 
+{command}"""
+_ANY_COMMAND = """\
 # [[command]]
 # name = "unit"
 # run = ["pytest", "--junitxml=out.xml"]
 # junit = "out.xml"
+"""
+_PROPOSED_COMMAND = """\
+# Your own tests. Without a GPU they run in the emulator, at wave 32 and wave 64. Uncomment this
+# once the workflow installs what they need.
+# [[command]]
+# name = "tests"
+# run = {}
+# emulate = true
 """
 
 
@@ -70,12 +82,16 @@ def init(path: Path = Path(), /, *, setup: Setup = "app", check: Path | None = N
     (workspace,) = workspaces([path])
     (folder,) = workspace.scope.folders
     proposal = propose_exclusions(workspace.tree, f"{folder}/" if folder else "")
-    if _create(path / CONFIG_FILE, _configuration(proposal, setup).encode(errors="replace")):
+    command = propose_command(workspace.tree, f"{folder}/" if folder else "")
+    configuration = _configuration(proposal, setup, command)
+    if _create(path / CONFIG_FILE, configuration.encode(errors="replace")):
         print(
             f"  Of {counted(proposal.gpu_files, 'GPU file')}, it excludes"
             f" {sum(each.files for each in proposal.vendored):,} as vendored and proposes"
             f" {sum(each.files for each in proposal.cuda_only):,} more as CUDA-only."
         )
+        if command:
+            print(f"  It proposes your tests. Try them: waveport emulate -- {shlex.join(command)}")
     top = workspace.root if workspace.in_git else path
     for name in ("run",) if setup == "app" else (setup, "commands"):
         workflow = files("waveport.cli") / "workflows" / f"waveport-{name}.yml"
@@ -101,7 +117,7 @@ def _create(file: Path, content: bytes) -> bool:
     return True
 
 
-def _configuration(proposal: Proposal, setup: Setup) -> str:
+def _configuration(proposal: Proposal, setup: Setup, command: list[str] | None) -> str:
     lines = ["# Vendored code.", *map(_entry, proposal.vendored)] if proposal.vendored else []
     if proposal.cuda_only:
         lines.append("# These look CUDA-only. Uncomment those that will never be built for AMD.")
@@ -109,7 +125,8 @@ def _configuration(proposal: Proposal, setup: Setup) -> str:
     for reason, group in groupby(by_reason, key=lambda each: each.reason):
         lines += "#", f"# Because {one_line(reason)}:", *(f"# {_entry(each)}" for each in group)
     exclusions = "".join(f"  {line}\n" for line in lines)
-    return _CONFIGURATION.format(exclusions=exclusions, runner=_RUNNERS[setup])
+    tests = _PROPOSED_COMMAND.format(json.dumps(command)) if command else _ANY_COMMAND
+    return _CONFIGURATION.format(exclusions=exclusions, runner=_RUNNERS[setup], command=tests)
 
 
 def _entry(exclusion: Exclusion) -> str:

@@ -19,7 +19,12 @@ from waveport.runner.verdict import Verdict, judge
 
 
 def review(
-    path: Path = Path(), /, *, base: str | None = None, fail_on: Severity | None = None
+    path: Path = Path(),
+    /,
+    *,
+    base: str | None = None,
+    fail_on: Severity | None = None,
+    infer: bool = False,
 ) -> int:
     """Show the comments, summary and checks that a change would get.
 
@@ -32,6 +37,8 @@ def review(
         Without it, everything under PATH counts as new.
     fail_on
         Exit with 1 on a finding of this severity or worse, or on a check that fails.
+    infer
+        Also draft and run a check for each changed kernel that has none, in the emulator.
     """
     (workspace,) = workspaces([path])
     policy = replace(workspace.policy, fail_on=fail_on)
@@ -39,7 +46,7 @@ def review(
     console = open_console()
     print_comments(console, workspace, reviewed)
     print_summary(console, reviewed, explain(reviewed, Model.from_environment()), workspace.shown)
-    result = _run_checks(console, workspace, base)
+    result = _run_checks(console, workspace, base, path.resolve() if infer else None)
     if reviewed.is_unfinished or (result and result.has_invalid_table):
         return 2
     # A check that was skipped is reported, and is no fault.
@@ -59,18 +66,24 @@ def print_comments(console: Console, workspace: Workspace, reviewed: Review) -> 
     print_skipped(console, [replace(s, path=workspace.shown(s.path)) for s in reviewed.skipped])
 
 
-def _run_checks(console: Console, workspace: Workspace, base: str | None) -> RunResult | None:
+def _run_checks(
+    console: Console, workspace: Workspace, base: str | None, infer_within: Path | None
+) -> RunResult | None:
     """A runner builds the change even where nothing is declared."""
     config, file = workspace.config, workspace.config_file
-    if config is None or file is None or not (config.command or config.check or config.runner):
+    if not (infer_within or (config and (config.command or config.check or config.runner))):
         return None
     from waveport.checks.options import Options
     from waveport.cli.run import command_prefix, show_progress
+    from waveport.config import Config
     from waveport.report.run.terminal import print_run
     from waveport.runner.session import run_project
 
-    options = Options(base=base, prefix=command_prefix())
-    result = run_project(file.parent, config, options=options, progress=show_progress)
+    options = Options(
+        base=base, prefix=command_prefix(), infer=bool(infer_within), infer_within=infer_within
+    )
+    root = file.parent if file else workspace.root
+    result = run_project(root, config or Config(), options=options, progress=show_progress)
     console.print()
     print_run(result, console)
     return result

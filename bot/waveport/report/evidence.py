@@ -7,9 +7,10 @@ from typing import NamedTuple
 from waveport.report.build import words as build_words
 from waveport.report.markdown import code, fenced, prose, shortened, text
 from waveport.report.wording import MAX_OTHER_PLACES, counted, in_words
-from waveport.results import Build, CompilerError, RunResult
+from waveport.results import Build, CompilerError, Reproduced, RunResult
 
 BUILD = "build"
+EMULATION = "emulation"
 
 _CHARACTERS = 600
 _SHOWN_TARGETS = 4
@@ -35,6 +36,12 @@ class Evidence:
 def evidence_of(result: RunResult) -> Iterator[Evidence]:
     if result.build:
         yield from _of_build(result.build)
+    for entry in result.checks:
+        for found in entry.reproduced:
+            yield _of_emulation(found, f"{_place(found.case)} of {_place(entry.name)}")
+    for each in result.inferred:
+        for found in each.reproduced:
+            yield _of_emulation(found, f"a drafted check of {_place(each.kernel)}")
 
 
 def is_mended(result: RunResult, source: str, path: str) -> bool:
@@ -72,6 +79,17 @@ def _of_build(build: Build) -> Iterator[Evidence]:
             " dismisses it."
         )
         yield Evidence("", each.path, each.line, each.rule, f"{reply}\n\n{footer}")
+
+
+def _of_emulation(found: Reproduced, test: str) -> Evidence:
+    lead = (
+        f"**Reproduced in CPU emulation:** {test} runs this code. It passes on the emulated NVIDIA"
+        " GPU, and fails on the emulated AMD one."
+    )
+    said = fenced(shortened(found.evidence, _CHARACTERS)) if found.evidence.strip() else ""
+    footer = "<sub>No GPU ran this.</sub>"
+    reply = "\n\n".join(filter(None, (lead, said, footer)))
+    return Evidence("", found.path, found.line, found.rule, reply, source=EMULATION)
 
 
 def _of_group(

@@ -43,6 +43,8 @@ class Command(Table):
     benchmark_json: ReportPath | None = None
     timeout: Seconds = DEFAULT_TIMEOUT_SECONDS
     needs_gpu: bool = False
+    emulate: bool = False  # where there is no GPU, it runs as under `waveport emulate`
+    races: bool = True  # whether the emulator looks for them
     env: dict[Identifier, Word] = {}
     pass_env: list[Identifier] = []
     noise: Noise = DEFAULT_NOISE

@@ -108,6 +108,11 @@ def _run(entry: Declared, context: Context, progress: Callable[[str], None]) -> 
 
     if context.no_device:
         return not_run(Status.ERROR, "It was not run, as there is no GPU.")
+    if entry.emulate and context.backend == "emulator":
+        from waveport.runner.emulated_command import run_emulated
+
+        progress(f"Running {entry.name}")
+        return run_emulated(entry, context, progress)
     if entry.needs_gpu and context.backend == "emulator":
         return not_run(Status.SKIPPED, "It needs a GPU.")
     if entry.benchmark_json and not entry.junit and not options.bench:

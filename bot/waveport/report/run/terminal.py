@@ -24,7 +24,7 @@ _VERDICT_STYLES = {
 def print_run(result: RunResult, console: Console) -> None:
     style = _VERDICT_STYLES.get(judge(result, result.claimed), "bold red")
     lines = [Text(one_line(words.headline(result, result.claimed)), style)]
-    lines += _quoted(result.error or "")
+    lines += quoted(result.error or "")
     lines += _build_lines(result)
     if result.checks:
         lines.append(Text())
@@ -33,7 +33,7 @@ def print_run(result: RunResult, console: Console) -> None:
     lines += _inferred_lines(result)
     for entry in words.timed_entries(result):
         lines += Text(), Text(f"Benchmarks of {one_line(entry.name)}", "bold")
-        lines += _quoted("\n".join(_benchmark_lines(entry)))
+        lines += quoted("\n".join(_benchmark_lines(entry)))
     if result.checks or result.inferred:
         lines += Text(), Text(one_line(words.provenance(result)), "dim")
         if result.reproduce:
@@ -50,7 +50,7 @@ def _build_lines(result: RunResult) -> list[Text]:
     status = f"{build.status:<8}", _STYLES[build.status]
     lines = [Text(), Text.assemble(status, ("the build", "bold"), (one_line(title), "dim"))]
     for said, style in build_lines(build, has_base=result.base is not None):
-        lines += _quoted(said.rstrip(), style)
+        lines += quoted(said.rstrip(), style)
     return lines
 
 
@@ -68,10 +68,10 @@ def _inferred_lines(result: RunResult) -> list[Text]:
                 (f"  {place}", "dim"),
             )
         )
-        lines += _quoted(each.reason) if each.status != "same" else []
+        lines += quoted(each.reason) if each.status != "same" else []
         for found in each.reproduced:
-            lines += _quoted(f"{found.path}:{found.line} [{found.rule}] {found.title}")
-        lines += _quoted(inferred.how_it_ran(each), "dim")
+            lines += quoted(f"{found.path}:{found.line} [{found.rule}] {found.title}")
+        lines += quoted(inferred.how_it_ran(each), "dim")
     return lines
 
 
@@ -99,23 +99,23 @@ def _entry_lines(entry: Entry, timed: bool) -> list[Text]:
             (one_line(entry.name), "bold"),
             ("".join(f"  {fact}" for fact in facts if fact), "dim"),
         ),
-        *_quoted(entry.reason),
+        *quoted(entry.reason),
     ]
     for found, evidence in reproductions(entry):
         place = f"{found.path}:{found.line} [{found.rule}]"
-        lines += _quoted(f"{place} reproduced in CPU emulation", "bold red")
-        lines += _quoted(f"{found.title}\n{evidence}", indent="  ")
+        lines += quoted(f"{place} reproduced in CPU emulation", "bold red")
+        lines += quoted(f"{found.title}\n{evidence}", indent="  ")
     for case in rows_of(entry):
         if case.status is not Status.PASSED:
-            lines += _quoted(f"{case.label}: {case.status}", _STYLES[case.status])
+            lines += quoted(f"{case.label}: {case.status}", _STYLES[case.status])
             said = filter(None, [case.reason, *case.wrong_values])
-            lines += _quoted("\n".join(said), indent="  ")
-    lines += _quoted("\n".join(words.remarks(entry)), "dim")
+            lines += quoted("\n".join(said), indent="  ")
+    lines += quoted("\n".join(words.remarks(entry)), "dim")
     for failure in entry.failures:
-        lines += _quoted(failure.name, "red") + _quoted(failure.message, indent="  ")
-    return lines if entry.failures else lines + _quoted(entry.output, "dim", indent="  ")
+        lines += quoted(failure.name, "red") + quoted(failure.message, indent="  ")
+    return lines if entry.failures else lines + quoted(entry.output, "dim", indent="  ")
 
 
-def _quoted(said: str, style: str = "", indent: str = "") -> list[Text]:
+def quoted(said: str, style: str = "", indent: str = "") -> list[Text]:
     # The bar keeps a line that starts with "::" from being a command in a GitHub Actions log.
     return [Text(f"  │ {indent}{printable(line)}".rstrip(), style) for line in said.splitlines()]

@@ -1,0 +1,31 @@
+"""What a project's build for AMD would define, where the command runs its build for NVIDIA."""
+
+from waveport.policy import Policy
+from waveport.project.built import Answer
+from waveport.project.project import Project
+from waveport.vendors.macros import build_system_macros
+from waveport.vendors.naming import name_parts, vendor_by_name
+
+_MOST_SOURCES = 40  # a project has a few such macros, and its first files show them
+_WIDTH_WORDS = {"WARP", "WAVE", "WAVEFRONT", "WARPSIZE"}
+
+
+def amd_build_macros(project: Project) -> dict[str, str | None]:
+    """The same for every file, so that the host's files agree with the kernels'."""
+    macros: dict[str, str | None] = {}
+    sources = [
+        path
+        for path in project.gpu_files(project.tree.paths())
+        if path.lower().endswith((".cu", ".hip"))
+    ]
+    for path in sources[:_MOST_SOURCES]:
+        if project.built(path).answer is not Answer.NO:
+            for name, value in project.compilation(path).macros.items():
+                is_width = not _WIDTH_WORDS.isdisjoint(name_parts(name)) and value == "64"
+                if is_width or (vendor_by_name(name) and not name.startswith("__")):
+                    macros[name] = value
+    return macros | certain_macros(project.policy)
+
+
+def certain_macros(policy: Policy) -> dict[str, str | None]:
+    return {**build_system_macros(policy.rocm), **policy.defines}

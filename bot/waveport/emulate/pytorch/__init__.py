@@ -1,0 +1,1 @@
+"""Builds PyTorch extensions for the emulator, and a `cuda` device for torch."""

@@ -1,0 +1,1 @@
+"""What runs inside the project's own Python under `waveport emulate`."""

@@ -1,0 +1,1 @@
+"""The programs that a build finds in place of nvcc, hipcc and their kin."""

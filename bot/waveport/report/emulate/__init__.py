@@ -1,0 +1,1 @@
+"""What `waveport emulate` prints."""

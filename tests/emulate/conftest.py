@@ -1,0 +1,1 @@
+collect_ignore = ["samples"]  # their tests are run under `waveport emulate`
