@@ -95,7 +95,7 @@ __global__ void k(const float* x, float* y, int how) {
   if (how == 2) y[i + 1] = x[i + 1];
   if (how == 3) y[i - 1] = x[i];
   if (how == 4) y[i + 6000] = 0;
-  if (how == 5) asm volatile("membar.gl;");
+  if (how == 5) asm volatile("wgmma.fence.sync.aligned;");
 }
 void start(const float* x, float* y, int how) {
   if (how == 6) exit(0);

@@ -90,7 +90,7 @@ def test_a_stub_for_older_architectures_is_not_taken_for_the_kernel(tmp_path, ot
         int main() {{ k<<<1, 1>>>(); }}
     """
     stopped = run(build_text(source, tmp_path, 32)).stopped
-    assert stopped == NotEmulated("k.cu:4: inline assembly, such as PTX, cannot be emulated")
+    assert stopped == NotEmulated("k.cu:4: inline assembly, such as PTX, cannot be emulated: exit;")
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_amds_branch_stands_in_for_ptx_unless_it_counts_on_64_lanes(tmp_path, on
         #ifdef __HIP_PLATFORM_AMD__
           {on_amd}
         #else
-          int lane; asm("mov.u32 %0, %%laneid;" : "=r"(lane)); return lane;
+          int lane; asm("mov.u32 %0, %%warpid;" : "=r"(lane)); return lane;
         #endif
         }}
         __global__ void k() {{ printf("%d", lane()); }}

@@ -5,12 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from waveport.emulator.rewrite import instructions
+from waveport.emulator.rewrite import has_foreign_assembly
 from waveport.emulator.text import Splice, Text, TopLevelDeclaration
 
 _GIVES_UP = re.compile(r"trap|assert|abort|printf|throw|no_device_code|\(void\)")
 _TOKEN = re.compile(r"\w+|[^\s(){};]")
-_HINT = re.compile(r'\s*"\s*(?:prefetch|nanosleep|griddepcontrol)')
 _WAVE_64 = re.compile(r"\b(?:6[34]|0x3f|0x40)(?:u?l*)\b|amdgcn", re.IGNORECASE)
 
 
@@ -22,7 +21,7 @@ def borrow(text: Text, fallback_pass: Text) -> Text:
             offers[_signature(fallback_pass, each)].append((each.body, each.end))
     edits = []
     for own in text.declarations:
-        if own.body and instructions(text, own):
+        if own.body and has_foreign_assembly(text, own):
             match offers[_signature(text, own)]:
                 case [(start, end)] if _suits(text, own, fallback_pass.code[start:end]):
                     edits.append(Splice(own.body, own.end, fallback_pass.flat(start, end)))
@@ -35,9 +34,8 @@ def _signature(text: Text, function: TopLevelDeclaration) -> str:
 
 def _suits(text: Text, own: TopLevelDeclaration, offered: str) -> bool:
     tokens = Counter(_TOKEN.findall(text.code[own.body : own.end]))
-    if gained := " ".join(Counter(_TOKEN.findall(offered)) - tokens):
-        return not (_WAVE_64.search(gained) or _GIVES_UP.search(gained))
-    return all(map(_HINT.match, instructions(text, own)))
+    gained = " ".join(Counter(_TOKEN.findall(offered)) - tokens)
+    return bool(gained) and not (_WAVE_64.search(gained) or _GIVES_UP.search(gained))
 
 
 def refuse_stubs(older: Text, newer: Text) -> Text:

@@ -46,6 +46,16 @@ _ALLOCATIONS = {
     **dict.fromkeys(("_Znwm", "_Znam"), "waveport_new"),
     **dict.fromkeys(("_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"), "waveport_delete"),
 }
+# Thrust's serial back end takes its device memory from the heap.
+_THRUST_ALLOCATOR = re.compile(
+    r"\t\.type\t_ZN6thrust\w*?(?:\dnew_delete_resource|sequential\d+(?:malloc|free)I)"
+)
+_DEVICE_ALLOCATIONS = {
+    **dict.fromkeys(("malloc", "_Znwm", "_ZnwmSt11align_val_t"), "waveport_device_malloc"),
+    **dict.fromkeys(
+        ("free", "_ZdlPv", "_ZdlPvSt11align_val_t", "_ZdlPvmSt11align_val_t"), "_Z7hipFreePv"
+    ),
+}
 _STEP_READ, _STEP_WRITE, _STEP_READ_AFTER_WRITE = range(3)
 
 _Place = tuple[str, int]  # the file's name as the assembly spells it, and a line
@@ -132,6 +142,7 @@ class _Unit:
         block: set[_Place] | None = None
         private: set[str] = set()  # registers that hold an address that needs no check
         wrote = shifts_next = False
+        allocations = _DEVICE_ALLOCATIONS if _THRUST_ALLOCATOR.match(function) else None
         for line in function.split("\n"):
             if line.startswith("\t.loc "):
                 _, file, number = line.split(maxsplit=3)[:3]
@@ -163,7 +174,9 @@ class _Unit:
             elif callee == _ENTER:
                 detours += self._detour(code, self._marked(line, place), "waveport_kernel_unknown")
             elif callee and callee != "__tsan_vptr_update":
-                own = _COPIES.get(callee) or (place and _ALLOCATIONS.get(callee))
+                own = (allocations or (_ALLOCATIONS if place else {})).get(callee) or _COPIES.get(
+                    callee
+                )
                 code += self._marked(_CODE.call.format(own) if own else line, place)
                 shifts_next |= callee == _SHIFT_HOOK and self.clamps_shifts
             elif shifts_next and "%cl, " in line:

@@ -12,6 +12,7 @@ from pathlib import Path
 from waveport.emulator.compiler import KERNEL_FLAGS, Compiler, find_gxx
 from waveport.emulator.dialect import dialects
 from waveport.emulator.gpu import Gpu
+from waveport.emulator.libraries import cccl_folder, library_headers
 from waveport.emulator.outcome import BuildStoppedError, NotEmulated
 from waveport.emulator.program import BuildEnvironment, make_program
 from waveport.process import run_limited
@@ -19,7 +20,7 @@ from waveport.vendors import hipnames
 
 PACKAGE = Path(__file__).parent
 
-_TABLES = ("hipnames.tsv", "macros.py")
+_TABLES = ("hipnames.tsv", "macros.py", "ptx.py")
 _RUNTIME_FLAGS = (
     "-std=c++17",
     "-O2",
@@ -32,7 +33,7 @@ _RUNTIME_FLAGS = (
 _EMPTY_HEADERS = """
     hip/device_functions.h hip/driver_types.h hip/hip_common.h hip/hip_ext.h
     hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_vector_types.h hip/hip_version.h
-    hip/math_functions.h cooperative_groups/reduce.h
+    hip/library_types.h hip/math_functions.h cooperative_groups/reduce.h
     cooperative_groups/scan.h builtin_types.h cuda_device_runtime_api.h device_atomic_functions.h
     device_functions.h math_functions.h vector_functions.h
     """.split()  # noqa: SIM905
@@ -49,6 +50,7 @@ def _identity(gxx: str | None) -> str:
     files = [path for path in PACKAGE.rglob("*") if path.is_file() and path.suffix != ".pyc"]
     for path in (*sorted(files), *(PACKAGE.parent / "vendors" / name for name in _TABLES)):
         digest.update(path.read_bytes())
+    digest.update(os.fsencode(cccl_folder() or ""))
     if gxx:
         version = subprocess.run([gxx, "-v"], capture_output=True, check=False)
         digest.update(version.stderr)
@@ -80,8 +82,8 @@ class BuiltRuntime:
 
     @property
     def flags(self) -> list[str]:
-        folders = (self.folder / "include", self.folder / "forwarding")
-        includes = [f"-isystem{folder}" for folder in folders]
+        folders = (self.folder / "include", self.folder / "forwarding", cccl_folder())
+        includes = [f"-isystem{folder}" for folder in folders if folder]
         vendor = ["-DWAVEPORT_AMD"] if self.gpu.target else []
         width = f"-DWAVEPORT_EMULATOR={self.gpu.wave}"
         return [*KERNEL_FLAGS, *self.code_flags, width, *vendor, *includes]
@@ -119,6 +121,9 @@ def _write_headers(_: Compiler, installation: BuiltRuntime) -> None:
     for name in _EMPTY_HEADERS:
         (include / name).parent.mkdir(parents=True, exist_ok=True)
         (include / name).write_text(f"// {name} is part of the prelude.\n")
+    for name, content in library_headers():
+        (include / name).parent.mkdir(parents=True, exist_ok=True)
+        (include / name).write_bytes(os.fsencode(content))
     hipnames.write_forwarding_headers(installation.folder / "forwarding")
 
 

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from waveport.cpp.assembly import AsmStatement, asm_statements
 from waveport.cpp.brackets import split_arguments
 from waveport.emulator.launches import launches
-from waveport.emulator.text import Splice, Text, TopLevelDeclaration
+from waveport.emulator.text import Splice, Text, TopLevelDeclaration, flattened
+from waveport.vendors import ptx
 
 # A comment in the assembly, by which passes.py knows a kernel.
 KERNEL_MARK = "/* waveport kernel */"
@@ -15,12 +18,8 @@ _WIDE_VECTOR = re.compile(
     r"\b(?:u?(?:int|long|longlong)4|float4|(?:u?long|u?longlong|double)2|double4|__u?int128\w*)\b"
     r"|\b(?:alignas|aligned|__aligned__|vector_size|ext_vector_type)\s*\((?!\s*[1248]\s*\))"
 )
-_ASSEMBLY = re.compile(
-    r"\b(?:asm|__asm|__asm__)\b(?:\s|volatile|__volatile__|__volatile|inline)*\("
-)
 _TOKEN = re.compile(r"\w+|\S")
-_SYMBOL_NAME = re.compile(r'\s*"[\w.$]+"\s*')
-_NO_INSTRUCTION = re.compile(r'\s*(?:""\s*)+(?::|$)')
+_SYMBOL_NAME = re.compile(r"[\w.$]+")
 _STORAGE = re.compile(r"\b(?:static|extern|__waveport_shared)\b")
 _ALIGNMENT = re.compile(r"\b(?:alignas|__attribute__)\s*\(")
 _CLANG_VECTOR = re.compile(r"__attribute__\s*\(\(\s*_*ext_vector_type_*\s*\(([^()]*)\)\s*\)\)")
@@ -165,25 +164,34 @@ def _declared_names(text: Text, start: int, end: int) -> list[str]:
     return names if all(names) else []
 
 
-def instructions(text: Text, function: TopLevelDeclaration) -> list[str]:
-    """What its inline assembly statements hold."""
-    statements = _ASSEMBLY.finditer(text.code, function.start, function.end)
-    insides = (text.flat(each.end(), text.partner(each.end() - 1)) for each in statements)
-    return [inside for inside in insides if not _NO_INSTRUCTION.match(inside)]
+def has_foreign_assembly(text: Text, function: TopLevelDeclaration) -> bool:
+    """Whether it holds an instruction that the emulator cannot run."""
+    statements = asm_statements(text.content, text.code, function.start, function.end)
+    return any(_in_cpp(statement) is None for statement in statements)
+
+
+def _in_cpp(statement: AsmStatement) -> str | None:
+    if statement.template is None:
+        return None
+    if not statement.template.strip():
+        return ""
+    operands = [replace(each, expression=flattened(each.expression)) for each in statement.operands]
+    return ptx.translate(statement.template, operands, lane="__lane_id()")
 
 
 def _assembly(text: Text) -> Iterator[Splice]:
-    for statement in _ASSEMBLY.finditer(text.code):
-        end = text.partner(statement.end() - 1)
-        inside = text.flat(statement.end(), end)
-        declaration = text.declaration_at(statement.start())
-        if not (declaration and declaration.body) and _SYMBOL_NAME.fullmatch(inside):
-            continue
-        if not (declaration and declaration.body) or _NO_INSTRUCTION.match(inside):
-            yield Splice(statement.start(), end + 1, "")
+    for statement in asm_statements(text.content, text.code):
+        start, end = statement.start, statement.end
+        declaration = text.declaration_at(start)
+        if not (declaration and declaration.body):
+            if not _SYMBOL_NAME.fullmatch(statement.template or ""):
+                yield Splice(start, end, "")
+        elif (code := _in_cpp(statement)) is not None:
+            yield Splice(start, end, code)
         else:
-            what = "inline assembly, such as PTX, cannot be emulated"
-            yield Splice(statement.start(), end + 1, text.refusal(statement.start(), what))
+            shown = " ".join((statement.template or "").split())[:60]
+            what = f"inline assembly, such as PTX, cannot be emulated: {shown}".rstrip(": ")
+            yield Splice(start, end, text.refusal(start, what))
 
 
 def _clang_extensions(text: Text) -> Iterator[Splice]:

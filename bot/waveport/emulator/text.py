@@ -144,7 +144,7 @@ class Text:
 
     def flat(self, start: int, end: int) -> str:
         """A stretch on one line, for use elsewhere."""
-        return " ".join(_DIRECTIVE.sub("", self.content[start:end]).split("\n"))
+        return flattened(self.content[start:end])
 
     @cached_property
     def declarations(self) -> list[TopLevelDeclaration]:
@@ -195,6 +195,10 @@ class Text:
     @cached_property
     def _brackets(self) -> Brackets:
         return Brackets(self.code)
+
+
+def flattened(code: str) -> str:
+    return " ".join(_DIRECTIVE.sub("", code).split("\n"))
 
 
 def _path(marker: re.Match[str]) -> Path:

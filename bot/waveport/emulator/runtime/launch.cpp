@@ -108,7 +108,7 @@ extern "C" void waveport_enter_kernel(const char* name, unsigned traits, const c
   if (!in_kernel || !std::exchange(waveport_kernel_unknown, false)) return;
   kernel_traits = {bool(traits & 1), bool(traits & 2), bool(traits & 4)};
   kernel_return_address = WAVEPORT_THIS_FRAME->caller->return_address;
-  block_tables.insert({blocks, blocks_end});
+  lasting<BlockTables>().insert({blocks, blocks_end});
   if (Line* line = current_line(); is_news(0, line, name)) Event{"kernel", name, line}.log();
 }
 

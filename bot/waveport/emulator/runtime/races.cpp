@@ -28,7 +28,7 @@ class Order {
       block_fenced_ = acquired_ = 0;
     }
     launch_time = ++now;
-    releases_.clear();
+    releases().clear();
   }
 
   void begin_block() {
@@ -69,12 +69,12 @@ class Order {
     if (own.fenced < block_time && !fenced_before_barrier_) return;
     if (own.released > std::max(own.fenced, barrier_time)) return;
     own.released = ++now;
-    releases_.push_back({now, block_time, barrier_time, own.fenced, own_wave().last_met, thread_rank});
+    releases().push_back({now, block_time, barrier_time, own.fenced, own_wave().last_met, thread_rank});
   }
 
   // At an atomic or volatile read of what was written at `time`. Shuffles can pass it on to the wave.
   void acquire(uint32_t time) {
-    if (time < launch_time || releases_.empty()) return;
+    if (time < launch_time || releases().empty()) return;
     auto& own = own_wave();
     if (own.acquired_in != block_time) own.acquired = 0;
     own.acquired_in = block_time;
@@ -102,9 +102,9 @@ class Order {
   bool is_published(Access earlier) {
     const auto& own = own_wave();
     const uint32_t seen = std::max(block_acquired_, own.acquired_in == block_time ? own.acquired : 0);
-    auto each = std::partition_point(releases_.begin(), releases_.end(),
+    auto each = std::partition_point(releases().begin(), releases().end(),
                                      [&](const Release& one) { return one.time <= earlier.time; });
-    for (; each != releases_.end() && each->time <= seen && each->block <= earlier.time; ++each) {
+    for (; each != releases().end() && each->time <= seen && each->block <= earlier.time; ++each) {
       const unsigned apart = earlier.thread() ^ each->thread;
       if (earlier.time < each->barrier || (!apart && earlier.time < each->fence) ||
           (apart && apart < unsigned(target.wave) && earlier.time < each->wave_met))
@@ -121,6 +121,7 @@ class Order {
     uint32_t all_met, last_met, acquired, acquired_in;
   };
 
+  static std::vector<Release>& releases() { return lasting<std::vector<Release>>(); }
   WaveTimes& own_wave() { return waves_[(thread_rank - lane) / 32]; }
 
   WaveTimes waves_[32];
@@ -130,7 +131,6 @@ class Order {
   uint32_t lanes_met_[1024][64];  // for each thread: when it last met each lane of its wave
   uint32_t block_fenced_, acquired_, block_acquired_;
   bool fenced_before_barrier_;
-  static inline std::vector<Release>& releases_ = *new std::vector<Release>;
 };
 
 static Order order;

@@ -127,10 +127,7 @@ class Regions {
   std::vector<Region*> spare_;
 };
 
-static Regions& regions() {
-  static Regions& all = *new Regions;
-  return all;
-}
+static Regions& regions() { return lasting<Regions>(); }
 
 static std::string describe_overrun(const Region& region, const char* address, size_t size,
                                     const char* verb) {

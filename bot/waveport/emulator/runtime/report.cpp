@@ -122,18 +122,25 @@ struct Event {
   }
 };
 
-// Whether this has not been said yet. Never destroyed, as kernels may run while the program exits.
-static auto& said = *new std::set<std::tuple<int, const void*, const void*>>;
+// A kernel may run before this file's constructors do, or after its destructors.
+template <class T> static T& lasting() {
+  static T& one = *new T;
+  return one;
+}
+
+using Said = std::set<std::tuple<int, const void*, const void*>>;
+
+// Whether this has not been said yet.
 static bool is_news(int topic, const void* what, const void* other = nullptr) {
-  return said.insert({topic, what, other}).second;
+  return lasting<Said>().insert({topic, what, other}).second;
 }
 
 // One table for each program or library: a byte that is set once a basic block has run, then its lines.
-static auto& block_tables = *new std::set<std::pair<const char*, const char*>>;
+using BlockTables = std::set<std::pair<const char*, const char*>>;
 
 extern "C" void waveport_log_lines() {
   std::string lines[2];
-  for (auto [entry, end] : block_tables)
+  for (auto [entry, end] : lasting<BlockTables>())
     for (; entry < end; entry += strlen(entry + 1) + 2) (lines[*entry != 0] += entry + 1) += '\n';
   Event{"lines-run", lines[true]}.log();
   Event{"lines-not-run", lines[false]}.log();
@@ -141,8 +148,8 @@ extern "C" void waveport_log_lines() {
 
 // From here on, all is said anew.
 extern "C" void waveport_begin_test() {
-  said.clear();
-  for (auto [entry, end] : block_tables)
+  lasting<Said>().clear();
+  for (auto [entry, end] : lasting<BlockTables>())
     for (; entry < end; entry += strlen(entry + 1) + 2) *const_cast<char*>(entry) = 0;
 }
 

@@ -14,3 +14,4 @@
 #include "launch.cpp"
 #include "host_api.cpp"
 #include "formats.cpp"
+#include "libraries.cpp"

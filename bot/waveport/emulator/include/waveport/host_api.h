@@ -24,6 +24,10 @@ enum hipFuncAttribute {
 enum hipFuncCache_t {
   hipFuncCachePreferNone, hipFuncCachePreferShared, hipFuncCachePreferL1, hipFuncCachePreferEqual
 };
+enum hipDataType {
+  HIP_R_32F, HIP_R_64F, HIP_R_16F, HIP_R_8I, HIP_C_32F, HIP_C_64F, HIP_C_16F, HIP_C_8I, HIP_R_8U,
+  HIP_C_8U, HIP_R_32I, HIP_C_32I, HIP_R_32U, HIP_C_32U, HIP_R_16BF, HIP_C_16BF
+};
 enum hipLimit_t { hipLimitStackSize, hipLimitPrintfFifoSize, hipLimitMallocHeapSize };
 enum hipSharedMemConfig {
   hipSharedMemBankSizeDefault, hipSharedMemBankSizeFourByte, hipSharedMemBankSizeEightByte
@@ -97,6 +101,25 @@ hipError_t hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_
 
 namespace waveport {
 hipError_t set_function_attribute(hipFuncAttribute, int value);
+
+constexpr size_t bytes_of(hipDataType type) {
+  return type == HIP_R_64F ? 8 : type == HIP_R_8I ? 1 : type == HIP_R_16F || type == HIP_R_16BF ? 2 : 4;
+}
+
+// Column by column, as BLAS has it.
+struct Matrix {
+  const void* data;
+  hipDataType type;
+  long long stride;
+  bool transposed;
+};
+// False if a size is invalid.
+bool gemm(int m, int n, int k, hipDataType scalars, const void* alpha, Matrix a, Matrix b,
+          const void* beta, Matrix c);
+void step_xorwow(uint32_t* words);
+void skip_xorwow(uint32_t* words, unsigned long long count, int power);  // count * 2^power steps
+void philox(const uint32_t* counter, unsigned long long seed, uint32_t* out);
+
 int resident_blocks(int threads, size_t shared_bytes);
 
 template <class Into, class Value> hipError_t answer(Into* into, Value value) {

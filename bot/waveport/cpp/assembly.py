@@ -1,0 +1,66 @@
+"""Reads `asm` statements."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from waveport.cpp.brackets import closing, split_arguments
+from waveport.vendors.ptx import Operand
+
+_START = re.compile(r"\b(?:asm|__asm|__asm__)\b(?:\s|volatile|__volatile__|__volatile|inline)*\(")
+_STRUCTURE = re.compile(r"[(:]")
+_LITERALS = re.compile(r'\s*(?:"\s*"\s*)+')
+_LITERAL = re.compile(r'"\s*"')
+_OPERAND = re.compile(r'\s*"(\s*)"\s*\((.*)\)\s*', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class AsmStatement:
+    start: int
+    end: int  # past its closing parenthesis
+    template: str | None  # None unless it is plain string literals, with plain operands
+    operands: tuple[Operand, ...]  # outputs, then inputs
+
+
+def asm_statements(
+    text: str, masked: str, start: int = 0, end: int | None = None
+) -> Iterator[AsmStatement]:
+    """`masked` is `text` with its comments blanked and its literals emptied."""
+    for found in _START.finditer(masked, start, len(masked) if end is None else end):
+        last = closing(masked, found.end() - 1) - 1
+        (first, template_end), *lists = _sections(masked, found.end(), last)
+        spans = [
+            span for each in lists[:2] for span in split_arguments(masked, *each, templates=False)
+        ]
+        written = [
+            _OPERAND.fullmatch(masked, *span) for span in spans if masked[slice(*span)].strip()
+        ]
+        operands = tuple(
+            Operand(text[slice(*each.span(1))], text[slice(*each.span(2))])
+            for each in written
+            if each
+        )
+        template = None
+        if all(written) and _LITERALS.fullmatch(masked, first, template_end):
+            literals = _LITERAL.finditer(masked, first, template_end)
+            spelled = "".join(text[each.start() + 1 : each.end() - 1] for each in literals)
+            template = _unescaped(spelled)
+        yield AsmStatement(found.start(), last + 1, template, operands)
+
+
+def _sections(masked: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    at = start
+    while mark := _STRUCTURE.search(masked, at, end):
+        at = closing(masked, mark.start()) if mark[0] == "(" else mark.end()
+        if mark[0] == ":":
+            yield start, mark.start()
+            start = at
+    yield start, end
+
+
+def _unescaped(spelled: str) -> str | None:
+    try:
+        return codecs.decode(spelled.replace("\\%", "%"), "unicode_escape")
+    except UnicodeError:
+        return None
