@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from waveport.cpp.directives import Include
-from waveport.port import compat_header, headers, warp_size
+from waveport.port import compat_header, headers, ptx, warp_size
 from waveport.port.code import Code
 from waveport.port.compat_header import Needs
 from waveport.port.guarding import guarded
@@ -78,6 +78,9 @@ class SingleSource:
                 self._needs.aliases.add(rewrite.alias)
                 self._users.add(path)
                 continue
+            if rewrite.what == ptx.WHAT:
+                text = rewrite.edits[0].text
+                self._needs.gpu_includes |= {h for word, h in ptx.HEADERS.items() if word in text}
             if is_supplied(rewrite.needs):
                 self._needs.support.add(rewrite.needs)
                 self._users.add(path)

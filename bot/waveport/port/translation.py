@@ -13,6 +13,7 @@ from waveport.port import (
     headers,
     intrinsics,
     names,
+    ptx,
     support,
     typenames,
     warp_size,
@@ -100,6 +101,10 @@ class Translation:
             return wanted
         wanted[:0] = fixes(f for f in self.findings(path) if self._is_wanted_fix(code, f))
         wanted += code.guard_rewrites
+        is_wide = "%lane" in code.file.text and any(
+            map(follows_the_wave, reached(self.codes, path))
+        )
+        wanted += ptx.translated(code, follows_the_wave=is_wide)
         wanted += calls.joined_launches(code)
         wanted += intrinsics.dropped_register_limits(code, around.own.everywhere)
         wanted += intrinsics.guarded_vector_operators(code)

@@ -17,7 +17,7 @@ CUB_LANES = {"LaneId": "warp32_lane_id"} | {
 
 WARP_SIZE = Alias("warpSize", "32")
 
-_WHAT = "uses of the warp size, now 32"
+WHAT = "uses of the warp size, now 32"
 _OBJECT = re.compile(
     r"(?:(?:\w+(?:\([^()]*\)|\[[^\[\]]*\])*|\(\s*\*\s*\w+\s*\))\s*(?:\.|->|::)\s*)+$"
 )
@@ -61,19 +61,17 @@ def pinned(code: Code, own: Declared) -> Iterator[Rewrite]:
     if "warpSize" in code.words:
         yield from _pinned_warp_size(code, own)
     for _, span in code.find(_QUERY) if not code.words.isdisjoint(QUERIES) else ():
-        yield Rewrite(_WHAT, (span.replaced_by("warp32_get_size"),), needs="warp32_get_size")
+        yield Rewrite(WHAT, (span.replaced_by("warp32_get_size"),), needs="warp32_get_size")
     if not code.words.isdisjoint(("cub", "hipcub")):
         for _, span in code.spellings({"CUB_PTX_WARP_THREADS"}):
-            yield Rewrite(_WHAT, (span.replaced_by("32"),))
+            yield Rewrite(WHAT, (span.replaced_by("32"),))
         for match, span in code.find(_CUB_LANE):
             name = CUB_LANES[match[1]]
-            yield Rewrite(_WHAT, tuple(code.replacing(span.start, span.end, name)), needs=name)
+            yield Rewrite(WHAT, tuple(code.replacing(span.start, span.end, name)), needs=name)
         for match, _ in code.find(_PRIMITIVE):  # hipCUB's default is the whole wave
             listed = split_arguments(code.text, *match.span(1))
             if len(listed) == 1:
-                yield Rewrite(
-                    _WHAT, (code.span(*listed[0]).followed_by(", 32"),), suits_nvidia=True
-                )
+                yield Rewrite(WHAT, (code.span(*listed[0]).followed_by(", 32"),), suits_nvidia=True)
 
 
 def _pinned_warp_size(code: Code, own: Declared) -> Iterator[Rewrite]:
@@ -87,9 +85,9 @@ def _pinned_warp_size(code: Code, own: Declared) -> Iterator[Rewrite]:
         elif before.endswith("::"):
             if not re.search(r"[\w>]::$", before):
                 start = code.text.rindex("::", 0, span.start)
-                yield Rewrite(_WHAT, tuple(code.replacing(start, span.end, "32")))
+                yield Rewrite(WHAT, tuple(code.replacing(start, span.end, "32")))
         elif not is_own(code, span, own):
-            yield Rewrite(_WHAT, (span.replaced_by("32"),), alias=WARP_SIZE, suits_nvidia=True)
+            yield Rewrite(WHAT, (span.replaced_by("32"),), alias=WARP_SIZE, suits_nvidia=True)
 
 
 def _pinned_member(code: Code, member: Span, properties: set[str] | None) -> Iterator[Rewrite]:
@@ -103,4 +101,4 @@ def _pinned_member(code: Code, member: Span, properties: set[str] | None) -> Ite
         return
     names = re.findall(r"\w+", owner[0])
     if properties is None or any(n in properties or "Properties" in n for n in names):
-        yield Rewrite(_WHAT, tuple(code.replacing(owner.start(), member.end, "32")))
+        yield Rewrite(WHAT, tuple(code.replacing(owner.start(), member.end, "32")))

@@ -31,6 +31,9 @@ def test_port_opens_a_follow_up_that_runs_and_a_second_call_updates_it(github, r
     (run,) = [run for run in repository.runs if run.inputs["sha"] == follow_up.head_sha]
     run.finish(artifacts=uploaded(run))
     assert follow_up.checks[MI300X].conclusion == "success"
+    (evidence,) = [each.body for each in follow_up.comments if "runner's result for" in each.body]
+    assert "**AMD build:** not checked.\n" in evidence
+    assert "**Tests:** 1 of 1 passed, on a GPU." in evidence
 
     ask(pr, "/port")
     assert (len(follow_up.heads), len(repository.runs)) == (1, 2)
@@ -49,6 +52,33 @@ def test_port_opens_a_follow_up_that_runs_and_a_second_call_updates_it(github, r
     for _ in ("pushed meanwhile", "pushed before"):
         assert "holds someone's own work" in ask(pr, "/port")
         assert follow_up.read("k.hip") == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("config", "command"), [("", "/port single-source"), ('port.style = "single-source"', "/port")]
+)
+def test_a_single_source_port_brings_its_header_and_its_build(github, config, command):
+    makefile = "app: k.cu\n\tnvcc -arch=sm_80 k.cu\n"
+    repository = github.create_repository({"waveport.toml": config, "Makefile": makefile})
+    ask(repository.open_pull_request({"k.cu": CUDA}), command)
+    follow_up = repository.pull_requests[2]
+    assert '#include "hip_compat.h"' in follow_up.read("k.cu")
+    assert "<hip/hip_runtime.h>" in follow_up.read("hip_compat.h")
+    assert "ifeq ($(GPU),amd)" in follow_up.read("Makefile")
+    assert "make -B GPU=amd" in follow_up.body
+
+
+def test_a_mask_gets_a_suggestion_and_a_cache_hint_the_header(github):
+    kernel = "__global__ void k(int* x) {{\n  x[threadIdx.x] = {};\n}}\n"
+    shuffle = kernel.format("__shfl_down_sync(0xffffffff, x[threadIdx.x], 1)")
+    pr = github.open_pull_request({"a.cu": shuffle, "b.cu": kernel.format("__ldcs(x + 64)")})
+    pr.apply_suggestion(next(thread for thread in pr.threads if thread.path == "a.cu"))
+    assert "#ifdef __HIPCC__\n  x[threadIdx.x] = __shfl_down(x[threadIdx.x], 1, 32);" in pr.read(
+        "a.cu"
+    )
+    assert "Committed" in ask(pr, "/port fix")
+    assert "#define __ldcs ported_load" in pr.read("hip_compat.h")
+    assert all(thread.resolved for thread in pr.threads)
 
 
 def test_a_port_whose_writes_went_unanswered_is_made_once(github):

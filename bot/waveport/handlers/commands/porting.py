@@ -30,6 +30,7 @@ from waveport.port.result import Port, Style
 from waveport.project.project import Project
 from waveport.report.checks import REVIEW_CHECK
 from waveport.report.port import replies as words
+from waveport.report.port.evidence import PORT_BRANCH
 from waveport.report.replies import moved, unusable_config
 from waveport.report.review.summary import is_summary
 from waveport.review.comments import without
@@ -61,7 +62,7 @@ async def port(call: Invocation, *, in_one_source: bool = False) -> Reply:
     if pull.from_fork:
         return as_patch(words.from_fork())
     written = ported.written | ({config.path: config.content} if config else {})
-    branch, in_workflow = f"waveport/port-{pull.number}", call.services.workflow is not None
+    branch, in_workflow = f"{PORT_BRANCH}{pull.number}", call.services.workflow is not None
     try:
         before, sha = await _write_branch(call, branch, _with_modes(tree, ported, written))
     except RefusedError as error:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from waveport.github.api import Api
 from waveport.github.checks import Checks, Origin
-from waveport.github.conversation import write_comment
+from waveport.github.conversation import our_comment, write_comment
 from waveport.github.errors import RefusedError
 from waveport.github.pulls import PullRequest, fetch_pull
 from waveport.handlers.assessment import Conversation
@@ -19,6 +19,7 @@ from waveport.handlers.publish.evidence import publish_evidence
 from waveport.handlers.publish.memory import recall, remember
 from waveport.handlers.services import Services
 from waveport.report.checks import REVIEW_CHECK
+from waveport.report.port.evidence import PORT_BRANCH, is_port_evidence, port_evidence
 from waveport.report.review.kernels import kernels_in, with_kernels
 from waveport.results import RunResult
 
@@ -47,12 +48,20 @@ async def collect_result(api: Api, event: Event, run: EndedRun, services: Servic
 async def after_run(api: Api, pull: PullRequest, result: RunResult, services: Services) -> None:
     """`result` is of the pull request's head. Safe to repeat."""
     await _show_how_far_checked(api, pull, result)
+    if pull.head.ref.startswith(PORT_BRANCH) and not pull.from_fork:
+        await _show_port_evidence(api, pull, result)
     try:
         await publish_evidence(api, pull, result)
     except RefusedError as error:  # the run's check names the same lines
         if api.identity.app_id is None:
             raise  # the Action says which permission it lacks
         log.warning("%s#%d: no comments from the result: %s", api.repository, pull.number, error)
+
+
+async def _show_port_evidence(api: Api, pull: PullRequest, result: RunResult) -> None:
+    with suppress(RefusedError):  # the run's check has the same
+        standing = await our_comment(api, pull.number, is_port_evidence)
+        await write_comment(api, pull.number, port_evidence(result, pull.head.sha), standing)
 
 
 async def _show_how_far_checked(api: Api, pull: PullRequest, result: RunResult) -> None:

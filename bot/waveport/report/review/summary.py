@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal
 from urllib.parse import quote
 
+from waveport.port.rewrites import needs_header
 from waveport.report.checks import REVIEW_CHECK
 from waveport.report.markdown import MAX_BODY_BYTES, capped, code, prose, shortened, table
 from waveport.report.review.fact_lines import (
@@ -94,12 +95,14 @@ def _to_do(review: Review, blob_url: str, takes_commits: bool) -> str:
         links = (_link(new.anchored.at.path, new.anchored.at.line, blob_url) for new in findings)
         return in_words([*dict.fromkeys(links)], MAX_PLACES)
 
-    ready = [new for new in review.problems if new.finding.fix]
+    ready = [new for new in review.problems if new.finding.fix or needs_header(new.finding)]
     steps = []
     if ready:
         command = ", or comment `/port fix`" if takes_commits else ""
+        if not all(new.finding.fix for new in ready):  # no suggestion can add the header
+            command = f" with `{'/port fix' if takes_commits else 'waveport scan --fix'}`"
         steps.append(f"Apply the ready fix{'es' * (len(ready) > 1)} at {places(ready)}{command}.")
-    if by_hand := [new for new in review.problems if not new.finding.fix]:
+    if by_hand := [new for new in review.problems if new not in ready]:
         hint = by_hand[0].finding.hint if len(by_hand) == 1 else ""
         steps.append(f"Mend {places(by_hand)} by hand. {prose(shortened(hint, 400))}".rstrip())
     if review.facts.new_ignores or review.facts.loosened:

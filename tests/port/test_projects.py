@@ -1,0 +1,86 @@
+"""Whole ports through the gate, with real compilers."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.toolchain import cuda_compiler
+from waveport.port import single_source
+
+HERE = Path(__file__).parent
+
+pytestmark = pytest.mark.compiler
+
+
+def copy(folder, *parts):
+    for part in parts:
+        shutil.copytree(HERE / part, folder, dirs_exist_ok=True)
+
+
+def port(waveport, *arguments, **options):
+    return json.loads(waveport("port", *arguments, "--format", "json", **options).out)
+
+
+@pytest.mark.parametrize(("system", "program"), [("make", "app"), ("cmake", "build-amd/app")])
+def test_a_project_builds_by_the_command_and_passes_its_tests_at_wave_64(
+    waveport, tmp_path, amd, system, program
+):
+    copy(tmp_path, "projects/common", f"projects/{system}")
+    result = port(waveport, "--single-source")
+    assert (result["left"], result["verified"]["amd_build"]) == ([], "passed"), result
+    assert result["verified"]["emulation"] == "passed", result
+    assert "tests" in result["evidence"]["emulation"]
+    subprocess.run(["sh", "-c", result["build"]], check=True, env={"PATH": "/usr/bin:/bin"})
+    assert b"amdgcn-amd-amdhsa--gfx942" in (tmp_path / program).read_bytes()
+    assert port(waveport, "--single-source", "--no-verify")["files"] == []
+
+
+@pytest.mark.parametrize("style", ["--single-source", "--hip-files"])
+def test_each_known_fault_builds(waveport, tmp_path, amd, no_emulation, style):
+    """As one source, since starting the compilers is most of the cost."""
+    copy(tmp_path, "faults")
+    parts = ["shared_header", "header_guard", "dependent_type", "cooperative_groups"]
+    for number, name in enumerate([*parts, "rule_switched_off", "version_guard"]):
+        source = tmp_path / name / "k.cu"
+        text = source.read_text().replace("void k(", f"void k{number}(").replace(" k<", " k2<")
+        source.write_text(
+            text.replace("twice", f"twice{number}")
+            .replace("main", "old")
+            .replace("go(", f"go{number}(")
+        )
+    sources = sorted(path.relative_to(tmp_path) for path in tmp_path.rglob("*.cu"))
+    result = port(
+        waveport, style, "all.cu", files={"all.cu": "".join(f'#include "{p}"\n' for p in sources)}
+    )
+    assert (result["left"], result["verified"]["amd_build"]) == ([], "passed"), result
+    ported = (tmp_path / "rule_switched_off").glob("k.hip" if style == "--hip-files" else "k.cu")
+    assert "|| defined(__HIP_DEVICE_COMPILE__)" in next(ported).read_text()
+
+
+def test_what_the_compiler_can_mend_is_mended_and_the_rest_is_the_list(waveport, tmp_path, amd):
+    text = """\
+#define CALL(name) cuda##name
+template <class T> __device__ int first(T all) { return all.get<0>(); }
+int drop(void* p) { return CALL(Free)(p); }
+__global__ void k(int* x) { *x = __nv_secret(*x); }
+"""
+    result = port(waveport, "--single-source", files={"k.cu": text})
+    assert "all.template get<0>()" in (tmp_path / "k.cu").read_text()
+    assert "#define cudaFree hipFree" in (tmp_path / "hip_compat.h").read_text()
+    assert result["verified"]["amd_build"] == "failed"
+    lines = (tmp_path / "k.cu").read_text().split("\n")
+    assert any("__nv_secret" in lines[left["line"] - 1] for left in result["left"])
+
+
+def test_a_port_that_would_break_nvidias_build_is_not_written(
+    waveport, tmp_path, monkeypatch, no_compilers, no_emulation
+):
+    monkeypatch.setenv("CUDACXX", str(cuda_compiler().program))
+    text = "cudaEvent_t e;\nint error = cudaEventCreate(&e, 0);\n"
+    monkeypatch.setattr(single_source, "guarded", lambda code, rewrites: rewrites)
+    outcome = waveport("port", "--single-source", files={"k.cu": text})
+    assert (outcome.status, (tmp_path / "k.cu").read_text()) == (1, text)
+    assert "NVIDIA build: FAILED" in outcome.err
