@@ -4,15 +4,25 @@
 
 #include <waveport/machine.h>
 
+// NVIDIA's helper_cuda.h, which many projects copy, looks for the guards of the real headers.
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __DRIVER_TYPES_H__
+
 #define WAVEPORT_ERRORS(X)                                                                       \
   X(hipSuccess, 0) X(hipErrorInvalidValue, 1) X(hipErrorOutOfMemory, 2)                          \
   X(hipErrorNotInitialized, 3) X(hipErrorInvalidConfiguration, 9) X(hipErrorInsufficientDriver, 35) \
   X(hipErrorInvalidDeviceFunction, 98) X(hipErrorNoDevice, 100) X(hipErrorInvalidDevice, 101)    \
   X(hipErrorNotReady, 600) X(hipErrorIllegalAddress, 700) X(hipErrorLaunchOutOfResources, 701)   \
+  X(hipErrorDeinitialized, 4) X(hipErrorInvalidSymbol, 13) X(hipErrorInvalidDevicePointer, 17)   \
+  X(hipErrorInvalidMemcpyDirection, 21) X(hipErrorNoBinaryForGpu, 209)                           \
+  X(hipErrorInvalidHandle, 400) X(hipErrorLaunchTimeOut, 702) X(hipErrorAssert, 710)             \
+  X(hipErrorPeerAccessAlreadyEnabled, 704) X(hipErrorPeerAccessNotEnabled, 705)                  \
   X(hipErrorLaunchFailure, 719) X(hipErrorNotSupported, 801) X(hipErrorUnknown, 999)
 
 #define WAVEPORT_ENUMERATOR(name, number) name = number,
-enum hipError_t { WAVEPORT_ERRORS(WAVEPORT_ENUMERATOR) hipErrorMemoryAllocation = 2 };
+enum hipError_t { WAVEPORT_ERRORS(WAVEPORT_ENUMERATOR) hipErrorMemoryAllocation = 2,
+                  hipErrorInitializationError = 3, hipErrorInvalidResourceHandle = 400 };
 
 enum hipMemcpyKind {
   hipMemcpyHostToHost, hipMemcpyHostToDevice, hipMemcpyDeviceToHost, hipMemcpyDeviceToDevice,
@@ -28,6 +38,9 @@ enum hipDataType {
   HIP_R_32F, HIP_R_64F, HIP_R_16F, HIP_R_8I, HIP_C_32F, HIP_C_64F, HIP_C_16F, HIP_C_8I, HIP_R_8U,
   HIP_C_8U, HIP_R_32I, HIP_C_32I, HIP_R_32U, HIP_C_32U, HIP_R_16BF, HIP_C_16BF
 };
+enum hipComputeMode {
+  hipComputeModeDefault, hipComputeModeExclusive, hipComputeModeProhibited, hipComputeModeExclusiveProcess
+};
 enum hipLimit_t { hipLimitStackSize, hipLimitPrintfFifoSize, hipLimitMallocHeapSize };
 enum hipSharedMemConfig {
   hipSharedMemBankSizeDefault, hipSharedMemBankSizeFourByte, hipSharedMemBankSizeEightByte
@@ -41,6 +54,9 @@ enum {
   hipHostMallocMapped = 2, hipHostMallocWriteCombined = 4, hipHostRegisterDefault = 0,
   hipHostRegisterPortable = 1, hipHostRegisterMapped = 2,
   hipMemAttachGlobal = 1, hipMemAttachHost = 2, hipDeviceMapHost = 8, hipCpuDeviceId = -1,
+  hipHostAllocPortable = 1, hipHostAllocMapped = 2, hipHostAllocWriteCombined = 4,
+  hipDeviceScheduleAuto = 0, hipDeviceScheduleSpin = 1, hipDeviceScheduleYield = 2,
+  hipDeviceScheduleBlockingSync = 4,
   cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100
 };
 
@@ -54,6 +70,12 @@ enum {
   X(MaxBlockDimX, maxThreadsDim[0]) X(MaxBlockDimY, maxThreadsDim[1])                             \
   X(MaxBlockDimZ, maxThreadsDim[2]) X(MaxGridDimX, maxGridSize[0]) X(MaxGridDimY, maxGridSize[1]) \
   X(MaxGridDimZ, maxGridSize[2]) X(CooperativeLaunch, cooperativeLaunch)                          \
+  X(ComputeMode, computeMode) X(Integrated, integrated) X(ManagedMemory, managedMemory)           \
+  X(ConcurrentManagedAccess, concurrentManagedAccess) X(CanMapHostMemory, canMapHostMemory)       \
+  X(UnifiedAddressing, unifiedAddressing) X(ConcurrentKernels, concurrentKernels)                 \
+  X(MemoryPoolsSupported, memoryPoolsSupported) X(TotalConstantMemory, totalConstMem)             \
+  X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor) X(PciBusId, pciBusID)                   \
+  X(MaxBlocksPerMultiProcessor, maxBlocksPerMultiProcessor) X(PciDeviceId, pciDeviceID)           \
   X(MemoryClockRate, memoryClockRate) X(MemoryBusWidth, memoryBusWidth)
 
 #define WAVEPORT_ATTRIBUTE(name, field) hipDeviceAttribute##name,
@@ -69,6 +91,9 @@ struct hipDeviceProp_t {
   int clockRate, memoryClockRate, memoryBusWidth, l2CacheSize;
   int cooperativeLaunch, integrated, managedMemory, pciBusID, pciDeviceID, pciDomainID;
   int concurrentKernels, unifiedAddressing, canMapHostMemory, asyncEngineCount, computeMode, ECCEnabled;
+  int concurrentManagedAccess, memoryPoolsSupported, deviceOverlap, kernelExecTimeoutEnabled;
+  int isMultiGpuBoard, tccDriver, pageableMemoryAccess, persistingL2CacheMaxSize;
+  size_t memPitch, textureAlignment, reservedSharedMemPerBlock;
 };
 
 using hipStream_t = struct ihipStream_t*;
@@ -135,6 +160,8 @@ inline char* address_of(const void* const& address) { return (char*)address; }
   template <class... Any> hipError_t name(Any...) { return hipSuccess; }
 WAVEPORT_NOTHING_TO_DO(hipDeviceSynchronize)
 WAVEPORT_NOTHING_TO_DO(hipDeviceReset)
+WAVEPORT_NOTHING_TO_DO(hipDeviceEnablePeerAccess)
+WAVEPORT_NOTHING_TO_DO(hipInit)
 WAVEPORT_NOTHING_TO_DO(hipDeviceSetCacheConfig)
 WAVEPORT_NOTHING_TO_DO(hipDeviceSetSharedMemConfig)
 WAVEPORT_NOTHING_TO_DO(hipDeviceSetLimit)
@@ -168,6 +195,28 @@ WAVEPORT_ANSWERS(hipStreamCreateWithPriority, waveport::ticks())
 WAVEPORT_ANSWERS(hipEventCreate, waveport::ticks())
 WAVEPORT_ANSWERS(hipEventCreateWithFlags, waveport::ticks())
 WAVEPORT_ANSWERS(hipEventElapsedTime, 0)
+WAVEPORT_ANSWERS(hipDeviceCanAccessPeer, 0)
+WAVEPORT_ANSWERS(hipDeviceGetLimit, 8 << 20)
+WAVEPORT_ANSWERS(hipChooseDevice, 0)
+
+inline hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  if (least) *least = 0;
+  return greatest ? waveport::answer(greatest, 0) : hipSuccess;
+}
+
+#define CUDART_CB
+using hipHostFn_t = void (*)(void*);
+inline hipError_t hipLaunchHostFunc(hipStream_t, hipHostFn_t function, void* data) {
+  function(data);
+  return hipSuccess;
+}
+
+using hipStreamCallback_t = void (*)(hipStream_t, hipError_t, void*);
+inline hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t function, void* data,
+                                       unsigned) {
+  function(stream, hipSuccess, data);
+  return hipSuccess;
+}
 
 #define WAVEPORT_ALLOCATES(name)                                                        \
   template <class T, class... Any> hipError_t name(T** memory, size_t bytes, Any...) { \
@@ -200,6 +249,14 @@ inline hipError_t hipMemset2D(void* memory, size_t pitch, int byte, size_t width
 
 inline hipError_t hipMemsetAsync(void* memory, int byte, size_t bytes, hipStream_t = nullptr) {
   return hipMemset(memory, byte, bytes);
+}
+
+inline hipError_t hipMemcpyHtoD(void* to, const void* from, size_t bytes) {
+  return hipMemcpy(to, from, bytes, hipMemcpyHostToDevice);
+}
+
+inline hipError_t hipMemcpyDtoH(void* to, const void* from, size_t bytes) {
+  return hipMemcpy(to, from, bytes, hipMemcpyDeviceToHost);
 }
 
 inline hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
