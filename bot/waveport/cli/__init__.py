@@ -15,6 +15,7 @@ _COMMANDS = {
     "review": "Show the comments, summary and checks that a change would get.",
     "replay": "Show what waveport would have said on the last commits.",
     "run": "Run the project's tests and benchmarks.",
+    "emulate": "Run the project's own tests at wave 32 and wave 64, with no GPU.",
     "port": "Apply the safe fixes, and translate CUDA to HIP.",
     "inspect": "Show the targets, kernels and resources of an AMD GPU binary.",
     "retarget": "Say whether a binary carries over to another AMD GPU.",
