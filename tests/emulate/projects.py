@@ -6,6 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from tests.toolchain import CACHE
+
 FOLDER = Path(__file__).with_name("samples")
 # The classic: a reduction that starts at half of NVIDIA's warp.
 WAVE_BUG = ("offset = warpSize / 2", "offset = 16")
@@ -35,3 +39,9 @@ def emulate(root, *command, flags=()):
 
 def outcomes(run):
     return {test["name"].rpartition("::")[2]: test["status"] for test in run["tests"]}
+
+
+def torch_python():
+    if not (CACHE / "torch/pins").exists():
+        pytest.skip("it needs a Python with torch: run .ci/install-torch")
+    return CACHE.resolve() / "torch/bin/python"
