@@ -7,21 +7,22 @@ from pathlib import Path
 
 import pytest
 
+from waveport.build.compiling import Compiling
+from waveport.build.invocation import Invocation, Planner
 from waveport.build.toolchain import ToolchainError, find_cuda_compiler, find_hip_compiler
+from waveport.vendors.targets import TARGETS
 
 CACHE = Path(os.environ.get("WAVEPORT_TEST_CACHE") or Path(__file__).parents[1] / ".cache")
 INSTALLED = CACHE.absolute() / "toolchain"
+ROCM = INSTALLED / "waveport/rocm"
 
 
 def hip_compiler():
-    """The pinned one where it is installed, else the machine's own; skips if there is neither."""
-    pinned = INSTALLED / "rocm" if (INSTALLED / "rocm.pins").exists() else None
-    return _found(find_hip_compiler, pinned)
+    """What `waveport toolchain install` made for the tests, else the machine's own; else skips."""
+    return _found(find_hip_compiler, ROCM if ROCM.exists() else None)
 
 
-def installed_hip_compiler():
-    """What `waveport toolchain install` made: it has hipcc, CMake files and ROCm's libraries."""
-    return _found(find_hip_compiler, INSTALLED / "waveport/rocm")
+installed_hip_compiler = hip_compiler
 
 
 def cuda_compiler():
@@ -31,10 +32,22 @@ def cuda_compiler():
 
 def compile_for_amd(path, target="gfx942", flags=()):
     """The compiler's errors, or "" if device code was generated. A syntax check misses some."""
-    compiler = hip_compiler()
+    compiler, path, cache = hip_compiler(), Path(path).resolve(), CACHE.resolve() / "builds"
+    others = [flag.partition("=")[2] for flag in flags if flag.startswith("--offload-arch=")]
+    flags = ("-O1", *(flag for flag in flags if not flag.startswith("--offload-arch=")))
+    said = []
     with tempfile.TemporaryDirectory() as scratch:
-        command = compiler.command(Path(path), target, Path(scratch))
-        return errors_of([*command, "--cuda-device-only", "-O1", *flags, "-c", "-o", "k"], scratch)
+        compiling = Compiling(compiler, cache, Path(scratch), 300)
+        for name in (target, *others):
+            call = Invocation(path.name, TARGETS[name], path.parent, path.parent, (), flags, None)
+            if path.suffix.lower() != ".hip":
+                call = Planner(compiler, cache).with_cuda_names(call)
+            outcome = compiling.best_of([call], host=False)
+            said += filter(None, [outcome.trouble])
+            for error in outcome.errors:
+                places = "".join(f"{file}:{line}: " for file, line in error.trail)
+                said.append(f"{places}error: {error.message}")
+    return "\n".join(said)
 
 
 def compile_for_nvidia(path, target="sm_80", flags=()):

@@ -13,6 +13,8 @@ from functools import lru_cache
 from pathlib import Path
 from stat import S_ISREG
 
+MAX_BYTES = 4 * 2**30  # of each kind of build
+
 
 def cache_home() -> Path:
     """WAVEPORT_CACHE_DIR, or the usual place. It may not exist."""
@@ -80,7 +82,8 @@ class BuildCache:
             if not any(started < _changed_at(self.top / file) <= time.time() for file in files):
                 self._store(stored, built.read_bytes())
                 self._store(listing, json.dumps(files).encode())
-                self._prune()
+                with suppress(OSError):  # another run may be pruning too
+                    self._prune()
                 return stored
         return None
 
@@ -100,8 +103,14 @@ class BuildCache:
         Path(file.name).replace(path)
 
     def _prune(self) -> None:
-        for path in sorted(self.folder.iterdir(), key=_changed_at)[: -self.max_files]:
-            path.unlink(missing_ok=True)
+        """The least recently used go first."""
+        entries = [(entry.stat(), entry.path) for entry in os.scandir(self.folder)]
+        entries.sort(key=lambda entry: -entry[0].st_mtime)
+        total = 0
+        for count, (status, path) in enumerate(entries):
+            total += status.st_size
+            if count >= self.max_files or total > MAX_BYTES:
+                Path(path).unlink(missing_ok=True)
 
 
 def digest(recipe: object) -> str:

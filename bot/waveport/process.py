@@ -16,6 +16,7 @@ KEPT_OUTPUT_BYTES = 256 * 1024
 _POLL_SECONDS = 0.05
 _DRAIN_SECONDS = 0.5
 _WEIGH_SECONDS = 0.1
+_SHARE_FOR_WEIGHING = 0.01  # of a core: finding the children reads every process of the machine
 
 # What builds and GPU programs need. An allow-list, because a secret can have any name.
 _KEPT_NAMES = frozenset(
@@ -62,7 +63,8 @@ def run_limited(
     `memory` bounds the resident bytes of it and its children. A limit on address space would not
     do: GPU runtimes reserve far more than they use.
     """
-    started = weighed = time.monotonic()
+    started = time.monotonic()
+    next_weighing = started + _WEIGH_SECONDS
     out_of_memory = False
     tail = bytearray()
     with subprocess.Popen(
@@ -86,10 +88,12 @@ def run_limited(
                 else:
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(min(left, _POLL_SECONDS))
-                if memory is not None and time.monotonic() - weighed > _WEIGH_SECONDS:
-                    weighed = time.monotonic()
+                if memory is not None and time.monotonic() > next_weighing:
+                    before = time.thread_time()
                     if out_of_memory := _resident_bytes(process.pid) > memory:
                         break
+                    pause = (time.thread_time() - before) / _SHARE_FOR_WEIGHING
+                    next_weighing = time.monotonic() + max(_WEIGH_SECONDS, pause)
             timed_out = process.returncode is None and not out_of_memory
             seconds = time.monotonic() - started
         finally:

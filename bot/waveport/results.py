@@ -353,7 +353,7 @@ class InvalidResultError(ValueError):
     """Its message is one sentence of our own, and quotes nothing of the document."""
 
 
-def parse_result(content: bytes, *, job: str, sha: str) -> RunResult:
+def parse_result(content: bytes, *, job: str | None, sha: str) -> RunResult:
     """Reads an uploaded result, and accepts it only for the job and commit that were asked for."""
     if len(content) > MAX_RESULT_BYTES:
         raise InvalidResultError(f"The result is larger than {MAX_RESULT_BYTES // 2**20} MiB.")

@@ -13,7 +13,7 @@ on:
     types: [created]
   pull_request_review_comment:
     types: [created]
-  # The same holds here. Nothing is taken from the run that ended but the commit that it was for.
+  # The same holds here. Of the run that ended, only its commit and its result are read, as data.
   workflow_run: # zizmor: ignore[dangerous-triggers]
     workflows: [waveport]
     types: [completed]
@@ -39,6 +39,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
+      actions: read # the result of a fork's build
       contents: write # the commits of `/port` and `/port fix`, and resolving a thread
       pull-requests: write # reactions, replies and the follow-up pull request
       checks: write # waveport's own checks

@@ -30,16 +30,21 @@ def test_beside_a_shallow_checkout_a_review_is_on_the_head_and_gives_its_outputs
     repository = set_up(github, "review")
     path = ".github/workflows/waveport-review.yml"
     workflow = repository.git.file(repository.tip(), path).decode()
-    workflow = workflow.replace(
-        "- uses:", "- uses: actions/checkout@v6\n      - id: it\n        uses:"
-    )
-    workflow += """\
+    workflow = (
+        workflow.partition("    outputs:")[0]
+        + """\
+    steps:
+      - uses: actions/checkout@v6
+      - id: it
+        uses: YOUR-ORG/waveport@COMMIT-SHA
+        with:
           sarif: reports/it's $(here).sarif
     outputs:
       counts: ${{ steps.it.outputs.findings }} ${{ steps.it.outputs.critical }}
       json: ${{ steps.it.outputs.json }}
       sarif: ${{ steps.it.outputs.sarif }}
 """
+    )
     repository.commit({path: workflow})
     pr = repository.open_pull_request({"k.cu": NARROW_BALLOT, "waveport.py": "raise SystemExit(9)"})
     (run,) = repository.runs

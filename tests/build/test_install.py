@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.runner.standins import install_tool
-from tests.toolchain import errors_of, installed_hip_compiler
+from tests.toolchain import errors_of, hip_compiler
 from waveport.build.install.clients import InstallError
 from waveport.build.install.debian import choose_versions, release_of
 from waveport.build.toolchain import find_hip_compiler
@@ -165,7 +165,7 @@ def test_the_chosen_release_is_offered_and_new_enough(of_hip, of_cub):
 
 @pytest.mark.compiler
 def test_hipcc_compiles_and_links_in_separate_steps(tmp_path):
-    hipcc = installed_hip_compiler().rocm / "bin/hipcc"
+    hipcc = hip_compiler().rocm / "bin/hipcc"
     (tmp_path / "a b.cpp").write_text(PROGRAM)
 
     assert errors_of([hipcc, "-c", "a b.cpp", "-o", "k.o"], tmp_path) == ""
@@ -177,7 +177,7 @@ def test_hipcc_compiles_and_links_in_separate_steps(tmp_path):
 
 @pytest.mark.compiler
 def test_cmake_finds_hip_and_its_libraries(tmp_path):
-    compiler = installed_hip_compiler()
+    compiler = hip_compiler()
     (tmp_path / "k.hip").write_text(PROGRAM)
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.21)\nproject(k LANGUAGES CXX HIP)\n"

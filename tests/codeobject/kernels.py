@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.toolchain import INSTALLED
+from tests.toolchain import ROCM
 
-NEW_LLVM = INSTALLED / "llvm/bin"
+NEW_LLVM = ROCM / "llvm/bin"
 
 PRELUDE = """
 #define __global__ __attribute__((global))

@@ -127,7 +127,7 @@ def real_library(pattern):
 
 @pytest.mark.parametrize(
     ("pattern", "at_least"),
-    [("rocrand/usr/lib/*/librocrand.so.1", 500), ("rocm/lib/libhsa-runtime64.so.1", 200)],
+    [("rocrand/usr/lib/*/librocrand.so.1", 500), ("waveport/rocm/lib/libhsa-runtime64.so.1", 200)],
 )
 def test_libraries_that_others_built_agree_with_llvm_readobj(pattern, at_least, tmp_path):
     keys = {

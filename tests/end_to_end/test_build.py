@@ -1,5 +1,7 @@
 """A project with no check and no GPU, through the real server, the shipped workflow and clang."""
 
+import os
+
 import pytest
 
 from tests.build.sources import PTX, keeping, kernel
@@ -12,14 +14,11 @@ CONFIG = f'runner = {{ workflow = "{WORKFLOW}", backend = "emulator" }}\n'
 
 
 @pytest.fixture
-def container(tmp_path):
+def container():
     """What a run needs in order to resemble the ROCm container, where nothing is to install."""
     compiler = hip_compiler()
-    (tmp_path / "tools").mkdir()
-    (tmp_path / "tools/apt-get").write_text("#!/bin/sh\n")
-    (tmp_path / "tools/apt-get").chmod(0o755)
     settings = {"ROCM_PATH": str(compiler.rocm), "HIPCXX": str(compiler.program)}
-    return {"path": [tmp_path / "tools"], "env": settings}
+    return {"env": settings | {"WAVEPORT_CACHE_DIR": os.environ["WAVEPORT_CACHE_DIR"]}}
 
 
 def test_ptx_gets_the_compilers_error_and_a_spill_gets_its_table(github, server, container):
@@ -46,6 +45,9 @@ def test_ptx_gets_the_compilers_error_and_a_spill_gets_its_table(github, server,
     assert error["message"].startswith("error: invalid instruction")
     assert "confirms the finding `inline-ptx`" in error["message"]
 
+    server.wait_until(lambda: len(pr.threads[0].comments) == 2)
+    assert "Confirmed by the compiler" in pr.threads[0].comments[1].body
+
     pr.push({"k.cu": steady + keeping(160)})
     spilling = check_of_head()
     (warning,) = spilling.annotations
@@ -69,3 +71,33 @@ def test_without_the_app_the_workflow_annotates_the_pull_request(github, contain
     assert run.conclusion == "failure"
     assert "::error file=k.cu,line=2,endLine=2,title=Does not build for gfx942::" in run.log
     assert "invalid instruction" in run.step_summary
+
+
+@pytest.mark.parametrize("fork", [False, True])
+def test_the_review_workflow_comments_the_compilers_error_on_its_line(github, container, fork):
+    repository = github.create_repository({"README": ""})
+    for name in ("review", "commands"):
+        repository.install_workflow(f"waveport-{name}.yml")
+    stale = "enum Format { Fp8E4M3Fn };\n#ifdef __HIP_PLATFORM_AMD__\nint f = Fp8E4M3;\n#endif\n"
+    pr = repository.open_pull_request({"k.cu": stale}, fork=fork)
+
+    repository.runs[0].execute(**container)
+    if fork:
+        repository.runs[1].execute()
+
+    (thread,) = pr.threads
+    assert (thread.path, thread.line, pr.checks[CHECK].conclusion) == ("k.cu", 3, "failure")
+    assert "The compiler suggests `Fp8E4M3Fn`" in thread.body
+
+
+def test_with_no_compiler_the_review_workflow_is_neutral(github):
+    repository = github.create_repository({"README": ""})
+    repository.install_workflow("waveport-review.yml")
+    pr = repository.open_pull_request({"k.cu": kernel()})
+
+    repository.runs[0].execute(env={"ROCM_PATH": os.devnull})
+
+    check = pr.checks[CHECK]
+    assert (repository.runs[0].conclusion, check.conclusion) == ("success", "neutral")
+    assert check.title.startswith("Nothing was built")
+    assert "`waveport toolchain install`" in check.summary

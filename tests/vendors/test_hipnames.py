@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.toolchain import errors_of, installed_hip_compiler
+from tests.toolchain import errors_of, hip_compiler
 from waveport.vendors import hipnames
 from waveport.vendors.hipnames import hip_header, hip_name, is_checked
 
@@ -96,6 +96,6 @@ def test_the_compiler_knows_every_checked_name(tmp_path):
     (tmp_path / "names.cu").write_text("\n".join([*lines, "}\n"]))
 
     assert len(checked) > 1800
-    command = installed_hip_compiler().command(tmp_path / "names.cu", "gfx942", tmp_path)
+    command = hip_compiler().command(tmp_path / "names.cu", "gfx942", tmp_path)
     flags = ["--cuda-device-only", "-ferror-limit=0", "-fsyntax-only"]
     assert errors_of([*command, *flags], tmp_path) == ""

@@ -9,6 +9,7 @@ from waveport.action.environment import Environment, InputError
 from waveport.action.other_reviews import RUN
 from waveport.github.api import Record
 from waveport.github.pulls import Sha, pulls_from
+from waveport.github.workflows import WorkflowRun
 from waveport.handlers.events import Event, PayloadError, parse_event
 
 _PULL_REQUEST_EVENTS = ("pull_request", "pull_request_target")
@@ -51,6 +52,12 @@ async def read_event(environment: Environment) -> Event | None:
         return event
     rerun = {"reason": "rerun", "before": None, "sender": environment.github_triggering_actor}
     return event.model_copy(update=rerun)
+
+
+def followed_run(environment: Environment) -> WorkflowRun:
+    """The fork's run whose end started this one."""
+    payload = json.loads(environment.github_event_path.read_bytes())
+    return WorkflowRun.model_validate(payload["workflow_run"])
 
 
 def _delivery(environment: Environment) -> str:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from waveport.action.environment import Environment, InputError
 from waveport.action.events import read_event
+from waveport.action.fork_result import show_fork_result
 from waveport.action.gpu_job import DependentRuns, NextJobs
 from waveport.action.other_reviews import wait_for_other_reviews
 from waveport.findings import Severity
@@ -61,7 +62,10 @@ async def _handle(
         workflow = Workflow(environment.runner, follows_a_fork=environment.follows_a_fork)
         services = Services(runs, follow_up, Model.from_environment(), workflow=workflow)
         await wait_for_other_reviews(api, number, event)
-        return await handle(api, number, event, services)
+        outcome = await handle(api, number, event, services)
+        if environment.follows_a_fork and isinstance(outcome, ReviewOutcome) and outcome.review:
+            await show_fork_result(environment, api, event, services)
+        return outcome
 
     try:
         return await environment.with_github(attempt)

@@ -9,11 +9,13 @@ from waveport.build.diagnostics import Diagnostic, Place
 from waveport.build.gaps import comes_from_gap
 from waveport.build.pairs import Pair
 from waveport.build.sides import BuildSides
+from waveport.cpp.directives import Conditional, walk
 from waveport.cpp.limits import UnanalysableError
-from waveport.cpp.preprocessor import Choice
+from waveport.cpp.preprocessor import Choice, Inclusion
 from waveport.findings import Finding
+from waveport.project.built import Answer
 from waveport.project.project import Project
-from waveport.vendors.macros import Release
+from waveport.vendors.macros import Release, is_nvidia_macro
 from waveport.vendors.naming import names_amd
 
 _OF_A_LIBRARY = re.compile(r"cu(blas|fft|rand|sparse|solver|b$)|nccl|nvtx", re.IGNORECASE)
@@ -120,6 +122,9 @@ class Blame:
         errors, recipe = pair.head.errors, pair.recipe
         if pair.head.missing:
             return f"It needs the header {errors[-1].missing_header}, which is not on this machine."
+        for error in errors:  # the others may follow from it
+            if gap := self._gap(error, self._findings.confirmed_by(error), pair):
+                return gap
         if recipe.doubt:
             return f"{recipe.doubt}: {self._quoted(errors[0], pair)}"
         for error in () if recipe.compilation.exact else errors:
@@ -131,7 +136,9 @@ class Blame:
                 return f"It needs {name}, which the project's build defines. {_SET_FLAGS}."
             if name and _OF_A_LIBRARY.match(name) and any(each.forwards for each in recipe.head):
                 return f"It uses {name}, for which waveport knows no counterpart in AMD's library."
-            if re.match(rb"#\s*error", _line(self._sides.head, place)):
+            if re.match(rb"#\s*error", _line(self._sides.head, place)) and not _is_vendors(
+                place, pair
+            ):
                 return f"It may need a macro to be set: {self._quoted(error, pair)}"
         return ""
 
@@ -145,12 +152,24 @@ class Blame:
         said_before = pair.base and any(old.message == error.message for old in pair.base.errors)
         if said_before and error.undeclared_name:
             return f"The base lacks the same name: {quoted}"
-        for place in own:
-            inclusion = pair.recipe.compilation.walk.inclusions.get(place.path)
-            choices = _choices_around(place, pair)
-            if inclusion and not (inclusion.certain and all(each.certain for each in choices)):
-                return f"A macro that is not set here decides whether AMD sees this: {quoted}"
+        if any(self._may_be_unseen(place, pair) for place in own):
+            return f"A macro that is not set here decides whether AMD sees this: {quoted}"
         return ""
+
+    def _may_be_unseen(self, place: Place, pair: Pair) -> bool:
+        compilation = pair.recipe.compilation
+        inclusion = compilation.walk.inclusions.get(place.path)
+        if inclusion is None:
+            return False
+        undecided = [each for each in _choices_around(place, pair) if not each.certain]
+        if compilation.built.answer is not Answer.YES:
+            return bool(undecided) or not inclusion.certain
+        # The build files were read, so a macro that they never name is not set.
+        if not inclusion.certain:
+            ways = compilation.walk.inclusions.values()
+            undecided += (c for way in ways for c in _choices_on_the_way(way, inclusion))
+        words = (word for choice in undecided for word in choice.conditional.words)
+        return any(self._sides.scripts.may_set(word) for word in words if not word.isdigit())
 
     def _quoted(self, error: Diagnostic, pair: Pair) -> str:
         place = self._places(error, pair)[0]
@@ -172,3 +191,27 @@ def _choices_around(place: Place, pair: Pair) -> list[Choice]:
     if inclusion is None or place.line > inclusion.directives.file.text.count("\n") + 1:
         return []
     return inclusion.choices_around(inclusion.directives.file.line_start(max(1, place.line)))
+
+
+def _is_vendors(place: Place, pair: Pair) -> bool:
+    """Whether the nearest `#if` around it tests only what the vendors' compilers define."""
+    inclusion = pair.recipe.compilation.walk.inclusions.get(place.path)
+    if inclusion is None:
+        return False
+    start = inclusion.directives.file.line_start(place.line)
+    around = [
+        node
+        for node in walk(inclusion.directives.nodes)
+        if isinstance(node, Conditional)
+        and node.branches[0].span.start < start < node.branches[-1].end
+    ]
+    words = max(around, key=lambda node: node.branches[0].span.start).words if around else ()
+    return bool(words) and all(is_nvidia_macro(w) or w.startswith(("__", "HIP_")) for w in words)
+
+
+def _choices_on_the_way(includer: Inclusion, header: Inclusion) -> list[Choice]:
+    """The undecided ones of `includer`, around the include that leads to `header`."""
+    depth = len(includer.way_in)
+    if depth >= len(header.way_in) or header.way_in[:depth] != includer.way_in:
+        return []
+    return [each for each in includer.choices_around(header.way_in[depth]) if not each.certain]

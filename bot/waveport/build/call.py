@@ -21,8 +21,9 @@ MEMORY_BYTES = 16 * 2**30
 
 _OUTPUT_BYTES = 32 * 2**20
 _DIAGNOSTICS = (
-    *("-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-crash-diagnostics"),
-    *("-ferror-limit=100", "-fmacro-backtrace-limit=0", "-fmessage-length=0"),
+    "-fcaret-diagnostics-max-lines=1",  # with no excerpt, clang gives no fix either
+    *("-fno-color-diagnostics", "-fno-crash-diagnostics"),
+    *("-fmacro-backtrace-limit=0", "-fmessage-length=0"),
     *("-fdiagnostics-print-source-range-info", "-fdiagnostics-parseable-fixits"),
     *("-Wno-error", "-Wno-unused", "-Wno-deprecated", "-Wno-pass-failed", *WARNING_FLAGS),
 )

@@ -21,17 +21,17 @@ from waveport.build.toolchain import HipCompiler
 from waveport.cache import BuildCache, digest, provide_folder
 from waveport.lazy import lazy
 from waveport.process import scrubbed_environment
+from waveport.results import Missing
 from waveport.vendors.headers import hip_counterpart
 from waveport.vendors.rocm_packages import ROCM_LIBRARIES
 
-_MOST_VERDICTS = 20_000
-_MOST_PRECOMPILED = 80  # files: each has a listing beside it
+_MOST_VERDICTS = 8_000  # files: each has a listing beside it
 _DEVICE, _HOST = "--cuda-device-only", "--cuda-host-only"
 # A syntax check misses PTX and the LDS limit.
 _PRODUCES = {_DEVICE: ("--no-gpu-bundle-output", "-c"), _HOST: ("-fsyntax-only",)}
 # What can come of a header being read earlier than the source reads it.
 _MAY_BE_OF_PRECOMPILING = re.compile(r"ambiguous|redefinition|redeclar|conflict|differ|precompiled")
-_FORMAT = 1  # of a stored verdict: raise it when the same output comes to be read otherwise
+_FORMAT = 2  # of a stored verdict: raise it when the same output comes to be read otherwise
 _STORED = TypeAdapter(CompilerOutput)
 
 
@@ -69,8 +69,7 @@ class Compiling:
         header = outcome.errors[-1].missing_header if outcome.errors else None  # it is fatal
         if header is None:
             return outcome
-        untranslated = not invocation.forwards
-        if lacked := missing.absent_header(header, self._compiler, untranslated=untranslated):
+        if lacked := self._lacked(header, invocation):
             return replace(outcome, missing=lacked)
         folder = self._cache / f"stand-in-{digest(header)[:16]}"
         if ".." in header or not hip_counterpart(header) or str(folder) in invocation.flags:
@@ -80,6 +79,9 @@ class Compiling:
         rest = self._past_unrenamed_includes(replace(invocation, flags=flags), host=host)
         later = [] if rest.missing else [e for e in rest.errors if e not in outcome.errors]
         return replace(outcome, errors=[*outcome.errors, *later], hazards=rest.hazards)
+
+    def _lacked(self, header: str, invocation: Invocation) -> Missing | None:
+        return missing.absent_header(header, self._compiler, untranslated=not invocation.forwards)
 
     def _both_passes(self, invocation: Invocation, *, host: bool) -> CompilerOutput:
         of_host = None
@@ -107,18 +109,20 @@ class Compiling:
         with self._scratch() as scratch:
             call = CompilerCall(invocation, scratch, self._limit)
             outcome = self._compile(call, command, side)
-            # A header that was not found is no file whose content could tell when it has come.
-            if not outcome.trouble and not any(e.missing_header for e in outcome.errors):
+            # No file's content could tell when a header has come. One of NVIDIA's never does.
+            absent = [error.missing_header for error in outcome.errors if error.missing_header]
+            if not outcome.trouble and not any(self._lacked(name, invocation) for name in absent):
+                read = call.files_read() or [invocation.path, *invocation.headers]
                 with suppress(OSError):
                     (scratch / "verdict").write_bytes(_STORED.dump_json(outcome))
-                    cache.keep(recipe, scratch / "verdict", call.files_read(), started)
+                    cache.keep(recipe, scratch / "verdict", read, started)
             return outcome
 
     def _compile(self, call: CompilerCall, command: list[str], side: str) -> CompilerOutput:
         invocation = call.invocation
         forced = ["-include", invocation.forced] if invocation.forced else []
         # Before the project's own, as nvcc's runtime header comes before them too.
-        command = [command[0], *forced, *command[1:]]
+        command = [command[0], "-ferror-limit=100", *forced, *command[1:]]
         if invocation.hipify and not self._is_complete(invocation):
             probe = call.run([*command, "-E", "-P"])  # far sooner than precompiling would say it
             if probe.errors and probe.errors[-1].missing_header:
@@ -157,7 +161,7 @@ class Compiling:
             return self._precompiled[command]
 
     def _precompile(self, invocation: Invocation, command: tuple[str, ...]) -> Path | None:
-        cache = BuildCache(self._cache / "precompiled", _MOST_PRECOMPILED)
+        cache = BuildCache(self._cache / "precompiled")
         recipe, started = (self._identity, command), time.time()
         if stored := cache.find(recipe):
             return stored

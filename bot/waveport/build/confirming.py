@@ -48,8 +48,7 @@ class Findings:
         return None
 
     def rule_of(self, hazard: Hazard) -> Rule | None:
-        rules = RULES.values()
-        return next((r for r in rules if getattr(r, "compiler_warns", None) is hazard.kind), None)
+        return next((rule for rule in RULES.values() if rule.compiler_warns is hazard.kind), None)
 
     def silences(self, hazard: Hazard, places: Sequence[Place]) -> bool:
         """Whether the project has made its rule a note or less, or ignores it at such a place."""

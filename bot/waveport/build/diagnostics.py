@@ -10,6 +10,7 @@ _PLACED = re.compile(
     r"(.+?):(\d+):(?:\d+:)?((?:\{[\d:-]+\})*):? (fatal error|error|note|warning|remark): (.*)"
 )
 _UNPLACED = re.compile(r"(?:[\w.+-]+: )?(?:fatal )?error: (.*)")
+_SOURCE_LINE = re.compile(r" *\d* \|(?: |$)")
 _RANGE = r"\{(\d+):(\d+)-(\d+):(\d+)\}"
 _FIX_IT = re.compile(rf'fix-it:"(.*)":{_RANGE}:"(.*)"')
 _OPTION = re.compile(r" \[(?:-Werror,)?(-W[\w+#=-]+)\]$")
@@ -97,6 +98,8 @@ def parse_diagnostics(output: str, top: Path, folder: Path) -> list[Diagnostic]:
     current: Diagnostic | None = None
     kind = ""
     for line in output.split("\n"):
+        if _SOURCE_LINE.match(line):
+            continue
         if fix := _FIX_IT.fullmatch(line):
             if current and kind != "note":
                 name, text = _unescaped(fix[1]), _unescaped(fix[6])

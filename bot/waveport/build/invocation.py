@@ -1,8 +1,9 @@
 """How the compiler is called for a `Compilation`, so that it sees what the real build sees."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from waveport.build import forwarding, missing, precompiling
@@ -82,22 +83,32 @@ class Planner:
             ("-O3", *map(moved, self._project_flags(compilation, top))),
             precompiling.heaviest_header(compilation.walk, str),
         )
-        if self._is_of_pytorch(compilation, names) and self._torch:
+        if compilation.is_pytorch and self._torch:
             return (self._for_pytorch(plain, compilation, translation),)
         if translation in (Translation.NONE, Translation.OWN_HEADER):
             return (plain,)
         by_hipify = translation is Translation.HIPIFY
-        forwarded = replace(
+        forwarded = self.with_cuda_names(
+            plain, forwarding.further_headers(names, by_hipify=by_hipify)
+        )
+        knows_hip = any("hip/hip_runtime" in name for name in names)
+        return (forwarded, plain) if knows_hip and not by_hipify else (forwarded,)
+
+    def with_cuda_names(self, plain: Invocation, further: Sequence[str] = ()) -> Invocation:
+        """Through forwarding headers: those that every translator maps, and `further`."""
+        common, flags = self._common_headers, plain.flags
+        if further:
+            folder = common.with_name(f"{common.name}-{digest(further)[:16]}")
+            provide_folder(folder, lambda draft: forwarding.write_headers(draft, further))
+            flags += "-idirafter", str(folder)
+        return replace(
             plain,
-            toolkit_folders=self._forwarding(
-                forwarding.further_headers(names, by_hipify=by_hipify)
-            ),
+            flags=flags,
+            toolkit_folders=("-I", str(common)),
             forced=forwarding.RUNTIME,
             precompiled=None,
             forwards=True,
         )
-        knows_hip = any("hip/hip_runtime" in name for name in names)
-        return (forwarded, plain) if knows_hip and not by_hipify else (forwarded,)
 
     def _for_pytorch(
         self, plain: Invocation, compilation: Compilation, translation: Translation
@@ -113,15 +124,14 @@ class Planner:
         heaviest = precompiling.heaviest_header(compilation.walk, hipify.header)
         return replace(plain, forced=HIP_RUNTIME, precompiled=heaviest, hipify=hipify)
 
-    def _is_of_pytorch(self, compilation: Compilation, names: list[str]) -> bool:
-        stated = getattr(compilation, "is_pytorch", False)
-        return stated or any(name.startswith(PYTORCH_HEADERS) for name in names)
-
     def _project_flags(self, compilation: Compilation, top: Path) -> Iterator[str]:
         versions = self._versions(*(set(compilation.macros) - set(compilation.stated.macros)))
         names = tuple(flag.partition("=")[0] + "=" for flag in versions)
         yield from (flag for flag in compilation.arguments(top) if not flag.startswith(names))
         yield from versions
+        if generated := compilation.generated_headers:
+            folder = self._cache / f"generated-{digest(generated)[:16]}"
+            yield from ("-idirafter", str(provide_folder(folder, partial(_write, generated))))
         # A folder that is searched last counts as the system's, where warnings are silenced.
         for folder in compilation.guessed_folders:
             for header in compilation.headers:
@@ -133,16 +143,6 @@ class Planner:
         release = self._compiler and self._compiler.release
         macros = build_system_macros(release) if release else {}
         return [f"-D{name}={value}" for name, value in macros.items() if name in names]
-
-    def _forwarding(self, further: list[str]) -> tuple[str, ...]:
-        flags = ["-I", str(self._common_headers)]
-        if further:
-            folder = self._common_headers.with_name(
-                f"{self._common_headers.name}-{digest(further)[:16]}"
-            )
-            provide_folder(folder, lambda draft: forwarding.write_headers(draft, further))
-            flags += "-idirafter", str(folder)
-        return tuple(flags)
 
     @lazy
     def _common_headers(self) -> Path:
@@ -161,6 +161,13 @@ class Planner:
             return Hipify.of(self._torch, self._cache)
         except HipifyError as error:
             return error
+
+
+def _write(headers: dict[str, str], folder: Path) -> None:
+    for name, text in headers.items():
+        if not name.startswith("/") and ".." not in name.split("/"):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, "latin-1", "replace")
 
 
 def _includes(compilation: Compilation, *, certain: bool = False) -> Iterator[str]:

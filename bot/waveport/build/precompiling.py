@@ -18,6 +18,7 @@ _OF_TORCH = (
     "torch/types.h",
     "ATen/ATen.h",
     "ATen/hip/HIPContext.h",
+    "ATen/core/Tensor.h",
     "c10/hip/HIPGuard.h",
     "c10/hip/HIPStream.h",
     "c10/hip/HIPException.h",
@@ -29,7 +30,13 @@ _MATTERS = re.compile(
     r"(?:_|HIP|ROCM_VERSION|TORCH_|C10_|AT_|CAFFE2_|Py_|PYBIND11_|NDEBUG|USE_ROCM|CUDA_HAS_FP16)"
 )
 _TAKE_A_VALUE = ("-I", "-isystem", "-idirafter", "-iquote", "-include", "-mllvm", "-D", "-U")
-_DO_NOT_MATTER = (*_TAKE_A_VALUE, "-W", "--no-system-header", "-fgpu-flush-denormals-to-zero")
+_DO_NOT_MATTER = (
+    *_TAKE_A_VALUE,
+    "-W",
+    "--no-system-header",
+    "-ferror-limit",
+    "-fgpu-flush-denormals-to-zero",
+)
 _INCLUDE_GUARD = re.compile(r".*_(?:H|HH|HPP|CUH|INCLUDED)_*", re.IGNORECASE)
 _UNDEF = re.compile(r"#[ \t]*undef[ \t]+(\w+)")
 _Position = tuple[int, ...]

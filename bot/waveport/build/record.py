@@ -10,7 +10,7 @@ from waveport.build.diagnostics import Place
 from waveport.build.pairs import Pair
 from waveport.build.sides import BuildSides
 from waveport.cache import digest
-from waveport.findings import Effect, Finding
+from waveport.findings import Effect, Finding, Release
 from waveport.results import CompiledFinding, CompilerError
 
 _IN_ASSEMBLY = " (in inline assembly)"
@@ -116,13 +116,17 @@ def warning_records(
 
 
 def compiled_findings(
-    sides: BuildSides, pairs: Sequence[Pair], findings: Findings, headers: tuple[int, int] | None
+    sides: BuildSides, pairs: Sequence[Pair], findings: Findings, headers: Release | None
 ) -> Iterator[CompiledFinding]:
     """Findings that foretell a build error, where every source that sees them has built."""
     read = {path for pair in pairs if pair.head.clean for path in _inclusions(pair)}
     changed = {file.head_path for file in sides.change.files}
     for finding in findings.within(sorted(read & changed)):
-        if finding.effect is not Effect.BUILD_ERROR or not _speaks_of(finding, headers):
+        if (
+            finding.effect is not Effect.BUILD_ERROR
+            or not headers
+            or headers not in finding.releases
+        ):
             continue
         seeing = [pair for pair in pairs if _sees(pair, finding)]
         # Our own headers may have stood in for one that the finding says is missing.
@@ -136,10 +140,6 @@ def compiled_findings(
                 source=sides.shown(seeing[0].recipe.path),
                 targets=tuple(dict.fromkeys(pair.target for pair in seeing)),
             )
-
-
-def _speaks_of(finding: Finding, headers: tuple[int, int] | None) -> bool:
-    return headers is not None
 
 
 def _inclusions(pair: Pair) -> list[str]:

@@ -11,11 +11,16 @@ from waveport.build.forwarding import RUNTIME, write_common_headers
 from waveport.lazy import lazy
 from waveport.process import run_limited, scrubbed_environment
 from waveport.rocm import HIP_HEADER, headers_release, installed_root, is_our_own, rocm_root
-from waveport.vendors.macros import WAVEFRONT_MACROS, Release, device_pass_macros, host_pass_macros
+from waveport.vendors.macros import (
+    WAVEFRONT_MACROS,
+    WAVEFRONT_MACROS_GONE,
+    Release,
+    device_pass_macros,
+    host_pass_macros,
+)
 from waveport.vendors.rocm_packages import RocmPackage
 from waveport.vendors.targets import Target
 
-WAVEFRONT_MACROS_GONE = (7, 2)
 INSTALL = "waveport toolchain install"
 
 # gfx942 needs the device libraries of ROCm 6, which clang reads from release 19 on.
@@ -49,10 +54,10 @@ class HipCompiler:
         """That of HIP's headers."""
         return headers_release(self.rocm)
 
-    def knows(self, target: str) -> bool:
+    def knows(self, target: str, seconds: int = 60) -> bool:
         """Whether it has the target and its device library. In doubt, it is tried."""
         command = self.hip_command(Path(os.devnull), target)[1:]
-        said = self._ask(*command, "--cuda-device-only", "-c", "-###")
+        said = self._ask(*command, "--cuda-device-only", "-c", "-###", seconds=seconds)
         return not re.search(rf"error: (invalid target ID|unsupported|cannot find).*{target}", said)
 
     def wavefront_flags(self, target: Target, *, host: bool) -> list[str]:
@@ -79,10 +84,10 @@ class HipCompiler:
         """How to come by a whole toolchain in place of this one."""
         return f"{INSTALL} && export ROCM_PATH={shlex.quote(str(installed_root()))}"
 
-    def _ask(self, *arguments: str) -> str:
+    def _ask(self, *arguments: str, seconds: int = 60) -> str:
         command = [str(self.program), *arguments]
         try:
-            return run_limited(command, timeout=60, environment=scrubbed_environment()).output
+            return run_limited(command, timeout=seconds, environment=scrubbed_environment()).output
         except OSError:
             return ""
 

@@ -106,7 +106,8 @@ class _Step:
 
     def _plan(self, sides: BuildSides, paths: Sequence[str]) -> list[Recipe]:
         compiler, recipes = self._compiler, []
-        unknown = [t for t in self._targets if compiler and not compiler.knows(t.name)]
+        seconds = min(60, self._context.config.build.timeout)
+        unknown = [t for t in self._targets if compiler and not compiler.knows(t.name, seconds)]
         no_target = [missing.no_target(compiler, t.name) for t in unknown if compiler]
         self._targets = [target for target in self._targets if target not in unknown] or unknown
         for path in paths:

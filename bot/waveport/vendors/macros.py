@@ -7,6 +7,7 @@ from waveport.vendors.targets import Target
 
 SYNC_BUILTINS = "HIP_ENABLE_WARP_SYNC_BUILTINS"  # ROCm 6 has `__shfl_sync` only on request
 WAVEFRONT_MACROS = frozenset({"__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__"})
+WAVEFRONT_MACROS_GONE = (7, 2)
 # Gone since ROCm 6. One rule says so; the others read the code as its author meant it.
 REMOVED_MACROS = frozenset({"__HIP_PLATFORM_HCC__", "__HCC__"})
 SUCCESSORS = dict.fromkeys(REMOVED_MACROS, "__HIP_PLATFORM_AMD__") | {

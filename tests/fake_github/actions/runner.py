@@ -17,6 +17,7 @@ from tests.corpus import CHECKOUT
 from tests.fake_github.actions.expressions import holds, substitute
 from tests.fake_github.actions.stand_ins import STAND_INS, StepFailedError, demand_supported
 from tests.fake_github.credentials import App
+from tests.runner.standins import install_tool
 
 SHELLS = {
     None: ["bash", "-e"],
@@ -97,6 +98,9 @@ class Runner:
         self.workspace.mkdir()
         self.temp.mkdir()
         self.path, self.exported = list(self._machine_path), {}
+        if "container" in job:  # its steps run on this machine, which they must not change
+            install_tool(self.home / "container", "apt-get", "")
+            self.path.insert(0, str(self.home / "container"))
         granted = job.get("permissions", document.get("permissions", {"contents": "read"}))
         permissions = {"metadata": "read"} | {k.replace("-", "_"): v for k, v in granted.items()}
         if self.run.read_only:

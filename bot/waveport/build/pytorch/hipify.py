@@ -72,7 +72,7 @@ class Hipify:
         return self._translated(f"#include <{name}>\n").removeprefix("#include <").rstrip(">\n")
 
     def translate(self, path: str, content: bytes) -> bytes:
-        if not path.endswith(_TRANSLATED):
+        if not path.lower().endswith(_TRANSLATED):
             return content
         text = self._translated(f" {content.decode('latin-1')} ")[1:-1]
         if path.endswith((".cu", ".cuh")):

@@ -202,7 +202,7 @@ class RunFollower:
         return words.superseded(progress.successor) if progress.successor else words.closed()
 
 
-async def read_result(host: Api, run_id: int, job: str, sha: str) -> RunResult | None:
+async def read_result(host: Api, run_id: int, job: str | None, sha: str) -> RunResult | None:
     """None if the run uploaded none. Raises one of UNREADABLE."""
     content = await read_artifact(host, run_id, ARTIFACT_NAME, ARTIFACT_MEMBER, MAX_RESULT_BYTES)
     return None if content is None else parse_result(content, job=job, sha=sha)
