@@ -133,9 +133,9 @@ class Planner:
             folder = self._cache / f"generated-{digest(generated)[:16]}"
             yield from ("-idirafter", str(provide_folder(folder, partial(_write, generated))))
         # A folder that is searched last counts as the system's, where warnings are silenced.
-        for folder in compilation.guessed_folders:
+        for guessed in compilation.guessed_folders:
             for header in compilation.headers:
-                if not (name := os.path.relpath(header, folder)).startswith(".."):
+                if not (name := os.path.relpath(header, guessed)).startswith(".."):
                     yield f"--no-system-header-prefix={name}"
 
     def _versions(self, *names: str) -> list[str]:
