@@ -51,6 +51,7 @@ class Assumption(Enum):
     MASK_OF_32_BITS = auto()
     MASK_ARGUMENT = auto()  # that a shuffle or a vote without `_sync` takes one
     CONSTANT_WIDTH = auto()
+    ONE_WIDTH = auto()  # that host and device code, or all AMD GPUs, see the same one
     CUDA_NAMES = auto()
     CUDA_MACROS = auto()  # that `__CUDA_ARCH__` or CUDA's version is defined
     BLOCKS_PER_SM = auto()  # as a launch bound's meaning; only a `.cu` file shows that it was meant
@@ -66,6 +67,7 @@ class Assumption(Enum):
             Assumption.MASK_OF_32_BITS,
             Assumption.MASK_ARGUMENT,
             Assumption.CONSTANT_WIDTH,
+            Assumption.ONE_WIDTH,
         )
 
 

@@ -182,10 +182,16 @@ def _claims(found: list[_Judged]) -> bool:
 
 
 def _run(rule: Rule, unit: Unit) -> Iterator[Finding]:
+    for_any_launch = set()  # the faults of headers' kernels
     for report in rule.check(unit):
         unit.deadline.tick()
-        anchor = next((span for span in _spans(report.at) if span.file is unit.file), None)
-        if anchor is None or _lies_in_a_header(report, unit) or unit.is_ruled_out(anchor):
+        spans = _spans(report.at)
+        anchor = next((span for span in spans if span.file is unit.file), None)
+        if anchor is None:
+            for_any_launch.add(spans[0])
+            continue
+        is_by_launch = spans[0] not in for_any_launch and unit.is_launch(anchor)
+        if (_lies_in_a_header(report, unit) and not is_by_launch) or unit.is_ruled_out(anchor):
             continue
         finding = _placed(rule, report, anchor, unit)
         if not unit.is_certain(anchor):

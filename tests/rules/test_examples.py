@@ -45,6 +45,7 @@ def test_the_rules_that_offer_a_suggestion():
         "cuda-api-name",
         "cuda-arch-guard",
         "func-pointer-cast",
+        "host-min-max",
         "lane-mask-truncated",
         "lds-bank-conflict",
         "mask-in-maskless-call",
@@ -53,6 +54,7 @@ def test_the_rules_that_offer_a_suggestion():
         "removed-hip-macro",
         "shuffle-no-width",
         "sync-mask-32bit",
+        "unset-shuffle-value",
     }
 
 

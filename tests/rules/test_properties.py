@@ -2,17 +2,21 @@
 
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.rules.labelled import CASES, sources
 from tests.rules.scanning import claims, scan_of
+from tests.rules.transformations import TRANSFORMATIONS
 from waveport.findings import apply_edits
+from waveport.project.files import may_be_gpu_file
 from waveport.scan import SCANNER_FAULT
 
 cases = st.sampled_from(CASES).map(sources)
 many = settings(max_examples=150)
 LOCAL = re.compile(r"^ .*?\b(?:int|float|unsigned|bool|auto)\s+([a-z]\w*)\s*=", re.MULTILINE)
+NOT_ONLY_CODE = re.compile(r"^\s*#|//|/\*")
 TOKEN = re.compile(r'"[^"\n]*"|\w+|<<<|>>>|\S')
 
 
@@ -22,11 +26,13 @@ def summary(files, lines=True):
 
 def each_code_line(files, change):
     def changed(line):
-        return (
-            line if line.lstrip().startswith("#") or "//" in line or "/*" in line else change(line)
-        )
+        return line if NOT_ONLY_CODE.search(line) else change(line)
 
-    return {name: "\n".join(map(changed, text.split("\n"))) for name, text in files.items()}
+    lines = {name: re.split(r"(?<!\\)\n", text) for name, text in files.items()}
+    return {
+        name: "\n".join(map(changed, lines[name])) if may_be_gpu_file(name) else text
+        for name, text in files.items()
+    }
 
 
 @many
@@ -68,6 +74,17 @@ def test_renaming_locals_changes_nothing(files, pattern):
         return text
 
     assert summary({name: renamed(text) for name, text in files.items()}) == summary(files)
+
+
+@pytest.mark.parametrize("name", TRANSFORMATIONS)
+def test_a_rewrite_that_keeps_the_meaning_changes_nothing(name):
+    def rewritten(files):
+        return {p: TRANSFORMATIONS[name](t) if may_be_gpu_file(p) else t for p, t in files.items()}
+
+    pairs = {case.name: (sources(case), rewritten(sources(case))) for case in CASES}
+    changed = {case: pair for case, pair in pairs.items() if pair[0] != pair[1]}
+    assert len(changed) > 30
+    assert [case for case, (a, b) in changed.items() if summary(a) != summary(b)] == []
 
 
 @many

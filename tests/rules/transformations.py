@@ -54,8 +54,9 @@ def _helpers(text):
 
 
 def with_unused_overloads(text):
-    overloads = [f"__device__ inline int {f}(Unused) {{ return 7; }} " for f in _helpers(text)]
-    return _before_the_code(text, "".join(["struct Unused {}; ", *overloads]))
+    tag = f"Unused{len(text)}"  # a header and its includer may not define one type
+    overloads = [f"__device__ inline int {f}({tag}) {{ return 7; }} " for f in _helpers(text)]
+    return _before_the_code(text, "".join([f"struct {tag} {{}}; ", *overloads]))
 
 
 def with_unused_namesakes(text):

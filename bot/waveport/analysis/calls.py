@@ -360,6 +360,7 @@ def construct(run: "Interpreter", node: ir.Construct) -> Value:
     if node.type:
         return _constructed(run, run.type(node.type), node.type, operands, node.node)
     values = [each.value for each in operands]
+    run.events.append(Call(run.now(node.node), "", operands, node))
     listed = tuple((str(index), value) for index, value in enumerate(values))
     return derived_from(values)._replace(fields=listed if len(values) <= _LONGEST_TABLE else ())
 

@@ -1,5 +1,6 @@
 """What happens as a function is interpreted. No event belongs to any one rule."""
 
+import re
 from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Literal, NamedTuple
@@ -15,6 +16,8 @@ from waveport.cpp.syntax import Fragment, Site
 from waveport.cpp.text import Span
 from waveport.cpp.types import Type
 
+_ACQUIRES = re.compile("fence|acq|seq_cst|^asm$|buffer_(inv|wbinv)", re.IGNORECASE)
+_ORDERS = re.compile("^sync|__sync|barrier|fence|waitcnt|shfl|ballot|atomic", re.IGNORECASE)
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
@@ -148,6 +151,17 @@ class Call(Event):
     def operands(self) -> tuple[Operand, ...]:
         return self.arguments[1:] if self.mask else self.arguments
 
+    @property
+    def acquires(self) -> bool:
+        """Whether it may make other blocks' writes visible."""
+        names = [self.name, *(ir.name_of(each.expression) for each in self.arguments)]
+        return self.name != "__threadfence_block" and any(map(_ACQUIRES.search, names))
+
+    @property
+    def orders_memory(self) -> bool:
+        """Whether the compiler may have to keep loads and stores on their side of it."""
+        return self.acquires or bool(_ORDERS.search(self.name))
+
 
 @dataclass(eq=False, slots=True)
 class Instantiation(Event):
@@ -161,6 +175,11 @@ class ConstantUse(Event):
 
     context: str
     value: Value
+
+
+@dataclass(eq=False, slots=True)
+class DeviceVariable(Event):
+    """The built-in `warpSize` is read."""
 
 
 @dataclass(eq=False, slots=True)

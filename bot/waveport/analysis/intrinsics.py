@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from waveport.analysis import control, ir, lanes, memory
-from waveport.analysis.events import Access, Call, Grouping, Instantiation, Operand
+from waveport.analysis.events import Access, Call, DeviceVariable, Grouping, Instantiation, Operand
 from waveport.analysis.terms import THREAD_X, Symbol, formula
 from waveport.analysis.values import (
     BOOL,
@@ -85,6 +85,8 @@ def undeclared(run: "Interpreter", name: ir.Name) -> Value:
         closure = (name, run.frame) if name.spelling.endswith(">") else None
         return vendor_test(word) or Value(term=Symbol(name.spelling), closure=closure)
     span = run.frame.site(name.node).spelled
+    if word == "warpSize":
+        run.events.append(DeviceVariable(run.now(name.node)))
     if word in words.RUN_TIME_WIDTHS:
         return _width(run, span).tainted(RunTimeWidth(word, span))
     return _width(run, span)

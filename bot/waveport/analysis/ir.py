@@ -23,6 +23,7 @@ class Local:
     type: str  # as spelled, with the declarator's `*` and `&`
     type_node: Node | None = None  # only where the type declares this variable alone
     is_carried: bool = False  # a loop changes it
+    is_exposed: bool = False  # its address or size is taken, so its type shows
 
 
 @dataclass(eq=False, slots=True)
@@ -171,6 +172,7 @@ class Loop(Expression):
     body: list[Expression]
     update: list[Expression] = field(default_factory=list)
     start: Node | None = None  # the first clause of a `for`
+    first_value: Expression | None = None  # that it gives a variable
     tests_first: bool = True
     changes: list[Expression] = field(default_factory=list)
     steps: dict[Local, Binary] = field(default_factory=dict)  # the only change, as in `i = i + n`

@@ -151,6 +151,8 @@ class _Lowering:
             self._statement(start, out)
         first = len(self._writes)
         loop = ir.Loop(node, None, [], start=start, tests_first=node.type != "do_statement")
+        if start and out and isinstance(out[-1], ir.Declare):
+            loop.first_value = out[-1].initial
         if items := field("right"):
             element = ir.Load(items, self.expression(items), [ir.Opaque(items, [])])
             name = last_name(self.text(child(node, "declarator")))
@@ -175,9 +177,9 @@ class _Lowering:
         for declarator in declarators:
             local, extents = self._declarator(declarator, type_text)
             local.type_node = type_node if len(declarators) == 1 else None
-            initial = self._initial(declarator, local.type)
+            initial = self._initial(declarator, "" if extents else local.type)
             if local.type.endswith("&") and isinstance(initial, ir.Read):
-                self._visible[local.name] = initial.local
+                self._visible[local.name], initial.local.is_exposed = initial.local, True
                 continue
             if local.type.endswith("&") and initial and isinstance(ir.whole_of(initial), ir.Load):
                 local.type, initial = (
@@ -326,21 +328,28 @@ class _Lowering:
     def _cast(self, node: Node) -> Expression:
         operand = child(node, "value")
         listed = operand.named_children if operand.type == "initializer_list" else [operand]
-        return ir.Construct(node, self.text(child(node, "type")), [*map(self.expression, listed)])
+        return _cast(node, self.text(child(node, "type")), [*map(self.expression, listed)])
 
     def _list(self, node: Node) -> Expression:
         return ir.Construct(node, "", list(map(self.expression, node.named_children)))
 
     def _sizeof(self, node: Node) -> Expression:
         text = self.text(node.named_children[-1]).strip("() ") if node.named_child_count else ""
+        if text in self._visible:
+            self._visible[text].is_exposed = True
         return ir.SizeOf(
             node, ir.Read(node, self._visible[text]) if text in self._visible else text
         )
 
+    def _argument(self, node: Node) -> Expression:
+        argument = self.expression(node)
+        argument.node = node  # with its brackets, as an edit may add an argument after it
+        return argument
+
     def _call(self, node: Node) -> Expression:
         parts = node.children
         callee = self.expression(parts[0])
-        arguments = list(map(self.expression, child(node, "arguments").named_children))
+        arguments = list(map(self._argument, child(node, "arguments").named_children))
         if len(parts) > 2 and parts[1].type == "kernel_call_syntax":
             return ir.Call(
                 node, callee, arguments, [*map(self.expression, parts[1].named_children)]
@@ -348,7 +357,7 @@ class _Lowering:
         if isinstance(callee, ir.Name) and arguments:
             text = callee.spelling
             if callee.name in _CASTS:
-                return ir.Construct(node, text[text.find("<") + 1 : text.rfind(">")], arguments)
+                return _cast(node, text[text.find("<") + 1 : text.rfind(">")], arguments)
             if callee.name == "HIP_KERNEL_NAME":
                 return arguments[0]
         return ir.Call(node, callee, arguments)
@@ -370,6 +379,14 @@ class _Lowering:
     def _parenthesised(self, node: Node) -> Expression:
         parts = node.named_children
         return self.expression(parts[0]) if len(parts) == 1 else self._other(node)
+
+
+def _cast(node: Node, type_text: str, operands: list[Expression]) -> Expression:
+    """A cast to a reference is one of the address."""
+    if len(operands) != 1 or not type_text.rstrip().endswith("&") or type_text.endswith("&&"):
+        return ir.Construct(node, type_text, operands)
+    pointer = ir.Construct(node, type_text.rstrip("& ") + "*", [ir.Address(node, operands[0])])
+    return ir.Load(node, pointer, [])
 
 
 def _constant(node: Node, text: str) -> ir.Constant:

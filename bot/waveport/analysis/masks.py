@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from waveport.analysis import ir
+from waveport.analysis.edits import is_fully_read
 from waveport.analysis.events import Access, Call, Conversion, Event, Guards, Operation, Test
 from waveport.analysis.terms import Formula, Term
 from waveport.analysis.trace import Trace
@@ -104,14 +105,20 @@ def halved_ballots(trace: Trace) -> set[Site]:
 def keeps_meaning_when_widened(trace: Trace, widened: set[ir.Local]) -> bool:
     """Whether 64-bit masks give what 32-bit ones gave, on 32 lanes."""
     for event in trace.events:
-        if isinstance(event, Conversion) and event.local in widened:
+        if isinstance(event, Conversion) and event.local and event.local in widened:
+            is_exposed = event.local.is_exposed or not is_fully_read(trace, event, event.name)
+            if is_exposed or event.type.integer_bits != 32:
+                return False
             number = event.value.number
             if event.value.role is not Role.MASK and (number is None or not 0 <= number < 2**31):
                 return False
         masks = [value for value in _consumed_by(event) if value.role is Role.MASK]
         if isinstance(event, Conversion) and event.value.role is Role.MASK:
             is_followed = event.local in widened or event.type.integer_bits == 64
-            if event.purpose != "variable" or not is_followed or not _fits(event.value.term):
+            gains_signs = event.value.type.is_signed and event.type.integer_bits == 64
+            if event.purpose != "variable" or not is_followed or gains_signs:
+                return False
+            if not _fits(event.value.term):
                 return False
         elif masks and not _is_harmless(event, masks):
             return False
@@ -119,6 +126,8 @@ def keeps_meaning_when_widened(trace: Trace, widened: set[ir.Local]) -> bool:
 
 
 def _is_harmless(event: Event, masks: list[Value]) -> bool:
+    if any(mask.type.is_signed for mask in masks) and _shows_the_sign(event):
+        return False
     if isinstance(event, Operation):
         left, right = event.left.value, event.right.value
         if event.symbol == ">>":
@@ -132,6 +141,16 @@ def _is_harmless(event: Event, masks: list[Value]) -> bool:
     if isinstance(event, Call) and event.name in COLLECTIVES:
         return not any(each.value.role is Role.MASK for each in event.operands)
     return isinstance(event, Call) and event.name in _TAKE_ANY_MASK
+
+
+def _shows_the_sign(event: Event) -> bool:
+    if isinstance(event, Operation):
+        return event.symbol in (">>", "|") or (
+            event.symbol == "^" and event.right.value.number != -1
+        )
+    if isinstance(event, Test):
+        return event.right.number != 0
+    return isinstance(event, Call) and event.name.endswith("ll")
 
 
 def _fits(term: Term | None) -> bool:

@@ -224,6 +224,8 @@ def address_of(run: "Interpreter", node: ir.Address) -> Value:
         return address._replace(type=to)
     value = run.value(operand)
     cell, name = ir.variable_of(operand)
+    if cell:
+        cell.is_exposed = True
     if value.closure or (value.memory and value.type.extents):
         return value
     pointer = value.type.pointer_to()

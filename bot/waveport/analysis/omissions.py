@@ -6,6 +6,7 @@ from waveport.cpp.functions import Function
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span, words_of
+from waveport.vendors.naming import names_amd
 
 _ORDERING = ("__syncwarp", "__threadfence", "__threadfence_system")
 _MAY_ORDER = re.compile("sync|barrier|fence|acquire", re.IGNORECASE)
@@ -30,17 +31,18 @@ def _left_out(symbols: Symbols, function: Function) -> list[tuple[str, Span]]:
     file, start, end = function.body
     if file.masked.find("#", start, end) < 0:
         return []
-    inclusion, code = symbols.preprocessor.inclusions[file.path], function.view.code
+    emptied = [
+        conditional.span
+        for choice in symbols.preprocessor.inclusions[file.path].choices
+        if function.body.holds((conditional := choice.conditional).span) and choice.certain
+        if not function.text(conditional.span).strip()
+        if any(map(names_amd, symbols.through_macros(conditional.words)))
+    ]
     return [
-        (name, span)
+        (name, Span(file, at, at + len(name)))
+        for span in emptied
         for name in _ORDERING
-        for at in occurrences(file.masked, name, start, end)
-        if code[at] == " " and symbols.chosen_per_vendor(span := Span(file, at, at + len(name)))
-        if all(
-            choice.certain and not code[slice(*choice.conditional.span[1:])].strip()
-            for choice in inclusion.choices_around(at)
-            if choice.conditional.span.start > start
-        )
+        for at in occurrences(file.masked, name, span.start, span.end)
     ]
 
 

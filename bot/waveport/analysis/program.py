@@ -36,7 +36,7 @@ from waveport.vendors.targets import Target
 from waveport.vendors.vocabulary import names_wave_width
 
 _MATTERS_ON_HOST = re.compile(
-    r"[^=!<>]=[^=]|[<>]{2}|\+\+|--|[(,\s]&\w|\{|Malloc|major|\b32\b|\w<[^;()]{1,200}>\s*\("
+    r"[^=!<>]=[^=]|[<>]{2}|\+\+|--|[(,\s]&\w|\{|Malloc|major|m(in|ax)\s*\(|\b32\b|\w<[^;()]{1,200}>\s*\("
 )
 _MOST_SETTERS = 4
 
@@ -54,7 +54,7 @@ class Program:
         self.target = target
         self.deadline = deadline
         self.device = device
-        self.root = Scope.root(symbols, self._argument)
+        self.root = Scope.root(symbols, self.of_text)
         self.bearings: dict[tuple[str, bool], bool] = {}
         self._lowered: dict[object, Lowered] = {}
         self._values: dict[object, Value] = {}
@@ -119,8 +119,8 @@ class Program:
             body.statements[0]
         )
 
-    def _argument(self, text: str, scope: Scope) -> Value:
-        """A template's argument or an array's extent, as the front end asks for it."""
+    def of_text(self, text: str, scope: Scope) -> Value:
+        """Such as a template's argument or an array's extent, which the front end asks for."""
         if value := _literal(text):
             return value
         if (text, scope.at) not in self._lowered:
@@ -228,7 +228,7 @@ class Program:
         widths, is_marked = {LOGICAL_WARP, WIDE_WAVE}, self.device and value.marked(HostWidth)
         if not self.device or value.number is None or not (is_marked or value.number in widths):
             return value
-        there = self.device._argument(name.spelling + "()" * called, self.device.scope_at(at))
+        there = self.device.of_text(name.spelling + "()" * called, self.device.scope_at(at))
         if there.number == value.number:  # as in `1024 / WIDTH * WIDTH`
             return value.without(HostWidth)
         if is_marked or {value.number, there.number} != widths:

@@ -34,6 +34,11 @@ class Counter:
     step: tuple[str, Term] | None = None
     limit: tuple[str, Term] | None = None  # what the loop's condition holds it to
 
+    @property
+    def is_counted(self) -> bool:
+        """Whether it moves by a constant."""
+        return self.step is not None and isinstance(self.step[1], int)
+
 
 THREAD_X = Symbol("threadIdx.x")
 

@@ -24,6 +24,7 @@ from waveport.analysis.values import (
 from waveport.cpp.functions import Function
 from waveport.cpp.overloads import Callee, instantiations
 from waveport.cpp.scopes import Scope
+from waveport.cpp.symbols import Symbols
 from waveport.cpp.text import Span
 from waveport.cpp.types import Type
 from waveport.vendors.vocabulary import CAPABILITY_WORDS, Topic, names_wave_width
@@ -46,6 +47,7 @@ def trace_function(
     """Without `scope`, its template's arguments are unknown. With `whole`, no helper is skipped."""
     callee = Callee(function, scope or program.root.of(function), function.parameters)
     run = program.interpreter(callee, whole=whole)
+    run.whole |= bool(run.frame.omissions)  # any helper may order memory in a barrier's place
     _assume_block_shape(run, launches)
     calls.start(run)
     return Trace(function, run.events, run.dead, run.expanded_macros, launches)
@@ -79,7 +81,10 @@ def instances(
                 form += [(name, argument.number)] if lanes.may_be_width(argument) else []
         passed = zip(kernel.parameters, launch.arguments if launch else (), strict=False)
         given = [each.value if _is_width(p.name, each.value) else None for p, each in passed]
-        if form := form + [value.number for value in given if value]:
+        form += [value.number for value in given if value]
+        if launch and kernel.span.file is not program.symbols.main.file:  # its header has no launch
+            form += [size for size in launch.block_shape[0].numbers if size < 2 * WIDE_WAVE]
+        if form:
             forms.setdefault(tuple(form), (scope, given, []))[2].extend([launch] if launch else [])
     for scope, given, own in list(forms.values())[:_MOST_INSTANCES]:
         run = program.interpreter(Callee(kernel, scope, kernel.parameters))
@@ -152,3 +157,14 @@ def _may_wait(device: Program, function: Function) -> bool:
         "while" in f.words or re.search(r"for\s*\(\s*;\s*;", f.text(f.body))
         for f in (function, *helpers)
     )
+
+
+def is_surely_on_host(symbols: Symbols, scope: Scope, function: Function) -> bool:
+    """False if a macro or a base class that we cannot see may change what its names mean."""
+    around = scope.enclosing_class
+    if symbols.kind(function) != "host" or (around.definition.bases if around else function.owner):
+        return False
+    unseen = (word for word in function.specifier_words if word.isupper() and len(word) > 2)
+    words = symbols.through_macros(function.words)
+    has_device_lambda = "__device__" in words or any("LAMBDA" in word for word in words)
+    return not has_device_lambda and all(word in symbols.names for word in unseen)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from waveport.analysis import tracing
-from waveport.analysis.events import Launch
+from waveport.analysis.events import Event, Launch
 from waveport.analysis.program import Program
 from waveport.analysis.trace import Trace
 from waveport.analysis.values import Value
@@ -29,6 +29,7 @@ from waveport.vendors.targets import Target
 from waveport.vendors.vocabulary import COLLECTIVES, Topic
 
 _MOST_USERS = 8
+_MOST_SOURCES = 3
 _RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
 
 
@@ -101,6 +102,15 @@ class Unit:
     def knows_amd(self) -> bool:
         """Whether the file or a header of it has any branch for AMD."""
         return any(map(names_amd, self.symbols.preprocessor.tested))
+
+    @lazy
+    def may_meet_lanes(self) -> bool:
+        """False for a header that is included, and only by files that know nothing of lanes."""
+        paths = [self.file.path, *self._files.includers([self.file.path])]
+        words = (words_of(self.file_at(path).masked) for path in paths)
+        if not 1 < len(set(paths)) <= _MOST_USERS:
+            return True
+        return any(self.symbols.topics(each) & Topic.WAVE for each in words)
 
     @property
     def includes(self) -> list[Include]:
@@ -180,6 +190,10 @@ class Unit:
     def value_of(self, expression: Span, *, on_host: bool = False) -> Value:
         program = self._host if on_host else self._device
         return program.evaluate(self.view.live, expression, program.scope_at(expression))
+
+    def value_at(self, text: str, event: Event) -> Value:
+        """What an expression would be where `event` happens, local variables aside."""
+        return self._device.of_text(text, self._device.scope_at(event.site.span))
 
     @lazy
     def named_constants(self) -> list[tuple[str, Span, Span]]:
@@ -284,15 +298,19 @@ class Unit:
             if self.kind(function) != "host"
             if tracing.is_worth_reading_on_device(device, function, is_hip=self.is_hip)
         ]
+        kernels = {t.function: t.launched_as for t in traces if t.function and t.launched_as}
+        for launch in self.launches:
+            for kernel in self.kernels_of(launch):
+                if kernel.span.file is not self.file:
+                    kernels[kernel] = (*kernels.get(kernel, ()), launch)
+        kernels |= {f: () for f in self.functions if self.kind(f) == "kernel" and f not in kernels}
         tables = tracing.dispatch_tables(list(self._traces.values()))
-        for trace in list(traces):
-            kernel = trace.function
-            if (
-                kernel
-                and self.kind(kernel) == "kernel"
-                and self.symbols.topics(kernel.words) & Topic.WAVE
-            ):
-                traces += tracing.instances(device, kernel, trace.launched_as, tables)
+        for kernel, launches in kernels.items():
+            if self.symbols.topics(kernel.words) & Topic.WAVE:
+                instances = list(tracing.instances(device, kernel, launches, tables))
+                if instances and kernel.span.file is not self.file:  # to tell its own faults
+                    traces.append(tracing.trace_function(device, kernel))
+                traces += instances
         expanded = {name for trace in traces for name in trace.expanded_macros}
         for macro in self.inclusion.definitions:
             unread = macro.name not in expanded and self._is_needed(macro)
@@ -316,6 +334,9 @@ class Unit:
     def launches(self) -> list[Launch]:
         return [each for t in self.host_traces for each in t.all(Launch) if self.owns(each.site)]
 
+    def is_launch(self, span: Span) -> bool:
+        return any(launch.site.span == span for launch in self.launches)
+
     def kernels_of(self, launch: Launch) -> list[Function]:
         """Those that it may start, as the device pass defines them."""
         meant = {callee.function.name_span for callee in launch.callees}
@@ -323,12 +344,27 @@ class Unit:
         return [f for f in kernels if f.name_span in meant] or kernels
 
     def launches_of(self, kernel: Function) -> tuple[Launch, ...]:
-        """In this file, and for a header's kernel in the files that are compiled with it."""
+        """In this file, in those that are compiled with it, or in those with its prototype."""
         users = self._host.symbols.users_of(kernel) if self.is_header else []
         elsewhere = [f for f in users if f.span.file is not self.file and self.kind(f) == "host"]
         launches = [each for f in elsewhere[:_MOST_USERS] for each in self.trace_of(f).all(Launch)]
         named = (each for each in self.launches + launches if each.kernel == kernel.name)
-        return tuple(each for each in named if kernel in self.kernels_of(each))
+        own = tuple(each for each in named if kernel in self.kernels_of(each))
+        return own or tuple(self._launches_by_prototype(kernel))
+
+    def _launches_by_prototype(self, kernel: Function) -> Iterator[Launch]:
+        if self.is_header or not self.symbols.topics(kernel.words) & Topic.WAVE:
+            return
+        headers = {each.name_span.file.path for each in self.symbols.named(kernel.name)}
+        headers.remove(self.file.path)
+        files, name = self._files, kernel.name.encode("latin-1")
+        includers = files.includers(sorted(headers)) if headers else []
+        sources = [path for path in includers if path.lower().endswith(SOURCE_SUFFIXES)]
+        users = [path for path in sources if path != self.file.path and name in files.content(path)]
+        for path in users[:_MOST_SOURCES]:
+            for launch in Unit.of(self.project, path, self.target, self.deadline).launches:
+                if [c.function.qualified_name for c in launch.callees] == [kernel.qualified_name]:
+                    yield launch
 
     def launch_bounds(self, kernel: Function) -> list[tuple[Value, Span]]:
         code = kernel.view.code
@@ -347,6 +383,14 @@ class Unit:
             program = self._host if kind == "host" else self._device
             self._traces[function] = tracing.trace_function(program, function, launches)
         return self._traces[function]
+
+    def host_traces_with(self, pattern: re.Pattern[str]) -> Iterator[Trace]:
+        """Of each function whose body matches, and which surely runs on the host alone."""
+        for function in self.functions if self.reads_functions else ():
+            if pattern.search(function.view.code, *function.span[1:]):
+                symbols, scope = self._host.symbols, self._host.root.of(function)
+                if tracing.is_surely_on_host(symbols, scope, function):
+                    yield self.trace_of(function)
 
     def trace_fully(self, function: Function, scope: Scope | None = None) -> Trace:
         """With every statement and helper. `scope` gives a template's arguments."""

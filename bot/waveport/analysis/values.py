@@ -99,6 +99,10 @@ class HostWidth:
     number: int
     test: Span | None = None  # the condition through which it decides the value
 
+    @property
+    def on_device(self) -> int:
+        return LOGICAL_WARP + WIDE_WAVE - self.number
+
 
 @dataclass(frozen=True)
 class VendorWidth:

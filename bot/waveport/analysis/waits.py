@@ -34,9 +34,7 @@ def spins(trace: Trace) -> Iterator[Spin]:
 
 
 def _steps_in(loop: Loop, counter: object) -> bool:
-    if not isinstance(counter, Counter) or counter.loop is not loop.loop:
-        return False
-    return counter.step is not None and isinstance(counter.step[1], int)
+    return isinstance(counter, Counter) and counter.loop is loop.loop and counter.is_counted
 
 
 def _acquires(call: Call, loop: Loop) -> bool:

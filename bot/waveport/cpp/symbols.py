@@ -166,7 +166,8 @@ class Symbols:
             words = self.through_macros(function.specifier_words)
             for name in words & _PLACES_OF_FRAMEWORK_MACROS.keys():
                 words |= _PLACES_OF_FRAMEWORK_MACROS[name]
-            if not words & _PLACES and not function.words.isdisjoint(("threadIdx", "__shared__")):
+            uses_threads = not function.words.isdisjoint(("threadIdx", "__shared__"))
+            if not words & _PLACES and uses_threads and "<<<" not in function.text(function.body):
                 words.add("__device__")  # marked by a macro from a header that we cannot see
             self._places[function] = _PLACES & words
         return self._places[function]

@@ -175,7 +175,8 @@ def _worth_expanding(symbols: Symbols, macro: Macro, called: bool) -> bool:
         return bool(_NOT_A_VALUE.search(macro.text)) or not COLLECTIVES.isdisjoint(macro.words)
     if not called or vendor_by_name(macro.name) is not None:
         return False
-    if symbols.topics_of(macro.name) or macro.name in COLLECTIVES:
+    only_wraps = macro.words <= {"__VA_ARGS__", *(macro.parameters or ())}
+    if symbols.topics_of(macro.name) or macro.name in COLLECTIVES or only_wraps:
         return True
     return len(macro.text) < _SHORT_MACRO and ";" not in macro.text and "{" not in macro.text
 

@@ -47,7 +47,7 @@ def shared_memory_limit(unit: Unit) -> Iterator[Report]:
         return  # written for the GPU that has more
     for trace in unit.host_traces:
         assert trace.function
-        if not _ASKS_THE_DEVICE.search(trace.function.text(trace.function.body)):
+        if not any(map(_ASKS_THE_DEVICE.search, trace.function.words)):
             for request in _requests(trace):
                 size = request.value.number
                 yield from _over(

@@ -98,10 +98,10 @@ def missing_intrinsic(unit: Unit) -> Iterator[Report]:
             lacking(unit, f"`{name}`"),
             f"HIP does not declare `{name}`{' but for half types' * (name in FOR_HALF_ONLY)}, and "
             "no header that this file includes supplies it.",
-            f"Use the project's `{wrapper.name}`." if wrapper else hint,
+            f"Use the project's `{wrapper}`." if wrapper else hint,
             key=family,
             excuse=unless_checked(unit) if _OF_A_LIBRARY.fullmatch(name) else "",
-            fix=[span.replaced_by(wrapper.name)] if wrapper else (),
+            fix=[span.replaced_by(wrapper)] if wrapper else (),
             severity=Severity.NOTE if name in FOR_HALF_ONLY and may_be_half else None,
         )
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from waveport.analysis.edits import is_one_operand, is_used_by_element
 from waveport.analysis.events import Access, Allocation, Test
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
@@ -82,15 +83,8 @@ def _lets_few_lanes_in(test: Test) -> bool:
 def _pad(trace: Trace, access: Access) -> list[Edit]:
     """Safe where the array is only ever used one element at a time, and still fits."""
     array, extent = access.memory, access.memory.last_extent
-    uses = [other for other in trace.array_accesses if other.memory is array]
-    whole = all(
-        len(use.indexes) == len(array.type.extents) and use.kind != "address" for use in uses
-    )
     sizes = [other.bytes for other in trace.all(Allocation)]
     fits = None not in sizes and 1.1 * sum(filter(None, sizes)) < _STATIC_LIMIT
-    if not (extent and extent.is_plain and whole and fits and trace.function):
+    if not (extent and extent.is_plain and fits and is_used_by_element(trace, array)):
         return []
-    spelled = trace.function.text(trace.function.body).count(array.name)
-    subscripted = trace.function.text(trace.function.body).count(f"{array.name}[")
-    simple = extent.span.code.replace("_", "").isalnum()
-    return [extent.span.followed_by(" + 1")] if simple and spelled == subscripted else []
+    return [extent.span.followed_by(" + 1")] if is_one_operand(extent.span, access) else []

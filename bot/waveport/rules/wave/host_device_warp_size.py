@@ -44,14 +44,15 @@ QUIET = (
     Effect.WRONG_RESULT,
     LAUNCH,
     quiet=QUIET,
-    assumes=Assumption.WARP_OF_32,
+    assumes=Assumption.ONE_WIDTH,
     emulation_shows=True,
 )
 def host_device_warp_size(unit: Unit) -> Iterator[Report]:
-    """A width chosen by a device-only macro is 64 in the kernel and 32 where it is launched.
+    """A width chosen by a device-only macro differs between a kernel and its launch.
 
     HIP compiles each file twice. `__GFX9__`, `__gfx942__` and `__HIP_DEVICE_COMPILE__` exist only
-    in the device pass, so the host pass takes the other branch. In a header that sizes no launch
+    in the device pass, so the host pass takes the other branch: 32 for an Instinct GPU, or 64 for a
+    Radeon. In a header that sizes no launch
     itself, such a width is a note.
     """
     launches = list(_host_uses(unit))
@@ -62,12 +63,16 @@ def host_device_warp_size(unit: Unit) -> Iterator[Report]:
 
 def _exported(unit: Unit) -> Iterator[Report]:
     for name, place, _ in unit.named_constants:
-        if names_wave_width(name) and unit.value_of(place, on_host=True).marked(HostWidth):
+        widths = (
+            unit.value_of(place, on_host=True).marked(HostWidth) if names_wave_width(name) else []
+        )
+        for width in widths[:1]:
             yield Report(
                 place,
-                f"`{name}` is 32 on the host and 64 in kernels on {unit.target.card}",
-                f"The macro that makes `{name}` 64 exists only in the device pass, so a launch "
-                "must not be sized with it.",
+                f"`{name}` is {width.number} on the host and {width.on_device} in kernels on "
+                f"{unit.target.card}",
+                f"The macro that makes `{name}` {width.on_device} exists only in the device pass, "
+                "so a launch must not be sized with it.",
                 _HINT,
                 key=name,
                 severity=Severity.NOTE,
@@ -83,21 +88,23 @@ def _host_uses(unit: Unit) -> Iterator[Report]:
             if launch.shared_bytes:
                 sized += [(launch.shared_bytes.site, launch.shared_bytes.value, "shared memory")]
             sized += [(launch.site, v, "template argument") for v in launch.template_arguments]
+            sized += [(test.site, test.left, "choice of a launch") for test in launch.guards]
         for call in trace.all(Call):
             if "Malloc" in call.name:
                 sized += [(part.site, part.value, "buffer") for part in call.arguments[1:2]]
         for at, value, what in sized:
             for width in value.marked(HostWidth)[:1]:
                 yield Report(
-                    at,
-                    f"Wrong launch on {unit.target.card}: `{width.name}` is 32 on the host and 64 "
-                    "in the kernel",
-                    f"The macro that makes `{width.name}` 64 exists only in the device pass, so "
-                    f"this {what} is worked out for 32 lanes.",
+                    width.test or at,
+                    f"Wrong launch on {unit.target.card}: `{width.name}` is {width.number} on "
+                    f"the host and {width.on_device} in the kernel",
+                    f"The macro that makes `{width.name}` {width.on_device} exists only in the "
+                    f"device pass, so this {what} is worked out for {width.number} lanes.",
                     _HINT,
                     key=width.name,
                     causes=[
-                        (width.span, "64 in the device pass only"),
+                        (width.span, f"{width.on_device} in the device pass only"),
                         (value.origin, "sized here"),
+                        (at if width.test else None, "used here"),
                     ],
                 )

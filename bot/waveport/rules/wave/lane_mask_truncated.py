@@ -6,7 +6,7 @@ from waveport.analysis.masks import Narrowing
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Role, Vote
-from waveport.findings import Assumption, Edit, Effect, Severity
+from waveport.findings import Assumption, CompilerWarning, Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
 RANK = changed(
@@ -48,6 +48,7 @@ QUIET = (
     quiet=QUIET,
     assumes=Assumption.WARP_OF_32,
     compiler_says="call to .__ffs. is ambiguous",
+    compiler_warns=CompilerWarning.TRUNCATED_MASK,
     emulation_shows=True,
 )
 def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
@@ -59,7 +60,7 @@ def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
     """
     for trace in unit.device_traces:
         narrowings = [n for n in masks.narrowings(trace) if _loses_lanes(trace, n)]
-        fix = _widen_all(trace, narrowings)
+        fix = _widen_all(unit, trace, narrowings)
         # What a helper has cut is reported in the helper, once.
         cut_before = any(n.site.calls and unit.owns(n.site) for n in narrowings)
         for narrowing in narrowings:
@@ -127,12 +128,14 @@ def _hint(trace: Trace, narrowing: Narrowing) -> str:
     return hint + (" Memory that holds such masks needs 64 bits for each." if stored else "")
 
 
-def _widen_all(trace: Trace, narrowings: list[Narrowing]) -> list[Edit]:
+def _widen_all(unit: Unit, trace: Trace, narrowings: list[Narrowing]) -> list[Edit]:
     """Safe only in code that is written for whole waves, and whose every mask we could follow."""
     edits = [narrowing.widening for narrowing in narrowings if narrowing.widening]
     has_groups = trace.splits_of(LOGICAL_WARP) or trace.spells_32
     whole_waves = trace.splits_of(WIDE_WAVE) and not has_groups
     if not whole_waves or not edits or len(edits) != len(narrowings):
+        return []
+    if any(unit.symbols.supplies(name) for name in ("__popc", "__popcll", "__ffs", "__ffsll")):
         return []
     widened = {narrowing.local for narrowing in narrowings if narrowing.local}
     return edits if masks.keeps_meaning_when_widened(trace, widened) else []

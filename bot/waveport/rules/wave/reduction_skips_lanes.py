@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from waveport.analysis import ir
+from waveport.analysis.edits import is_unshadowed
 from waveport.analysis.events import Access, Call, Test
 from waveport.analysis.lanes import reach
 from waveport.analysis.reductions import Reduction, reductions
@@ -101,17 +103,24 @@ def _follows_hardware(access: Access) -> bool:
 def _start_at_half_a_wave(trace: Trace, reduction: Reduction) -> list[Edit]:
     """Safe where the kernel's own loop has the only 16, and `warpSize` itself picks the leader."""
     step, *others = reduction.ladder
-    by_warp_size = all("warpSize" in group.site.spelled.code for group in reduction.groups)
-    if others or not step.start or step.site.calls or not by_warp_size or trace.splits_of(32):
+    if others or step.site.calls or trace.splits_of(32) or _has_width(trace, step):
         return []
     # A later stage that counts the partial results by itself would stay wrong.
     if trace.spells_32 or not all(map(_follows_hardware, trace.array_accesses)):
         return []
-    declared, _, first = step.start.code.rstrip("; ").rpartition("=")
-    if first.strip() != "16" or not declared or _has_width(trace, step):
+    if not all(group.by_hardware and group.constant is None for group in reduction.groups):
         return []
-    start = step.start.file.masked.rindex("16", step.start.start, step.start.end)
-    return [step.start._replace(start=start, end=start + 2).replaced_by("warpSize / 2")]
+    for loop, stride in trace.strides:
+        first = loop.loop.first_value
+        if (
+            step.start
+            and isinstance(first, ir.Constant)
+            and first.number == stride.start.number == 16
+        ):
+            site = loop.at.frame.site(first.node)
+            if step.start.holds(site.span) and site.is_plain and is_unshadowed("warpSize", loop):
+                return [site.span.replaced_by("warpSize / 2")]
+    return []
 
 
 def _short_scan(trace: Trace, title: str) -> Iterator[Report]:

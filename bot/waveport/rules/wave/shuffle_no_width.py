@@ -1,7 +1,8 @@
-import re
 from collections.abc import Iterator
 
-from waveport.analysis.events import Call
+from waveport.analysis import ir
+from waveport.analysis.edits import is_hidden, is_same_for_both_vendors
+from waveport.analysis.events import Call, Operation
 from waveport.analysis.lanes import only_low_lanes, reach
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
@@ -16,8 +17,6 @@ from waveport.analysis.values import (
 )
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Place, Report, changed, quote, rule
-
-_DIVISOR = re.compile(r"[%/] ?([A-Za-z_]\w*)$")
 
 BROADCAST = changed(
     """
@@ -66,7 +65,8 @@ def shuffle_no_width(unit: Unit) -> Iterator[Report]:
                 groups := _crossed_groups(unit, trace, call)
             ):
                 plain = call.site.is_plain and len(call.operands) == 2
-                width = _name_of_32(trace, call)
+                plain &= not unit.symbols.supplies(ir.name_of(call.callee))
+                width = _name_of_32(unit, trace, call)
                 given = call.operands[2:]
                 replacing = f", in place of {quote(given[0].site)}" if given else ""
                 yield Report(
@@ -81,14 +81,17 @@ def shuffle_no_width(unit: Unit) -> Iterator[Report]:
                 )
 
 
-def _name_of_32(trace: Trace, call: Call) -> str:
-    """The author's own constant, if it is a file-level one by which this function divides."""
-    for split in trace.logical_warps:
-        divisor = _DIVISOR.search(split.site.span.code) if split.site.is_plain else None
-        if divisor and split.constant and trace.function:
-            file_level = not trace.function.span.holds(split.constant)
-            if file_level and split.site.span.start < call.site.span.start:
-                return divisor[1]
+def _name_of_32(unit: Unit, trace: Trace, call: Call) -> str:
+    """The author's own constant, if it forms the groups and surely means 32 at the call."""
+    for each in trace.all(Operation):
+        divisor = each.right.expression
+        if each.result.split in trace.logical_warps and isinstance(divisor, ir.Name):
+            value = unit.value_at(divisor.spelling, call)
+            is_fixed = value.origin and is_same_for_both_vendors(call, value.origin)
+            is_own = value.origin and value.origin.code == divisor.name and not value.taint
+            is_above = each.site.is_plain and each.site.span.start < call.site.span.start
+            if value.number == LOGICAL_WARP and is_fixed and is_own and is_above:
+                return "32" if is_hidden(divisor.name, call) else divisor.spelling
     return "32"
 
 

@@ -1,9 +1,12 @@
 from collections.abc import Iterator
 
+from waveport.analysis import ir
+from waveport.analysis.edits import is_one_macro_argument, is_same_for_both_vendors
 from waveport.analysis.events import Call
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Role, Value
-from waveport.analysis.wrappers import Wrapper, wrapper_for
+from waveport.analysis.wrappers import wrapper_for
+from waveport.cpp.macros import Macro
 from waveport.findings import Assumption, Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.vendors.vocabulary import COLLECTIVES
@@ -107,7 +110,7 @@ def _report(unit: Unit, call: Call, mask: Value) -> Report:
     )
 
 
-def _hint(call: Call, wrapper: Wrapper | None) -> str:
+def _hint(call: Call, wrapper: Macro | None) -> str:
     if wrapper:
         return f"Use the project's `{wrapper.name}`, which is right for both vendors."
     maskless = call.name.removesuffix("_sync")
@@ -119,10 +122,17 @@ def _hint(call: Call, wrapper: Wrapper | None) -> str:
     )
 
 
-def _through(wrapper: Wrapper, call: Call) -> list[Edit]:
+def _through(wrapper: Macro, call: Call) -> list[Edit]:
     # An indexed shuffle or a vote changes its reach with the wave, so a rename is not enough.
     keeps_its_meaning = call.name != "__shfl_sync" or len(call.operands) == 3
     if not (call.site.is_plain and call.name.startswith("__shfl") and keeps_its_meaning):
+        return []
+    assert call.mask
+    mask = call.mask.value
+    is_fixed = mask.origin is None or is_same_for_both_vendors(call, mask.origin)
+    is_plain = isinstance(call.mask.expression, ir.Constant | ir.Name | ir.Unary | ir.Construct)
+    operands = [each.expression for each in call.operands]
+    if not is_fixed or not is_plain or not all(is_one_macro_argument(e, call) for e in operands):
         return []
     head = call.name_site.span._replace(end=call.operands[0].site.span.start)
     return [head.replaced_by(f"{wrapper.name}(")]

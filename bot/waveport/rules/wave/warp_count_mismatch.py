@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
-from waveport.analysis.events import Operation
+from waveport.analysis.events import Access, Operation
+from waveport.analysis.terms import Formula
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import Memory, Role, Split, Taint, Value
@@ -84,6 +85,7 @@ def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
             limits = [t.right for t in access.guards if t.symbol == "<" and _same(t.left, index)]
             if counts := _only_counts([index, *limits]):
                 yield access.site, warp, counts[0]
+    yield from _cleared_by_warp(trace)
     for _, stride in trace.strides:
         start, step = stride.start, stride.step
         if start.role is Role.WARP and start.split and step.role is Role.COUNT and step.split:
@@ -107,6 +109,30 @@ def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
             yield launch.grid.site, rows[0], counts[0]
         elif Taint.TIMES_32 in launch.grid.value.taint and not launch.grid.value.follows_hardware:
             yield launch.grid.site, rows[0], Split(Role.COUNT, 32, False, launch.grid.site)
+
+
+def _cleared_by_warp(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
+    """Each warp of a full block clears one of 32 rows, and then the data chooses the row."""
+    for use in trace.array_accesses:
+        array, row = use.memory, use.indexes[0]
+        if array.type.extents[:1] != (32,) or not array.site or not _comes_from_data(row):
+            continue
+        fills = [each for each in trace.stores if each.memory is array and each.time < use.time]
+        warps = [each.indexes[0].split for each in fills if each.indexes and _clears_its_row(each)]
+        if fills and len(warps) == len(fills) and warps[0] and use.kind != "write":
+            yield fills[0].site, warps[0], Split(Role.COUNT, 32, False, array.site)
+
+
+def _comes_from_data(index: Value) -> bool:
+    term = index.term
+    while isinstance(term, Formula) and term.symbol in ("/", ">>"):
+        term = term.operands[0]
+    return isinstance(term, Formula) and term.symbol == "[]"
+
+
+def _clears_its_row(store: Access) -> bool:
+    is_constant = store.value is not None and store.value.number is not None
+    return is_constant and store.indexes[0].is_a(Role.WARP, 64)
 
 
 def _same(tested: Value, index: Value) -> bool:

@@ -47,7 +47,8 @@ def warp_size_constant(unit: Unit) -> Iterator[Report]:
     Instinct GPUs have 64 lanes in a wave and Radeons 32. Groups of 32 are no bug in themselves, so
     a constant that stays inside one source file, or that a project with an AMD build has kept, is
     only a note. A header's constant in a project that has not met AMD invites code that mixes it
-    with the hardware's width.
+    with the hardware's width, unless none of the files that include it has a shuffle, a vote or
+    `warpSize`.
     """
     card = unit.target.card
     for name, place, _ in unit.named_constants:
@@ -65,7 +66,9 @@ def warp_size_constant(unit: Unit) -> Iterator[Report]:
                 "Use `warpSize` in kernels and `prop.warpSize` on the host. If groups of 32 are "
                 "meant, pass the constant as the width of every shuffle.",
                 key=name,
-                severity=None if unit.is_header and not unit.knows_amd else Severity.NOTE,
+                severity=None
+                if unit.is_header and not unit.knows_amd and unit.may_meet_lanes
+                else Severity.NOTE,
             )
     for trace in unit.traces:
         for assertion in trace.all(Assertion):

@@ -1,12 +1,12 @@
 import re
 from collections.abc import Iterator
 
-from waveport.analysis.events import ConstantUse
+from waveport.analysis.events import ConstantUse, DeviceVariable
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import RunTimeWidth, Value
-from waveport.cpp.syntax import occurrences
+from waveport.cpp.preprocessor import Choice
 from waveport.cpp.text import Span
-from waveport.findings import Assumption, Effect, Severity
+from waveport.findings import Assumption, Effect, Releases, Severity
 from waveport.rules.rule import Place, Report, changed, rule
 from waveport.vendors.macros import WAVEFRONT_MACROS
 
@@ -29,7 +29,7 @@ QUIET = (
     "__device__ void tile() { constexpr int warpSize = 32; float row[warpSize]; }",
 )
 _ASKS_IF_DEFINED = re.compile(r"(?:defined|ifn?def)[\s(]*__AMDGCN_WAVEFRONT_SIZE")
-_OWN_MEANING = re.compile(r"(?:int|_t|auto|unsigned)[\s&]+warpSize|__device__|LAMBDA")
+_BARE = re.compile(r"(?<![\w.>])warpSize")
 _HINT = (
     "Use a constant that is right for 32 and for 64 lanes, or a template parameter that the host "
     "picks from `prop.warpSize`."
@@ -84,6 +84,7 @@ def warp_size_not_constant(unit: Unit) -> Iterator[Report]:
             f"`{name}` was deprecated in ROCm 6.3, and 7.2 no longer defines it.",
             _HINT,
             key=name,
+            releases=Releases(since=(7, 2)),
         )
 
 
@@ -102,7 +103,17 @@ def _removed_macros(unit: Unit) -> Iterator[tuple[str, Span]]:
 
 def _depends_on_release(unit: Unit, span: Span) -> bool:
     around = unit.inclusion.choices_around(span.start) if span.file is unit.file else []
-    return any("VERSION" in word for choice in around for word in choice.conditional.words)
+    return any(
+        any("VERSION" in word for word in choice.conditional.words) and not _is_open_ended(choice)
+        for choice in around
+    )
+
+
+def _is_open_ended(choice: Choice) -> bool:
+    """Whether its arm is for all later releases too, as under `VERSION >= 4`."""
+    first = choice.conditional.branches[0]
+    marks = {token.text[0] for token in first.tokens}
+    return choice.taken is first and ">" in marks and marks.isdisjoint("<!")
 
 
 def _reports(unit: Unit, at: Place, value: Value, problem: str) -> Iterator[Report]:
@@ -115,6 +126,7 @@ def _reports(unit: Unit, at: Place, value: Value, problem: str) -> Iterator[Repo
                 f"From ROCm 7.0, `{width.name}` {problem}.",
                 "Use `prop.warpSize`." if problem == _ON_THE_HOST else _HINT,
                 key=width.name,
+                releases=Releases(since=None if problem == _ON_THE_HOST else (7, 0)),
                 causes=[(width.span, "a run-time value"), (value.origin, "defined here")],
             )
 
@@ -124,19 +136,7 @@ def _is_in_a_function(unit: Unit, width: RunTimeWidth) -> bool:
 
 
 def _bare_on_the_host(unit: Unit) -> Iterator[Span]:
-    for function in () if unit.symbols.supplies("warpSize") else unit.functions:
-        if "warpSize" not in function.words or unit.kind(function) != "host":
-            continue
-        scope = unit.scope.of(function)
-        around = scope.enclosing_class
-        if scope.lookup("warpSize") is not None or (around and around.definition.bases):
-            continue
-        # A macro that we cannot see may make it a device function, and a method may mean a member.
-        unseen = {word for word in function.specifier_words if word.isupper() and len(word) > 2}
-        doubtful = unseen - unit.symbols.names or function.specifiers.code.endswith("::")
-        if doubtful or _OWN_MEANING.search(function.text(function.span)):
-            continue
-        code = function.view.code
-        for start in occurrences(code, "warpSize", function.parameter_list.end, function.body.end):
-            if not code[max(0, start - 80) : start].rstrip().endswith((".", "->")):
-                yield Span(unit.file, start, start + len("warpSize"))
+    for trace in unit.host_traces_with(_BARE) if "warpSize" in unit.words else ():
+        for read in trace.all(DeviceVariable):
+            if not read.site.calls:
+                yield read.site.span
