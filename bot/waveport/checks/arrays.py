@@ -97,6 +97,8 @@ class Buffer:
                     chunk = random.integers(int(low), int(high), count, wide)
                 case "zeros":
                     chunk = np.zeros(count)
+                case "ramp":
+                    chunk = np.arange(start, start + count) * self.argument.step
                 case "ones":
                     chunk = np.ones(count)
             yield chunk.astype(self.argument.dtype)

@@ -11,7 +11,7 @@ import numpy as np
 
 from waveport.checks.arrays import Array, Buffer
 from waveport.checks.backends import Builder, Emulated, sentence
-from waveport.checks.compare import compare, rounding_noise
+from waveport.checks.compare import combines_waves, compare, rounding_noise
 from waveport.checks.harness import Harness, Problem
 from waveport.checks.knobs import Setting
 from waveport.checks.stopped import StoppedError
@@ -71,7 +71,11 @@ class _Answer:
 
     def get(self) -> dict[str, Array]:
         harness = self.harness
-        if harness.check.reference:
+        if unported := harness.check.unported:
+            harness = Harness(
+                unported, harness.checkout, harness.work, harness.cache, harness.options
+            )
+        elif harness.check.reference:
             return harness.reference(self.case, self.setting)
         if self.emulated is None:
             narrow = Emulated(NVIDIA, harness.cache)
@@ -91,7 +95,11 @@ class _Answer:
 
     def lose(self, stopped: StoppedError) -> None:
         reason = f"It has no reference, and wave-32 emulation gave none. {stopped.reason}"
-        self.emulated = StoppedError(Status.SKIPPED, reason, stopped.output)
+        status = Status.SKIPPED
+        if source := self.harness.check.reference:
+            reason = f"The reference {source} gave no answer at wave 32. {stopped.reason}"
+            status = status if stopped.status is Status.SKIPPED else Status.ERROR
+        self.emulated = StoppedError(status, reason, stopped.output)
 
 
 def _result(
@@ -162,6 +170,16 @@ def _judge_once(
                 skipped.append("It ran, and nothing was compared.")
             elif answer and compared:
                 expected = answer.get()
+                for each in [
+                    b for b in compared if _has_other_layout(b, problem, folder, expected)
+                ]:
+                    compared.remove(each)
+                    if not combines_waves(
+                        each.read(folder).ravel(), expected[each.name].ravel(), harness.check.rtol
+                    ):
+                        skipped.append(
+                            f"{each.name} has an element for each wave, so it was not compared."
+                        )
                 found = [
                     _mismatch(harness, problem, each, folder, expected[each.name])
                     for each in compared
@@ -180,6 +198,16 @@ def _judge_once(
         return Judged(
             result, stopped.output, stopped.misbehaved, stopped.timed_out, events=stopped.events
         )
+
+
+def _has_other_layout(
+    buffer: Buffer, problem: Problem, folder: Path, expected: dict[str, Array]
+) -> bool:
+    """Whether a `per-wave` output is written in other elements than the expected one is."""
+    if buffer.argument.compare != "per-wave" or expected[buffer.name].shape != buffer.shape:
+        return False
+    fill = buffer.read(problem.folder)
+    return bool(((buffer.read(folder) != fill) != (expected[buffer.name] != fill)).any())
 
 
 def _mismatch(

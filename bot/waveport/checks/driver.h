@@ -17,13 +17,24 @@
 #include <hip/hip_runtime.h>
 #define WAVEPORT_API(name) hip##name
 #define WAVEPORT_UNIT_COUNT hipDeviceAttributeMultiprocessorCount
+#define WAVEPORT_WARP_SIZE hipDeviceAttributeWarpSize
 #else
 #include <cuda_runtime.h>
 #define WAVEPORT_API(name) cuda##name
 #define WAVEPORT_UNIT_COUNT cudaDevAttrMultiProcessorCount
+#define WAVEPORT_WARP_SIZE cudaDevAttrWarpSize
 #endif
 
 void waveport_launch(int waveport_step, char** waveport_args, char** waveport_values);
+
+// For launch lines.
+inline int waveport_warp_size() {
+  int lanes = 0;
+  (void)WAVEPORT_API(DeviceGetAttribute)(&lanes, WAVEPORT_WARP_SIZE, 0);
+  return lanes;
+}
+constexpr long long waveport_min(long long a, long long b) { return a < b ? a : b; }
+constexpr long long waveport_max(long long a, long long b) { return a < b ? b : a; }
 
 namespace waveport_driver {
 

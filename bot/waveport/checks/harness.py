@@ -215,7 +215,7 @@ class Harness:
         text = repr(self.check.args) + " seed "
         if self.check.reference:
             try:
-                file = self.root / self.check.reference.rpartition(":")[0]
+                file = self.root / self.check.reference_file
                 text += file.read_text(errors="replace")
             except OSError as error:
                 reason = f"The reference {self.check.reference} cannot be read: {error.strerror}."

@@ -26,6 +26,7 @@ Case = Mapping[str, int | float]
 Shape = tuple[int, ...]
 
 _Tolerance = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_CUDA_SUFFIXES = (".cu", ".cuh")
 _Launch = Annotated[Word, Field(min_length=1)]
 _Cases = Annotated[list[dict[Identifier, Any]], Field(max_length=100)]
 
@@ -33,11 +34,12 @@ _Cases = Annotated[list[dict[Identifier, Any]], Field(max_length=100)]
 class CheckArgument(Table):
     dtype: str
     shape: Annotated[list[Any], Field(max_length=16)]
-    fill: Literal["normal", "uniform", "integers", "zeros", "ones"] | None = None
+    fill: Literal["normal", "uniform", "integers", "zeros", "ones", "ramp"] | None = None
     low: Any = None
     high: Any = None  # exclusive
+    step: Annotated[int, Field(ge=0, lt=2**31)] = 1  # of a ramp
     out: bool = False
-    compare: Literal["elementwise", "sorted", "dump"] = "elementwise"
+    compare: Literal["elementwise", "sorted", "dump", "per-wave"] = "elementwise"
     atol: _Tolerance | None = None
     rtol: _Tolerance | None = None
     ctype: Line | None = None
@@ -62,6 +64,8 @@ class CheckArgument(Table):
             raise ValueError('low and high go with fill = "integers" or "uniform"')
         if self.fill in ("normal", "uniform") and DTYPES[self.dtype].limits:
             raise ValueError(f'{self.dtype} takes fill = "integers", with low and high')
+        if self.fill != "ramp" and "step" in self.model_fields_set:
+            raise ValueError('step goes with fill = "ramp"')
         if not self.out and {"compare", "atol", "rtol"} & self.model_fields_set:
             raise ValueError("compare, atol and rtol need out = true")
         return self
@@ -119,8 +123,10 @@ class Check(Table):
     @classmethod
     def _names_a_function(cls, value: str) -> str:
         file, _, function = value.rpartition(":")
-        if not file or not function.isidentifier():
-            raise ValueError('should name a file and a function, as in "reference.py:row_sum"')
+        if not (file and function.isidentifier()) and not value.lower().endswith(_CUDA_SUFFIXES):
+            raise ValueError(
+                'should name a file and a function, as in "reference.py:row_sum", or a .cu file'
+            )
         return value
 
     @field_validator("cases", "bench")
@@ -158,6 +164,18 @@ class Check(Table):
                         raise ValueError(f"{key} should not be negative")
             except ValueError as error:
                 raise ValueError(f"{key}, for the case {case_name(case)}: {error}") from None
+
+    @property
+    def unported(self) -> "Check | None":
+        """The same check of the CUDA source, where that is the reference."""
+        if not self.reference or not self.reference.lower().endswith(_CUDA_SUFFIXES):
+            return None
+        return self.model_copy(update={"source": self.reference, "reference": None})
+
+    @property
+    def reference_file(self) -> str:
+        named = self.reference or ""
+        return named if self.unported else named.rpartition(":")[0]
 
     @property
     def outputs(self) -> dict[str, CheckArgument]:

@@ -33,6 +33,7 @@ def run(
     base: str | None = None,
     format: Literal["text", "json"] = "text",
     everything: Annotated[bool, Parameter(name="--all")] = False,
+    infer: bool = False,
     check: list[str] | None = None,
     case: str | None = None,
     timing: str | None = None,
@@ -67,6 +68,9 @@ def run(
         What goes to standard output.
     everything
         With --base, also run the checks that the change cannot affect.
+    infer
+        Also draft and emulate a check for each kernel under PATH that has none; with --base, for
+        each that the change touches.
     check
         Run only this check or command. May be repeated.
     case
@@ -131,6 +135,8 @@ def run(
             timing=timing,
             build=not no_build,
             bench=not no_bench,
+            infer=infer,
+            infer_within=path.resolve(),
             reference=not no_reference,
             overrides=dict(map(_assignment, overrides or ())),
             tune=tune,

@@ -34,6 +34,7 @@ class Symbols:
         self.preprocessor = preprocessor
         self.macros = preprocessor.macros
         self.main = main
+        self.takes_defaults = False  # an undecided `#if` goes as in a build without flags
         self.views = [main, *(view for view in views.values() if view is not main)]
         self._functions: dict[str, list[Function]] = {}
         self._named: dict[str, list[Function | Declaration]] = {}
@@ -203,14 +204,16 @@ class Symbols:
 
     def is_certain(self, span: Span) -> bool:
         inclusion = self.preprocessor.inclusions.get(span.file.path)
-        return not inclusion or all(
-            choice.certain for choice in inclusion.choices_around(span.start)
+        return (
+            self.takes_defaults
+            or not inclusion
+            or all(choice.certain for choice in inclusion.choices_around(span.start))
         )
 
     def has_rival(self, name: Span) -> bool:
         """Whether a branch that we could not rule out may declare the name otherwise."""
         inclusion = self.preprocessor.inclusions[name.file.path]
-        return any(
+        return not self.takes_defaults and any(
             name.code in words_of(branch.body.code)
             for choice in inclusion.choices_around(name.start)
             for branch in choice.conditional.branches

@@ -22,7 +22,7 @@ class Baseline:
     def of(cls, root: Path, ref: str, work: Path) -> "Baseline":
         """Raises `GitError`."""
         baseline = cls(root.resolve(), Repository(root).merge_base(ref), work)
-        _ = baseline._changed  # now, before a command adds files of its own
+        _ = baseline.changed  # now, before a command adds files of its own
         return baseline
 
     @cached_property
@@ -48,17 +48,21 @@ class Baseline:
         )
         if self.entries.get(check.name) != check or not is_built_alike:
             return True
-        if self._changed and not sources.complete:
+        if self.changed and not sources.complete:
             return True
         # A changed file may have been, or may now be, the one that an include finds.
         names = (name for path in sources.paths for name, _ in graph.named_headers(path))
         endings = tuple(f"/{name.rpartition('../')[2].removeprefix('./')}" for name in names)
-        if any(path.as_posix().endswith(endings) for path in self._changed):
+        if any(path.as_posix().endswith(endings) for path in self.changed):
             return True
         # A changed folder is a submodule, or a link.
         files = [each for path in sources.paths for each in (top / path, (top / path).resolve())]
-        if any(not self._changed.isdisjoint((file, *file.parents)) for file in files):
+        if any(not self.changed.isdisjoint((file, *file.parents)) for file in files):
             return True
+        if check.unported:
+            return not self.changed.isdisjoint(
+                top / path for path in Sources(check.unported, sources.checkout).paths
+            )
         return check.reference is not None and self._affects_reference(check.reference)
 
     @cached_property
@@ -74,7 +78,7 @@ class Baseline:
         for name in self._top.run("ls-tree", "-r", "-d", "-z", self.sha).split(b"\0"):
             about, _, path = os.fsdecode(name).partition("\t")
             ours, theirs = self._top.root / path, copy / path
-            if about.startswith("160000") and ours not in self._changed and theirs.is_dir():
+            if about.startswith("160000") and ours not in self.changed and theirs.is_dir():
                 theirs.rmdir()  # a submodule that the change leaves alone
                 theirs.symlink_to(ours)
         return copy / self.root.relative_to(self._top.root)
@@ -85,22 +89,22 @@ class Baseline:
         return Repository(Path(os.fsdecode(top).removesuffix("\n")).resolve())
 
     @cached_property
-    def _changed(self) -> set[Path]:
+    def changed(self) -> set[Path]:
         diff = ("diff", "-z", "--name-only", "--no-renames", "--no-relative", self.sha, "--")
         return self._paths(*diff) | self._paths("ls-files", "-z", "--others", "--exclude-standard")
 
     def _affects_reference(self, reference: str) -> bool:
         """Python can read any file, so one counts if the reference or its modules name it."""
-        modules = self._paths("ls-files", "-z", "--", "*.py") | self._changed
+        modules = self._paths("ls-files", "-z", "--", "*.py") | self.changed
         pending, seen = [(self.root / reference.rpartition(":")[0]).resolve()], set()
         while pending:
-            if (file := pending.pop()) in self._changed:
+            if (file := pending.pop()) in self.changed:
                 return True
             if file in seen or not file.is_file():
                 continue
             seen.add(file)
             text = file.read_text(errors="replace")
-            if any(path.name in text for path in self._changed):
+            if any(path.name in text for path in self.changed):
                 return True
             imports = re.findall(r"^[ \t]*(?:from|import)\b(?:[^(\n]*\([^)]*|.*)", text, re.M)
             named = set(re.findall(r"\w+", " ".join(imports)))

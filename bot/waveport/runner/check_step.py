@@ -155,7 +155,7 @@ class _CheckRun:
         except GitError as error:
             fault = f"{error}."
         else:
-            if ours.reference and not (harness.root / _file_of(harness.check)).is_file():
+            if ours.reference and not (harness.root / harness.check.reference_file).is_file():
                 reference = f"{self.context.root.absolute()}/{ours.reference}"
                 harness.check = harness.check.model_copy(update={"reference": reference})
             base = Timed(harness, head.builder, theirs.loaded_knobs.defaults)
@@ -316,7 +316,3 @@ def _wrong_only_on_amd(verdicts: Sequence[Sequence[Judged]]) -> list[Judged]:
     """The first of each such case."""
     rows = (row for row in verdicts if row[0].passed)
     return [wrong for row in rows for wrong in islice((j for j in row if j.misbehaved), 1)]
-
-
-def _file_of(check: Check) -> str:
-    return (check.reference or "").rpartition(":")[0]

@@ -13,7 +13,7 @@ from waveport.checks.sources import Sources
 from waveport.checks.speed.lock import LockError, gpu_lock
 from waveport.checks.table import Check
 from waveport.config import Config
-from waveport.results import Backend, Build, Device, Entry, RunResult, Status
+from waveport.results import Backend, Build, Device, Entry, Inferred, RunResult, Status
 from waveport.runner.baseline import Baseline
 from waveport.runner.command import run_command
 from waveport.runner.command_speed import against_base
@@ -49,6 +49,7 @@ def run_project(
         baseline = None if options.base is None else Baseline.of(root, options.base, work)
         context = Context(root, work, config, options, baseline, *_choose(backend, options))
         build = _build(context, selected, progress)  # first, as commands may change the tree
+        inferred, left_out = _infer(context, selected, progress)
         error, entries = context.no_device, []
         if not error and not selected and baseline and baseline.entries:
             error = "The change removes every command and check, so no test ran."
@@ -67,6 +68,8 @@ def run_project(
         prefix=shlex.join(options.prefix) or None,
         reproduce=_command_line(context),
         checks=tuple(entries),
+        inferred=inferred,
+        inferred_left_out=left_out,
         build=build,
     )
 
@@ -82,6 +85,16 @@ def _build(
 
     checks = [entry for entry in entries if isinstance(entry, Check)]
     return build_change(context, checks, progress)
+
+
+def _infer(
+    context: Context, entries: Sequence[Declared], progress: Callable[[str], None]
+) -> tuple[tuple[Inferred, ...], int]:
+    if not context.options.infer:
+        return (), 0
+    from waveport.runner.infer_step import infer_kernels
+
+    return infer_kernels(context, [each for each in entries if isinstance(each, Check)], progress)
 
 
 def _run(entry: Declared, context: Context, progress: Callable[[str], None]) -> Entry:
@@ -170,6 +183,7 @@ def _command_line(context: Context) -> str:
     ]
     switches = {
         "--all": options.everything,
+        "--infer": options.infer,
         "--no-build": not options.build,
         "--no-bench": not options.bench,
         "--no-reference": not options.reference,

@@ -1,14 +1,22 @@
 """What `waveport init --check` drafts. One draft is also run, in test_harness.py."""
 
+import re
+import textwrap
 import tomllib
+from functools import reduce
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.runner.projects import project
 from waveport.checks.formula import evaluate
+from waveport.checks.infer.kernels import home_of, kernels_of
 from waveport.checks.infer.polynomial import Polynomial
+from waveport.checks.infer.table import draft_check
+from waveport.config import Config
+from waveport.project.project import Project
+from waveport.trees.tree import MemoryTree
 
 __all__ = ["project"]
 
@@ -128,3 +136,59 @@ def test_a_simplified_formula_keeps_its_value(numbers, by):
     formula = ((of("n") - of(1)) * of("m") * of(a) - of(b)) // of(by) - of("m")
     value = evaluate(str(formula), {"n": n, "m": m}, whole=True)
     assert value == ((n - 1) * m * a - b) // by - m
+
+
+def draft_of(source, kernel):
+    tree = Project(MemoryTree({"k.cu": source.encode()}), Config().policy)
+    (found,) = (each for each in kernels_of(tree, "k.cu") if each.name == kernel)
+    return tomllib.loads(draft_check(home_of(tree, found), kernel, "k.cu"))["check"][0]
+
+
+FILL = """\
+constexpr int kItems = 16;
+struct Args { const void* x; float* y; int* done; int rows; long stride; float* unused; };
+template <class T> struct Traits { using in = T; static constexpr int threads = 64; };
+__device__ int first(int row) { return row * kItems; }
+template <class K> __global__ void fill(Args a) {
+  int row = blockIdx.x * K::threads + threadIdx.x;
+  auto* x = static_cast<const typename K::in*>(a.x) + row * a.stride;
+  if (row >= a.rows) return;
+  for (int j = 0; j < kItems; ++j) a.y[first(row) + j] = x[j];
+  atomicAdd(a.done, 1);
+}
+template <class T> void go(Args a) {
+  int blocks = (a.rows + 63) / 64;
+  fill<Traits<T>><<<blocks, Traits<T>::threads>>>(a);
+}
+template void go<double>(Args);
+"""
+
+
+def test_a_struct_is_filled_and_a_template_gets_its_launchers_arguments():
+    check = draft_of(FILL, "fill")
+
+    assert check["launch"] == (
+        "Args a{}; a.x = x; a.y = y; a.done = done; a.rows = rows; a.stride = stride;"
+        " fill<Traits<double>><<<(rows + 63) / 64, 64>>>(a)"
+    )
+    assert check["cases"] == [{"rows": 1024, "stride": 16}]
+    assert check["args"]["x"]["dtype"] == "float64"
+    assert check["args"]["y"]["shape"] == ["rows", 16]
+    assert check["args"]["done"] == {"dtype": "int32", "shape": [1], "fill": "zeros", "out": True}
+
+
+REWRITES = {
+    "indent": lambda text: textwrap.indent(text, "\t "),
+    "namespace": lambda text: f"namespace {{\n{text}}}\n",
+    "overload": lambda text: "__device__ int first(float2 v) { return 999; }\n" + text,
+    "namesake": lambda text: "namespace other { constexpr int kItems = 999; }\n" + text,
+    "split": lambda text: re.sub(r"\bint (row|blocks) =", r"int \1; \1 =", text),
+}
+
+
+@settings(max_examples=15)
+@given(st.lists(st.sampled_from(sorted(REWRITES)), min_size=1, unique=True))
+def test_rewrites_that_keep_the_meaning_keep_the_draft(rewrites):
+    for source, kernel in ((FILL, "fill"), (SOURCE, "matmul"), (SOURCE, "shift")):
+        rewritten = reduce(lambda text, name: REWRITES[name](text), rewrites, source)
+        assert draft_of(rewritten, kernel) == draft_of(source, kernel)

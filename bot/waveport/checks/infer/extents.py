@@ -1,31 +1,26 @@
-"""The largest value that an index in a kernel takes, as a formula in the case's values."""
+"""The largest value that an index takes in a launch, as a formula in the case's values."""
 
-import ast
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
-from waveport.checks.dtypes import DTYPES
+from waveport.analysis import terms
+from waveport.analysis.events import Guards
+from waveport.analysis.terms import Formula, Symbol, Term
 from waveport.checks.formula import evaluate
 from waveport.checks.infer.polynomial import Polynomial
-from waveport.checks.infer.signature import element_of, parts_of
+from waveport.checks.infer.symbolic import LARGEST_DEVICE, WIDTH, constant_behind
+from waveport.cpp import integers
 
 INTEGERS_BELOW = 8  # of a drafted integer input, which the kernel may use as an index
 
 _ONE = Polynomial.of(1)
-_CAST = re.compile(
-    r"static_cast\s*<[^>]*>|std::"
-    r"|\(\s*(?:(?:const|unsigned|int|long|u?int\d*(?:_t)?|size_t)\s*)+\)(?=\s*[\w(])"
-)
-_COMPARISON = re.compile(r"(?<![\w.])([\w.]+(?:\s*[-+*]\s*[\w.]+){0,6})\s*([<>]=?)(?![<>])")
-_LEAVES = re.compile(r"[^;{]*\)\s*\{?\s*(?:return|break|continue)\b")
-_ROUNDS_UP = re.compile(r"(?i)ceil_?div|div_?(?:up|ceil|round_up)|cdiv")
-_SET_ANEW = re.compile(r"(?<=[;}])\s*(\w+)\s*=(?!=)([^;]*)")
-_MOST_STEPS = 5_000
+_MIRRORED = {">": "<", ">=": "<=", "==": "=="}
+_MOST_STEPS = 2_000
+
+Case = Mapping[str, float]
 
 
 class _Bound(NamedTuple):
@@ -33,189 +28,154 @@ class _Bound(NamedTuple):
     uniform: bool  # it always has that value
 
 
+def size(length: Polynomial, case: Case) -> int:
+    """Raises `ValueError`."""
+    return int(evaluate(str(length), case, whole=True)) if length.number is None else length.number
+
+
 @dataclass
 class Extents:
-    body: str
-    case: Mapping[str, float]
-    meanings: Mapping[str, str]
-    grid: str
-    block: str
-    _strides: Counter[str] = field(default_factory=Counter)
-    _open: set[str] = field(default_factory=set)
+    case: Case
+    width: int
+    grid: Sequence[Term] = ()
+    block: Sequence[Term] = ()
+    ramps: Mapping[str, int] = field(default_factory=dict)  # the step of each input that rises
+    strides: Counter[str] = field(default_factory=Counter)  # how often each value scales an index
+    _limits: dict[Term, list[tuple[Term, int]]] = field(default_factory=dict)
     _steps: int = 0
 
-    def __post_init__(self) -> None:
-        self.body = _with_one_name_a_value(self.body)
-
-    def size(self, length: Polynomial) -> float:
-        return evaluate(str(length), self.case, whole=True)
-
-    def volume(self, sizes: str) -> float:
-        """Of a grid or a block; 1 where it cannot be worked out."""
-        total = 1.0
-        for axis in "xyz":
-            self._steps = 0
-            with suppress(ValueError):
-                total *= self.size(self._along(sizes, axis))
-        return total
-
-    def shape(self, length: Polynomial) -> list[str | int]:
-        """A product becomes one axis for each factor, with the strides last."""
-        if len(length.terms) != 1:
-            return [str(length)]
-        ((factors, times),) = length.terms.items()
-        order = list(self._strides)
-        axes = sorted(factors, key=lambda f: (self._strides[f], f in order and order.index(f)))
-        bare = [axis[1:-1] if axis.startswith("(") else axis for axis in axes]
-        if axes and times != 1 and all(self._strides[axis] for axis in axes):
-            return [times, *bare]
-        return [*bare, *[times] * (times != 1 or not axes)]
-
-    def largest(self, index: str) -> Polynomial | None:
-        self._steps = 0
+    def largest(self, index: Term | None, guards: Guards = ()) -> Polynomial | None:
+        self._steps, self._limits = 0, {}
+        for test in guards:
+            for symbol, low, high in (
+                (test.symbol, test.left.term, test.right.term),
+                (_MIRRORED.get(test.symbol), test.right.term, test.left.term),
+            ):
+                if symbol in ("<", "<=", "==") and low is not None and high is not None:
+                    self._limits.setdefault(low, []).append((high, symbol == "<"))
         try:
-            return self._bound_of(index).largest
+            return self._bound(index).largest
         except ValueError:
             return None
 
-    def bytes_of(self, spelled: str) -> int | None:
-        element = element_of(spelled, self.meanings)
-        return DTYPES[element[0]].size * element[1] if element else None
+    def number(self, term: Term) -> int | None:
+        """The value of what is the same in every thread."""
+        self._steps, self._limits = 0, {}
+        try:
+            largest, uniform = self._bound(term)
+            return size(largest, self.case) if uniform else None
+        except ValueError:
+            return None
 
-    @cached_property
-    def _limits(self) -> dict[str, list[tuple[str, bool]]]:
-        """What each expression is kept below, and whether a loop does that."""
-        limits: dict[str, list[tuple[str, bool]]] = {}
-        for match in _COMPARISON.finditer(self.body):
-            rest = self.body[match.end() :][:500]
-            if match[2][0] == "<" or _LEAVES.match(rest):
-                limit = operand(rest) + " + 1" * (match[2] in ("<=", ">"))
-                in_loop = bool(
-                    re.search(r"\bfor\s*\([^;]*;[^;]*$", self.body[: match.end()][-300:])
-                )
-                limits.setdefault("".join(match[1].split()), []).append((limit, in_loop))
-        return limits
+    def _size(self, length: Polynomial) -> int:
+        return size(length, self.case)
 
-    def _bound_of(self, expression: str) -> _Bound:
+    def _bound(self, term: Term | None) -> _Bound:
         """Raises `ValueError` where there is no telling."""
-        text = re.sub(r"(?i)\b(\d+|0x[\da-f]+)[ul]+\b", r"\1", _CAST.sub("", expression))
-        text = re.sub(r"\bsizeof\s*\(([^()]*)\)", lambda m: str(self.bytes_of(m[1]) or 4), text)
-        try:
-            return self._bound(ast.parse(" ".join(text.split()), mode="eval").body)
-        except (SyntaxError, RecursionError):
-            raise ValueError(expression) from None
-
-    def _bound(self, node: ast.expr) -> _Bound:
         self._steps += 1
-        if self._steps > _MOST_STEPS:
+        if term is None or self._steps > _MOST_STEPS:
             raise ValueError("too intricate")
-        text = "".join(ast.unparse(node).split())
-        if text in self.case:
-            return _Bound(Polynomial.of(text), True)
-        if text in self._open:
-            raise ValueError(f"{text} depends on itself")
-        self._open.add(text)
-        try:
-            if limits := list(self._limits_of(text)):
-                return _Bound(max(limits, key=self.size) - _ONE, False)
-            return self._unguarded(node)
-        finally:
-            self._open.remove(text)
+        if isinstance(term, int):
+            return _Bound(Polynomial.of(term), True)
+        own = None
+        with suppress(ValueError):
+            own = self._symbol(term) if isinstance(term, Symbol) else self._formula(term)
+        if not (own and own.uniform) and (limits := list(self._limits_of(term))):
+            return _Bound(min(limits, key=self._size), False)
+        if own is None:
+            raise ValueError("no bound")
+        return own
 
-    def _limits_of(self, text: str) -> Iterator[Polynomial]:
-        """`if (lane < 4)` guards a part of a kernel, and `if (i < n)` usually all of it."""
-        for limit, in_loop in self._limits.get(text, ()):
+    def _limits_of(self, term: Term) -> Iterator[Polynomial]:
+        limits = self._limits.pop(term, [])  # a limit may hold the term itself
+        for limit, is_strict in limits:
             with suppress(ValueError):
-                largest, uniform = self._bound_of(limit)
-                if in_loop or (largest.number is None and (uniform or "min" in limit)):
-                    yield largest
+                yield self._bound(limit).largest - Polynomial.of(int(is_strict))
+        self._limits[term] = limits
 
-    def _unguarded(self, node: ast.expr) -> _Bound:
-        match node:
-            case ast.Constant(value=int(number)):
-                return _Bound(Polynomial.of(number), True)
-            case ast.Name(id="warpSize"):
-                return _Bound(Polynomial.of(32), True)
-            case ast.Name(id=name):
-                return self._variable(name)
-            case ast.Attribute(value=ast.Name(id=name), attr="x" | "y" | "z" as axis):
-                if name in ("threadIdx", "blockDim", "blockIdx", "gridDim"):
-                    of_block = name in ("threadIdx", "blockDim")
-                    count = self._along(self.block if of_block else self.grid, axis)
-                    return _Bound(count, True) if "Dim" in name else _Bound(count - _ONE, False)
-            case ast.Subscript():
-                return _Bound(Polynomial.of(INTEGERS_BELOW - 1), False)
-            case ast.BinOp(left=left, op=operator, right=right):
-                return self._combined(self._bound(left), operator, self._bound(right))
-            case ast.Call(func=ast.Name(id=name), args=arguments):
-                return self._called(name, [self._bound(each) for each in arguments])
-        raise ValueError(ast.unparse(node))
+    def _symbol(self, symbol: Symbol) -> _Bound:
+        if symbol == WIDTH:
+            return _Bound(Polynomial.of(self.width), True)
+        if (behind := constant_behind(symbol)) is not None:
+            return self._bound(behind)
+        if isinstance(counter := symbol.identity, terms.Counter):
+            return _Bound(self._counter(counter), False)
+        if symbol.name in self.case and symbol.identity is None:
+            return _Bound(Polynomial.of(symbol.name), True)
+        owner, _, member = symbol.name.rpartition(".")
+        if owner in ("threadIdx", "blockDim", "blockIdx", "gridDim"):
+            sizes = self.block if owner in ("threadIdx", "blockDim") else self.grid
+            count = self._bound([*sizes, 1, 1, 1]["xyz".index(member)]).largest
+            return _Bound(count, True) if "Dim" in owner else _Bound(count - _ONE, False)
+        if member in LARGEST_DEVICE:
+            return _Bound(Polynomial.of(LARGEST_DEVICE[member]), True)
+        raise ValueError(symbol.name)
 
-    def _variable(self, name: str) -> _Bound:
-        values = [
-            operand(self.body[match.end() :][:500])
-            for match in re.finditer(rf"(?<![\w.]){name}\s*=(?!=)", self.body)
-        ]
-        if re.search(rf"\b{name}\s*(?:[+*]=|<<=|\+\+)|\+\+\s*{name}\b", self.body):
-            raise ValueError(f"{name} grows without a limit")
-        bounds = [self._bound_of(each) for each in values or [self.meanings.get(name, "?")]]
-        return max(bounds, key=lambda each: self.size(each.largest))
+    def _counter(self, counter: terms.Counter) -> Polynomial:
+        if counter.step and counter.step[0] in ("-", "/", ">>"):
+            return self._bound(counter.start).largest
+        if counter.limit and counter.limit[0] in ("<", "<=", "!="):
+            return self._bound(counter.limit[1]).largest - Polynomial.of(
+                int(counter.limit[0] != "<=")
+            )
+        raise ValueError("it grows without a limit")
 
-    def _combined(self, left: _Bound, operator: ast.operator, right: _Bound) -> _Bound:
+    def _formula(self, term: Formula) -> _Bound:
+        symbol, operands = term.symbol, term.operands
+        if symbol == "[]":
+            step = self.ramps.get(operands[0].name) if isinstance(operands[0], Symbol) else None
+            ramp = step and self._bound(operands[1]).largest * Polynomial.of(step)
+            return _Bound(ramp or Polynomial.of(INTEGERS_BELOW - 1), False)
+        if symbol == "?" and (test := self._or_none(operands[0])) and test.uniform:
+            return self._bound(operands[1 if self._size(test.largest) else 2])
+        if symbol in ("?", "?:", "max"):
+            arms = [self._bound(each) for each in operands[-2:]]
+            uniform = all(arm.uniform for arm in arms)
+            return _Bound(max((arm.largest for arm in arms), key=self._size), uniform)
+        if symbol.startswith("__shfl") and operands:
+            return _Bound(self._bound(operands[symbol.endswith("_sync")]).largest, False)
+        if len(operands) != 2:
+            raise ValueError(symbol)
+        left, right = map(self._or_none, operands)
+        if left and right:
+            return self._combined(symbol, left, right)
+        if symbol == "min" and (known := left or right):
+            return _Bound(known.largest, False)
+        if right and symbol in ("%", "&"):
+            return _Bound(right.largest - Polynomial.of(int(symbol == "%")), False)
+        if left and symbol in ("-", "/", ">>", "%", "&"):
+            return _Bound(left.largest, False)
+        raise ValueError(symbol)
+
+    def _or_none(self, term: Term) -> _Bound | None:
+        try:
+            return self._bound(term)
+        except ValueError:
+            return None
+
+    def _combined(self, symbol: str, left: _Bound, right: _Bound) -> _Bound:
         a, b, uniform = left.largest, right.largest, left.uniform and right.uniform
-        if isinstance(operator, ast.LShift | ast.RShift) and 0 <= (b.number or -1) < 64:
-            b = Polynomial.of(2 ** (b.number or 0))
-            operator = ast.Mult() if isinstance(operator, ast.LShift) else ast.Div()
-        match operator:
-            case ast.Add():
-                return _Bound(a + b, uniform)
-            case ast.Sub():
-                return _Bound(a - b if right.uniform else a, uniform)
-            case ast.Mult():
-                for stride in (each for each in (left, right) if each.uniform and not uniform):
-                    self._strides.update(name for term in stride.largest.terms for name in term)
-                return _Bound(a * b, uniform)
-            case ast.Div() if right.uniform:
-                return _Bound(a // b, uniform)
-            case ast.Mod():
-                return _Bound(b - _ONE, False)
-            case ast.BitAnd() if right.uniform:
-                return _Bound(b, False)
-        raise ValueError("an operator with no simple bound")
-
-    def _called(self, name: str, arguments: Sequence[_Bound]) -> _Bound:
-        uniform, values = all(each.uniform for each in arguments), [a.largest for a in arguments]
-        if name in ("min", "max", "MIN", "MAX") or (element_of(name, {}) and len(values) == 1):
-            return _Bound((min if name.lower() == "min" else max)(values, key=self.size), uniform)
-        if _ROUNDS_UP.search(name) and len(values) == 2:
-            return _Bound((values[0] + values[1] - _ONE) // values[1], uniform)
-        raise ValueError(name)
-
-    def _along(self, sizes: str, axis: str) -> Polynomial:
-        listed = parts_of(sizes[5:-1]) if sizes.startswith("dim3(") else [sizes]
-        return self._bound_of([*listed, "1", "1", "1"]["xyz".index(axis)]).largest
-
-
-def _with_one_name_a_value(body: str) -> str:
-    """An index that is set anew in its own block, as in a transpose, is another from there on."""
-    for number, found in reversed(list(enumerate(_SET_ANEW.finditer(body)))):
-        name, before = found[1], body[: found.start()]
-        declared = re.search(rf"(?:\b(?:int|unsigned|long|\w+_t)\s|,)\s*{name}\s*=(?!=)", before)
-        since = before[declared.end() :] if declared else "{"
-        if since.count("{") == since.count("}"):
-            rest = re.sub(rf"(?<![\w.]){name}\b", f"{name}_{number}_", body[found.end() :])
-            body = f"{before} {name}_{number}_ ={found[2]}{rest}"
-    return body
-
-
-def operand(text: str) -> str:
-    """Up to the bracket, separator or logical operator that ends it."""
-    depth = 0
-    for mark in re.finditer(r"[()\[\];,?{]|&&|\|\|", text):
-        if mark[0] in "([":
-            depth += 1
-        elif not depth:
-            return text[: mark.start()]
-        elif mark[0] in ")]":
-            depth -= 1
-    return text
+        if symbol in ("<<", ">>") and 0 <= (bits := self._size(b)) < 64:
+            symbol, b = "*" if symbol == "<<" else "/", Polynomial.of(2**bits)
+        if symbol == "+":
+            return _Bound(a + b, uniform)
+        if symbol == "-":
+            return _Bound(a - b if right.uniform else a, uniform)
+        if symbol == "*":
+            for stride in (each for each in (left, right) if each.uniform and not uniform):
+                self.strides.update(name for term in stride.largest.terms for name in term)
+            return _Bound(a * b, uniform)
+        if symbol == "/":
+            return _Bound(a // b if right.uniform and self._size(b) else a, uniform)
+        if symbol == "min":
+            return _Bound(min(a, b, key=self._size), uniform)
+        if (
+            uniform
+            and (number := integers.compute(symbol, self._size(a), self._size(b))) is not None
+        ):
+            return _Bound(Polynomial.of(number), True)
+        if symbol == "%":
+            return _Bound(b - _ONE, False)
+        if symbol == "&":
+            return _Bound(b if right.uniform and 0 <= self._size(b) < self._size(a) else a, False)
+        return _Bound(a + b if symbol in "|^" else _ONE, False)

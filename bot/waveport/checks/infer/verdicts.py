@@ -1,0 +1,288 @@
+"""The verdict of one way to start a kernel: a control at wave 32, then AMD, then the base."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from waveport.checks.infer.bench import Bench, Inputs, Place, Run, Trial
+from waveport.checks.infer.buffers import Buffer, buffers_of
+from waveport.checks.infer.cases import case_of_size, sizes_of, usual_case
+from waveport.checks.infer.differences import Difference, differences
+from waveport.checks.infer.doubts import doubts
+from waveport.checks.infer.extents import Case
+from waveport.checks.infer.kernels import Home, Kernel, reached_from
+from waveport.checks.infer.plans import Plan, Way
+from waveport.checks.table import case_name
+from waveport.cpp.text import Span, words_of
+from waveport.emulator import NVIDIA, Event, Gpu
+from waveport.findings import Effect, Finding, Severity
+from waveport.lazy import lazy
+from waveport.project.project import Project
+from waveport.results import Status
+from waveport.scan import scan
+from waveport.vendors.vocabulary import VOTES
+
+_SMALLER_SIZES = (64, 8, 1)  # where the usual case breaks a limit that we did not see
+_ODD_SIZES = (37, 96)  # the second is for a launcher that wants whole warps
+_SHOWN_BY_RUNNING = (Effect.WRONG_RESULT, Effect.RUN_TIME_FAILURE, Effect.HANG)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Literal["same", "differs", "inconclusive"]
+    reason: str
+    against: Literal["wave", "base"] | None = None
+    blames: bool = False
+    is_firm: bool = True  # False where another way to start the kernel may still excuse it
+    has_run: bool = True
+    is_excused: bool = False  # it differs, and that need not be a fault
+    plan: Plan | None = None
+    case: str = ""
+    events: Sequence[Event] = ()  # of the run that went wrong
+
+
+@dataclass
+class Subject:
+    """A kernel that is tried, and what is known of it before it runs."""
+
+    kernel: Kernel
+    home: Home
+    place: Place
+    base: Place | None
+    base_paths: Mapping[str, str]
+
+    @property
+    def project(self) -> Project:
+        return self.place.checkout.project
+
+    @property
+    def targets(self) -> list[Gpu]:
+        policy = self.project.policy
+        return [Gpu(target, policy.rocm) for target in policy.targets]
+
+    @lazy
+    def code(self) -> list[Span]:
+        """The kernel's, its helpers' and its launchers'."""
+        home = self.home
+        users = [user.span for user in home.host.users_of(home.function)]
+        return reached_from(home.device, [home.function]) + users
+
+    @lazy
+    def words(self) -> frozenset[str]:
+        return frozenset().union(*(words_of(span.code) for span in self.code))
+
+    @lazy
+    def findings(self) -> list[Finding]:
+        """What the scanner holds against that code, and a run could show."""
+        lines = [(s.file.path, range(s.line, s.file.line_of(s.end) + 1)) for s in self.code]
+        paths = list(dict.fromkeys([self.kernel.path, self.home.source]))
+        return [
+            finding
+            for finding in scan(self.project, paths, paths).detected
+            if finding.effect in _SHOWN_BY_RUNNING and finding.severity is not Severity.NOTE
+            if any(finding.at.path == path and finding.at.line in own for path, own in lines)
+        ]
+
+
+class PlanTrial:
+    def __init__(self, subject: Subject, plan: Plan) -> None:
+        self._subject, self._plan = subject, plan
+        self._buffers: list[Buffer] = buffers_of(plan)
+        self._any_order = any(word.startswith("atomic") for word in subject.words)
+
+    def verdict(self) -> Verdict:
+        subject, plan = self._subject, self._plan
+        self._usual = usual_case(plan, self._buffers)
+        try:
+            self._head = Bench(plan, self._buffers, self._usual, subject.place, subject.home.source)
+        except ValueError:
+            reason = "No check could be drafted: its arguments are more than a check can hold."
+            return Verdict("inconclusive", reason, has_run=False)
+        first = None
+        for case in self._cases(self._usual, *_SMALLER_SIZES):
+            trial, control, fault = self._control(self._head, Trial(case))
+            if not fault:
+                return self._from_clean(trial, control)
+            first = first or (trial, control, fault)
+            if (
+                control.stopped
+                and control.stopped.status is not Status.FAILED
+                and "too large" not in fault
+            ):
+                break
+        assert first
+        return self._without_control(*first)
+
+    def _cases(self, *wanted: Case | int) -> Iterator[Case]:
+        for each in wanted:
+            if not isinstance(each, int):
+                yield each
+            elif sizes_of(self._plan) and (
+                case := case_of_size(self._plan, self._buffers, each, self._usual)
+            ):
+                yield case
+
+    def _control(self, bench: Bench, trial: Trial) -> tuple[Trial, Run, str]:
+        """The run at wave 32, and why it is no control, unless it is clean and repeatable."""
+        run = bench.run(NVIDIA, trial)
+        if run.overran and trial.room == 1:
+            return self._control(bench, trial.roomier)
+        if run.stopped:
+            return trial, run, run.stopped.reason
+        if not run.started(self._subject.kernel.name):
+            return trial, run, "Its launcher did not start it."
+        written = np.concatenate(
+            [run.after[n][run.written(n)].astype(np.float64) for n in run.after]
+        )
+        is_vacuous = 2 * np.isfinite(written).sum() <= written.size
+        if is_vacuous and trial.inputs is Inputs.DRAFTED:
+            return self._control(bench, replace(trial, inputs=Inputs.POSITIVE))
+        if is_vacuous and not (written.size and trial.inputs is Inputs.SPARSE_NAN):
+            return (
+                trial,
+                run,
+                "Its outputs are not finite." if written.size else "It changed no output.",
+            )
+        racing = {event.order for event in run.events if event.order}
+        again = bench.run(NVIDIA, trial, ",".join(sorted({"blocks", "waves", *racing})))
+        if again.stopped or self._difference(bench, trial, run, again):
+            return trial, run, "Its outputs change with the order of its blocks and warps."
+        return trial, run, ""
+
+    def _difference(
+        self, bench: Bench, trial: Trial, control: Run, other: Run
+    ) -> Difference | None:
+        jittered = cache(partial(bench.run, NVIDIA, replace(trial, jittered=True)))
+        found = differences(control, other, self._buffers, self._any_order, jittered)
+        return min(found, key=lambda each: (each.kind.value, each.is_integer), default=None)
+
+    def _from_clean(self, first: Trial, control: Run) -> Verdict:
+        verdicts = []
+        for trial, run, is_odd in self._controls(first, control):
+            verdict = self._against_waves(trial, run, is_odd, self._head)
+            if verdict.against == "wave":
+                return verdict
+            verdicts.append(
+                (verdict.status == "same" and self._against_base(trial, run)) or verdict
+            )
+        if verdicts[0].status == "same":
+            count = sum(each.status == "same" for each in verdicts)
+            cases = "1 case" if count == 1 else f"{count} cases"
+            reason = f"It gives the same outputs for AMD as at wave 32, in {cases}."
+            verdicts[0] = replace(verdicts[0], reason=reason)
+        return next((each for each in verdicts if each.status == "differs"), verdicts[0])
+
+    def _controls(self, first: Trial, control: Run) -> Iterator[tuple[Trial, Run, bool]]:
+        """Each trial that has a clean control, and whether its sizes may end inside a wave."""
+        is_small = any(first.case[name] < min(64, usual) for name, usual in self._usual.items())
+        yield first, control, is_small
+        has_votes = not self._subject.words.isdisjoint(VOTES)
+        sparse = (Inputs.SPARSE, Inputs.SPARSE_NAN) if has_votes else ()
+        others = [(replace(first, inputs=inputs), is_small) for inputs in sparse]
+        others += [
+            (Trial(case, first.inputs), True) for case in islice(self._cases(*_ODD_SIZES), 1)
+        ]
+        for trial, is_odd in others:
+            own, run, fault = self._control(self._head, trial)
+            if not fault:
+                yield own, run, is_odd
+
+    def _against_waves(
+        self, trial: Trial, control: Run, is_odd: bool, controlled: Bench
+    ) -> Verdict:
+        """`controlled` is where the control ran."""
+        case = case_name(trial.case)
+        for gpu in self._subject.targets:
+            assert gpu.target
+            where = f"at wave {gpu.wave}" if gpu.wave != NVIDIA.wave else f"for {gpu.target.name}"
+            run = self._head.run(gpu, trial)
+            if run.overran and trial.room == 1:
+                control = controlled.run(NVIDIA, trial.roomier)
+                return self._against_waves(trial.roomier, control, is_odd, controlled)
+            stopped = control.stopped or run.stopped
+            if stopped and (control.stopped or stopped.status is not Status.FAILED):
+                return Verdict(
+                    "inconclusive", f"It did not run {where}. {stopped.reason}", case=case
+                )
+            difference = None
+            if stopped:
+                said = f"It runs at wave 32 and fails {where}. {stopped.reason}"
+            elif difference := self._difference(controlled, trial, control, run):
+                said = difference.sentence("at wave 32", where)
+            else:
+                continue
+            doubt = next(
+                doubts(self._plan, self._subject.words, control, run, difference, is_odd), None
+            )
+            if doubt and not self._subject.findings:
+                said += f" That need not be a fault: {doubt}."
+                return Verdict("inconclusive", said, is_excused=True, case=case)
+            is_old = controlled is self._head and self._differs_at_base(gpu, trial)
+            return replace(self._blame(said, is_old), case=case, events=run.events)
+        return Verdict(
+            "same", "It gives the same outputs for AMD as the base at wave 32.", case=case
+        )
+
+    def _blame(self, said: str, is_old: bool) -> Verdict:
+        plan = self._plan
+        is_firm = not (plan.shares_launcher or plan.way is Way.GUESSED) or self._is_found_in_kernel
+        if plan.launcher and plan.shares_launcher:
+            said = f"Through {plan.launcher.name}, which also starts other kernels: {said}"
+        return Verdict(
+            "differs", said + " It differs at the base too." * is_old, "wave", not is_old, is_firm
+        )
+
+    @property
+    def _is_found_in_kernel(self) -> bool:
+        launcher = self._plan.launcher if self._plan.shares_launcher else None
+        return any(
+            not launcher or each.function != launcher.name for each in self._subject.findings
+        )
+
+    @lazy
+    def _base(self) -> Bench | None:
+        base, source = self._subject.base, self._subject.home.source
+        source = self._subject.base_paths.get(source, source)
+        if base is None or not (base.checkout.top / source).is_file():
+            return None
+        return Bench(self._plan, self._buffers, self._usual, base, source)
+
+    def _differs_at_base(self, gpu: Gpu, trial: Trial) -> bool:
+        if self._base is None or (control := self._base.run(NVIDIA, trial)).stopped:
+            return False
+        run = self._base.run(gpu, trial)
+        if run.stopped:
+            return run.stopped.status is Status.FAILED
+        return self._difference(self._base, trial, control, run) is not None
+
+    def _against_base(self, trial: Trial, run: Run) -> Verdict | None:
+        """At wave 32, so that a fix for AMD is no difference. The author may well mean one."""
+        if self._base is None:
+            return None
+        own, control, fault = self._control(self._base, trial)
+        if (
+            fault
+            or own != trial
+            or not (found := self._difference(self._base, trial, control, run))
+        ):
+            return None
+        said = f"{found.sentence('at the base', 'now')} Both widths agree, so this may be intended."
+        return Verdict("differs", said, "base", case=case_name(trial.case))
+
+    def _without_control(self, trial: Trial, run: Run, fault: str) -> Verdict:
+        has_run = not run.stopped or run.stopped.status is Status.FAILED
+        case = case_name(trial.case)
+        if self._base and (checked := self._control(self._base, trial))[2] == "":
+            if not has_run:  # as a port does, which has no branch for NVIDIA
+                return self._against_waves(checked[0], checked[1], False, self._base)
+            races = "race" in words_of(fault) or "order" in words_of(fault)
+            said = f"The base runs cleanly at wave 32, and this does not. {fault}"
+            return Verdict("differs", said, "base", races, is_firm=False, case=case)
+        lead = (
+            "Its run at wave 32 is no control, perhaps because the inputs are guesses. " * has_run
+        )
+        return Verdict("inconclusive", lead + fault, has_run=has_run, case=case)
