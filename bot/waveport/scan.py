@@ -99,6 +99,8 @@ class _FileScan:
 
     def findings(self) -> list[_Judged]:
         project, path = self._project, self._path
+        with self._deadline.paused():
+            project.compilation(path)  # evaluates the build files, for the first file that asks
         is_source = path.lower().endswith(SOURCE_SUFFIXES)
         # Who includes a header costs more to learn than the header itself, so only a claim asks.
         is_settled = is_source or named_for_nvidia(path)

@@ -7,9 +7,10 @@ from waveport.cpp import guards
 from waveport.cpp.conditions import Definition
 from waveport.cpp.directives import Directives, Include, walk
 from waveport.cpp.limits import UnanalysableError
-from waveport.cpp.text import SourceFile
+from waveport.cpp.text import SourceFile, mask, words_of
 from waveport.findings import Skipped
 from waveport.lazy import lazy
+from waveport.project.parsed import Parsed
 from waveport.trees.tree import Tree
 
 SOURCE_SUFFIXES = (".cu", ".hip")
@@ -50,14 +51,11 @@ def is_code(path: str) -> bool:
 
 
 class Files:
-    def __init__(self, tree: Tree) -> None:
-        self.bytes_parsed = 0
+    def __init__(self, tree: Tree, parsed: Parsed | None = None) -> None:
+        self.parsed = parsed or Parsed()
         self.tree = tree
         self._contents: dict[str, bytes | Skipped] = {}
-        self._directives: dict[str, Directives] = {}
-        self._guards: dict[Directives, Mapping[str, Definition]] = {}
         self._configured: dict[tuple[str, str], Directives] = {}
-        self._named: dict[str, list[tuple[str, bool]]] = {}
 
     @lazy
     def by_name(self) -> dict[str, list[str]]:
@@ -71,7 +69,8 @@ class Files:
             self._contents.update(self.tree.read(missing))
 
     def content(self, path: str) -> bytes:
-        self.load([path])
+        if path not in self._contents:
+            self.load([path])
         content = self._contents[path]
         if isinstance(content, Skipped):
             raise UnanalysableError(content.reason)
@@ -84,10 +83,19 @@ class Files:
             return b""
 
     def directives(self, path: str) -> Directives:
-        if path not in self._directives:
-            self._directives[path] = Directives(SourceFile(path, self.content(path)))
-            self.bytes_parsed += len(self.content(path))
-        return self._directives[path]
+        version, parsed = (path, self.content(path)), self.parsed
+        if version not in parsed.directives:
+            parsed.directives[version] = Directives(SourceFile(*version))
+            parsed.bytes += len(version[1])
+        return parsed.directives[version]
+
+    def words(self, path: str) -> frozenset[str]:
+        """Its identifiers, in any branch."""
+        content = self.content_or_empty(path)
+        if content not in self.parsed.words:
+            self.parsed.words[content] = words_of(mask(content.decode("latin-1")))
+            self.parsed.bytes += len(content) // 4
+        return self.parsed.words[content]
 
     def configured(self, template: str, text: str) -> Directives:
         """A header that the build writes. It stands for its template, line for line."""
@@ -98,28 +106,20 @@ class Files:
 
     def named_headers(self, path: str) -> list[tuple[str, bool]]:
         """What the file includes in any branch, each with whether it stands in quotes."""
-        if path not in self._named:
-            content = self.content_or_empty(path)
+        content, named = self.content_or_empty(path), self.parsed.named_headers
+        if (path, content) not in named:
             # Most includes stand at the top, so the rest of a file need not be read.
             end = max((line.end() for line in _MAY_INCLUDE.finditer(content)), default=0)
             try:
-                read = self._directives.get(path) or Directives(SourceFile(path, content[:end]))
-                nodes = read.nodes
+                whole = self.parsed.directives.get((path, content))
+                nodes = (whole or Directives(SourceFile(path, content[:end]))).nodes
             except UnanalysableError:
                 nodes = []
-            self._named[path] = [(n.name, n.quoted) for n in walk(nodes) if isinstance(n, Include)]
-        return self._named[path]
-
-    def forget(self, path: str) -> None:
-        if directives := self._directives.pop(path, None):
-            self._guards.pop(directives, None)
-
-    def forget_all(self) -> None:
-        self._directives.clear()
-        self._guards.clear()
-        self.bytes_parsed = 0
+            includes = (node for node in walk(nodes) if isinstance(node, Include))
+            named[path, content] = [(include.name, include.quoted) for include in includes]
+        return named[path, content]
 
     def guards(self, directives: Directives) -> Mapping[str, Definition]:
-        if directives not in self._guards:
-            self._guards[directives] = guards.guards_shown_by(directives)
-        return self._guards[directives]
+        if directives not in self.parsed.guards:
+            self.parsed.guards[directives] = guards.guards_shown_by(directives)
+        return self.parsed.guards[directives]

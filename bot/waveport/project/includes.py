@@ -11,6 +11,7 @@ from waveport.cpp.directives import Directives, Include
 from waveport.cpp.limits import MAX_HEADERS, UnanalysableError
 from waveport.lazy import lazy
 from waveport.project.files import GPU_SUFFIXES, SOURCE_SUFFIXES, Files, may_be_gpu_file
+from waveport.project.parsed import Parsed
 from waveport.trees.tree import Tree
 from waveport.vendors.libraries import library_of_header
 from waveport.vendors.system_headers import is_system_header, is_toolkit_header
@@ -24,8 +25,8 @@ _LEADING_DOTS = re.compile(r"^(\.\.?/)+")
 
 
 class IncludeGraph(Files):
-    def __init__(self, tree: Tree, project: "Project") -> None:
-        super().__init__(tree)
+    def __init__(self, tree: Tree, project: "Project", parsed: Parsed | None) -> None:
+        super().__init__(tree, parsed)
         self._project = project
         self._guesses: dict[tuple[str, str], str | None] = {}
         self._included: dict[str, list[str]] = {}

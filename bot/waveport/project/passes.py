@@ -1,24 +1,17 @@
 """The parsed files and symbols of each pass of a compilation. Headers are parsed once."""
 
-import gc
-
 from waveport.cpp import guards
 from waveport.cpp.limits import Deadline
 from waveport.cpp.outline import PreprocessedFile
 from waveport.cpp.preprocessor import Arms, Inclusion, Preprocessor
 from waveport.cpp.symbols import Symbols
-from waveport.cpp.text import Range
 from waveport.project.compilation import Compilation
 from waveport.project.files import SOURCE_SUFFIXES, Files
-
-_MOST_BYTES_KEPT = 20 * 2**20  # of text, whose model takes about six times that
 
 
 class Passes:
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._views: dict[str, dict[tuple[Range, ...], PreprocessedFile]] = {}
-        self._bytes_viewed = 0
 
     def of(
         self, path: str, compilation: Compilation, deadline: Deadline, arms: Arms = frozenset()
@@ -36,13 +29,8 @@ class Passes:
     def release(self, path: str) -> None:
         """Drops what only the scan of a source file needed. Headers stay, up to a limit."""
         if path.lower().endswith(SOURCE_SUFFIXES):
-            self._views.pop(path, None)
-            self._files.forget(path)
-        if self._files.bytes_parsed + self._bytes_viewed > _MOST_BYTES_KEPT:
-            self._views.clear()
-            self._bytes_viewed = 0
-            self._files.forget_all()
-            gc.collect()  # a view and its functions refer to each other
+            self._files.parsed.forget((path, self._files.content_or_empty(path)))
+        self._files.parsed.trim()
 
     def _symbols(self, preprocessor: Preprocessor, path: str, deadline: Deadline) -> Symbols:
         if path not in preprocessor.inclusions:  # the includer leaves it out for this target
@@ -54,9 +42,9 @@ class Passes:
         return Symbols(preprocessor, views, views[path])
 
     def _view(self, inclusion: Inclusion, deadline: Deadline) -> PreprocessedFile:
-        views = self._views.setdefault(inclusion.directives.file.path, {})
+        views = self._files.parsed.views.setdefault(inclusion.directives, {})
         dead = tuple(inclusion.dead)
         if dead not in views:
             views[dead] = PreprocessedFile(inclusion.directives, dead, deadline)
-            self._bytes_viewed += len(views[dead].live)
+            self._files.parsed.bytes += len(views[dead].live)
         return views[dead]

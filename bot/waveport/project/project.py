@@ -34,10 +34,11 @@ _NESTED_TOO_DEEPLY = "nested too deeply"
 
 class Project:
     def __init__(self, tree: Tree, policy: Policy, like: "Project | None" = None) -> None:
-        """`like` is another version of it, whose compile_commands.json holds for this one too."""
+        """`like` is another version of it, which lends its compile_commands.json and its parses."""
         self.tree = tree
         self.policy = policy
-        self.files = self.includes = IncludeGraph(tree, self)
+        self.includes: IncludeGraph = IncludeGraph(tree, self, like.files.parsed if like else None)
+        self.files = self.includes
         self.build_files = BuildFiles(self.files)
         self.statements: Statements = Statements(
             tree, policy, self.build_files, like.statements if like else None

@@ -21,7 +21,8 @@ class Statements:
         self, tree: Tree, policy: Policy, build_files: BuildFiles, like: "Statements | None"
     ) -> None:
         self._build_files = build_files
-        self._like = like
+        # Always the first, so that a replay grows no chain of them.
+        self._like: Statements | None = like and (like._like or like)
         self._tree = tree
         self._policy = policy
         self._flags: dict[str, Flags] = {}

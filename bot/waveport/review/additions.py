@@ -10,6 +10,7 @@ from waveport.review.causes import NewFinding, anchor_of, new_findings
 from waveport.review.compare import added_findings
 from waveport.review.definitions import Definitions
 from waveport.review.exposed import exposed_findings
+from waveport.review.reach import affected
 from waveport.review.scope import EVERYTHING, Scope
 from waveport.review.sides import ReviewSides
 from waveport.scan import scan
@@ -52,9 +53,14 @@ def find_additions(
     # Only a file that the change wrote can include a header that it added.
     headers = _headers(file.head_path for file in files if file.base_path)
     gone = _headers(file.base_path for file in files if file.base_path != file.head_path)
-    includers, left_out = _untouched_includers(sides, headers, gone, changed)
+    includers = _untouched_includers(sides, headers, gone, changed)
+    edited = [file for file in files if file.head_path in headers or file.base_path in gone]
+    scanned_again = affected(sides, edited, includers)
+    left_out = len(scanned_again[MAX_INCLUDERS:])
+    scanned_again = scanned_again[:MAX_INCLUDERS]
+    includers = list(dict.fromkeys([*scanned_again, *includers]))[:MAX_INCLUDERS]
 
-    paths = [*changed, *includers]
+    paths = [*changed, *scanned_again]
     with head_budget:
         after = scan(head, paths, scope.named)
     new = list(after.findings)
@@ -91,7 +97,7 @@ def find_additions(
         skipped=tuple(sorted(s for s in after.skipped if scope.covers(s.path))),
         changed=tuple(filter(scope.covers, changed)),
         deleted=tuple(p for p in were_gpu if sides.head_path(p) is None and scope.covers(p)),
-        plain_headers=tuple(_reached_by(sides, paths, plain)),
+        plain_headers=tuple(_reached_by(sides, [*changed, *includers], plain)),
         includers=tuple(includers),
         includers_left_out=left_out,
     )
@@ -103,12 +109,11 @@ def _headers(paths: Iterable[str | None]) -> list[str]:
 
 def _untouched_includers(
     sides: ReviewSides, headers: list[str], gone: list[str], changed: list[str]
-) -> tuple[list[str], int]:
+) -> list[str]:
     """Only the base knows who relied on a header that is gone."""
     found = [*sides.head.includers(headers), *map(sides.head_path, sides.base.includers(gone))]
     known = set(changed)
-    untouched = [path for path in dict.fromkeys(found) if path and path not in known]
-    return untouched[:MAX_INCLUDERS], len(untouched[MAX_INCLUDERS:])
+    return [path for path in dict.fromkeys(found) if path and path not in known]
 
 
 def _reached_by(

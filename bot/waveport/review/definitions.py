@@ -12,7 +12,7 @@ from waveport.review.sides import ReviewSides
 MAX_STEPS = 4  # from one definition to those that it is made of
 MAX_LINE_CHARACTERS = 400
 
-_DEFINITION = re.compile(
+DEFINITION = re.compile(
     r"#\s*define\s+(\w+)|\busing\s+(\w+)\s*=|\btypedef\b[^;]*\b(\w+)\s*;"
     r"|\b(?:const|constexpr|enum)\b[^=();]*\b(\w+)\s*=",
     re.ASCII,
@@ -64,7 +64,7 @@ class Definitions:
 def _definitions(path: str, lines: Iterable[tuple[int, str, bytes]]) -> dict[str, list[Location]]:
     found = defaultdict(list)
     for number, code, written in lines:
-        if match := _DEFINITION.search(code[:MAX_LINE_CHARACTERS]):
+        if match := DEFINITION.search(code[:MAX_LINE_CHARACTERS]):
             group = match.lastindex or 0
             column = len(_readable(written[: match.start(group)])) + 1
             end = column + len(match[group])

@@ -57,9 +57,14 @@ class Review:
 
 
 def review_change(
-    change: Change, policy: Policy, scope: Scope = EVERYTHING, config_path: str = CONFIG_FILE
+    change: Change,
+    policy: Policy,
+    scope: Scope = EVERYTHING,
+    config_path: str = CONFIG_FILE,
+    later: Review | None = None,
 ) -> Review:
-    sides = ReviewSides(change, policy)
+    """`later` is the review of the next commit, whose work on unchanged files is used again."""
+    sides = ReviewSides(change, policy, later.sides if later else None)
     with budget(MAX_SECONDS, MAX_BYTES):
         # The rest is for the base, and for describing the files that the scan did get through.
         additions = find_additions(sides, scope, budget(MAX_SECONDS / 2, MAX_BYTES * 2 // 3))

@@ -81,6 +81,9 @@ class Side:
 
 
 class ReviewSides(Sides[Side]):
-    def __init__(self, change: Change, policy: Policy) -> None:
-        head = Project(change.head, policy)
+    def __init__(self, change: Change, policy: Policy, later: "ReviewSides | None" = None) -> None:
+        """`later` is of the change that follows this one, and has read most of its files."""
+        known = later.base.project if later else None
+        is_same = known and known.tree is change.head
+        head = known if known and is_same else Project(change.head, policy, like=known)
         super().__init__(change, Side(Project(change.base, policy, like=head)), Side(head))

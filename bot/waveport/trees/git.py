@@ -6,7 +6,7 @@ import stat
 import subprocess
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -42,6 +42,9 @@ class Commit:
 @dataclass(frozen=True)
 class Repository:
     root: Path
+    # A walk through history asks for each tree twice, and for most blobs in every tree.
+    _last_tree: dict[str, Tree] = field(default_factory=dict, compare=False, repr=False)
+    _contents: dict[bytes, bytes] = field(default_factory=dict, compare=False, repr=False)
 
     def run(self, *arguments: str, feed: bytes = b"") -> bytes:
         try:
@@ -94,7 +97,10 @@ class Repository:
         return commits
 
     def tree(self, sha: str) -> Tree:
-        return _CommitTree(self, sha)
+        if sha not in self._last_tree:
+            self._last_tree.clear()
+            self._last_tree[sha] = _CommitTree(self, sha, self._contents)
+        return self._last_tree[sha]
 
     def working_files(self) -> list[str]:
         """Tracked or not, unless git ignores them; those of checked-out submodules too."""
@@ -184,7 +190,8 @@ def _is_regular(path: str) -> bool:
 
 
 class _CommitTree:
-    def __init__(self, repository: Repository, sha: str) -> None:
+    def __init__(self, repository: Repository, sha: str, contents: dict[bytes, bytes]) -> None:
+        self._contents = contents
         self._repository = repository
         self._sha = sha
 
@@ -201,7 +208,9 @@ class _CommitTree:
 
     def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
         found: dict[str, bytes | Skipped] = {path: Skipped(path, "no such file") for path in paths}
-        present = [path for path in found if path in self._blobs]
+        blobs = {path: self._blobs[path] for path in found if path in self._blobs}
+        found |= {p: self._contents[blob] for p, blob in blobs.items() if blob in self._contents}
+        present = [path for path, blob in blobs.items() if blob not in self._contents]
         sizes = {}
         answers = self._ask("--batch-check=%(objectsize)", present).splitlines()
         for path, size in zip(present, answers, strict=True):
@@ -214,7 +223,8 @@ class _CommitTree:
         output, position = self._ask("--batch", sizes), 0
         for path, length in sizes.items():
             start = output.index(b"\n", position) + 1
-            found[path], position = output[start : start + length], start + length + 1
+            found[path] = self._contents[blobs[path]] = output[start : start + length]
+            position = start + length + 1
         return found
 
     def _ask(self, mode: str, paths: Collection[str]) -> bytes:
