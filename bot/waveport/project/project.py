@@ -38,8 +38,8 @@ class Project:
         self.tree = tree
         self.policy = policy
         self.includes: IncludeGraph = IncludeGraph(tree, self, like.files.parsed if like else None)
-        self.files = self.includes
-        self.build_files = BuildFiles(self.files)
+        self.files: IncludeGraph = self.includes
+        self.build_files: BuildFiles = BuildFiles(self.files)
         self.statements: Statements = Statements(
             tree, policy, self.build_files, like.statements if like else None
         )

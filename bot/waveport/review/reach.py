@@ -88,8 +88,8 @@ def _add_file(changes: _Changes, sides: ReviewSides, file: ChangedFile) -> None:
             _add_code(changes, side, path, lines.keys())
     except UnanalysableError:
         changes.is_boundless = True
-    before, after = (side.project.includes.included_by(path) for side in (sides.base, sides.head))
-    if set(before) != set(after):
+    old, new = (side.project.includes.included_by(path) for side in (sides.base, sides.head))
+    if set(old) != set(new):
         before, after = sides.base.reached_by([path]), sides.head.reached_by([path])
         for side, only_here in ((sides.base, before - after), (sides.head, after - before)):
             for header in only_here:
