@@ -51,7 +51,7 @@ def test_a_bom_and_crlf_change_nothing():
     [
         (b"failon = 'high'", "failon: unknown key (did you mean fail_on?)"),
         (b"fail_on = 'hgh'", "fail_on: should be 'critical', 'high', 'medium' or 'note'"),
-        (b"targets = ['sm_90']", "targets: 'sm_90' is not one of gfx90a"),
+        (b"targets = ['sm_90']", "targets: 'sm_90' is not one of gfx90"),
         (b"targets = []", "targets: "),
         (b"targets = 'gfx942'", "targets: should be a valid list"),
         (b"rocm = 6.10", 'rocm: should be a release in quotes, such as "7.0"'),

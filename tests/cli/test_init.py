@@ -1,3 +1,4 @@
+import resource
 import tomllib
 from pathlib import Path
 
@@ -67,3 +68,28 @@ def test_it_proposes_the_test_command_ready_to_uncomment(waveport, tmp_path):
     proposed = (tmp_path / "waveport.toml").read_text().partition("# [[command]]")[2]
     table = tomllib.loads(proposed.replace("# ", ""))
     assert table == {"name": "tests", "run": ["make", "test"], "emulate": True}
+
+
+def test_the_folders_that_call_or_test_the_gpu_code_start_a_run(waveport, tmp_path):
+    files = {
+        "setup.py": 'CUDAExtension("lib._ops", ["k.cu"])\n',
+        "k.cu": BUGGY,
+        "lib/api.py": "from . import _ops\n",
+        "other/plain.py": "import os\n",
+        "tests/test_api.py": "import lib\n",
+    }
+    waveport("init", "--setup", "emulator", files=files)
+
+    runner = parse_config((tmp_path / "waveport.toml").read_bytes()).runner
+    assert runner.paths == ["lib/**", "tests/**"]
+
+
+def test_a_write_that_fails_leaves_no_file(waveport, tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1024, limits[1]))
+    try:
+        status = waveport("init").status
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    assert (status, written(tmp_path)) == (2, {})

@@ -120,7 +120,7 @@ def test_a_header_edit_does_not_revive_its_includers_old_faults(added):
 def test_includers_past_the_limit_are_counted(monkeypatch):
     monkeypatch.setattr(additions, "MAX_INCLUDERS", 2)
     review = reviewed(including(WIDE_MASK, 5), including(MASK, 5))
-    assert (len(review.gpu_files), review.includers_left_out) == (2, 3)
+    assert (len(review.gpu_files), review.includers_left_out) == (3, 3)  # with the header
 
 
 def test_a_fault_that_a_deletion_exposes_has_no_anchor():

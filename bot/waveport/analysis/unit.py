@@ -21,7 +21,7 @@ from waveport.cpp.syntax import Site, occurrences
 from waveport.cpp.text import SourceFile, Span, words_of
 from waveport.lazy import lazy
 from waveport.project.compilation import Compilation
-from waveport.project.files import SOURCE_SUFFIXES
+from waveport.project.files import is_source
 from waveport.project.project import Project
 from waveport.vendors.headers import PYTORCH_HEADERS
 from waveport.vendors.naming import names_amd, vendor_by_name
@@ -81,7 +81,7 @@ class Unit:
 
     @property
     def is_header(self) -> bool:
-        return not self.file.path.lower().endswith(SOURCE_SUFFIXES)
+        return not is_source(self.file.path)
 
     @lazy
     def is_for_32_lanes(self) -> bool:
@@ -359,7 +359,7 @@ class Unit:
         headers.remove(self.file.path)
         files, name = self._files, kernel.name.encode("latin-1")
         includers = files.includers(sorted(headers)) if headers else []
-        sources = [path for path in includers if path.lower().endswith(SOURCE_SUFFIXES)]
+        sources = [path for path in includers if is_source(path)]
         users = [path for path in sources if path != self.file.path and name in files.content(path)]
         for path in users[:_MOST_SOURCES]:
             for launch in Unit.of(self.project, path, self.target, self.deadline).launches:

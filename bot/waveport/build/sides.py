@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from waveport.policy import Policy
-from waveport.project.files import SOURCE_SUFFIXES
+from waveport.project.files import SOURCE_SUFFIXES, is_header
 from waveport.project.project import Project, is_excluded
 from waveport.trees.git import Repository, everything_added, working_tree
 from waveport.trees.sides import Sides
@@ -76,12 +76,10 @@ class BuildSides(Sides[Project]):
         gone = [path for path in self.removed if path]
         affected = [*changed, *files.includers(changed)]
         affected += self.base.files.includers(gone) if gone else ()
-        # The index of includers knows only GPU files and headers.
-        others = [path for path in also_sources if not path.lower().endswith(SOURCE_SUFFIXES)]
-        files.load(others)
-        known = set(affected)
-        affected += (path for path in others if not known.isdisjoint(files.included_by(path)))
-        included = {header for path in others for header in files.included_by(path)}
-        headers = self.head.gpu_files(in_scope(path for path in affected if not is_source(path)))
-        alone = [h for h in headers if h not in included and not files.direct_includers(h)]
+        headers = self.head.kernel_files(in_scope(path for path in affected if not is_source(path)))
+        alone = [
+            header
+            for header in headers
+            if not any(is_source(p) or is_header(p) for p in files.direct_includers(header))
+        ]
         return in_scope(filter(is_source, affected)) + alone

@@ -12,6 +12,7 @@ from waveport.trees.git import GitError
 
 _COMMANDS = {
     "scan": "Report what will break or mislead on AMD GPUs.",
+    "sources": "List the GPU sources, whether AMD builds each, and why.",
     "review": "Show the comments, summary and checks that a change would get.",
     "replay": "Show what waveport would have said on the last commits.",
     "run": "Run the project's tests and benchmarks.",

@@ -1,6 +1,5 @@
 """waveport init"""
 
-import json
 import os
 import shlex
 import sys
@@ -9,18 +8,21 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+import tomlkit
+
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import CONFIG_FILE, workspaces
 from waveport.emulate.proposal import propose_command
-from waveport.project.exclusions import Exclusion, Proposal, propose_exclusions
+from waveport.project.proposal import Exclusion, Proposal, propose
 from waveport.report.formats.terminal import one_line
 from waveport.report.wording import counted
+from waveport.writing import write_all
 
 Setup = Literal["app", "review", "emulator", "mi300x"]
 
 _RUNNERS: dict[Setup, str] = {
     "app": "# Once a GPU runner is attached, run the commands below on it for each pull request.\n"
-    '# runner = { workflow = "waveport-run.yml" }',
+    '# runner.workflow = "waveport-run.yml"',
     "review": '# Where /port runs code: "emulator", or "hip" once a GPU runner is attached.\n'
     '# runner.backend = "emulator"',
     "emulator": '# Where /port runs code.\nrunner.backend = "emulator"',
@@ -41,7 +43,7 @@ port.style = "single-source"
 # fail_on = "critical"
 
 {runner}
-
+{paths}
 {command}"""
 _ANY_COMMAND = """\
 # [[command]]
@@ -81,40 +83,32 @@ def init(path: Path = Path(), /, *, setup: Setup = "app", check: Path | None = N
         return 0
     (workspace,) = workspaces([path])
     (folder,) = workspace.scope.folders
-    proposal = propose_exclusions(workspace.tree, f"{folder}/" if folder else "")
+    proposal = propose(workspace.tree, f"{folder}/" if folder else "")
     command = propose_command(workspace.tree, f"{folder}/" if folder else "")
-    configuration = _configuration(proposal, setup, command)
-    if _create(path / CONFIG_FILE, configuration.encode(errors="replace")):
-        print(
-            f"  Of {counted(proposal.gpu_files, 'GPU file')}, it excludes"
-            f" {sum(each.files for each in proposal.vendored):,} as vendored and proposes"
-            f" {sum(each.files for each in proposal.cuda_only):,} more as CUDA-only."
-        )
-        if command:
-            print(f"  It proposes your tests. Try them: waveport emulate -- {shlex.join(command)}")
     top = workspace.root if workspace.in_git else path
+    wanted = {path / CONFIG_FILE: _configuration(proposal, setup, command).encode(errors="replace")}
     for name in ("run",) if setup == "app" else (setup, "commands"):
         workflow = files("waveport.cli") / "workflows" / f"waveport-{name}.yml"
-        content = workflow.read_bytes()
-        if _create(top / ".github/workflows" / workflow.name, content) and b"SET THIS" in content:
+        wanted[top / ".github/workflows" / workflow.name] = workflow.read_bytes()
+    new = {file: content for file, content in wanted.items() if not os.path.lexists(file)}
+    write_all(new)
+    for file in wanted:
+        shown = one_line(os.path.relpath(file))
+        print(f"Wrote {shown}." if file in new else f"Kept {shown}, which exists.")
+        if file in new and file.name == CONFIG_FILE:
+            print(
+                f"  Of {counted(proposal.gpu_files, 'GPU file')}, it excludes"
+                f" {sum(each.files for each in proposal.vendored):,} as vendored and proposes"
+                f" {sum(each.files for each in proposal.cuda_only):,} more as CUDA-only."
+            )
+            if command:
+                print(
+                    f"  It proposes your tests. Try them: waveport emulate -- {shlex.join(command)}"
+                )
+        elif b"SET THIS" in new.get(file, b""):
             print("  Edit what is marked SET THIS.")
     print("Next, `waveport replay` shows what the last commits would have drawn.", file=sys.stderr)
     return 0
-
-
-def _create(file: Path, content: bytes) -> bool:
-    shown = one_line(os.path.relpath(file))
-    if os.path.lexists(file):
-        print(f"Kept {shown}, which exists.")
-        return False
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("xb") as created:
-            created.write(content)
-    except OSError as error:
-        raise UsageError(f"cannot write {shown}: {error.strerror}") from None
-    print(f"Wrote {shown}.")
-    return True
 
 
 def _configuration(proposal: Proposal, setup: Setup, command: list[str] | None) -> str:
@@ -125,10 +119,17 @@ def _configuration(proposal: Proposal, setup: Setup, command: list[str] | None) 
     for reason, group in groupby(by_reason, key=lambda each: each.reason):
         lines += "#", f"# Because {one_line(reason)}:", *(f"# {_entry(each)}" for each in group)
     exclusions = "".join(f"  {line}\n" for line in lines)
-    tests = _PROPOSED_COMMAND.format(json.dumps(command)) if command else _ANY_COMMAND
-    return _CONFIGURATION.format(exclusions=exclusions, runner=_RUNNERS[setup], command=tests)
+    paths = ""
+    if proposal.runner_paths:
+        listed = tomlkit.item([one_line(each) for each in proposal.runner_paths]).as_string()
+        off = "# " * (setup in ("app", "review"))  # a `runner` table switches the runner on
+        paths = f"# Changes here start a run too.\n{off}runner.paths = {listed}\n"
+    tests = _PROPOSED_COMMAND.format(tomlkit.item(command).as_string()) if command else _ANY_COMMAND
+    return _CONFIGURATION.format(
+        exclusions=exclusions, runner=_RUNNERS[setup], paths=paths, command=tests
+    )
 
 
 def _entry(exclusion: Exclusion) -> str:
-    pattern = json.dumps(one_line(exclusion.pattern), ensure_ascii=False)
+    pattern = tomlkit.string(one_line(exclusion.pattern)).as_string()
     return f"{pattern},  # {exclusion.files:,} files" if exclusion.files > 1 else f"{pattern},"

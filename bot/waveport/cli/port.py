@@ -136,7 +136,7 @@ def _run(
         single_source = config is not None and config.port.style == "single-source"
     style = Style.of(single_source=single_source, translate=config is None or config.port.translate)
     project = Project(tree, policy)
-    paths = {*project.gpu_files(covered), *scope.named}
+    paths = {*project.kernel_files(covered), *scope.named}
 
     def make(missed: Collection[str]) -> Port:
         return port_files(

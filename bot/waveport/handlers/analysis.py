@@ -17,6 +17,7 @@ from waveport.github.tree import Commits, CommitTree
 from waveport.handlers.services import Services
 from waveport.policy import Policy
 from waveport.project.project import is_excluded, may_be_gpu_file
+from waveport.review.beyond import may_matter
 from waveport.review.review import Review, review_change
 from waveport.trees.change import Change, ChangedFile
 from waveport.trees.tree import MAX_FILE_BYTES, MemoryTree
@@ -45,7 +46,8 @@ async def review_pull(
     commits: Commits | None = None,
 ) -> Review:
     edits_config = any(CONFIG_FILE in (file.base_path, file.head_path) for file in files)
-    if not reads_code(files) and not edits_config:
+    may_reach_gpu = any(may_matter(file.head_path or file.base_path or "") for file in files)
+    if not reads_code(files) and not edits_config and not may_reach_gpu:
         change = Change(MemoryTree({}), MemoryTree({}), files)
         return await services.analyse(partial(review_change, change, policy))
     commits = commits or Commits(api, services.blobs)

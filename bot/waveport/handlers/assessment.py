@@ -54,7 +54,7 @@ class Assessment:
         return merge_base_of(self.review)
 
     def why_no_run(self, runner: RunnerConfig) -> CheckState | None:
-        touches_gpu = bool(self.review.gpu_files or _unread(self.review)) or self.is_partial
+        touches_gpu = self.review.calls_for_a_run or bool(_unread(self.review)) or self.is_partial
         return why_no_run(self.pull, runner, touches_gpu=touches_gpu)
 
     def verdict(self, kernels: Kernels) -> CheckState:

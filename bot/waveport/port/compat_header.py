@@ -13,7 +13,7 @@ from waveport.port.guarding import whole_lines
 from waveport.port.pieces import Definition, definitions_for, is_supplied
 from waveport.port.rewrites import Alias, Rewrite
 from waveport.port.support import inserted
-from waveport.project.files import SOURCE_SUFFIXES, may_be_gpu_file
+from waveport.project.files import SOURCE_SUFFIXES, is_header
 from waveport.project.project import Project, is_excluded
 from waveport.vendors.headers import HIP_RUNTIME
 from waveport.vendors.hipnames import hip_name
@@ -57,7 +57,7 @@ def existing(project: Project, paths: Collection[str]) -> str | None:
         headers = [
             path
             for path in group
-            if may_be_gpu_file(path) and not path.lower().endswith(SOURCE_SUFFIXES)
+            if is_header(path)
             if not is_excluded(path, project.policy.exclude)
         ]
         headers = headers if group is not others else headers[:_MOST_TRIED]

@@ -34,7 +34,7 @@ _MAY_INCLUDE = re.compile(rb"#[ \t]*include.*\n?")
 
 
 def may_be_gpu_file(path: str) -> bool:
-    return path.lower().endswith(GPU_SUFFIXES + HEADER_SUFFIXES)
+    return path.lower().endswith(GPU_SUFFIXES + HEADER_SUFFIXES + CPP_SUFFIXES)
 
 
 def is_source(path: str) -> bool:
@@ -44,10 +44,6 @@ def is_source(path: str) -> bool:
 
 def is_header(path: str) -> bool:
     return path.lower().endswith((".cuh", *HEADER_SUFFIXES))
-
-
-def is_code(path: str) -> bool:
-    return is_source(path) or is_header(path)
 
 
 class Files:

@@ -10,7 +10,7 @@ from waveport.cpp.conditions import Definition
 from waveport.cpp.directives import Directives, Include
 from waveport.cpp.limits import MAX_HEADERS, UnanalysableError
 from waveport.lazy import lazy
-from waveport.project.files import GPU_SUFFIXES, SOURCE_SUFFIXES, Files, may_be_gpu_file
+from waveport.project.files import GPU_SUFFIXES, Files, is_source, may_be_gpu_file
 from waveport.project.parsed import Parsed
 from waveport.trees.tree import Tree
 from waveport.vendors.libraries import library_of_header
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MAX_INDEXED_FILES = 5_000
 
+_GPU_WORD = re.compile(r"(?i)cuda|hip|rocm|gpu")
 _LEADING_DOTS = re.compile(r"^(\.\.?/)+")
 
 
@@ -89,7 +90,7 @@ class IncludeGraph(Files):
             return [found]
         if own := self._project.statements.search_path(includer):
             found = self.find(includer, name, quoted, own)
-        if own and includer.lower().endswith(SOURCE_SUFFIXES):
+        if own and is_source(includer):
             return [found] if found else []
         folders = (folder_for(path, name) for path in self._ending_in(name))
         stated = [
@@ -115,12 +116,21 @@ class IncludeGraph(Files):
         self.reached_by(paths, MAX_HEADERS)
 
     @lazy
+    def indexed(self) -> list[str]:
+        """The files whose includes are known. Past the limit, the likeliest to be for a GPU."""
+
+        def rank(path: str) -> tuple[bool, bool, bool, str]:
+            is_for_gpu = path.lower().endswith(GPU_SUFFIXES)
+            return not is_for_gpu, not _GPU_WORD.search(path), is_source(path), path
+
+        paths = sorted(filter(may_be_gpu_file, self.tree.paths()), key=rank)[:MAX_INDEXED_FILES]
+        self.load(paths)
+        return paths
+
+    @lazy
     def _includers(self) -> dict[str, list[str]]:
-        candidates = [path for path in self.tree.paths() if may_be_gpu_file(path)]
-        candidates.sort(key=lambda path: (not path.lower().endswith(GPU_SUFFIXES), path))
-        self.load(candidates[:MAX_INDEXED_FILES])
         includers: dict[str, list[str]] = {}
-        for path in candidates[:MAX_INDEXED_FILES]:
+        for path in self.indexed:
             for header in self.included_by(path):
                 includers.setdefault(header, []).append(path)
         return includers

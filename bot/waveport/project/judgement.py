@@ -72,7 +72,9 @@ class Judgement:
     def _by_build_files(self, path: str) -> Built:
         build_files = self._project.build_files
         listed = build_files.built(path) if is_source(path) else None
-        if listed and (listed.answer is Answer.NO or self._is_listed_for_amd(path, usually=True)):
+        if listed and (
+            listed.answer is Answer.NO or self._project.build_files.is_listed_for_amd(path)
+        ):
             return listed
         if reason := named_for_nvidia(path):
             return Built(Answer.NO, reason)
@@ -82,10 +84,6 @@ class Judgement:
         if not is_in_amd_build and (twin := self._twins.of(path)) and not self._is_shared(path):
             return Built(Answer.NO, f"{twin} stands beside it for AMD", twin)
         return listed or _NOTHING_SAYS
-
-    def _is_listed_for_amd(self, path: str, *, usually: bool) -> bool:
-        listing = self._project.build_files.listing(path)
-        return bool(listing and listing[0].amd and not (usually and path in listing[1].optional))
 
     def _with_includers(self, path: str) -> Built:
         alone = self._by_itself(path)
@@ -103,9 +101,7 @@ class Judgement:
             return self._through(root if is_decided else next(others, root), path)
         if roots:
             includer, line = self._include_of(path, self._graph.direct_includers(path))
-            return Built(
-                Answer.NO, "only code that is built for NVIDIA includes it", includer, line
-            )
+            return Built(Answer.NO, "only code that AMD does not build includes it", includer, line)
         return self._like_its_neighbours(path) or alone
 
     def _included_all_the_same(self, path: str) -> Built | None:
@@ -122,7 +118,7 @@ class Judgement:
             roots = [
                 root
                 for root in roots
-                if self._is_listed_for_amd(root, usually=True) or self._said(root)
+                if self._project.build_files.is_listed_for_amd(root) or self._said(root)
             ]
         sure = (
             root for root in roots[:_MOST_INCLUDERS_TRIED] if self._reached_from(root).get(path)
@@ -244,7 +240,7 @@ class Judgement:
         listed = self._project.build_files.built(includer) if is_source(includer) else None
         if listed and listed.answer is Answer.NO:
             return False
-        if listed and self._is_listed_for_amd(includer, usually=False):
+        if listed and self._project.build_files.is_listed_for_amd(includer, usually=False):
             return True
         return not is_named_for_cuda(includer) or self._is_shared(includer)
 

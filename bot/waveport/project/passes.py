@@ -6,7 +6,7 @@ from waveport.cpp.outline import PreprocessedFile
 from waveport.cpp.preprocessor import Arms, Inclusion, Preprocessor
 from waveport.cpp.symbols import Symbols
 from waveport.project.compilation import Compilation
-from waveport.project.files import SOURCE_SUFFIXES, Files
+from waveport.project.files import Files, is_source
 
 
 class Passes:
@@ -28,7 +28,7 @@ class Passes:
 
     def release(self, path: str) -> None:
         """Drops what only the scan of a source file needed. Headers stay, up to a limit."""
-        if path.lower().endswith(SOURCE_SUFFIXES):
+        if is_source(path):
             self._files.parsed.forget((path, self._files.content_or_empty(path)))
         self._files.parsed.trim()
 

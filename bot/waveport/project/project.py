@@ -12,9 +12,10 @@ from waveport.policy import Policy
 from waveport.project.buildfiles.reading import BuildFiles
 from waveport.project.built import Answer, Built
 from waveport.project.compilation import Compilation
-from waveport.project.files import GPU_SUFFIXES, is_source, may_be_gpu_file
+from waveport.project.files import CPP_SUFFIXES, is_source, may_be_gpu_file
 from waveport.project.flags import NO_FLAGS, Flags
 from waveport.project.globs import matches as is_excluded
+from waveport.project.gpu_code import GpuCode
 from waveport.project.includes import IncludeGraph
 from waveport.project.judgement import Judgement, named_for_nvidia
 from waveport.project.passes import Passes
@@ -25,10 +26,6 @@ from waveport.vendors.targets import Target
 
 __all__ = ["Project", "is_excluded", "may_be_gpu_file", "named_for_nvidia"]
 
-_GPU_CODE = re.compile(
-    rb"__device__|__global__|threadIdx|<<<.*>>>|(?:WARP_?SIZE|[wW]arp_?[sS]ize)[ \t=]{1,20}32\b"
-    rb'|#[ \t]*include[ \t]*["<](?:cuda|hip/|mma\.h|cub/|cutlass/|cute/|cublas|cudnn|nvml|cooperat)'
-)
 _NESTED_TOO_DEEPLY = "nested too deeply"
 
 
@@ -45,6 +42,7 @@ class Project:
         )
         self.scripts = Scripts(tree)
         self._passes = Passes(self.files)
+        self._gpu_code = GpuCode(self.includes)
         self._judgement = Judgement(self)
 
     def compilation(
@@ -54,21 +52,23 @@ class Project:
         return Compilation(self, path, target or self.policy.targets[0], extra)
 
     def gpu_files(self, paths: Iterable[str]) -> list[str]:
-        """A C++ header counts if it has device code or a warp's size, or includes a GPU header."""
-        excluded = self.policy.exclude
-        candidates = [p for p in paths if may_be_gpu_file(p) and not is_excluded(p, excluded)]
-        headers = {path for path in candidates if not path.lower().endswith(GPU_SUFFIXES)}
-        self.files.load(sorted(headers))
-        return [path for path in candidates if path not in headers or self._holds_gpu_code(path)]
+        """Those with device code or runtime calls, and the headers that such files include."""
+        return self._gpu_code.among(self._own_code(paths))
 
-    def _holds_gpu_code(self, path: str) -> bool:
-        try:
-            content = self.files.content(path)
-        except UnanalysableError:
-            return False
-        return bool(_GPU_CODE.search(content.replace(b"\0", b""))) or any(
-            header.lower().endswith(GPU_SUFFIXES) for header in self.files.included_by(path)
-        )
+    def kernel_files(self, paths: Iterable[str]) -> list[str]:
+        """Of the GPU files, the CUDA and HIP sources and the headers that hold GPU code."""
+        own = self._own_code(paths)
+        return self._gpu_code.holding([p for p in own if not p.lower().endswith(CPP_SUFFIXES)])
+
+    def _own_code(self, paths: Iterable[str]) -> list[str]:
+        excluded = self.policy.exclude
+        return [p for p in paths if may_be_gpu_file(p) and not is_excluded(p, excluded)]
+
+    def sources_naming(self, name: str) -> list[str]:
+        """The sources that hold this word, such as those that may launch a kernel."""
+        word = re.compile(rb"\b%b\b" % re.escape(name.encode()))
+        sources = [path for path in self.includes.indexed if is_source(path)]
+        return [path for path in sources if word.search(self.files.content_or_empty(path))]
 
     def passes(
         self,

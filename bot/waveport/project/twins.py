@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from waveport.lazy import lazy
-from waveport.project.files import Files, is_code
+from waveport.project.files import Files, may_be_gpu_file
 
 # A word of a name, in any of the usual spellings: x_cuda, CUDA_x, TestCuda, CudaSpace.
 _WORD = r"(?<![A-Za-z])(?:{0})(?![a-z])|(?<![A-Z])(?:{1})(?![a-z])"
@@ -15,6 +15,10 @@ _GENERATED = re.compile(rb"(?i)generated (by|with) hipify")
 
 def is_named_for_cuda(path: str) -> bool:
     return bool(_OF_CUDA.search(_without_suffix(path)))
+
+
+def is_named_for_hip(path: str) -> bool:
+    return bool(_OF_HIP.search(path))
 
 
 def _without_suffix(path: str) -> str:
@@ -33,7 +37,7 @@ class Twins:
     @lazy
     def _for_hip(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for path in filter(is_code, self._files.tree.paths()):
+        for path in filter(may_be_gpu_file, self._files.tree.paths()):
             if _OF_HIP.search(name := _without_suffix(path)):
                 found.setdefault(_neutral(name), []).append(path)
         return found
@@ -52,7 +56,7 @@ class Twins:
     def _twin_folders(self) -> dict[str, str]:
         """A file needs no twin of its own where most of the files around it have one."""
         members: dict[str, list[str]] = {}
-        for path in filter(is_code, self._files.tree.paths()) if self._for_hip else ():
+        for path in filter(may_be_gpu_file, self._files.tree.paths()) if self._for_hip else ():
             if word := _OF_CUDA.search(posixpath.dirname(path)):
                 members.setdefault(path[: path.index("/", word.end())], []).append(path)
         folders = {}

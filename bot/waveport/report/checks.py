@@ -108,7 +108,10 @@ def draft() -> CheckState:
 
 
 def no_gpu_file() -> CheckState:
-    summary = "This change touches no GPU file, so nothing was sent to the runner."
+    summary = (
+        "This change touches no GPU file and no file that builds one, so nothing was sent to the "
+        "runner. To have other files start a run, list them under `runner.paths` in waveport.toml."
+    )
     return CheckState("skipped", "Skipped: no GPU file changed", summary)
 
 

@@ -5,20 +5,20 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from waveport.findings import Finding, Skipped
+from waveport.project.files import is_source
 from waveport.project.project import may_be_gpu_file
+from waveport.review.beyond import gpu_build_files, triton_kernels
 from waveport.review.causes import NewFinding, anchor_of, new_findings
 from waveport.review.compare import added_findings
 from waveport.review.definitions import Definitions
-from waveport.review.exposed import exposed_findings
+from waveport.review.exposed import exposed_findings, newly_built_findings
 from waveport.review.reach import affected
 from waveport.review.scope import EVERYTHING, Scope
 from waveport.review.sides import ReviewSides
 from waveport.scan import scan
-from waveport.trees.change import ChangedFile
 
 MAX_INCLUDERS = 200
 _NO_BUDGET = nullcontext()
-_NEVER_INCLUDED = (".cu", ".hip")
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,10 @@ class Additions:
     skipped: tuple[Skipped, ...] = ()
     changed: tuple[str, ...] = ()  # the head's GPU files that the change wrote
     deleted: tuple[str, ...] = ()
-    plain_headers: tuple[ChangedFile, ...] = ()  # changed, with no GPU code, but included by some
     includers: tuple[str, ...] = ()  # untouched GPU files that include a changed header
     includers_left_out: int = 0
+    triton_files: tuple[str, ...] = ()  # with changed kernels, which `skipped` names
+    build_files: tuple[str, ...] = ()  # changed, and building GPU code
 
 
 def find_additions(
@@ -44,8 +45,10 @@ def find_additions(
         or may_be_gpu_file(file.base_path or "")
         or file.head_path in scope.named
     ]
-    if not files:
-        return Additions()
+    triton = [each for each in triton_kernels(sides) if scope.covers(each.path)]
+    build_files = gpu_build_files(sides)
+    if not files and not build_files:
+        return Additions(skipped=tuple(triton), triton_files=tuple(each.path for each in triton))
     base, head = sides.base.project, sides.head.project
     written = [file.head_path for file in files if file.head_path]
     changed = list(dict.fromkeys([*head.gpu_files(written), *filter(scope.named.count, written)]))
@@ -84,27 +87,22 @@ def find_additions(
             if sides.base_path(finding.at.path) not in unknown or anchor_of(sides, finding)
         ]
     new += exposed_findings(sides, changed, paths)
+    new += newly_built_findings(sides, build_files, paths)
     new = [finding for finding in new if not _is_silenced_at_its_anchor(sides, finding)]
-    gpu_files = {*changed, *were_gpu}
-    plain = [
-        file
-        for file in files
-        if gpu_files.isdisjoint((file.base_path, file.head_path))
-        if scope.covers(file.head_path or file.base_path or "")
-    ]
     return Additions(
         findings=tuple(n for n in new_findings(sides, new) if scope.covers(n.anchored.at.path)),
-        skipped=tuple(sorted(s for s in after.skipped if scope.covers(s.path))),
+        skipped=tuple(sorted(s for s in (*after.skipped, *triton) if scope.covers(s.path))),
         changed=tuple(filter(scope.covers, changed)),
         deleted=tuple(p for p in were_gpu if sides.head_path(p) is None and scope.covers(p)),
-        plain_headers=tuple(_reached_by(sides, [*changed, *includers], plain)),
         includers=tuple(includers),
         includers_left_out=left_out,
+        triton_files=tuple(each.path for each in triton),
+        build_files=tuple(build_files),
     )
 
 
 def _headers(paths: Iterable[str | None]) -> list[str]:
-    return [path for path in paths if path and not path.lower().endswith(_NEVER_INCLUDED)]
+    return [path for path in paths if path and not is_source(path)]
 
 
 def _untouched_includers(
@@ -114,16 +112,6 @@ def _untouched_includers(
     found = [*sides.head.includers(headers), *map(sides.head_path, sides.base.includers(gone))]
     known = set(changed)
     return [path for path in dict.fromkeys(found) if path and path not in known]
-
-
-def _reached_by(
-    sides: ReviewSides, paths: list[str], files: list[ChangedFile]
-) -> list[ChangedFile]:
-    """Those of `files` that `paths` include, or included until they were deleted."""
-    now = sides.head.reached_by(paths if any(file.head_path for file in files) else [])
-    were = map(sides.base_path, paths if any(not file.head_path for file in files) else [])
-    before = sides.base.reached_by([*filter(None, were)])
-    return [file for file in files if file.head_path in now or file.base_path in before]
 
 
 def _is_silenced_at_its_anchor(sides: ReviewSides, finding: Finding) -> bool:

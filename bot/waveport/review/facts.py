@@ -84,7 +84,6 @@ def gather_facts(sides: ReviewSides, additions: Additions, config_path: str) -> 
     used = {*libraries_named_in(code), *included}
     libraries = tuple(library for library in LIBRARIES if library in used)
     diffs = [*map(sides.diff_to, additions.changed), *map(sides.diff_from, additions.deleted)]
-    diffs += map(sides.diff, additions.plain_headers)
     added, removed = sum(len(d.added) for d in diffs), sum(len(d.removed) for d in diffs)
     on_device = sum(function.kind != "host" for _, function in functions)
     apis = tuple(dict.fromkeys(_API.findall(code)))
@@ -141,7 +140,7 @@ def _difficulty(additions: Additions, renames: bool) -> tuple[Difficulty, str]:
 
 def _new_ignores(sides: ReviewSides, additions: Additions) -> tuple[Mention, ...]:
     """An ignore comment that only moved, or whose line was edited, is not new."""
-    paths = [*additions.changed, *filter(None, (h.head_path for h in additions.plain_headers))]
+    paths = additions.changed
     written = [
         Mention(path, line, text)
         for path in paths

@@ -7,6 +7,7 @@ from waveport.cpp.limits import MIB, budget
 from waveport.findings import Effect, Severity, Skipped
 from waveport.policy import Policy
 from waveport.review.additions import find_additions
+from waveport.review.beyond import in_runner_paths
 from waveport.review.causes import NewFinding
 from waveport.review.facts import Facts, gather_facts
 from waveport.review.scope import EVERYTHING, Scope
@@ -26,6 +27,13 @@ class Review:
     facts: Facts
     policy: Policy
     sides: ReviewSides = field(repr=False, compare=False)
+    triton_files: tuple[str, ...] = ()  # with changed kernels, which `skipped` names
+    build_files: tuple[str, ...] = ()  # changed, and building GPU code
+
+    @property
+    def calls_for_a_run(self) -> bool:
+        named = in_runner_paths(self.sides.change.files, self.policy)
+        return bool(self.gpu_files or self.triton_files or self.build_files or named)
 
     @property
     def problems(self) -> tuple[NewFinding, ...]:
@@ -77,4 +85,6 @@ def review_change(
         facts=facts,
         policy=policy,
         sides=sides,
+        triton_files=additions.triton_files,
+        build_files=additions.build_files,
     )

@@ -28,7 +28,8 @@ def vendor_by_name(name: str) -> bool | None:
         parts.pop()
     if parts and parts[-1] in _OTHER_VENDORS:
         return False
-    return True if parts and parts[-1] in _AMD_WORDS else None
+    is_old_platform = parts[-2:] == ["PLATFORM", "HCC"] and not name.startswith("__")
+    return True if is_old_platform or (parts and parts[-1] in _AMD_WORDS) else None
 
 
 @lru_cache(maxsize=8192)

@@ -141,7 +141,7 @@ def _port(
     tree: CommitTree, files: tuple[ChangedFile, ...], settings: PullSettings, style: Style
 ) -> Port:
     changed = [file.head_path for file in files if file.head_path]
-    paths = Project(tree, settings.policy).gpu_files(changed)
+    paths = Project(tree, settings.policy).kernel_files(changed)
     if not paths:
         raise DeclinedError(words.no_gpu_file())
     if len(paths) > MAX_PORTED_FILES:

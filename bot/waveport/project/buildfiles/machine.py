@@ -29,7 +29,7 @@ from waveport.project.buildfiles.values import (
     opposite,
     surely,
 )
-from waveport.project.files import is_code, is_source
+from waveport.project.files import is_source, may_be_gpu_file
 from waveport.project.flags import Flags, read_flags
 
 MAX_STEPS = 250_000
@@ -360,7 +360,7 @@ class Machine:
 
     def mention(self, texts: Iterable[str], folder: str) -> None:
         """A step that we cannot follow was given these, so it may well compile them."""
-        for text in filter(is_code, texts):
+        for text in filter(may_be_gpu_file, texts):
             if path := in_tree(absolute(text, folder)):
                 self.result.mentioned.setdefault(path, self.at)
 
@@ -375,7 +375,7 @@ class Machine:
             whole = absolute(item.value, folder)
             if self.result.hipifies and is_source(whole) and not self.disk.is_file(whole):
                 whole = self._translated_from(whole)
-            if is_code(whole) and (path := in_tree(whole)) and self.disk.is_file(whole):
+            if may_be_gpu_file(whole) and (path := in_tree(whole)) and self.disk.is_file(whole):
                 found.setdefault(path, item.at)
                 if item.usual is not False:
                     usual.add(path)

@@ -16,6 +16,7 @@ from waveport.project.buildfiles.switches import Configuration, Vendor
 from waveport.project.built import Answer, Built
 from waveport.project.files import CPP_SUFFIXES, SOURCE_SUFFIXES, Files, is_source
 from waveport.project.flags import NO_FLAGS, Flags
+from waveport.project.twins import is_named_for_hip
 
 _SYSTEMS: dict[str, System] = {
     "setup.py": "setup.py",
@@ -102,6 +103,8 @@ class Script:
 
     def _may_need_cuda_switched_on(self, plain: Evaluation) -> bool:
         """In some projects HIP is a way to build the CUDA back end."""
+        if any(map(is_named_for_hip, _listed(plain))):
+            return False  # a back end of its own
         asked = self.nvidia.switches.get(Vendor.AMD, {}).keys()
         if asked - plain.switches.get(Vendor.AMD, {}).keys():
             return True
@@ -230,13 +233,15 @@ class BuildFiles:
                 folders.setdefault(posixpath.dirname(path), []).append(path)
         return folders
 
-    def above(self, folder: str) -> Iterator[Script]:
+    def above(self, folder: str, system: System | None = None) -> Iterator[Script]:
         """Those in `folder` and around it, the outermost first, unless another includes them."""
         parts = folder.split("/") if folder else []
         outer: list[Script] = []
         for depth in range(len(parts) + 1):
             for path in self._by_folder.get("/".join(parts[:depth]), ()):
                 kind = _system(posixpath.basename(path))
+                if system not in (None, kind):
+                    continue
                 alike = (s for s in outer if _system(posixpath.basename(s.path)) == kind)
                 if not any(script.reads(path) for script in alike):
                     outer.append(self._scripts.setdefault(path, Script(path, self._folders)))
@@ -323,6 +328,11 @@ class BuildFiles:
             self._of_headers[folder] = next(found, None)
         return self._of_headers[folder]
 
+    def is_listed_for_amd(self, path: str, *, usually: bool = True) -> bool:
+        """With `usually`, only if no option has to be set for it."""
+        listing = self.listing(path)
+        return bool(listing and listing[0].amd and not (usually and path in listing[1].optional))
+
     def is_for_amd(self, path: str) -> bool:
         listing = self.nearest(path)
         return bool(listing and listing[0].amd)
@@ -337,6 +347,5 @@ class BuildFiles:
 
     def generated_headers(self, path: str) -> Mapping[str, tuple[str, str]]:
         """By where the build writes each: its template, and its text."""
-        scripts = self.above(posixpath.dirname(path))
-        script = next((each for each in scripts if each.path.endswith("CMakeLists.txt")), None)
+        script = next(self.above(posixpath.dirname(path), "cmake"), None)
         return script.judged.headers if script else {}

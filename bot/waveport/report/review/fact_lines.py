@@ -24,8 +24,8 @@ _ESTIMATES = {
 
 
 def headline(review: Review) -> str:
-    if not review.gpu_files:
-        return "no GPU file changed"
+    if not review.gpu_files and not review.findings:
+        return "Triton kernels are not checked" if review.triton_files else "no GPU file changed"
     cards = ", ".join(target.card for target in review.policy.targets)
     skipped = f"; {counted(len(review.skipped), 'file')} skipped" if review.skipped else ""
     return new_findings((new.finding for new in review.findings), cards) + skipped

@@ -32,7 +32,7 @@ from waveport.project.buildfiles.values import (
     Item,
     Words,
 )
-from waveport.project.files import is_code, is_header
+from waveport.project.files import is_header, may_be_gpu_file
 
 Body = Sequence[Command | Compound]
 
@@ -227,7 +227,7 @@ class Interpreter(Machine):
         if self._spent[name] < _MOST_STEPS_IN_A_HELPER or self._builds(name, set()):
             return True
         texts = (item.value for value in values for item in value.items)
-        return any(is_code(text) or vendor_of_switch(text) for text in texts)
+        return any(may_be_gpu_file(text) or vendor_of_switch(text) for text in texts)
 
     def _builds(self, name: str, seen: set[str]) -> bool:
         if name not in self._definitions or name in seen:
@@ -459,7 +459,7 @@ class Interpreter(Machine):
     def _unknown(self, name: str, values: Sequence[Words], texts: Sequence[str]) -> None:
         """It may compile the sources that it is given, or hand them back in a variable."""
         given = Words.chained(values)
-        sources = Words(tuple(item for item in given.items if is_code(item.value)), False)
+        sources = Words(tuple(item for item in given.items if may_be_gpu_file(item.value)), False)
         self.mention((item.value for item in sources.items), self.folder)
         if "hipify" in name or any("hipify" in text.lower() for text in texts):
             self.result.hipifies = self.at

@@ -32,7 +32,7 @@ from waveport.project.buildfiles.python.objects import (
 from waveport.project.buildfiles.python.operators import bounded
 from waveport.project.buildfiles.switches import Vendor, vendor_of_switch
 from waveport.project.buildfiles.values import ALWAYS, NEVER, UNKNOWN, Item, safe_pattern
-from waveport.project.files import is_code
+from waveport.project.files import may_be_gpu_file
 
 if TYPE_CHECKING:
     from waveport.project.buildfiles.python.interpreter import Interpreter
@@ -117,7 +117,7 @@ class Library:
         """The result of a call that we cannot follow, which may pass its sources on."""
         texts = tuple(text for value in values for text in texts_in(value))
         self._machine.spend(len(texts))
-        sources = tuple(filter(is_code, (word for text in texts for word in text.split())))
+        sources = tuple(filter(may_be_gpu_file, (word for text in texts for word in text.split())))
         self._machine.mention(sources, self._machine.folder)
         return Unknown(holds=sources)
 

@@ -1,5 +1,6 @@
-"""What `waveport init` proposes to leave out of reviews."""
+"""What `waveport init` proposes: files to leave out of reviews, and paths that start a run."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ _VENDORED_FOLDERS = frozenset(
         "submodules",
     ]
 )
+_CALLS_A_GPU = (b"torch.ops.", b"cpp_extension", b"triton.jit", b"cupy.Raw")
+_NOT_TESTED = re.compile(r"docs?|examples?|benchmarks?|scripts|tools|build|\..*")
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,10 @@ class Proposal:
     vendored: tuple[Exclusion, ...]
     cuda_only: tuple[Exclusion, ...]
     gpu_files: int
+    runner_paths: tuple[str, ...]
 
 
-def propose_exclusions(tree: Tree, folder: str) -> Proposal:
+def propose(tree: Tree, folder: str) -> Proposal:
     """The patterns are relative to `folder`, which is "" or ends in a slash."""
     project = Project(tree, Policy())
     gpu_files = project.gpu_files([path for path in tree.paths() if path.startswith(folder)])
@@ -59,7 +63,31 @@ def propose_exclusions(tree: Tree, folder: str) -> Proposal:
         ),
         cuda_only=tuple(_widest_patterns(reasons, own)),
         gpu_files=len(gpu_files),
+        runner_paths=tuple(_runner_paths(project, folder)) if own else (),
     )
+
+
+def _runner_paths(project: Project, folder: str) -> list[str]:
+    """The top folders whose Python calls the GPU code, and those that hold the tests."""
+    made = (
+        each.judged.artifacts for each in project.build_files.above(folder.rstrip("/"), "setup.py")
+    )
+    names = [
+        artifact.name.rpartition(".")[2].encode(errors="replace")
+        for each in made
+        for artifact in each
+    ]
+    marks = [*filter(None, names), *_CALLS_A_GPU]
+    below = [path.removeprefix(folder) for path in project.tree.paths() if path.startswith(folder)]
+    found = set()
+    for path in (path for path in below if "/" in path and not _vendored_folder(path)):
+        top = path.partition("/")[0]
+        if top in found or _NOT_TESTED.fullmatch(top):
+            continue
+        content = project.files.content_or_empty(folder + path) if path.endswith(".py") else b""
+        if top in ("test", "tests") or any(mark in content for mark in marks):
+            found.add(top)
+    return [f"{top}/**" for top in sorted(found)]
 
 
 def _folders(path: str) -> list[str]:
@@ -79,6 +107,9 @@ def _vendored_folder(path: str) -> str | None:
 def _why_cuda_only(project: Project, path: str) -> str | None:
     if reason := project.nvidia_only(path):
         return reason
+    names = (name for name, _ in project.files.named_headers(path))
+    if not any(map(library_of_header, names)) or project.build_files.is_listed_for_amd(path):
+        return None
     outline = project.outline(path)
     for name, _ in outline.includes if isinstance(outline, Outline) else ():
         if (library := library_of_header(name)) and not library.drop_in:

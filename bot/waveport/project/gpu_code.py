@@ -1,0 +1,113 @@
+"""Which files hold GPU code, whatever their suffix."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from waveport.cpp.limits import MAX_HEADERS
+from waveport.cpp.text import without_comments
+from waveport.project.files import GPU_SUFFIXES, is_source
+from waveport.project.includes import IncludeGraph
+
+# Looking for these first is many times faster than the expression below.
+_HINTS = (
+    *(b"cu", b"hip", b"nccl", b"__device__", b"__global__", b"threadIdx", b"<<<", b"mma.h"),
+    *(b"WARP", b"arpSize", b"arp_size", b"arpsize", b"DEVICE", b"KOKKOS_", b"nvml", b"cooperat"),
+)
+_GPU_CODE = re.compile(
+    r"""__device__ | __global__ | threadIdx | <<<[^<\n].{0,300}>>> | \bwarpSize\b
+    | (?:WARP_?SIZE|[wW]arp_?[sS]ize)[ \t=]{1,20}32\b
+    | \#[ \t]*include[ \t]*["<]
+      (?:cuda|hip/|mma\.h|cub/|cutlass/|cute/|cublas|cudnn|nvml|cooperat|nccl\.h)
+    | \b(?:cuda|hip|nccl|cublas|cudnn|cufft|curand|cusparse|cusolver)[A-Z]\w*+[ \t]*\(
+    | \bcu(?:Init|(?:Mem|Ctx|Launch|Module|Stream|Event|Device|Pointer)[A-Za-z]\w*+)[ \t]*\(
+    # The marks of device code in frameworks that the project may not hold.
+    | _(?:GPU|HOST)_DEVICE\b | \bKOKKOS_(?:\w*LAMBDA|\w*FUNCTION)\b | \bRAJA_DEVICE\b""",
+    re.VERBOSE,
+)
+_DEVICE_WORDS = frozenset({b"__device__", b"__global__"})
+_DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\\\n]|\\\r?\n|\\)*+)")
+_WORD = re.compile(rb"\w{4,}")
+_MOST_MACROS_DEEP = 4
+
+
+class GpuCode:
+    def __init__(self, graph: IncludeGraph) -> None:
+        self._graph = graph
+        self._holds: dict[str, bool] = {}
+        self._is_included: dict[str, bool] = {}
+        self._defines: dict[str, list[tuple[bytes, frozenset[bytes]]]] = {}
+
+    def among(self, paths: Collection[str]) -> list[str]:
+        """Those with device code or runtime calls, and the headers that such files include."""
+        self._read(paths)
+        return [
+            p
+            for p in paths
+            if self._holds[p] or (not is_source(p) and self._is_included_by_some(p))
+        ]
+
+    def holding(self, paths: Collection[str]) -> list[str]:
+        self._read(paths)
+        return [path for path in paths if self._holds[path]]
+
+    def _read(self, paths: Collection[str]) -> None:
+        fresh = [path for path in paths if path not in self._holds]
+        self._graph.load(path for path in fresh if not path.lower().endswith(GPU_SUFFIXES))
+        self._holds |= {path: self._holds_plainly(path) for path in fresh}
+        others = [path for path in fresh if not self._holds[path]]
+        if others and (marks := self._device_macros(others)):
+            for path in others:
+                self._holds[path] = not marks.isdisjoint(self._words(path))
+
+    def _holds_plainly(self, path: str) -> bool:
+        if path.lower().endswith(GPU_SUFFIXES):
+            return True
+        content = self._graph.content_or_empty(path).replace(b"\0", b"")
+        text = content.decode("latin-1") if any(hint in content for hint in _HINTS) else ""
+        if _GPU_CODE.search(text) and _GPU_CODE.search(without_comments(text)):
+            return True
+        names = (name for name, _ in self._graph.named_headers(path))
+        return any(name.lower().endswith(GPU_SUFFIXES) for name in names)
+
+    def _words(self, path: str) -> list[bytes]:
+        return _WORD.findall(self._graph.content_or_empty(path))
+
+    def _device_macros(self, paths: Collection[str]) -> set[bytes]:
+        """The project's own spellings of `__device__`, in the headers that these files reach."""
+        reached = self._graph.reached_by(paths, MAX_HEADERS)
+        if not any(b"__device__" in self._graph.content_or_empty(path) for path in reached):
+            return set()
+        defines = [define for path in reached for define in self._defined_in(path)]
+        marks = set(_DEVICE_WORDS)
+        for _ in range(_MOST_MACROS_DEEP):
+            marks |= {name for name, words in defines if not words.isdisjoint(marks)}
+        return {name for name in marks if name.isupper()}
+
+    def _defined_in(self, path: str) -> list[tuple[bytes, frozenset[bytes]]]:
+        if path not in self._defines:
+            found = _DEFINE.findall(self._graph.content_or_empty(path))
+            self._defines[path] = [(name, frozenset(_WORD.findall(body))) for name, body in found]
+        return self._defines[path]
+
+    def _is_included_by_some(self, header: str) -> bool:
+        if header not in self._is_included:
+            seen = {header}
+            self._is_included[header] = any(self._levels_above(header, seen))
+            if not self._is_included[header]:
+                self._is_included |= dict.fromkeys(seen, False)
+        return self._is_included[header]
+
+    def _levels_above(self, header: str, seen: set[str]) -> Iterator[bool]:
+        """For each level of includers, whether it has GPU code or some includes it."""
+        level = [header]
+        while level:
+            above = {each for path in level for each in self._graph.direct_includers(path)}
+            level = sorted(
+                p
+                for p in above - seen
+                if self._is_included.get(p) is not False or self._holds.get(p)
+            )
+            seen.update(level)
+            yield any(self._is_included.get(p) or p.lower().endswith(GPU_SUFFIXES) for p in level)
+            self._read(level)
+            yield any(self._holds[path] for path in level)
