@@ -15,9 +15,14 @@ from waveport.vendors.targets import TARGETS
 
 PTX = '__device__ void wait() { asm volatile("bar.sync 0;"); }\n'
 CUDA_ONLY = """
-if(GPU_LANG STREQUAL "CUDA")
-  list(APPEND SOURCES "${ROOT}/src/fast.cu")
+set(SOURCES src/shared.cu)
+if(USE_ROCM)
+  enable_language(HIP)
+else()
+  enable_language(CUDA)
+  list(APPEND SOURCES src/fast.cu)
 endif()
+add_library(kernels ${SOURCES})
 """
 
 

@@ -20,7 +20,9 @@ cases = [{ rows = 1, cols = 2 }, { rows = 33 }]
     [
         ("1e-4", "1e-2", [Loosened("sum", "rtol raised from 0.0001 to 0.01")]),
         ("rtol = 1e-4", "", [Loosened("sum", "rtol raised from 0.0001 to 0.02")]),
-        ("1e-4", "1e-4\natol = inf", [Loosened("sum", "atol raised from 0.001 to inf")]),
+        ("1e-4", "1e-4\natol = inf", [Loosened("sum", "atol set to inf")]),
+        ("1e-4", "1e-4\natol = 0", []),
+        ("1e-4", "1e-4\nraces = false", [Loosened("sum", "no longer checked for races")]),
         (", { rows = 33 }", "", [Loosened("sum", "1 case dropped")]),
         ('["pytest"]', '["true"]', [Loosened("unit", "run changed")]),
         ('["pytest"]', '["pytest"]\nenv = { SKIP = "1" }', [Loosened("unit", "env changed")]),
@@ -35,8 +37,8 @@ def test_only_what_makes_passing_easier_is_listed(old, new, expected):
     assert list(loosened_checks(BASE.encode(), BASE.replace(old, new).encode())) == expected
 
 
-@pytest.mark.parametrize("key", ["atol", "rtol"])
-def test_an_absent_tolerance_is_the_one_that_the_runner_uses(key):
+def test_an_absent_tolerance_is_the_one_that_the_runner_uses():
     table = "[[check]]\nname = 'sum'\n"
-    (loosened,) = loosened_checks(f"{table}{key} = 0".encode(), table.encode())
-    assert loosened.how == f"{key} raised from 0 to {Check.model_fields[key].default}"
+    (loosened,) = loosened_checks(f"{table}atol = 0\nrtol = 0".encode(), table.encode())
+    atol, rtol = (Check.model_fields[key].default for key in ("atol", "rtol"))
+    assert (atol, loosened.how) == (None, f"atol removed, rtol raised from 0 to {rtol}")

@@ -6,7 +6,7 @@ from typing import Any
 
 from waveport.config import Config, ConfigError, parse_config
 
-_DEFAULT_TOLERANCES = {"atol": 1e-3, "rtol": 2e-2}
+_DEFAULT_TOLERANCES = {"atol": None, "rtol": 2e-2}  # None: it follows the size of the values
 _WHAT_IS_TESTED = ("run", "junit", "source", "launch", "reference", "args")
 
 
@@ -49,6 +49,10 @@ def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterato
         old, new = before.get(key, default), after.get(key, default)
         if isinstance(old, int | float) and isinstance(new, int | float) and not new <= old:
             yield f"{key} raised from {old} to {new}"
+        elif old is None and isinstance(new, int | float) and new != 0:
+            yield f"{key} set to {new}"
+        elif old is not None and new is None:
+            yield f"{key} removed"
     for key, noun in (("cases", "case"), ("bench", "benchmark")):
         old, new = before.get(key, []), after.get(key, [])
         if isinstance(old, list) and isinstance(new, list):
@@ -62,6 +66,10 @@ def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterato
         yield "env changed"
     if after.get("needs_gpu") and not before.get("needs_gpu"):
         yield "now skipped without a GPU"
+    if before.get("emulate") and not after.get("emulate"):
+        yield "no longer emulated"
+    if before.get("races", True) and not after.get("races", True):
+        yield "no longer checked for races"
 
 
 def _canonical(case: object) -> str:
