@@ -59,6 +59,7 @@ def test_runs_at_one_time_get_a_folder_each_and_later_ones_reuse_them(tmp_path):
             "sh -c cmake -B build -DA_TESTS=ON && cmake --build build && ctest --test-dir build",
         ),
         ({"Makefile": "run: a\r\ncheck: a\r\n\tnvcc a.cu"}, "make check"),
+        ({"Makefile": "a:\n\tnvcc a.cu\nrun:\n\t./a.out"}, "sh -c make && make run"),
         ({"Makefile": "test := 1\nall:\n\tnvcc a.cu"}, ""),
         ({"CMakeLists.txt": "project(a CUDA)\n# enable_testing()"}, ""),
         ({"setup.py": "setup()", "tests/test_a.py": ""}, ""),

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -151,15 +151,27 @@ def _run(
         )
 
     if verify:
-        from waveport.checks.sources import Checkout
-        from waveport.port.checking import checked
-
-        base = Checkout(workspace.root, workspace.root, project)
-        seconds = config.build.timeout if config else None
-        run = checked(make, base, seconds, repairer, _tell)
+        run = _checked(make, workspace, project, repairer)
     else:
         run = PortRun(make(()), Verified.not_at_all("--no-verify was given."))
     return _with_build_command(run, workspace) if run.port.builds else run
+
+
+def _checked(
+    make: Callable[[Collection[str]], Port],
+    workspace: Workspace,
+    project: Project,
+    repairer: "Repairer | None",
+) -> PortRun:
+    from waveport.checks.sources import Checkout
+    from waveport.port.checking import checked
+    from waveport.runner.declared import Command, declare
+
+    config = workspace.config
+    base = Checkout((workspace.root / workspace.config_path).parent, workspace.root, project)
+    declared = declare(config.command, ()) if config else []
+    commands = [each for each in declared if isinstance(each, Command) and each.emulate]
+    return checked(make, base, commands, config.build.timeout if config else None, repairer, _tell)
 
 
 def _tell(step: str) -> None:

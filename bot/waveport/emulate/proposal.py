@@ -1,6 +1,8 @@
 """Guesses the command that builds and runs a project's tests."""
 
 import re
+import shlex
+from collections.abc import Sequence
 
 from waveport.trees.tree import Tree
 
@@ -13,8 +15,11 @@ _MAKE_TARGETS = ("test", "check", "tests", "run")
 _MOST_FILES_READ = 300
 
 
-def propose_command(tree: Tree, prefix: str) -> list[str] | None:
-    """For the folder `prefix` of the tree, which is empty or ends in a slash."""
+def propose_command(tree: Tree, prefix: str, settings: Sequence[str] = ()) -> list[str] | None:
+    """For the folder `prefix` of the tree, which is empty or ends in a slash.
+
+    `settings` are what Make or CMake needs to build the GPU code, as in USE_CUDA=1.
+    """
     paths = [path.removeprefix(prefix) for path in tree.paths() if path.startswith(prefix)]
 
     def text(name: str) -> bytes:
@@ -29,11 +34,15 @@ def propose_command(tree: Tree, prefix: str) -> list[str] | None:
         ]
         return ["python3", "-m", "pytest", *folders[:1]]
     if _CMAKE_TESTS.search(lists := text("CMakeLists.txt")) and _GPU_BUILD.search(lists):
-        options = "".join(f" -D{name.decode()}=ON" for name in _TEST_OPTION.findall(lists))
+        switches = (f"{name.decode()}=ON" for name in _TEST_OPTION.findall(lists))
+        options = "".join(f" -D{setting}" for setting in (*switches, *settings))
         steps = (f"cmake -B build{options}", "cmake --build build", "ctest --test-dir build")
         return ["sh", "-c", " && ".join(steps)]
     makefile = text("GNUmakefile") or text("makefile") or text("Makefile")
     for target in _MAKE_TARGETS if _GPU_BUILD.search(makefile) else ():
-        if re.search(rb"(?m)^%s[ \t]*::?(?!=)" % target.encode(), makefile):
-            return ["make", target]
+        if rule := re.search(rb"(?m)^%s[ \t]*::?(?![:=])(.*)" % target.encode(), makefile):
+            make = ["make", *settings]
+            if rule[1].strip():
+                return [*make, target]
+            return ["sh", "-c", f"{shlex.join(make)} && {shlex.join([*make, target])}"]
     return None

@@ -1,7 +1,7 @@
 """A port checks itself: it takes what the compiler can mend, and lists what it cannot."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from waveport.build.diagnostics import Diagnostic
@@ -13,6 +13,7 @@ from waveport.port.repair import Repairer
 from waveport.port.result import Attempt, Leftover, Port, PortRun
 from waveport.port.rewrites import Rewrite
 from waveport.port.stand_ins import STAND_INS
+from waveport.runner.declared import Command
 from waveport.vendors.hipnames import hip_name
 from waveport.verify.evidence import Outcome, Verified
 from waveport.verify.gate import Verification, verify
@@ -32,6 +33,7 @@ _FOR_A_PERSON = "clang says so for AMD. Mend it between `#ifdef __HIPCC__` and `
 def checked(
     make: Callable[[Collection[str]], Port],
     base: Checkout,
+    commands: Sequence[Command],
     seconds: int | None,
     repairer: Repairer | None,
     progress: Callable[[str], None],
@@ -39,7 +41,8 @@ def checked(
     """`make` ports anew, given the names of CUDA's that the compiler missed."""
 
     def gate(port: Port) -> Verification:
-        return verify(base, candidate_of(port), seconds=seconds, progress=progress)
+        candidate = replace(candidate_of(port), commands=commands)
+        return verify(base, candidate, seconds=seconds, progress=progress)
 
     port, verification = _with_compilers_help(make, gate)
     attempts: list[Attempt] = []

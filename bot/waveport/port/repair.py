@@ -224,7 +224,7 @@ def _evidence(before: Verification, after: Verification, paths: Sequence[str]) -
     for evidence in (after.nvidia_build, after.emulation):
         if evidence.outcome is Outcome.FAILED:
             raise _RefusedError(evidence.detail.rstrip("."))
-    compared = after.emulation.outcome is Outcome.PASSED
+    compared = after.emulation.outcome is Outcome.PASSED and after.emulation.is_whole
     results = (
         "its results are the original's in emulation"
         if compared

@@ -6,19 +6,22 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from waveport.verify.project_build import ProjectBuild
+
+if TYPE_CHECKING:
+    from waveport.runner.declared import Command
 
 
 @dataclass(frozen=True)
 class Candidate:
     edits: Mapping[str, bytes]  # by path in the base's tree
     sources: Sequence[str]  # what a compiler is given, to see the edits
-    originals: Mapping[str, str] = field(
-        default_factory=dict
-    )  # a source's path in the base, if other
+    originals: Mapping[str, str] = field(default_factory=dict)  # a moved source's path in the base
     builds: Sequence[ProjectBuild] = ()
     needs_no_translator: bool = False  # unless PyTorch builds it
+    commands: Sequence["Command"] = ()  # the tests that waveport.toml has the emulator run
 
     def original(self, source: str) -> str:
         return self.originals.get(source, source)

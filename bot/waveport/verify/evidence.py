@@ -18,6 +18,7 @@ class Evidence:
     outcome: Outcome
     detail: str  # sentences: what was checked, and what was not
     errors: tuple[Diagnostic, ...] = ()
+    is_whole: bool = True  # False where tests passed, and some kernel was not compared
 
     @staticmethod
     def of_all(parts: Iterable["Evidence"]) -> "Evidence":

@@ -66,7 +66,9 @@ class Verification:
     def emulation(self) -> Evidence:
         if self.amd_build.outcome is Outcome.FAILED:
             return not_run("It does not build for AMD yet.")
-        return not_run("No comparison was made.")
+        from waveport.verify.comparison import Comparison  # `--fix` has no use for NumPy
+
+        return Comparison(self.base, self.candidate, self.edited, self._progress).evidence()
 
     @lazy
     def new_amd_errors(self) -> list[Diagnostic]:

@@ -31,7 +31,6 @@ class ProjectBuild:
     path: str  # of the file that the build starts from
     option: str = ""  # what turns AMD on, as in GPU=amd
     settings: tuple[str, ...] = ()  # what either vendor needs, as in USE_CUDA=1
-    tests: str = ""  # the goal or program that runs its tests
 
     @property
     def folder(self) -> str:
@@ -54,19 +53,10 @@ class ProjectBuild:
             return None
         return self._make() if self.system == "make" else self._cmake(NVIDIA_FOLDER)
 
-    def test_command(self) -> str | None:
-        """Builds for NVIDIA, and runs the tests."""
-        if not self.tests:
-            return None
-        if self.system == "make":
-            return f"{self._make()} && {self._make(self.tests, anew=False)}"
-        folder = shlex.quote(posixpath.normpath(f"{self.folder}/{NVIDIA_FOLDER}"))
-        return f"{self.for_nvidia()} && (cd {folder} && ctest --output-on-failure)"
-
-    def _make(self, *words: str, anew: bool = True) -> str:
+    def _make(self, *words: str) -> str:
         """Both vendors' objects have the same names, so make must not trust those that it finds."""
         place = ["-C", self.folder] if self.folder != "." else []
-        return shlex.join(["make", *["-B"] * anew, *place, *words, *self.settings])
+        return shlex.join(["make", "-B", *place, *words, *self.settings])
 
     def _cmake(self, name: str, *settings: str) -> str:
         folder = posixpath.normpath(f"{self.folder}/{name}")

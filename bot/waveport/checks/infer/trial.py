@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -31,7 +31,7 @@ class _Judged(NamedTuple):
 
 def infer(
     head: Checkout,
-    kernels: Sequence[Kernel],
+    kernels: Iterable[Kernel],
     base: Checkout | None = None,
     base_paths: Mapping[str, str] = MappingProxyType({}),
     prefix: tuple[str, ...] = (),

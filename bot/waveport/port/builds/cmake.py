@@ -84,11 +84,7 @@ def edit(
                 include, is_root=path in scope
             )
     for path in scope:
-        below = (text for p, text in texts.items() if p.startswith(path.removesuffix(NAME)))
-        tests = "ctest" if any(re.search(r"(?i)\badd_test\s*\(", text) for text in below) else ""
-        result.builds.append(
-            ProjectBuild("cmake", path, f"{option}=ON", _settings(texts[path]), tests)
-        )
+        result.builds.append(ProjectBuild("cmake", path, f"{option}=ON", _settings(texts[path])))
 
 
 def _settings(text: str) -> tuple[str, ...]:

@@ -133,7 +133,7 @@ def _outermost(builds: list[ProjectBuild]) -> Iterable[ProjectBuild]:
             below = [each for each in makes if _lies_below(each.path, [build.path])]
             if not below:
                 continue
-            build = replace(below[0], path=build.path, tests=build.tests)
+            build = replace(below[0], path=build.path)
         by_folder.setdefault(build.folder, build)
     paths = [build.path for build in by_folder.values()]
     return (build for build in by_folder.values() if not _lies_below(build.path, paths))

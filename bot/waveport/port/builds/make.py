@@ -32,7 +32,6 @@ _OUTPUT = re.compile(r"\s(?:-o|--output-file)\s*(\S+)")
 _WANTS_CUDA = re.compile(r"(?i)\$\(error\b.*(?:nvcc|cuda(?![a-z])|compute.capab)")
 _SWITCH = re.compile(r"\(\s*\$[({](\w+)[)}]\s*,\s*(1|yes|true|on|ON|YES|TRUE)\s*\)")
 _UNPORTED_LIBRARY = re.compile(r"\s-l(cudnn\w*|cutensor|nvinfer\w*|npp\w+|cupti|nvjpeg)\b")
-_TEST_GOALS = ("test", "check", "tests", "run_tests", "run-tests", "run")
 
 
 def edit(
@@ -54,7 +53,7 @@ def edit(
     )
     if not makefile.runs_nvcc:
         if "$(MAKE)" in whole or re.search(r"\bmake\s+-C\b", whole):
-            result.builds.append(ProjectBuild("make", root, tests=makefile.tests))
+            result.builds.append(ProjectBuild("make", root))
         return
     for path in texts:
         texts[path] = makefile.edited(path, result)
@@ -62,7 +61,7 @@ def edit(
         texts[root] = makefile.framed(texts[root], "\n".join(texts.values()))
     result.texts |= texts
     option = f"{makefile.switch}=amd"
-    result.builds.append(ProjectBuild("make", root, option, makefile.settings, makefile.tests))
+    result.builds.append(ProjectBuild("make", root, option, makefile.settings))
 
 
 def _with_includes(root: str, read: Callable[[str], str], present: list[str]) -> dict[str, str]:
@@ -106,20 +105,6 @@ class _Makefile:
     @property
     def runs_nvcc(self) -> bool:
         return bool(self._nvcc_commands or self._compilers)
-
-    @property
-    def tests(self) -> str:
-        goals = {goal for line in self._all if line.kind == "rule" for goal in line.left.split()}
-        return next(
-            (goal for goal in _TEST_GOALS if goal in goals and self._runs_something(goal)), ""
-        )
-
-    def _runs_something(self, goal: str) -> bool:
-        """A program named `test` is only built by its rule."""
-        for rule, after in zip(self._all, self._all[1:], strict=False):
-            if rule.kind == "rule" and goal in rule.left.split() and after.kind == "recipe":
-                return not self._is_nvccs(after.right) and " -o" not in after.right
-        return False
 
     @property
     def settings(self) -> tuple[str, ...]:
