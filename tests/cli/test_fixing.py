@@ -1,6 +1,12 @@
+import pytest
+
+from tests.port.conftest import no_compilers
 from waveport.cli.fixing import Fixer
 from waveport.findings import Edit, Finding, Location, Severity
 from waveport.rules.catalogue import RULES
+
+__all__ = ["no_compilers"]
+pytestmark = pytest.mark.usefixtures("no_compilers")
 
 FIXABLE = RULES["lane-mask-truncated"].examples[0].fires
 

@@ -46,7 +46,7 @@ def test_the_diff_is_a_patch_that_git_applies(waveport, checkout, tmp_path):
 
 
 def test_what_is_left_is_listed_by_line_and_is_no_failure(waveport):
-    text = CUDA + '__device__ void stop() { asm("trap;"); }\n'
+    text = CUDA + '__device__ void stop() { asm("pmevent 1;"); }\n'
     outcome = waveport("port", "k.cu", files={"k.cu": text})
     assert outcome.status == 0
     assert "k.hip:3: critical: Does not build for MI300X: inline PTX [inline-ptx]" in outcome.out

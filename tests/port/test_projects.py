@@ -84,3 +84,39 @@ def test_a_port_that_would_break_nvidias_build_is_not_written(
     outcome = waveport("port", "--single-source", files={"k.cu": text})
     assert (outcome.status, (tmp_path / "k.cu").read_text()) == (1, text)
     assert "NVIDIA build: FAILED" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "files", [{}, {"Makefile": "check:\n\t./a.out\n"}], ids=["inferred", "tests"]
+)
+def test_a_port_with_other_results_says_so_at_the_kernel(waveport, tmp_path, amd, files):
+    text = """\
+#ifdef __HIPCC__
+#define STEP 2
+#else
+#define STEP 1
+#endif
+__global__ void advance(int* x) { x[threadIdx.x] += STEP; }
+int main() {
+  int *x, first = 0;
+  cudaMalloc(&x, 256);
+  cudaMemset(x, 0, 256);
+  advance<<<1, 64>>>(x);
+  cudaMemcpy(&first, x, 4, cudaMemcpyDeviceToHost);
+  return first != 1;
+}
+"""
+    files = {name: f"a.out: k.cu\n\tnvcc k.cu\n{rules}" for name, rules in files.items()}
+    result = port(waveport, "--single-source", files={"k.cu": text, **files})
+    assert result["verified"]["emulation"] == "failed", result
+    assert ("tests of Makefile" in result["evidence"]["emulation"]) == bool(files)
+    (left,) = result["left"]
+    line = (tmp_path / "k.cu").read_text().split("\n")[left["line"] - 1]
+    assert (left["rule"], "void advance" in line) == ("results-differ", True)
+
+
+def test_a_fix_that_the_compiler_refuses_is_not_written(waveport, tmp_path, amd):
+    text = "__global__ void k(int* x) { *x = __ldcs(x); }\n__device__ int ported_load;\n"
+    outcome = waveport("scan", "--fix", files={"k.cu": text})
+    assert "Not fixed: k.cu, as it draws a new error for AMD" in outcome.err
+    assert [path.read_text() for path in tmp_path.iterdir()] == [text]

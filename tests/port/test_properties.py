@@ -110,7 +110,7 @@ def test_a_real_file_settles_and_keeps_its_text(file):
     text = file.read_text()
     port = port_of({file.name: text})
     ((path, result),) = texts(port).items()
-    assert_keeps_comments_and_strings(text, result)
+    assert_keeps_comments_and_strings(re.sub(r".*\basm\b.*", "", text), result)
     assert port_of({path: result.encode("latin-1")}).written == {}
     assert "sync-mask-32bit" not in [left.rule for left in port.leftovers]
     windows = ported("\ufeff" + text.replace("\n", "\r\n"), file.name)

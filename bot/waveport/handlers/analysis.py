@@ -18,7 +18,7 @@ from waveport.handlers.services import Services
 from waveport.policy import Policy
 from waveport.project.project import is_excluded, may_be_gpu_file
 from waveport.review.beyond import may_matter
-from waveport.review.review import Review, review_change
+from waveport.review.review import Review, review_change, review_for_comments
 from waveport.trees.change import Change, ChangedFile
 from waveport.trees.tree import MAX_FILE_BYTES, MemoryTree
 
@@ -57,7 +57,7 @@ async def review_pull(
     kept = tuple(file for file in files if file.head_path not in left_out)
     change = Change(base, commits.tree(pull.head.sha), kept)
     large = len(sizes) > LARGE_FILES or sum(sizes.values()) > LARGE_BYTES
-    review = await services.analyse(partial(review_change, change, policy), large=large)
+    review = await services.analyse(partial(review_for_comments, change, policy), large=large)
     skipped = {*review.skipped, *(Skipped(path, LEFT_OUT) for path in left_out)}
     return replace(review, skipped=tuple(sorted(skipped)))
 

@@ -56,6 +56,7 @@ def plan_comments(review: Review, posted: Iterable[str] = (), fixed: Iterable[st
         (new, comment) for new in review.problems if (comment := _bare_comment(review.sides, new))
     ]
     fresh = [comment for new, comment in commentable[:MAX_COMMENTS] if new not in said]
+    fresh = [_with_guarded_fix(review, comment) for comment in fresh]
     unread = {_file(review.sides, skipped.path) for skipped in review.skipped}
     gone = frozenset(str(old) for old in known - standing if old.file not in unread)
     return Plan(_one_for_each_line(review.sides, fresh), gone)
@@ -113,6 +114,12 @@ def _bare_comment(sides: ReviewSides, new: NewFinding) -> PlannedComment | None:
     if line is None or not sides.diff_to(new.anchor.path).in_one_hunk(line, line):
         return None
     return PlannedComment(new, new.anchor.path, line)
+
+
+def _with_guarded_fix(review: Review, comment: PlannedComment) -> PlannedComment:
+    new = comment.about
+    fix = review.guarded_fixes.get(new.finding, new.finding.fix)
+    return replace(comment, about=replace(new, finding=replace(new.finding, fix=fix)))
 
 
 def _one_for_each_line(

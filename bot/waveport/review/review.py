@@ -1,10 +1,11 @@
 """A change, reviewed: everything that the bot may say about it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from waveport.config import CONFIG_FILE
 from waveport.cpp.limits import MIB, budget
-from waveport.findings import Effect, Severity, Skipped
+from waveport.findings import Edit, Effect, Finding, Severity, Skipped
 from waveport.policy import Policy
 from waveport.review.additions import find_additions
 from waveport.review.beyond import in_runner_paths
@@ -27,6 +28,8 @@ class Review:
     facts: Facts
     policy: Policy
     sides: ReviewSides = field(repr=False, compare=False)
+    # For suggestions alone: `--fix` and `/port fix` mend these with the compatibility header.
+    guarded_fixes: Mapping[Finding, tuple[Edit, ...]] = field(default_factory=dict, compare=False)
     triton_files: tuple[str, ...] = ()  # with changed kernels, which `skipped` names
     build_files: tuple[str, ...] = ()  # changed, and building GPU code
 
@@ -88,3 +91,11 @@ def review_change(
         triton_files=additions.triton_files,
         build_files=additions.build_files,
     )
+
+
+def review_for_comments(change: Change, policy: Policy) -> Review:
+    from waveport.port.suggesting import guarded_fixes  # a scan has no use for the port
+
+    review = review_change(change, policy)
+    findings = [new.finding for new in review.problems]
+    return replace(review, guarded_fixes=guarded_fixes(review.sides.head.project, findings))

@@ -171,3 +171,12 @@ def test_fix_writes_to_a_branch_of_any_name(github):
     pr = repository.add_pull_request(head, "Odd name", "main", branch=branch)
     assert "Committed" in ask(pr, "/port fix")
     assert "__popcll" in pr.read("k.cu")
+
+
+def test_the_guarded_suggestion_also_mends_the_width_on_its_line(github):
+    line = "  x[threadIdx.x] = __shfl_sync(0xffffffff, x[threadIdx.x], 0) + threadIdx.x % 32;\n"
+    pr = github.open_pull_request({"k.cu": f"__global__ void k(int* x) {{\n{line}}}\n"})
+    (thread,) = pr.threads
+    pr.apply_suggestion(thread)
+    assert "__shfl(x[threadIdx.x], 0, 32) + threadIdx.x % 32;\n#else\n" + line in pr.read("k.cu")
+    assert [thread.resolved for thread in pr.threads] == [True]

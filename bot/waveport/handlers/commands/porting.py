@@ -150,11 +150,9 @@ def _port(
 
 
 def _with_modes(tree: CommitTree, ported: Port, written: Mapping[str, bytes]) -> dict[str, NewFile]:
-    sources = {file.path: file.source for file in ported.files}
-    return {
-        path: NewFile(content, tree.mode(sources.get(path, path)) or PLAIN_FILE)
-        for path, content in written.items()
-    }
+    sources = {path: path for path in written} | {file.path: file.source for file in ported.files}
+    modes = {path: tree.mode(source) for path, source in sources.items() if source in tree.paths()}
+    return {path: NewFile(text, modes.get(path) or PLAIN_FILE) for path, text in written.items()}
 
 
 async def _write_branch(
