@@ -96,3 +96,20 @@ def test_nvidia(tools):
     install_tool(tools, "nvidia-smi", "NVIDIA H200, 9.0\nNVIDIA H200, 9.0")
     found = find_nvidia_device()
     assert (found.name, found.architecture, found.count) == ("NVIDIA H200", "sm_90", 2)
+
+
+def test_amd_smi_names_a_card_that_rocminfo_leaves_blank(tools):
+    install_tool(tools, "rocminfo", CPU + AGENT.format(2, "gfx942", "", "GPU"))
+    install_amd_smi(tools)
+
+    assert find_amd_device().name == "AMD Instinct MI300X"
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_card_that_the_user_may_not_open_is_not_usable(tools, status):
+    said = "ROCk module is loaded\nUnable to open /dev/kfd read-write: Permission denied\n"
+    install_tool(tools, "rocminfo", said + "ci is not member of the render group. " * 10, status)
+    install_amd_smi(tools)
+
+    with pytest.raises(NoDeviceError, match=r"/dev/kfd read-write: Permission denied\. The user"):
+        find_amd_device()

@@ -101,3 +101,25 @@ def test_every_case_is_counted_at_any_depth(groups):
     counts = {name: sum(n for outcome, n, _ in groups if outcome == name) for name in CASES}
     assert report.tests == Tally(**counts)
     assert len(report.failures) == min(counts["failed"], MAX_FAILURES)
+
+
+@pytest.mark.parametrize("tag", ["error", "failure"])
+def test_a_fault_directly_under_a_suite_is_a_failure(tag):
+    cases = f'<testcase name="a"/><{tag} message="it crashed"/><testcase name="b"/>'
+
+    report = read(f'<testsuites><testsuite name="gpu">{cases}</testsuite></testsuites>'.encode())
+
+    assert report.tests == Tally(passed=2, failed=1)
+    assert report.failures == (Failure(name="gpu", message="it crashed"),)
+
+
+@pytest.mark.parametrize(
+    ("message", "tests"),
+    [("TEST_CASE tagged with !mayfail", Tally(skipped=1)), ("k.cc:7", Tally(failed=1))],
+)
+def test_a_failure_beside_a_skip_counts_unless_catch2_expected_it(message, tests):
+    case = (
+        f'<testcase name="a"><skipped message="{message}"/><failure message="1 == 2"/></testcase>'
+    )
+
+    assert read(f"<testsuite>{case}</testsuite>".encode()).tests == tests

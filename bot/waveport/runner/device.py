@@ -14,6 +14,8 @@ from waveport.rocm import rocm_root, rocm_tool
 PROBE_SECONDS = 60
 
 _ARCHITECTURE = re.compile(r"gfx[0-9a-f]{3,4}\b")
+_KFD_REFUSED = re.compile(r"Unable to open /dev/kfd[^:\n]*: (?:[A-Z][a-z]+(?: [a-z]+)*)?")
+_AMD_SMI_QUERY = ["static", "--asic", "--board", "--json"]
 _NamedGpu = tuple[str | None, str | None]  # product name and architecture; a tool may know one
 
 
@@ -26,25 +28,40 @@ def find_amd_device() -> Device:
     answers = []
     for tool, arguments, read in (
         ("rocminfo", [], _rocminfo_gpus),
-        ("amd-smi", ["static", "--asic", "--board", "--json"], _amd_smi_gpus),
+        ("amd-smi", _AMD_SMI_QUERY, _amd_smi_gpus),
     ):
         try:
-            gpus = list(read(_ask(tool, rocm_tool(tool), arguments)))
+            listing = _ask(tool, rocm_tool(tool), arguments)
+            gpus = list(read(listing))
+            answers.append(f"{tool} lists no GPU")
         except NoDeviceError as error:
-            answers.append(str(error))
-            continue
+            listing, gpus = str(error), []
+            answers.append(listing)
+        # amd-smi would still list the card, from files that anyone may read.
+        if not gpus and (refusal := _KFD_REFUSED.search(listing)):
+            raise NoDeviceError(
+                f"No AMD GPU can be used: {tool} says: {refusal[0].strip()}. The user needs the"
+                " group that owns /dev/kfd, and a container needs --device /dev/kfd."
+            )
         if gpus:
             name, architecture = gpus[0]
             return Device(
                 vendor="amd",
-                name=name or "AMD GPU",
+                name=name or _name_by_amd_smi(architecture) or "AMD GPU",
                 architecture=architecture,
                 count=gpus.count(gpus[0]),
                 rocm=_rocm_version(),
                 detected_by=tool,
             )
-        answers.append(f"{tool} lists no GPU")
     raise NoDeviceError(f"No AMD GPU was found: {'; '.join(answers)}.")
+
+
+def _name_by_amd_smi(architecture: str | None) -> str | None:
+    """rocminfo's is blank where libdrm's table of names is older than the card."""
+    with suppress(NoDeviceError):
+        gpus = _amd_smi_gpus(_ask("amd-smi", rocm_tool("amd-smi"), _AMD_SMI_QUERY))
+        return next((name for name, its in gpus if its in (architecture, None)), None)
+    return None
 
 
 def find_nvidia_device() -> Device:
@@ -78,7 +95,8 @@ def _ask(tool: str, path: str | None, arguments: list[str]) -> str:
     if finished.timed_out:
         raise NoDeviceError(f"{tool} gave no answer in {PROBE_SECONDS} s")
     if finished.returncode:
-        said = " ".join(finished.output.split())[-300:]
+        refusal = _KFD_REFUSED.search(finished.output)
+        said = refusal[0] if refusal else " ".join(finished.output.split())[-300:]
         raise NoDeviceError(f"{tool} failed ({said or f'exit status {finished.returncode}'})")
     return finished.output
 

@@ -8,6 +8,8 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 from waveport.results import MAX_FAILURES, TEXT_CHARACTERS, Failure, Tally
 
 _Outcome = Literal["passed", "failed", "skipped"]
+_SUITES = ("testsuites", "testsuite")
+_FAULTS = ("failure", "error")
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,18 @@ def read_junit(file: BinaryIO) -> JunitReport:
     try:
         for event, element in iterparse(file, events=("start", "end")):
             if event == "start":
-                if not ancestors and _tag(element) not in ("testsuites", "testsuite"):
+                if not ancestors and _tag(element) not in _SUITES:
                     raise ValueError(f"its root is <{_tag(element)[:40]}>, not a test suite")
                 ancestors.append(element)
                 continue
             ancestors.pop()
+            # A suite that could not start, or crashed, has its fault outside any case.
+            if _tag(element) in _FAULTS and ancestors and _tag(ancestors[-1]) in _SUITES:
+                counts["failed"] += 1
+                if len(failures) < MAX_FAILURES:
+                    failures.append(
+                        Failure(name=_name(ancestors[-1]), message=_fault_text(element))
+                    )
             if _tag(element) == "testcase":
                 outcome = _outcome(element)
                 counts[outcome] += 1
@@ -53,14 +62,21 @@ def _children(case: Element, *tags: str) -> list[Element]:
 
 
 def _outcome(case: Element) -> _Outcome:
-    if _children(case, "failure", "error") or case.get("status") == "fail":
-        return "failed"
     skips = _children(case, "skipped")
+    if _children(case, "failure") and any(map(_is_expected_failure, skips)):
+        return "skipped"
+    if _children(case, *_FAULTS) or case.get("status") == "fail":
+        return "failed"
     if case.get("status") == "notrun" and any(_is_ctest_fault(skip) for skip in skips):
         return "failed"
     if skips or case.get("status") in ("notrun", "disabled") or case.get("result") == "skipped":
         return "skipped"
     return "passed"
+
+
+def _is_expected_failure(skip: Element) -> bool:
+    """Catch2 writes a test that may fail, and did, with both. GoogleTest does so for a real one."""
+    return "!mayfail" in skip.get("message", "") or "!shouldfail" in skip.get("message", "")
 
 
 def _is_ctest_fault(skip: Element) -> bool:
@@ -75,7 +91,7 @@ def _name(case: Element) -> str:
 
 
 def _message(case: Element) -> str:
-    faults = _children(case, "failure", "error") or _children(case, "skipped")
+    faults = _children(case, *_FAULTS) or _children(case, "skipped")
     said = "\n".join(filter(None, map(_fault_text, faults)))
     if case.get("status") == "fail":  # CTest: the cause is in what the program printed
         printed = "".join(child.text or "" for child in _children(case, "system-out")).strip()

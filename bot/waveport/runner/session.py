@@ -1,5 +1,6 @@
 """One run: choose the back end, build the change, then go through the declared entries in order."""
 
+import resource
 import shlex
 import tempfile
 from collections.abc import Callable, Sequence
@@ -40,6 +41,8 @@ def run_project(
     `ConfigError` before anything runs.
     """
     options = options or Options()
+    # After a GPU fault, ROCm writes all of the GPU's memory to gpucore.PID unless this is 0.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     selected = select(declare(config.command, config.check), options)
     for entry in selected:
         if isinstance(entry, Invalid):
