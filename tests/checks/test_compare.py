@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from waveport.checks.arrays import Buffer
-from waveport.checks.compare import UNWRITTEN, compare
+from waveport.checks.compare import UNWRITTEN, compare, rounding_noise
 from waveport.checks.dtypes import DTYPES
 from waveport.checks.table import Check
 
@@ -67,3 +67,29 @@ def test_inputs_follow_the_seed_and_the_name(tmp_path):
         return tuple(buffer.read(tmp_path))
 
     assert len({filled("x"), filled("x"), filled("x", seed=1), filled("w")}) == 3
+
+
+@given(st.integers(-30, 30))
+def test_the_default_tolerance_follows_the_size_of_the_values(exponent):
+    expected = np.random.default_rng(0).normal(size=200) * 10.0**exponent
+    expected[0] = 0
+    rounded = expected + 1e-5 * 10.0**exponent
+
+    assert differ("float32", rounded, expected) is None
+    assert differ("float32", expected / 2, expected).count > 190
+    assert differ("float32", expected * 0, expected).count > 190
+
+
+def test_values_that_mask_do_not_loosen_it_for_the_others():
+    expected = [-1e30] * 8 + [0.5, 1.0]
+    assert differ("float32", [-1e30] * 8 + [0.5, 0.0], expected).count == 1
+
+
+def test_a_sum_that_cancels_is_as_exact_as_its_inputs_allow():
+    check = check_of("float32")
+    terms = check_of("float32", fill="normal").args["y"]
+    output, inputs = Buffer(0, "y", check.args["y"], (1,)), Buffer(1, "x", terms, (1000,))
+    noise = rounding_noise(output, [output, inputs], {})
+
+    assert compare(check, "y", np.float32([3e-5]), np.array([1e-14]), noise) is None
+    assert compare(check, "y", np.float32([3e-3]), np.array([1e-14]), noise).count == 1

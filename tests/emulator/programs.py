@@ -6,16 +6,17 @@ from pathlib import Path
 
 from tests.corpus import CACHE
 from waveport import emulator
+from waveport.vendors.targets import TARGETS
 
 INSTALLATIONS = CACHE / "builds"  # shared with the tests of checks
 KERNELS = Path(__file__).parent / "kernels"
 
 
-def build(source, folder, wave, **options):
+def build(source, folder, where, **options):
+    """`where` is a wave's width, or the name of a target."""
     options.setdefault("cache", INSTALLATIONS)
-    return emulator.build(
-        source, folder / f"{source.stem}-{wave}", gpu=emulator.Gpu.of_width(wave), **options
-    )
+    gpu = emulator.Gpu(TARGETS[where]) if where in TARGETS else emulator.Gpu.of_width(where)
+    return emulator.build(source, folder / f"{source.stem}-{where}", gpu=gpu, **options)
 
 
 def build_text(text, folder, wave=64, **options):

@@ -1,0 +1,2 @@
+def count():
+    return {"y": 64}

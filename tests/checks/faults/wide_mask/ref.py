@@ -1,0 +1,2 @@
+def f(x):
+    return {"y": x.sum(axis=1)}
