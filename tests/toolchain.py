@@ -22,9 +22,6 @@ def hip_compiler():
     return _found(find_hip_compiler, ROCM if ROCM.exists() else None)
 
 
-installed_hip_compiler = hip_compiler
-
-
 def cuda_compiler():
     pinned = INSTALLED / "cuda" if (INSTALLED / "cuda.pins").exists() else None
     return _found(find_cuda_compiler, pinned)

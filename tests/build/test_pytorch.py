@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.emulate.projects import torch_python
 from tests.review.checkout import write
-from tests.toolchain import torch_python
 
 pytestmark = pytest.mark.compiler
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.cli.conftest import waveport
-from tests.toolchain import installed_hip_compiler
+from tests.toolchain import hip_compiler
 from waveport.verify import evidence, gate
 
 __all__ = ["waveport"]
@@ -16,7 +16,7 @@ def no_compilers(monkeypatch):
 @pytest.fixture
 def amd(no_compilers, monkeypatch):
     """Without nvcc, which takes longer than all the rest."""
-    monkeypatch.setenv("ROCM_PATH", str(installed_hip_compiler().rocm))
+    monkeypatch.setenv("ROCM_PATH", str(hip_compiler().rocm))
 
 
 @pytest.fixture
