@@ -123,7 +123,8 @@ def test_a_second_copy_of_an_old_error_is_new(change):
 
 
 def test_what_may_not_be_the_authors_fault_is_not_built(build):
-    cmake = 'if(GPU STREQUAL "CUDA")\n add(only.cu)\nendif()\nadd_definitions(-DHEADS=4)\n'
+    cmake = "if(USE_HIP)\n enable_language(HIP)\nelse()\n add_library(k only.cu)\nendif()\n"
+    cmake += "add_definitions(-DHEADS=4)\n"
     files = {
         "third_party.hip": "#include <boost/absent.hpp>\n" + OLD,
         "sm90/k.hip": OLD,

@@ -7,7 +7,7 @@
 
 enum hipError_t { hipSuccess };
 enum { hipMemcpyHostToDevice, hipMemcpyDeviceToHost, hipMemcpyDeviceToDevice };
-enum { hipDeviceAttributeMultiprocessorCount };
+enum { hipDeviceAttributeMultiprocessorCount, hipDeviceAttributeWarpSize };
 using hipEvent_t = double*;
 
 // As ROCm 6's header, it reads these when it is included.
@@ -45,6 +45,8 @@ inline hipError_t hipEventElapsedTime(float* ms, hipEvent_t first, hipEvent_t la
   return *ms = *last - *first, hipSuccess;
 }
 inline hipError_t hipGetDeviceCount(int* count) { return *count = 1, hipSuccess; }
-inline hipError_t hipDeviceGetAttribute(int* units, int, int) { return *units = 304, hipSuccess; }
+inline hipError_t hipDeviceGetAttribute(int* value, int attribute, int) {
+  return *value = attribute == hipDeviceAttributeWarpSize ? 64 : 304, hipSuccess;
+}
 inline hipError_t hipGetLastError() { return hipSuccess; }
 inline const char* hipGetErrorString(hipError_t) { return "no error"; }
