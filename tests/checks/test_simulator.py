@@ -1,4 +1,4 @@
-"""`--simulated`: the prefix is another program's idea of a GPU, which may have faults of its own."""
+"""`--simulated`: the prefix stands for a GPU, and may have faults of its own."""
 
 import pytest
 

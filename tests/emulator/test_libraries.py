@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from tests.emulator.programs import KERNELS, build, clean, run
-from tests.toolchain import compile_for_amd, installed_hip_compiler
+from tests.toolchain import compile_for_amd, hip_compiler
 from waveport.cpp.assembly import asm_statements
 from waveport.cpp.text import mask
 from waveport.vendors import ptx
@@ -38,7 +38,7 @@ def test_a_library_call_gives_its_known_result(libraries, case):
 
 @pytest.mark.parametrize("wave", [32, 64])
 def test_the_models_of_cub_agree_with_hipcub(wave, tmp_path):
-    include, real = installed_hip_compiler().rocm / "include", tmp_path / "real"
+    include, real = hip_compiler().rocm / "include", tmp_path / "real"
     for library in ("hipcub", "rocprim"):
         shutil.copytree(include / library, real / library)
     for header in real.rglob("*.hpp"):
