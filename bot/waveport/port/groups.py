@@ -8,10 +8,11 @@ from waveport.port.rewrites import Alias, Rewrite, supported
 
 _WHAT = "cooperative groups"
 _NAMESPACE = Alias("cooperative_groups", "ported_groups")
+_COMBINERS = ("plus", "less", "greater", "bit_and", "bit_or", "bit_xor")
 _ALGORITHMS = {
     "reduce": "GROUP_REDUCE",
     **dict.fromkeys(("inclusive_scan", "exclusive_scan"), "GROUP_SCANS"),
-    **dict.fromkeys(("plus", "less", "greater", "bit_and", "bit_or", "bit_xor"), "GROUP_COMBINERS"),
+    **{name: f"GROUP_{name.upper()}" for name in _COMBINERS},
 }
 _HEADERS = ("cooperative_groups/reduce.h", "cooperative_groups/scan.h")
 _TILES = ("tiled_partition", "thread_block_tile")
@@ -47,7 +48,9 @@ def ported(code: Code, has_algorithms: bool, around: Collection[Code]) -> Iterat
         if not code.before(span.start).endswith((".", "std::", "thrust::"))
     }
     if "GROUP_SCANS" in wanted:
-        wanted.setdefault("GROUP_COMBINERS", wanted["GROUP_SCANS"])
+        wanted.setdefault("GROUP_PLUS", wanted["GROUP_SCANS"])
+    if "GROUP_REDUCE" in wanted and any("coalesced_threads" in each.words for each in around):
+        wanted["GROUP_COALESCED_REDUCE"] = wanted["GROUP_REDUCE"]
     if not code.words.isdisjoint(("tiled_partition", "block_tile_memory")):
         wide = (span for use, span in code.find(_WIDE_TILE) if not _is_small(use["size"], around))
         wanted.update(("WIDE_TILES", span) for span in wide)

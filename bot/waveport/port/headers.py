@@ -16,6 +16,7 @@ from waveport.vendors.headers import (
 )
 
 _CUB = Alias("cub", "hipcub")
+_IF_PRESENT = re.compile(r'__has_include\s*\(\s*[<"]([^>"]+)')
 _STD = re.compile(r"\s*::\s*(?=std\b)")
 
 
@@ -37,7 +38,8 @@ def _counterpart(name: str, keeps_libcudacxx: bool) -> str | None:
 
 def untranslated(code: Code) -> Iterator[Include]:
     """rocThrust's headers have the names of Thrust's."""
-    foreign = (include for include, own in code.includes.items() if not own)
+    optional = _IF_PRESENT.findall(code.file.text)
+    foreign = (i for i, own in code.includes.items() if not own and i.name not in optional)
     return (i for i in foreign if is_nvidia_header(i.name) and not i.name.startswith("thrust/"))
 
 

@@ -14,6 +14,7 @@ from waveport.vendors.macros import nvcc_macros
 _OURS = re.compile(r"\b(?:warp32|ported|WARP32|PORTED)_\w+")
 _OPENS = re.compile(r"[A-Za-z_/]|#include|#define")
 _GOES_ON = re.compile(r"//.*|template <.*>|.*\\")
+_SILENCE_A_RULE = ("MIN_MAX", "GROUP_REDUCE", "GROUP_COALESCED_REDUCE", "GROUP_SCANS")
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ def without_support(content: bytes) -> bytes:
         return content
     present = words_of(content.decode("latin-1"))
     for each in _definitions():
-        if not each.text.startswith("#") and present >= each.uses:
+        is_looked_for = each.text.startswith("#") or each.piece in _SILENCE_A_RULE
+        if not is_looked_for and present >= each.uses:
             for spelled in (each.text, each.text.replace("\n", "\r\n")):
                 blanked = re.sub(r"[^\r\n]", " ", spelled)
                 content = content.replace(spelled.encode(), blanked.encode())

@@ -188,15 +188,23 @@ template <unsigned = 1024> struct block_tile_memory {};
 template <unsigned N> __device__ thread_block this_thread_block(block_tile_memory<N>&) { return this_thread_block(); }
 }
 
-// piece: GROUP_COMBINERS
-namespace ported_groups {
-template <class T> struct plus { __device__ T operator()(T a, T b) const { return a + b; } };
-template <class T> struct less { __device__ T operator()(T a, T b) const { return b < a ? b : a; } };
-template <class T> struct greater { __device__ T operator()(T a, T b) const { return a < b ? b : a; } };
-template <class T> struct bit_and { __device__ T operator()(T a, T b) const { return a & b; } };
-template <class T> struct bit_or { __device__ T operator()(T a, T b) const { return a | b; } };
-template <class T> struct bit_xor { __device__ T operator()(T a, T b) const { return a ^ b; } };
-}
+// piece: GROUP_PLUS
+namespace ported_groups { template <class T> struct plus { __device__ T operator()(T a, T b) const { return a + b; } }; }
+
+// piece: GROUP_LESS
+namespace ported_groups { template <class T> struct less { __device__ T operator()(T a, T b) const { return b < a ? b : a; } }; }
+
+// piece: GROUP_GREATER
+namespace ported_groups { template <class T> struct greater { __device__ T operator()(T a, T b) const { return a < b ? b : a; } }; }
+
+// piece: GROUP_BIT_AND
+namespace ported_groups { template <class T> struct bit_and { __device__ T operator()(T a, T b) const { return a & b; } }; }
+
+// piece: GROUP_BIT_OR
+namespace ported_groups { template <class T> struct bit_or { __device__ T operator()(T a, T b) const { return a | b; } }; }
+
+// piece: GROUP_BIT_XOR
+namespace ported_groups { template <class T> struct bit_xor { __device__ T operator()(T a, T b) const { return a ^ b; } }; }
 
 // piece: GROUP_REDUCE
 namespace ported_groups {
@@ -204,6 +212,10 @@ template <unsigned N, class T, class Op> __device__ T reduce(const thread_block_
   for (unsigned d = N / 2; d; d /= 2) v = op(v, tile.shfl_xor(v, d));
   return v;
 }
+}
+
+// piece: GROUP_COALESCED_REDUCE
+namespace ported_groups {
 template <class T, class Op> __device__ T reduce(const coalesced_group& group, T v, Op op) {
   const auto of = [&](unsigned rank) { return ported_words(v, [&](int word) { return group.shfl(word, rank); }); };
   T total = of(0);

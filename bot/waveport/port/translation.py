@@ -200,6 +200,9 @@ class Translation:
     def _is_wanted_fix(self, code: Code, finding: Finding) -> bool:
         if finding.assumes is Assumption.CUDA_MACROS:  # the translation opens these itself
             return False
+        around, replaced = self.around[code.path], (code.text[e.start : e.end] for e in finding.fix)
+        if around.is_cuda and around.has_gpu_source and set(replaced) <= {"min", "max"}:
+            return False  # ours take any type
         if finding.effect is Effect.SLOW and not code.is_amd_only(
             finding.fix[0].start if finding.fix else 0
         ):

@@ -31,6 +31,7 @@ _DEVICE_LINK = re.compile(r"\s-(?:dlink|-device-link)\s")
 _OUTPUT = re.compile(r"\s(?:-o|--output-file)\s*(\S+)")
 _WANTS_CUDA = re.compile(r"(?i)\$\(error\b.*(?:nvcc|cuda(?![a-z])|compute.capab)")
 _SWITCH = re.compile(r"\(\s*\$[({](\w+)[)}]\s*,\s*(1|yes|true|on|ON|YES|TRUE)\s*\)")
+_IS_EMPTY = re.compile(r"\(\s*\$[({](\w+)[)}]\s*,\s*\)")
 _UNPORTED_LIBRARY = re.compile(r"\s-l(cudnn\w*|cutensor|nvinfer\w*|npp\w+|cupti|nvjpeg)\b")
 
 
@@ -179,7 +180,7 @@ class _Makefile:
         return found
 
     def _not_yet_ported(self, every: list[Line]) -> Iterator[Line]:
-        """Nor those for Windows, where ROCm has no such build."""
+        """Nor those that AMD's build does not reach: for Windows, or for want of a compiler."""
         around: list[Line] = []
         in_else: list[bool] = []
         for line in every:
@@ -196,7 +197,9 @@ class _Makefile:
 
     def _is_set_aside(self, test: Line, in_else: bool) -> bool:
         on_windows = "Windows_NT" in test.right and (test.left == "ifeq") != in_else
-        return on_windows or test.right == f"($({self.switch}),amd)"
+        absent = _IS_EMPTY.fullmatch(test.right) if test.left == "ifeq" and not in_else else None
+        lacks_nvcc = absent is not None and absent[1] in self._compilers
+        return on_windows or lacks_nvcc or test.right == f"($({self.switch}),amd)"
 
     def _with_variables(self, command: str) -> str:
         """A program that is spelled out becomes a variable, so that most recipes need no twin."""
