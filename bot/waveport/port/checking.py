@@ -44,7 +44,7 @@ def checked(
         candidate = replace(candidate_of(port), commands=commands)
         return verify(base, candidate, seconds=seconds, progress=progress)
 
-    port, verification = _with_compilers_help(make, gate)
+    port, verification = with_compilers_help(make, gate)
     attempts: list[Attempt] = []
     if repairer:
         port, verification, attempts = repairer.repaired(port, verification, gate, progress)
@@ -52,7 +52,7 @@ def checked(
     return PortRun(port, verified, attempts=tuple(attempts))
 
 
-def _with_compilers_help(
+def with_compilers_help(
     make: Callable[[Collection[str]], Port], gate: Callable[[Port], Verification]
 ) -> tuple[Port, Verification]:
     port, missed = make(()), set[str]()

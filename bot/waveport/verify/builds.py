@@ -14,9 +14,9 @@ from waveport.checks.sources import Checkout
 from waveport.process import run_limited, scrubbed_environment
 from waveport.project.compilation import Translation
 from waveport.project.project import Project
-from waveport.vendors.naming import names_amd
 from waveport.verify.candidate import Candidate, copy_of
 from waveport.verify.evidence import Evidence, Outcome, listed, not_run
+from waveport.verify.nvcc import LENIENT, project_flags, torch_flags
 from waveport.verify.project_build import ProjectBuild
 from waveport.verify.rocm_layout import rocm_of
 
@@ -242,17 +242,8 @@ class Builds:
     def _with_nvcc(self, source: str, edits: Mapping[str, bytes]) -> _Log:
         assert self._nvcc
         compilation = self._base.project.compilation(source)
-        stated = compilation.stated
         with copy_of(self._base.top, [source, *compilation.headers], edits) as copy:
-            folders = (*stated.search_path, *compilation.guessed_folders)
-            flags = [f"-I{copy / folder}" for folder in folders]
-            flags += (
-                f"-D{name}={value}"
-                for name, value in stated.macros.items()
-                if value and not names_amd(name)
-            )
-            flags += (flag for flag in stated.other if flag.startswith("-std=c++2"))
-            flags += "--expt-relaxed-constexpr", "--extended-lambda", "-rdc=true", "-w"
+            flags = [*project_flags(compilation, copy), *torch_flags(compilation), *LENIENT]
             command = [*self._nvcc.command(copy / source, "sm_80"), *flags, "-c", "-o", "nvcc.o"]
             done = run_limited(
                 command, timeout=self._seconds, environment=scrubbed_environment(), folder=copy
