@@ -22,4 +22,4 @@ def amd(no_compilers, monkeypatch):
 @pytest.fixture
 def no_emulation(monkeypatch):
     left_out = evidence.not_run("It was left out.")
-    monkeypatch.setattr(gate.Verification, "emulation", left_out)
+    monkeypatch.setattr(gate.Verification, "emulation", left_out, raising=False)  # it is lazy

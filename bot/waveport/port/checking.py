@@ -13,6 +13,7 @@ from waveport.port.repair import Repairer
 from waveport.port.result import Attempt, Leftover, Port, PortRun
 from waveport.port.rewrites import Rewrite
 from waveport.port.stand_ins import STAND_INS
+from waveport.port.typenames import template_keywords
 from waveport.runner.declared import Command
 from waveport.vendors.hipnames import hip_name
 from waveport.verify.evidence import Outcome, Verified
@@ -66,7 +67,8 @@ def with_compilers_help(
                 continue
         else:
             safe = (error for error in errors if _SAFE_FIX.search(error.message))
-            fixes = (fix_its_of(error, verification.edited.tree) for error in safe)
+            edited = verification.edited
+            fixes = (fix_its_of(e, edited.tree) or template_keywords(e, edited) for e in safe)
             rewrites = [
                 Rewrite("the compiler's own fixes", tuple(edits)) for edits in fixes if edits
             ]
@@ -89,7 +91,7 @@ def _judged(port: Port, verification: Verification) -> tuple[Port, Verified]:
     """What is left is what the compiler and the emulator say, and what only reading shows."""
     verified = Verified(verification.amd_build, verification.nvidia_build, verification.emulation)
     leftovers, notes = list(port.leftovers), list(port.notes)
-    if verified.amd_build.outcome is Outcome.PASSED:
+    if verified.amd_build.outcome is Outcome.PASSED or verified.amd_build.only_unlinked:
         unreached = [
             left
             for left in leftovers

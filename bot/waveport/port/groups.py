@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
+from waveport.cpp.directives import Include, walk
 from waveport.port.code import Code
 from waveport.port.rewrites import Alias, Rewrite, supported
 
@@ -15,6 +16,9 @@ _ALGORITHMS = {
     **{name: f"GROUP_{name.upper()}" for name in _COMBINERS},
 }
 _HEADERS = ("cooperative_groups/reduce.h", "cooperative_groups/scan.h")
+_ALGORITHM_CALL = re.compile(
+    r"\b(?:cg|cooperative_groups)\s*::\s*(?:reduce|(?:in|ex)clusive_scan)\b"
+)
 _TILES = ("tiled_partition", "thread_block_tile")
 _LACKING = re.compile(r"\.\s*(?:ballot|any|all|shfl\w*|num_threads)\s*\(")
 _WIDE_TILE = re.compile(
@@ -27,7 +31,7 @@ def needs_our_tiles(codes: Collection[Code]) -> bool:
     """One answer for all files, as they share the alias of the namespace."""
     if not any(_NAMESPACE.name in code.words or _NAMESPACE.body in code.words for code in codes):
         return False
-    if any(include.name in _HEADERS for code in codes for include in code.includes):
+    if any(map(uses_algorithms, codes)):
         return True
     if any(code.carries("TILES") or _NAMESPACE.body in code.words for code in codes):
         return True
@@ -68,5 +72,8 @@ def _is_small(size: str | None, codes: Collection[Code]) -> bool:
     )
 
 
-def includes_algorithms(code: Code) -> bool:
-    return any(include.name in _HEADERS for include in code.includes)
+def uses_algorithms(code: Code) -> bool:
+    """Their header may stand on NVIDIA's side of an earlier port, or come with a library's."""
+    names = (node.name for node in walk(code.directives.nodes) if isinstance(node, Include))
+    is_called = not code.words.isdisjoint(_ALGORITHMS) and _ALGORITHM_CALL.search(code.text)
+    return bool(is_called) or any(name in _HEADERS for name in names)

@@ -65,7 +65,7 @@ def _alone(code: Code) -> Surroundings:
         names.own_names(code),
         {*code.switches, *include_guards(()).intersection(code.cuda_guards)}
         | (code.words & {BUILD_WIDTH}),
-        groups.includes_algorithms(code),
+        groups.uses_algorithms(code),
         NarrowFloats.of(code),
         headers.needs_libcudacxx(code),
         types=typenames.declared_types(code),

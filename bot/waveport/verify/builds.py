@@ -109,9 +109,9 @@ class Builds:
                 Outcome.FAILED, f"{build.path} stops at errors in the code.", of_the_code
             )
         if libraries := dict.fromkeys(_NO_LIBRARY.findall(log.text)):
-            return not_run(
-                f"{build.path} compiles it, but cannot link it: {listed(libraries)} is not here."
-            )
+            said = f"{build.path} compiles it, but cannot link it without {listed(libraries)}."
+            is_compiled = not any(error.trail for error in log.errors)
+            return Evidence(Outcome.NOT_RUN, said, only_unlinked=is_compiled)
         if program := _NO_PROGRAM.search(log.text):
             return not_run(f"{build.path} needs {program[1]}, which is not here.")
         if any(error.missing_header for error in log.errors):

@@ -19,6 +19,7 @@ class Evidence:
     detail: str  # sentences: what was checked, and what was not
     errors: tuple[Diagnostic, ...] = ()
     is_whole: bool = True  # False where tests passed, and some kernel was not compared
+    only_unlinked: bool = False  # all of it compiled, and a library is not here
 
     @staticmethod
     def of_all(parts: Iterable["Evidence"]) -> "Evidence":
@@ -30,7 +31,9 @@ class Evidence:
         detail = (
             " ".join(dict.fromkeys(part.detail for part in parts)) or "There is no source to build."
         )
-        return Evidence(outcome, detail, tuple(error for part in parts for error in part.errors))
+        errors = tuple(error for part in parts for error in part.errors)
+        unlinked = {part.only_unlinked for part in parts if part.outcome is not Outcome.PASSED}
+        return Evidence(outcome, detail, errors, only_unlinked=unlinked == {True})
 
 
 def not_run(reason: str) -> Evidence:

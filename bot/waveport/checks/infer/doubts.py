@@ -9,10 +9,11 @@ from waveport.checks.infer.bench import Run
 from waveport.checks.infer.differences import Difference, Kind
 from waveport.checks.infer.plans import Plan, Way
 from waveport.checks.infer.symbolic import WIDTH, parts_of
-from waveport.vendors.vocabulary import BARRIERS
+from waveport.vendors.vocabulary import BARRIERS, COLLECTIVES
 
 _SPELLINGS_OF_32 = re.compile(r"(?i)(?:32|31|16|5|0x1f|0x20|0x10)[ul]*")
 _OF_THE_VENDOR = re.compile(r"(?i)fp8|float8|e4m3|e5m2|(?:cu|hip)rand|^clock(?:64)?$")
+_OF_THE_WIDTH = re.compile(r"(?i)warp|wave|lane|^6[34][ul]*$")
 _FEW = 0.1
 
 
@@ -44,7 +45,8 @@ def doubts(
         yield "rounding or a tie can change a few integers"
     calls = {event.name for event in events if isinstance(event, Call)}
     joins_waves = calls & BARRIERS or any(name.startswith("atomic") for name in calls)
-    if not joins_waves and not any(map(_SPELLINGS_OF_32.fullmatch, words)):
+    knows_width = not words.isdisjoint(COLLECTIVES) or any(map(_OF_THE_WIDTH.search, words))
+    if knows_width and not joins_waves and not any(map(_SPELLINGS_OF_32.fullmatch, words)):
         yield "it follows the hardware's width throughout, so it may mean a result for each wave"
 
 
