@@ -122,3 +122,18 @@ def test_nvidia_reads_the_same_tokens_in_a_shared_header(style):
     port = port_of({"k.cu": '#include "k.cuh"\n', "k.cuh": header}, style=style)
     after = port.written.get("k.cuh", header.encode()).decode("latin-1")
     assert for_nvidia(after) == for_nvidia(header) != []
+
+
+def test_where_pytorch_drops_the_std_of_max_the_header_has_one_for_floats():
+    text = "#include <torch/extension.h>\nfloat top(float a) { return std::max(a, 0.5f); }\n"
+    assert "inline T max(" in single({"k.cu": text})["hip_compat.h"]
+    assert "hip_compat.h" not in single({"k.cu": text.replace("float", "int").replace(".5f", "")})
+
+
+def test_group_algorithms_come_with_a_later_port_and_only_those_that_are_used():
+    top = "#include <cooperative_groups/reduce.h>\nnamespace cg = cooperative_groups;\n"
+    use = "template <class G> __device__ int f(G g) {{ return cg::reduce(g, 1, cg::{}<int>()); }}\n"
+    first = single({"k.cu": top + use.format("plus")})
+    assert "struct less" not in first["hip_compat.h"]
+    second = single(first | {"k.cu": first["k.cu"] + use.format("less").replace("f(", "g(")})
+    assert [second["hip_compat.h"].count(f"struct {name}") for name in ("plus", "less")] == [1, 1]

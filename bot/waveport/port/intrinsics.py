@@ -1,9 +1,10 @@
 """Device functions that HIP lacks, or lacks for some types, and what stands in for them."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from waveport.cpp.brackets import closing
+from waveport.findings import Finding
 from waveport.port.code import Code
 from waveport.port.ownership import Declared, is_own
 from waveport.port.rewrites import Alias, Rewrite, supported
@@ -24,6 +25,8 @@ _OVERLOADS = {
     "atomicAdd": {HALF: "HALF_ATOMICS", BFLOAT: "BFLOAT16_ATOMICS"},
     "__ldg": {BFLOAT: "BFLOAT16_LOADS"},
 }
+_ANY_TYPE = "`min` and `max` of any type"
+_STD_MIN_MAX = re.compile(r"std\s*::\s*(?:min|max)\b")
 _FOR_DEVICE = ("__device__", "__global__")
 _REGISTER_LIMIT = re.compile(r"\b__maxnreg__\s*(?=\()")
 _VECTOR_OPERATOR = re.compile(
@@ -95,8 +98,15 @@ def min_and_max(code: Code, own: Declared, *, on_host_alone: bool) -> Iterator[R
         if on_host_alone and function and is_device and "__host__" not in function.specifier_words:
             continue
         if len(code.arguments(span) or ()) == 2 and not is_own(code, span, own):
-            yield supported("`min` and `max` of any type", span, "MIN_MAX")
+            yield supported(_ANY_TYPE, span, "MIN_MAX")
             return
+
+
+def hipified_min_and_max(code: Code, findings: Iterable[Finding]) -> Iterator[Rewrite]:
+    """PyTorch's translator drops the `std` of `std::max`. The scanner knows where that harms."""
+    for at in (finding.at for finding in findings):
+        if call := _STD_MIN_MAX.match(code.text, code.file.line_start(at.line) + at.column - 1):
+            yield supported(_ANY_TYPE, code.span(*call.span()), "MIN_MAX")
 
 
 def dropped_register_limits(code: Code, own: Collection[str]) -> Iterator[Rewrite]:

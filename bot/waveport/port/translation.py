@@ -115,6 +115,8 @@ class Translation:
                 wanted += names.cuda_versions(code, around.own)
             wanted += *calls.blas_types(code), *renamed
             wanted += headers.renamed_namespaces(code, around.keeps_libcudacxx)
+        else:
+            wanted += intrinsics.hipified_min_and_max(code, self.findings(path))
         if around.is_cuda:
             wanted += intrinsics.overloads(code, around.floats, around.own.everywhere)
             on_host_alone = self.style is not Style.SINGLE_SOURCE or path not in self.translated
