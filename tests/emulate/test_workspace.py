@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.review.checkout import write
+from tests.review.checkout import Checkout, write
 from waveport.emulate import workspace
 from waveport.emulate.proposal import propose_command
 from waveport.emulate.workspace import Contents, TooLargeError, claim_slot
@@ -39,6 +39,19 @@ def test_a_project_too_large_to_copy_is_refused(tmp_path, monkeypatch):
 
     with pytest.raises(TooLargeError, match="too much to copy"):
         Contents.of(tmp_path, ())
+
+
+def test_what_git_ignores_is_left_out_only_if_it_is_large(tmp_path, monkeypatch):
+    monkeypatch.setattr(workspace, "MAX_IGNORED_BYTES", 10_000)
+    (root := tmp_path / "project").mkdir()
+    large = "x" * 10_001
+    Checkout(root).commit({".gitignore": "data/\n*.h\n.venv", "tracked": large})
+    write(root, {"data/a/b": large, "config.h": "", ".venv/pyvenv.cfg": large})
+
+    names = {path.name for path in copied(root).iterdir()}
+
+    assert names == {".git", ".gitignore", ".venv", "config.h", "tracked"}
+    assert "lacks data," in Contents.of(root, ()).left_out[0]
 
 
 def test_runs_at_one_time_get_a_folder_each_and_later_ones_reuse_them(tmp_path):

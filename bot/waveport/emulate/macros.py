@@ -10,15 +10,12 @@ _MOST_SOURCES = 40  # a project has a few such macros, and its first files show 
 _WIDTH_WORDS = {"WARP", "WAVE", "WAVEFRONT", "WARPSIZE"}
 
 
-def amd_build_macros(project: Project) -> dict[str, str | None]:
+def amd_build_macros(project: Project, prefix: str) -> dict[str, str | None]:
     """The same for every file, so that the host's files agree with the kernels'."""
     macros: dict[str, str | None] = {}
-    sources = [
-        path
-        for path in project.gpu_files(project.tree.paths())
-        if path.lower().endswith((".cu", ".hip"))
-    ]
-    for path in sources[:_MOST_SOURCES]:
+    sources = sorted(p for p in project.tree.paths() if p.lower().endswith((".cu", ".hip")))
+    own = [path for path in sources if path.startswith(prefix)]  # a repository may hold others
+    for path in project.gpu_files(own or sources)[:_MOST_SOURCES]:
         if project.built(path).answer is not Answer.NO:
             for name, value in project.compilation(path).macros.items():
                 is_width = not _WIDTH_WORDS.isdisjoint(name_parts(name)) and value == "64"

@@ -62,9 +62,8 @@ class Run:
 class Emulation:
     runs: tuple[Run, ...]
     reproduced: tuple[Reproduced, ...] = ()
-    unreached: tuple[Kernel, ...] = ()  # changed since `base`; without one, any
+    unreached: tuple[Kernel, ...] = ()  # changed since `base`, or any; from the command's folder
     base: str | None = None
-    prefix: str = ""  # of the folder in which the command ran, from the top of the project
 
     def at(self, wave: int) -> Run | None:
         return next((run for run in self.runs if run.wave == wave), None)

@@ -19,7 +19,7 @@ from waveport.policy import Policy
 from waveport.process import end_children
 from waveport.project.project import Project
 from waveport.results import Status
-from waveport.trees.git import working_tree
+from waveport.trees.git import Repository, working_tree
 from waveport.vendors.targets import MI300X
 
 __all__ = ["CannotRunError", "Request", "emulate"]
@@ -43,6 +43,7 @@ def emulate(
     """
     tree, prefix = working_tree(folder)
     project = Project(tree, policy or Policy())
+    change = Repository(tree.root).working_change(base, tree) if base else None
     with claim_slot(tree.root.name) as slot:
         cache = cache_folder(slot / "cache").resolve()
         try:
@@ -52,15 +53,18 @@ def emulate(
         widths = []
         for wave in waves:
             gpu = _gpu(wave, project.policy)
-            macros = amd_build_macros(project) if gpu.target else {}
+            macros = amd_build_macros(project, prefix) if gpu.target else {}
             guessed = macros.keys() - certain_macros(project.policy).keys()
             place = slot / f"wave{wave}"
             widths.append(Width(request, gpu, macros, guessed, contents, prefix, place, cache))
         runs = _side_by_side(widths, progress)
-    emulation = Emulation(_with_printed_failures(runs), base=base, prefix=prefix)
+    emulation = Emulation(_with_printed_failures(runs), base=base)
+    # What only wave 32 reaches is untested for AMD, unless wave 64 was cut short.
+    ran = runs[-1].kernels if runs[-1].status == "passed" else {k for r in runs for k in r.kernels}
     return replace(
         emulation,
         reproduced=evidence.reproduced(project, tree.root, emulation.fail_only_at_64),
+        unreached=evidence.unreached(project, ran, prefix, change),
     )
 
 

@@ -177,11 +177,8 @@ class Width:
             ]
         status, reason = self._status(finished, journal, tests)
         warnings = journal.warnings
-        if status != "passed" and self.contents.left_out:
-            warnings.append(
-                f"{self.contents.left_out[0]} was configured for your own tree, so the copy has it"
-                " empty. Let the command run cmake too."
-            )
+        if status == "inconclusive" or (status == "failed" and not self.gpu.target):
+            warnings += self.contents.left_out
         return Run(
             self.gpu.wave,
             status,

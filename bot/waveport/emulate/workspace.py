@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import accumulate, chain, count
 from pathlib import Path
 
 from waveport.cache import digest
@@ -18,6 +18,7 @@ from waveport.trees.git import GitError, Repository
 
 MAX_BYTES = 4 * 2**30
 MAX_FILES = 200_000
+MAX_IGNORED_BYTES = 256 * 2**20  # of one file or folder, such as of data sets or checkpoints
 
 _BUILD_FILE = re.compile(
     r"(?i:(gnu)?makefile.*|make\..*)|CMake\w+\.(txt|json)|.*\.(mk|mak|make|cmake|sh|inc)|setup\.py"
@@ -70,6 +71,29 @@ def remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def _is_environment(folder: Path) -> bool:
+    return folder.name == "node_modules" or any((folder / n).exists() for n in _ENVIRONMENT_MARKS)
+
+
+def _ignored(root: Path) -> list[Path]:
+    if not (root / ".git").exists():
+        return []
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    with suppress(GitError):
+        names = Repository(root).run("ls-files", *options).split(b"\0")[:-1]
+        paths = {Path(os.fsdecode(name)) for name in names}
+        return sorted(path for path in paths if paths.isdisjoint(path.parents))
+    return []
+
+
+def _is_large(path: Path) -> bool:
+    """An environment is linked to and a build folder emptied, so neither costs anything."""
+    if path.is_symlink() or _is_environment(path) or (path / "CMakeCache.txt").exists():
+        return False
+    sizes = (each.lstat().st_size for each in chain([path], path.rglob("*")))
+    return any(total > MAX_IGNORED_BYTES for total in accumulate(sizes))
+
+
 @dataclass
 class Contents:
     """What a copy gets. Paths are relative to `root`."""
@@ -78,12 +102,22 @@ class Contents:
     folders: list[Path] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     links: dict[Path, str] = field(default_factory=dict)
-    left_out: list[Path] = field(default_factory=list)  # configured or built for a GPU
+    left_out: list[str] = field(default_factory=list)  # what a failing command may have missed
 
     @classmethod
     def of(cls, root: Path, own: Collection[Path]) -> "Contents":
-        """Without waveport's `own` folders. Raises `TooLargeError`."""
+        """Without waveport's `own` folders, and without what git ignores if that is large.
+
+        Raises `TooLargeError`.
+        """
+        large = [path for path in _ignored(root) if _is_large(root / path)]
         contents, pending, size = cls(root), [Path()], 0
+        contents.left_out += (
+            f"The copy lacks {path}, which git ignores and which is large. To use it, move it out"
+            " of the project and link to it."
+            for path in large
+        )
+        own = {*own, *(root / path for path in large)}
         while pending:
             folder = pending.pop()
             for entry in sorted((root / folder).iterdir()):
@@ -109,12 +143,15 @@ class Contents:
         folder = self.root / path
         if not os.access(folder, os.R_OK | os.X_OK):
             return []
-        if path.name == "node_modules" or any((folder / n).exists() for n in _ENVIRONMENT_MARKS):
+        if _is_environment(folder):
             self.links[path] = os.fspath(folder)
             return []
         self.folders.append(path)
         if (folder / "CMakeCache.txt").exists() and not (folder / "CMakeLists.txt").exists():
-            self.left_out.append(path)  # it would build in the user's own tree
+            self.left_out.append(
+                f"{path} was configured for your own tree, so the copy has it empty. Let the"
+                " command run cmake too."
+            )
             return []
         return [path]
 

@@ -1,0 +1,137 @@
+import pytest
+
+from tests.emulate.projects import WAVE_BUG, copy_of, edit, emulate, outcomes, snapshot_of
+from tests.review.checkout import Checkout
+
+pytestmark = pytest.mark.compiler
+
+CMAKE = "cmake -B build {} && cmake --build build && ctest --test-dir build"
+
+
+@pytest.fixture
+def ops(tmp_path):
+    return copy_of("ops", tmp_path)
+
+
+def test_a_sound_project_passes_untouched_and_is_not_compiled_twice(ops):
+    (ops / "test_sum").write_bytes(b"\x7fELF an old build, with libcudart")
+    before = snapshot_of(ops)
+
+    first, second = emulate(ops, "make", "test"), emulate(ops, "make", "test")
+
+    assert (first["status"], first["verdict"]) == (0, "passed"), first
+    assert [(run["wave"], run["status"], run["kernels"]) for run in first["runs"]] == [
+        (32, "passed", ["multiply", "row_sum"]),
+        (64, "passed", ["multiply", "row_sum"]),
+    ]
+    assert first["unreached"] == [{"name": "row_clear", "path": "src/sum.cu", "line": 11}]
+    assert (second["verdict"], [run["compiled"] for run in second["runs"]]) == ("passed", [0, 0])
+    assert snapshot_of(ops) == before
+
+
+def test_a_wave_bug_fails_at_64_alone_and_reproduces_its_finding(ops):
+    edit(ops / "src/sum.cu", *WAVE_BUG)
+
+    result = emulate(ops, "make", "test")
+
+    assert (result["status"], result["verdict"]) == (1, "fails-on-amd"), result
+    assert [(test["name"], test["kernels"]) for test in result["fails_on_amd"]] == [
+        ("./test_sum", ["row_sum"])
+    ]
+    assert [(each["path"], each["line"], each["case"]) for each in result["reproduced"]] == [
+        ("src/sum.cu", 7, "./test_sum")
+    ]
+
+
+def test_only_changed_kernels_are_unreached_against_a_base(ops):
+    checkout = Checkout(ops)
+    checkout.commit({})
+    edit(ops / "src/scale.cu", "*= factor", "= factor * values[index]")
+
+    command = ("sh", "-c", "make test_sum && ./test_sum")
+    result = emulate(ops, *command, flags=["--base=HEAD", "--wave=64"])
+
+    assert [run["wave"] for run in result["runs"]] == [64]
+    assert [kernel["name"] for kernel in result["unreached"]] == ["multiply"]
+
+
+@pytest.mark.parametrize(
+    ("options", "waves", "verdict"),
+    [("", [], "fails-on-amd"), ("-DWITH_HIP=ON", ["--wave=64"], "fails-everywhere")],
+)
+def test_cmake_takes_the_stand_ins_and_ctest_names_the_tests(ops, options, waves, verdict):
+    edit(ops / "src/sum.cu", *WAVE_BUG)
+    (ops / "build").mkdir()
+    (ops / "build/CMakeCache.txt").write_text(f"CMAKE_HOME_DIRECTORY:INTERNAL={ops}\n")
+
+    result = emulate(ops, "sh", "-c", CMAKE.format(options), flags=waves)
+
+    assert result["verdict"] == verdict, result
+    assert outcomes(result["runs"][-1]) == {"sums": "failed", "scales": "passed"}
+    assert result["runs"][-1]["tests"][0]["kernels"] == ["row_sum"]
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict", "reason"),
+    [
+        ("true", "inconclusive", "No kernel ran."),
+        ("make test_sum", "inconclusive", "No kernel ran."),
+        ("echo nonsense >> src/sum.cu; make test", "inconclusive", "A file does not build"),
+        ("make test_scale && ./test_scale && false", "fails-everywhere", "status 1"),
+    ],
+)
+def test_what_shows_nothing_is_no_pass(ops, script, verdict, reason):
+    result = emulate(ops, "sh", "-c", script, flags=["--wave=64"])
+
+    assert (result["status"], result["verdict"]) == (1, verdict)
+    assert reason in result["reason"]
+
+
+@pytest.mark.parametrize(
+    "script", ["./test_sum || true", "./test_sum; echo done", "make -i test > /dev/null"]
+)
+def test_a_swallowed_exit_status_still_fails(ops, script):
+    edit(ops / "src/sum.cu", *WAVE_BUG)
+
+    assert emulate(ops, "sh", "-c", f"make test_sum; {script}")["verdict"] == "fails-on-amd"
+
+
+ONE_FILE = """
+#include <stdio.h>
+__global__ void kernel(int* out) { %s }
+int main() {
+  int* out;
+  cudaMallocManaged(&out, 64 * sizeof(int));
+  out[0] = out[1] = 0;
+  kernel<<<%s>>>(out);
+  cudaDeviceSynchronize();
+  %s;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("parts", "verdict", "reason"),
+    [
+        (
+            ("*out = warpSize;", "1, 1", 'puts(*out == 32 ? "PASS" : "FAIL")'),
+            "fails-on-amd",
+            "FAIL",
+        ),
+        (("*out = warpSize;", "1, 1", "return *out != 64"), "fails-on-nvidia", "At wave 32"),
+        (("*out = 1;", "1, 1, 100000", "return *out != 1"), "fails-on-amd", "At wave 64"),
+        (("*out = 1;", "1 << 20, 1024", "return 0"), "inconclusive", "exceeds the limit"),
+        (
+            ("if (blockIdx.x) out[1] = out[0]; else out[0] = 1;", "2, 1", "return out[1] != 1"),
+            "fails-everywhere",
+            "passes in one order of threads only",
+        ),
+    ],
+)
+def test_each_way_to_end_has_its_verdict(tmp_path, parts, verdict, reason):
+    (tmp_path / "one").mkdir()
+    (tmp_path / "one/k.cu").write_text(ONE_FILE % parts)
+
+    result = emulate(tmp_path / "one", "nvcc", "-run", "k.cu")
+
+    assert (result["verdict"], reason in result["reason"]) == (verdict, True), result
