@@ -20,9 +20,9 @@ async def sent(*chunks, stalls=False):
         await asyncio.Event().wait()
 
 
-async def outcome(reader, chunks):
+async def outcome(reader, chunks, announced=None):
     try:
-        return await reader.read(chunks)
+        return await reader.read(chunks, announced)
     except HTTPException as refusal:
         assert refusal.headers == {"Connection": "close"}
         return refusal.status_code
@@ -38,6 +38,19 @@ def test_stalled_bodies_give_way_to_a_delivery_and_then_run_out_of_time(monkeypa
         return await asyncio.gather(*stalled, outcome(reader, sent(b"re", b"al")))
 
     assert asyncio.run(scenario()) == [503, 408, b"real"]
+
+
+def test_a_body_for_which_there_is_no_room_is_refused_before_it_comes(monkeypatch):
+    monkeypatch.setattr(bodies, "MAX_HELD_BYTES", 100)
+
+    async def scenario():
+        reader = Bodies()
+        return await asyncio.gather(
+            outcome(reader, sent(b"a" * 30, b"b" * 30), announced=60),
+            outcome(reader, sent(stalls=True), announced=60),
+        )
+
+    assert asyncio.run(scenario()) == [b"a" * 30 + b"b" * 30, 503]
 
 
 @settings(max_examples=50, derandomize=True, deadline=None)

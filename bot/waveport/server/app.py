@@ -45,7 +45,8 @@ def create_app(settings: Settings, model: Model | None = None) -> Litestar:
     @post("/webhook", status_code=202)
     async def webhook(request: Request[Any, Any, Any]) -> dict[str, str]:
         try:
-            status = await _receive(runtime, request.headers, await bodies.read(request.stream()))
+            body = await bodies.read(request.stream(), request.content_length)
+            status = await _receive(runtime, request.headers, body)
         except HTTPException as refusal:
             metrics.DELIVERIES.labels(refusal.status_code).inc()
             with logs.about(_delivery_id(request.headers)):

@@ -17,6 +17,7 @@ HANG_UP = {"Connection": "close"}  # or the rest of a refused body would still b
 class _Reading:
     deadline: asyncio.Timeout
     content: bytearray = field(default_factory=bytearray)
+    size: int = 0  # as announced, or as received where that is more
     evicted: bool = False
 
 
@@ -27,14 +28,18 @@ class Bodies:
         self._readings: set[_Reading] = set()
         self._held = 0
 
-    async def read(self, chunks: AsyncIterator[bytes]) -> bytes:
+    async def read(self, chunks: AsyncIterator[bytes], announced: int | None = None) -> bytes:
         """Raises an HTTPException, after which GitHub's delivery can be asked for again."""
         reading = _Reading(asyncio.timeout(BODY_SECONDS))
         try:
             async with reading.deadline:
                 self._readings.add(reading)
+                # Refusing before it is read keeps a flood from slowing the real deliveries.
+                self._make_room(reading, min(announced or 0, MAX_BODY_BYTES))
                 async for chunk in chunks:
-                    self._add(reading, chunk)
+                    if not reading.evicted:
+                        reading.content += chunk
+                        self._make_room(reading, len(reading.content))
                 if not reading.evicted:
                     return bytes(reading.content)
         except TimeoutError:
@@ -45,13 +50,12 @@ class Bodies:
             self._release(reading)
         raise HTTPException("Too many large bodies at once", status_code=503, headers=HANG_UP)
 
-    def _add(self, reading: _Reading, chunk: bytes) -> None:
-        if reading.evicted:
-            return
-        reading.content += chunk
-        self._held += len(chunk)
+    def _make_room(self, reading: _Reading, size: int) -> None:
+        growth = max(size - reading.size, 0)
+        reading.size += growth
+        self._held += growth
         while self._held > MAX_HELD_BYTES:
-            largest = max(self._readings, key=lambda each: len(each.content))
+            largest = max(self._readings, key=lambda each: (each.size, -len(each.content)))
             self._release(largest)
             largest.evicted = True
             if not largest.deadline.expired():
@@ -59,5 +63,6 @@ class Bodies:
 
     def _release(self, reading: _Reading) -> None:
         self._readings.discard(reading)
-        self._held -= len(reading.content)
+        self._held -= reading.size
+        reading.size = 0
         reading.content.clear()
