@@ -4,6 +4,7 @@ from collections import Counter
 
 from tests.handlers.material import CLEAN, FAILING, MI300X, NARROW_BALLOT, REVIEW, WIDE_BALLOT
 from tests.handlers.material import uploaded as result_of
+from waveport.findings import COPIES_OF_AN_IDIOM
 
 EVENTS = 8  # opening it, and what follows
 
@@ -54,7 +55,9 @@ class Story:
             return {fixable[0]: _kernel(WIDE_BALLOT, fixable[0])}
         if self._kind == "queued":  # a file of its own, so that its group is a change
             return {f"queued{id(self)}.cu": f"// take {self.events}\n{CLEAN}"}
-        if self._kind == "clean" or (self.events and self._chance.random() < 0.5):
+        would_be_grouped = sum(self._bugs.values()) + 1 >= COPIES_OF_AN_IDIOM
+        is_harmless = self._kind == "clean" or (self.events and self._chance.random() < 0.5)
+        if is_harmless or would_be_grouped:
             return {"twice.cu": f"// take {self.events}\n{CLEAN}"}
         path = f"k{self.events}.cu"
         self._bugs[path] = True

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from waveport.port.result import Port, PortedFile
-from waveport.report.markdown import capped, code, printable, text, verbatim
+from waveport.report.markdown import capped, code, fenced, printable, text, verbatim
 from waveport.report.port.words import port_body, port_patch
 
 PORT_SUBJECT = "Port the changed GPU code to AMD"
@@ -31,7 +31,7 @@ def follow_up_body(
         lead += " The checks in `waveport.toml` now name the ported files."
     if port.builds:
         line = " && ".join(build.for_amd(None, targets) for build in port.builds)
-        lead += f" To build it for AMD:\n\n{verbatim(line, 'sh')}"
+        lead += f" To build it for AMD:\n\n{fenced(line, 'sh')}"
     return capped(f"{lead}\n\n{port_body(port)}")
 
 

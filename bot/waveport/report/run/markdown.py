@@ -95,7 +95,12 @@ def _details(entry: Entry) -> Iterator[str]:
         cases.sort(key=lambda case: case.status is Status.PASSED)
     if cases:
         rows = [
-            [code(case.name), case.waves, f"{_MARKS[case.status]} {case.status}", text(case.reason)]
+            [
+                code(case.name),
+                text(case.waves),
+                f"{_MARKS[case.status]} {case.status}",
+                text(case.reason),
+            ]
             for case in cases[:SHOWN_CASES]
         ]
         yield _table(["Case", "Wave", "Result", "Reason"], rows)
