@@ -1,4 +1,4 @@
-"""Interprets calls: which function is meant, whether to enter it, and launches."""
+"""Interprets calls: which function is meant, what it does, and launches."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from waveport.analysis import control, intrinsics, ir, lanes, memory
+from waveport.analysis import control, entering, intrinsics, ir, lanes, memory
 from waveport.analysis.events import Call, Frame, Instantiation, Launch, Operand
-from waveport.analysis.omissions import omissions_in
 from waveport.analysis.terms import Symbol
 from waveport.analysis.values import (
     UNKNOWN,
     Memory,
-    Role,
     RunTimeWidth,
     Taint,
     Value,
@@ -23,27 +21,28 @@ from waveport.analysis.values import (
 )
 from waveport.cpp.functions import Function
 from waveport.cpp.overloads import Callee, resolve
-from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Fragment
 from waveport.cpp.types import Type, builtin
-from waveport.vendors.vocabulary import COLLECTIVES, LAUNCH_CALLS, Topic
+from waveport.vendors.vocabulary import (
+    COLLECTIVES,
+    CONFIGURED_LAUNCHES,
+    LAUNCH_CALLS,
+    Topic,
+    names_thread,
+)
 
 if TYPE_CHECKING:
     from waveport.analysis.interpreter import Interpreter
+    from waveport.analysis.program import Program
 
-_MOST_ENTRIES = 200  # for one function; beyond it a call's result is unknown
-_ENTRIES_OF_ONE_HELPER = 8
 _MOST_OVERLOADS_ENTERED = 4
-_DEEPEST_CALL = 12
-_SHORT, _LONG = 24, 50  # statements and calls
-_GRID_CAPS = frozenset({"INT_MAX", "INT32_MAX", "maxGridSize", "2147483647", "0x7fffffff"})
 _LONGEST_TABLE = 16
 
 
-def frame_of(callee: Callee, fragment: Fragment, body: ir.Body) -> Frame:
+def frame_of(program: "Program", callee: Callee, fragment: Fragment, body: ir.Body) -> Frame:
     function, scope = callee.function, callee.scope.inner(at=callee.function.body)
     result = function.name, function.return_type
-    omissions = omissions_in(scope.symbols, function)
+    omissions = [] if scope.symbols.kind(function) == "host" else program.omissions.of(function)
     return Frame(fragment, scope, function.span, function, (), body, result, omissions)
 
 
@@ -61,6 +60,8 @@ def start(
         if of_type.pointers or (is_kernel and not of_type.is_arithmetic):
             pointed = Memory(local.name, "global" if is_kernel else "unknown", of_type)
             value = value._replace(memory=pointed, term=0 if of_type.pointers else value.term)
+        elif of_type.integer_bits and not is_kernel and names_thread(local.name):
+            value = value.tainted(Taint.PER_THREAD)
         given = arguments[index] if index < len(arguments) else None
         run.environment[local] = given or intrinsics.vendor_test(local.name) or value
     for each in function.template_parameters:
@@ -91,7 +92,7 @@ def _run_body(run: "Interpreter") -> Value:
             target = ir.Member(node, ir.Read(node, body.this), ir.Name(node, name, name, []))
             memory.assign(run, target, run.value(value), node)
     run.frame = frame
-    return control.returned(run, body.statements)
+    return control.returned(run, body.statements, frame.fragment.root)
 
 
 def call(run: "Interpreter", node: ir.Call) -> Value:
@@ -111,6 +112,8 @@ def call(run: "Interpreter", node: ir.Call) -> Value:
         run.instantiate(instance)
     if name.name in LAUNCH_CALLS and len(node.arguments) >= 5:
         return _launch_by_call(run, node, name)
+    if name.name in CONFIGURED_LAUNCHES and len(node.arguments) >= 2:
+        return _launch_by_configuration(run, node, name)
     operands = tuple(map(run.operand, node.arguments))
     if owner.closure and isinstance(owner.closure[0], ir.Lambda) and name is not callee:
         return _call_lambda(run, owner.closure[0], owner.closure[1], operands, node.node)
@@ -129,7 +132,7 @@ def _call_function(
     symbols, values = run.program.symbols, [each.value for each in operands]
     namesakes = symbols.functions(name.name)
     callees = []
-    if namesakes and _bears(run, name.name, namesakes, values):
+    if namesakes and entering.bears(run, name.name, namesakes, values):
         types = [value.type for value in values]
         found = resolve(run.frame.scope, name.spelling, types, on and on.type, run.on_device)
         callees = [c for c in found if c.function.has_body and not _is_own_intrinsic(run, c)]
@@ -164,62 +167,6 @@ def _is_own_intrinsic(run: "Interpreter", callee: Callee) -> bool:
     return callee.function is run.frame.function and callee.function.name in COLLECTIVES
 
 
-def _bears(run: "Interpreter", name: str, namesakes: list[Function], values: list[Value]) -> bool:
-    """Whether a function of this name may bear on lanes or locks, or give an index or a size."""
-    symbols, known = run.program.symbols, run.program.bearings
-    if (name, run.on_device) not in known:
-        known[name, run.on_device] = any(_matters(symbols, f, run.on_device) for f in namesakes)
-    if run.whole or known[name, run.on_device]:
-        return True
-    told = any(value.role not in (None, Role.KERNEL) or value.closure for value in values)
-    is_short = min(each.size for each in namesakes) < _SHORT
-    return any(value.role is Role.MASK for value in values) or (told and is_short)
-
-
-def _matters(symbols: Symbols, function: Function, on_device: bool) -> bool:
-    topics = symbols.topics(function.words)
-    if function.name in COLLECTIVES or (on_device and topics & (Topic.WAVE | Topic.WAIT)):
-        return True
-    if is_generic_launcher(symbols, function):
-        return True
-    is_constexpr = "constexpr" in function.specifier_words
-    about_the_device = function.name in symbols.capability_queries or function.words & _GRID_CAPS
-    sizes_a_block = not on_device and "32" in function.words
-    bears = (
-        topics & (Topic.WAVE | Topic.THREAD) or is_constexpr or about_the_device or sizes_a_block
-    )
-    return bool(bears) and "void" not in function.specifier_words and function.size < _SHORT
-
-
-def is_generic_launcher(symbols: Symbols, function: Function) -> bool:
-    """Only its caller's template arguments say what it launches."""
-    if not any(not each.is_type for each in function.template_parameters):
-        return False
-    return bool(symbols.topics(function.words, function.text(function.body)) & Topic.LAUNCH)
-
-
-def _is_affordable(run: "Interpreter", callee: Callee, operands: tuple[Operand, ...]) -> bool:
-    """A long helper is read on its own. Here it matters only for what the caller hands it."""
-    function, values = callee.function, [each.value for each in operands]
-    times = run.entries[function] = run.entries[function] + 1
-    if run.entries.total() > _MOST_ENTRIES or run.calls >= _DEEPEST_CALL:
-        return False
-    if is_generic_launcher(run.program.symbols, function) and not run.whole:
-        given = [each for each in callee.scope.bound.values() if isinstance(each, Value)]
-        is_of_lanes = run.program.symbols.topics(function.words) & Topic.WAVE
-        if not is_of_lanes and not any(map(lanes.may_be_width, given)):
-            run.entries[function] -= 1
-            return False
-        return times <= _ENTRIES_OF_ONE_HELPER
-    if run.whole or function.size < _LONG:
-        takes_mask = any(value.role is Role.MASK for value in values)
-        return run.whole or takes_mask or times <= _ENTRIES_OF_ONE_HELPER
-    told_of_lanes = any(value.role not in (None, Role.THREAD) for value in values)
-    shares = any(value.memory and value.memory.space == "shared" for value in values)
-    waits = "while" in function.words and run.program.symbols.topics(function.words) & Topic.WAIT
-    return times == 1 and bool(told_of_lanes or waits or (shares and function.size < 2 * _LONG))
-
-
 def _enter_any(
     run: "Interpreter",
     callees: list[Callee],
@@ -230,7 +177,7 @@ def _enter_any(
     """Where a call is ambiguous, it is known only as far as all its meanings agree."""
     if len(callees) > _MOST_OVERLOADS_ENTERED:
         return None
-    if not all(_is_affordable(run, callee, operands) for callee in callees):
+    if not all(entering.is_affordable(run, callee, operands) for callee in callees):
         return None
     target = node.callee.owner if isinstance(node.callee, ir.Member) else None
     if len(callees) == 1:
@@ -261,7 +208,8 @@ def _enter(
 ) -> Value:
     function, caller, program = callee.function, run.frame, run.program
     fragment, body = program.body(function, whole=run.whole)
-    frame = frame_of(callee, fragment, body)
+    frame = frame_of(program, callee, fragment, body)
+    frame.may_be_on_device = caller.may_be_on_device
     frame.calls = (caller.site(node).span, *caller.calls)
     run.expanded_macros |= fragment.expanded
     inside = frame.scope.enclosing_class
@@ -306,7 +254,10 @@ def _activate(
     run.environment.update(given)
     run.frame = frame
     run.calls += 1
-    result = _run_body(run) if isinstance(body, ir.Body) else control.returned(run, body.statements)
+    if isinstance(body, ir.Body):
+        result = _run_body(run)
+    else:
+        result = control.returned(run, body.statements, body.node)
     run.calls -= 1
     run.frame = caller
     final = {local: run.environment.pop(local, UNKNOWN) for local in own}
@@ -325,8 +276,9 @@ def define_lambda(run: "Interpreter", node: ir.Lambda) -> Value:
         local: Value(type=run.type(local.type)) for local in node.parameters
     }
     run.frame = replace(frame, result=(node.returns, node.returns))
+    run.frame.may_be_on_device |= node.may_be_on_device
     run.branches += 1
-    control.returned(run, node.statements)
+    control.returned(run, node.statements, node.node)
     run.branches -= 1
     run.frame = frame
     run.environment = {
@@ -339,10 +291,11 @@ def define_lambda(run: "Interpreter", node: ir.Lambda) -> Value:
 def _call_lambda(
     run: "Interpreter", code: ir.Lambda, home: Frame, operands: tuple[Operand, ...], node: Node
 ) -> Value:
-    run.entries[code] += 1
-    if run.entries[code] > _ENTRIES_OF_ONE_HELPER or run.entries.total() > _MOST_ENTRIES:
+    if not entering.is_lambda_affordable(run, code):
         return derived_from([each.value for each in operands]).tainted(Taint.UNSEEN_SHUFFLES)
-    return _activate(run, replace(home, result=(code.returns, code.returns)), code, {}, operands)[0]
+    frame = replace(home, result=(code.returns, code.returns), omissions=[])
+    frame.may_be_on_device = run.frame.may_be_on_device
+    return _activate(run, frame, code, {}, operands)[0]
 
 
 def _type_named(run: "Interpreter", name: ir.Name) -> Type | None:
@@ -379,7 +332,11 @@ def _constructed(
     if is_object and (run.whole or any(value.role for value in values)):
         if run.program.symbols.functions(of_type.name):
             found = resolve(scope, spelling, [value.type for value in values], None, run.on_device)
-            if len(found) == 1 and found[0].function.has_body and _is_affordable(run, found[0], ()):
+            if (
+                len(found) == 1
+                and found[0].function.has_body
+                and entering.is_affordable(run, found[0], ())
+            ):
                 return _enter(run, found[0], operands, node, result, None)
         else:
             for member, value in zip(scope.fields(of_type), values, strict=False):
@@ -397,6 +354,16 @@ def _launch_by_call(run: "Interpreter", node: ir.Call, name: ir.Name) -> Value:
     if name.name.endswith("GGL"):
         return _launch(run, kernel, [grid, block, rest[0]], rest[2:], node.node)
     return _launch(run, kernel, [grid, block, rest[1]], None, node.node)
+
+
+def _launch_by_configuration(run: "Interpreter", node: ir.Call, name: ir.Name) -> Value:
+    pointer, kernel = node.arguments[0], run.operand(node.arguments[1])
+    run.events.append(Call(run.now(node.node), name.name, (kernel,), name))
+    at = pointer.node
+    settings = pointer.operand if isinstance(pointer, ir.Address) else ir.Load(at, pointer, [])
+    fields = ("gridDim", "blockDim", "dynamicSmemBytes")
+    sizes: list[ir.Expression] = [ir.Member(at, settings, ir.Name(at, f, f, [])) for f in fields]
+    return _launch(run, kernel, sizes, node.arguments[2:], node.node)
 
 
 def _launch(

@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
+
+from tree_sitter import Node
 
 from waveport.analysis import ir, memory
 from waveport.analysis.events import Assertion, Grouping, Guards, Loop, Omission, Stride, Test
+from waveport.analysis.omissions import orderings_in
 from waveport.analysis.terms import THREAD_X, Counter, Symbol, fresh
 from waveport.analysis.values import (
     LOGICAL_WARP,
@@ -46,8 +50,8 @@ def block(run: "Interpreter", statements: list[ir.Expression]) -> bool:
     """True if no path reaches their end."""
     for statement in statements:
         run.program.deadline.tick()
-        while run.frame.omissions and _passes_omission(run, statement):
-            run.events.append(Omission(run.now(statement.node), *run.frame.omissions.pop(0)))
+        if run.frame.omissions:
+            _pass_omissions(run, statement.node, run.frame.site(statement.node).span.start)
         if execute(run, statement):
             if isinstance(statement, ir.If) and statement is not statements[-1] and not run.calls:
                 first, last = (run.frame.site(s.node).span for s in (statement, statements[-1]))
@@ -56,8 +60,19 @@ def block(run: "Interpreter", statements: list[ir.Expression]) -> bool:
     return False
 
 
-def _passes_omission(run: "Interpreter", statement: ir.Expression) -> bool:
-    return run.frame.omissions[0][1].start <= run.frame.site(statement.node).span.start
+def _pass_omissions(run: "Interpreter", node: Node, position: int) -> None:
+    ahead = run.frame.omissions
+    while ahead and ahead[0].position <= position:
+        run.events.append(Omission(run.now(node), *ahead.pop(0)[1:]))
+
+
+def leave(run: "Interpreter", node: Node | None, *, is_reached: bool = True) -> None:
+    """Passes the omissions that stand after the last statement of `node`."""
+    if run.frame.omissions and node:
+        time = len(run.events)
+        _pass_omissions(run, node, run.frame.site(node).span.end - 1)
+        if not is_reached:
+            del run.events[time:]
 
 
 def execute(run: "Interpreter", statement: ir.Expression) -> bool:
@@ -88,11 +103,14 @@ def joined(environments: Iterable[Environment], *, uniform: bool = False) -> Env
     return result
 
 
-def branch(run: "Interpreter", statements: list[ir.Expression], guards: Guards) -> bool:
+def branch(
+    run: "Interpreter", statements: list[ir.Expression], guards: Guards, node: Node | None = None
+) -> bool:
     outer = run.guards
     run.guards += guards
     run.branches += 1
     leaves = block(run, statements)
+    leave(run, node, is_reached=not leaves)
     run.branches -= 1
     run.guards = outer
     return leaves
@@ -113,12 +131,16 @@ def _if(run: "Interpreter", node: ir.If) -> bool:
     if any(map(names_amd, words)) and not run.calls:
         run.dead.append(frame.site(node.node).span)  # a vendor's choice that we cannot follow
     before, reaching = run.environment, []
-    for statements, guards in ((node.then, test.if_true), (node.otherwise, test.if_false)):
-        run.environment = dict(before) if statements else before
-        if not branch(run, statements, guards):
+    arms = zip((node.then, node.otherwise), (test.if_true, test.if_false), node.arms, strict=True)
+    for statements, guards, arm in arms:
+        run.environment = dict(before) if statements or arm is node.arms[0] else before
+        _narrow(run.environment, guards)
+        if not branch(run, statements, guards, arm):
             reaching.append((run.environment, guards))
     if len(reaching) == 2:
         (first, _), (second, _) = reaching
+        for environment, guards in reaching if test.differs_by_thread else ():
+            _note_unset(environment, node.changes, guards)
         run.environment = joined((first, second), uniform=not test.differs_by_thread)
         for limit in test.if_true[-1:]:  # `if (n > cap) n = cap;`
             local, cap = ir.variable_of(limit.subject)[0], limit.right.number
@@ -130,10 +152,35 @@ def _if(run: "Interpreter", node: ir.If) -> bool:
     return not reaching
 
 
+def _narrow(environment: Environment, guards: Guards) -> None:
+    """Drops the numbers that a variable cannot be where the tests hold."""
+    for test in guards:
+        if (test.left.options or test.left.examples) and isinstance(test.subject, ir.Read):
+            value = environment.get(test.subject.local, UNKNOWN)
+            options, examples = (
+                tuple(n for n in some if integers.compute(test.symbol, n, test.right.number) != 0)
+                for some in (value.options, value.examples)
+            )
+            if value is not UNKNOWN and not value.takes_all:
+                environment[test.subject.local] = value._replace(options=options, examples=examples)
+
+
+def _note_unset(environment: Environment, changes: list[ir.Expression], guards: Guards) -> None:
+    for local in filter(None, {ir.variable_of(target)[0] for target in changes}):
+        if (value := environment.get(local)) and value.unset:
+            environment[local] = value._replace(unset=value.unset.under(guards))
+
+
 def _decided(run: "Interpreter", node: ir.If, test: Value) -> bool:
     frame, (then, otherwise) = run.frame, node.arms
     if (dead := otherwise if test.number else then) and not run.calls:
         run.dead.append(frame.site(dead).span)
+    if dead and any(map(names_amd, words_of(frame.fragment.text(node.condition.node)))):
+        file, first, last = frame.site(dead).span
+        at, choice = run.now(node.condition.node), frame.site(node.condition.node).span
+        lost = (ordering for ordering, start, _ in orderings_in(file) if first <= start < last)
+        run.events += [Omission(at, ordering, choice, None) for ordering in islice(lost, 1)]
+    leave(run, None if test.number else then, is_reached=False)
     if (
         test.number
         and test.follows_hardware
@@ -144,6 +191,8 @@ def _decided(run: "Interpreter", node: ir.If, test: Value) -> bool:
     widths, outer = test.marked(HostWidth), run.guards
     run.guards += (test.if_true if test.number else test.if_false) if widths else ()
     leaves = block(run, node.then if test.number else node.otherwise)
+    leave(run, then if test.number else otherwise, is_reached=not leaves)
+    leave(run, otherwise, is_reached=False)
     for target in node.changes if widths else ():
         run.guards = outer
         if (local := ir.variable_of(target)[0]) in run.environment and local:
@@ -162,11 +211,12 @@ def _loop(run: "Interpreter", node: ir.Loop) -> bool:
         paths += [] if leaves and not node.tests_first else [run.environment]
         run.environment = joined(paths, uniform=True) if paths else run.environment
         return not paths
+    may_skip = not run.on_device and _may_be_skipped(run, node)
     counters = _widen(run, node)
     strides = [_stride(run, node, local, entry[local]) for local in node.steps if local in counters]
     head = dict(run.environment)
     test = run.condition(node.condition) if node.condition and node.tests_first else UNKNOWN
-    leaves = branch(run, node.body, test.if_true)
+    leaves = branch(run, node.body, test.if_true, node.node)
     paths = _taken(run, first_exit, "continue") + ([] if leaves else [run.environment])
     if paths:
         run.environment = joined(paths)
@@ -178,8 +228,14 @@ def _loop(run: "Interpreter", node: ir.Loop) -> bool:
         for local, value in after.items()
         if local in entry
     }
+    for local in counters & run.environment.keys() if may_skip else ():
+        run.environment[local] = run.environment[local]._replace(examples=entry[local].candidates)
     run.events.append(Loop(at, node, test, strides, len(run.events)))
     return False
+
+
+def _may_be_skipped(run: "Interpreter", node: ir.Loop) -> bool:
+    return bool(node.condition and node.tests_first and not run.peek(node.condition).number)
 
 
 def _taken(run: "Interpreter", first: int, *kinds: str) -> list[Environment]:
@@ -200,7 +256,8 @@ def _widen(run: "Interpreter", node: ir.Loop) -> set[ir.Local]:
             environment[local] = memory.with_field(value, name, field.widened())
         else:
             counters.add(local)
-            environment[local] = value.widened(Symbol(local.name, Counter(node, value.term)))
+            counter = value.widened(Symbol(local.name, Counter(node, value.term)))
+            environment[local] = counter._replace(examples=value.candidates, unset=value.unset)
     return counters
 
 
@@ -244,10 +301,11 @@ def _values_taken(start: int | None, symbol: str, step: int | None, test: Test) 
     return () if holds is None else tuple(values)
 
 
-def returned(run: "Interpreter", statements: list[ir.Expression]) -> Value:
+def returned(run: "Interpreter", statements: list[ir.Expression], node: Node) -> Value:
     """Runs the body of a function or a lambda, and joins the paths that return."""
     first, guards = len(run.exits), run.guards
     leaves = block(run, statements)
+    leave(run, node, is_reached=not leaves)
     returns = [each for each in run.exits[first:] if each.kind == "return"]
     del run.exits[first:]
     paths = [each.environment for each in returns] + ([] if leaves else [run.environment])

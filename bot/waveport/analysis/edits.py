@@ -9,6 +9,7 @@ from waveport.analysis.values import Memory
 from waveport.cpp.scopes import Bound
 from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span
+from waveport.cpp.types import builtin
 
 _ONE_OPERAND = re.compile(r"\w+|\([^()]*\)")
 _TAKES_VALUES = re.compile(
@@ -59,10 +60,13 @@ def is_fully_read(trace: Trace, event: Event, name: str) -> bool:
     )
 
 
-def may_gain_initialiser(event: Event) -> bool:
-    """A jump may not pass one."""
-    function = event.at.frame.function
-    return function is not None and function.words.isdisjoint(("goto", "switch"))
+def may_gain_initialiser(event: Event, name: str) -> bool:
+    """A jump may not pass one, and in a template or a macro it may meet a type that takes no 0."""
+    function, body = event.at.frame.function, event.at.frame.body
+    if not function or not body or not function.words.isdisjoint(("goto", "switch")):
+        return False
+    types = [local.type for local in body.locals if local.name == name]
+    return event.site.is_plain and all(builtin(each).is_arithmetic for each in types)
 
 
 def is_one_macro_argument(expression: ir.Expression, event: Event) -> bool:

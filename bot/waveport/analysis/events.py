@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from tree_sitter import Node
 
 from waveport.analysis import ir
+from waveport.analysis.omissions import Omitted, Ordering
 from waveport.analysis.values import Memory, Split, Value
 from waveport.cpp.functions import Function
 from waveport.cpp.overloads import Callee
@@ -18,6 +19,7 @@ from waveport.cpp.types import Type
 
 _ACQUIRES = re.compile("fence|acq|seq_cst|^asm$|buffer_(inv|wbinv)", re.IGNORECASE)
 _ORDERS = re.compile("^sync|__sync|barrier|fence|waitcnt|shfl|ballot|atomic", re.IGNORECASE)
+_WITHIN_A_BLOCK = re.compile("workgroup|wavefront")
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
@@ -32,7 +34,8 @@ class Frame:
     calls: tuple[Span, ...] = ()  # that led here, innermost first
     body: ir.Body | None = None
     result: tuple[str, str] = ("", "auto")  # the name and the type of what it returns
-    omissions: list[tuple[str, Span, Span | None]] = field(default_factory=list)  # still ahead
+    omissions: list[Omitted] = field(default_factory=list)  # still ahead
+    may_be_on_device: bool = False  # inside a host function's lambda that a kernel may be given
     types: dict[str, Type] = field(default_factory=dict)  # by spelling
 
     def site(self, node: Node) -> Site:
@@ -85,6 +88,7 @@ class Test(Event):
     left: Value
     right: Value  # the constant, if only one side is
     subject: ir.Expression  # the left side
+    either: tuple[Guards, ...] = ()  # on the first test of an `||`: its sides, of which one holds
 
     @property
     def name(self) -> str:
@@ -155,6 +159,10 @@ class Call(Event):
     def acquires(self) -> bool:
         """Whether it may make other blocks' writes visible."""
         names = [self.name, *(ir.name_of(each.expression) for each in self.arguments)]
+        if self.name == "__builtin_amdgcn_fence" and self.arguments:
+            file, start, end = self.arguments[-1].site.spelled
+            is_local = _WITHIN_A_BLOCK.search(file.text, start, end)
+            return not is_local and names[1] != "__ATOMIC_RELEASE"
         return self.name != "__threadfence_block" and any(map(_ACQUIRES.search, names))
 
     @property
@@ -188,6 +196,7 @@ class Allocation(Event):
 
     memory: Memory
     bytes: int | None
+    rows: Value  # its first extent
 
 
 @dataclass(eq=False, slots=True)
@@ -233,11 +242,15 @@ class Loop(Event):
 
 @dataclass(eq=False, slots=True)
 class Omission(Event):
-    """NVIDIA's build calls the intrinsic `name` here, and AMD's nothing."""
+    """NVIDIA's build orders memory here, by code that AMD's does not have."""
 
-    name: str
+    ordering: Ordering
     span: Span
-    definition: Span | None  # of the macro or function that is empty on AMD
+    definition: Span | None  # of the macro or function that AMD has in its place
+
+    @property
+    def site(self) -> Site:
+        return Site(self.span, None, self.at.frame.calls)
 
 
 @dataclass(eq=False, slots=True)

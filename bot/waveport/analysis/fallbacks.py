@@ -76,7 +76,15 @@ def fares_no_better(unit: Unit, loss: Fallback, macros: Mapping[str, str]) -> bo
     inclusion = compilation.preprocess(unit.deadline).inclusions.get(unit.file.path)
     same = [c for c in inclusion.choices if c.start == loss.choice.start] if inclusion else []
     ours = loss.choice.taken and loss.choice.taken.span.start
-    return any(each.certain and ours == (each.taken and each.taken.span.start) for each in same)
+    if any(each.certain and ours == (each.taken and each.taken.span.start) for each in same):
+        return True
+    if not inclusion or not loss.lost or not any(each.certain for each in same):
+        return False
+    # It may take the arm that AMD loses, and find that emptied by a test inside.
+    _, start, end = loss.choice.conditional.span
+    inside = [each for each in inclusion.choices if start < each.start < end]
+    theirs = blank_ranges(unit.file.masked, inclusion.dead)[start:end]
+    return bool(inside) and all(each.certain for each in inside) and _is_stub(theirs)
 
 
 def is_plain_arithmetic(unit: Unit, loss: Fallback) -> bool:

@@ -20,6 +20,7 @@ _OCP_MAXIMUM = re.compile(r"448(?<![\w.]448)(?:\.0*)?[fF]?(?![\w.])")
 _FNUZ_MAXIMUM = re.compile(r"(?<![\w.])(?:240|224)(?:\.0*)?[fF]?(?![\w.])")
 _FP8 = re.compile(r"fp8|float8|e4m3", re.IGNORECASE)
 _NAMES_A_GPU = re.compile(r"gfx|cdna|rdna|mi\d\d\d|fnuz|ocp|arch", re.IGNORECASE)
+_CHOICE = re.compile(r"(?:=|return) ([\w:() ]{1,80})\?([^:]*):")
 _ASKS_THE_GPU = re.compile(r"gcnArchName|is_\w*(?:ocp|fnuz)", re.IGNORECASE)
 
 
@@ -52,6 +53,12 @@ def fnuz_for_all_of_amd(unit: Unit) -> Iterator[Span]:
         return
     bounds = [span for _, span in unit.matches(_FNUZ_MAXIMUM) if _is_fp8_bound(unit, span)]
     for span in (*bounds, *(span for _, span in unit.uses(_FNUZ_TYPES))):
+        if chosen := _CHOICE.search(line := line_of(span).code):
+            tested = unit.symbols.through_macros(words_of(chosen[1]))
+            is_by_vendor = any(map(names_amd, tested)) and not any(map(_NAMES_A_GPU.search, tested))
+            if is_by_vendor and span.code in chosen[2] and _commits_to_ocp(line):
+                yield span
+            continue
         around = unit.inclusion.choices_around(span.start)
         around = [choice for choice in around if not choice.conditional.is_include_guard]
         tested = unit.symbols.through_macros(w for each in around for w in each.conditional.words)

@@ -135,7 +135,7 @@ class Interpreter:
                 value = intrinsics.vendor_test(name) or value
         if to is BOOL:
             number = None if value.number is None else int(bool(value.number))
-            return value._replace(type=to, number=number, role=None, options=())
+            return value._replace(type=to, number=number, role=None, options=(), examples=())
         if to is value.type:
             return value
         number = lanes.wrapped(value.number, to)
@@ -254,11 +254,11 @@ class Interpreter:
         self.guards = outer
         number = integers.compute(node.symbol, left.number, right.number)
         result = Value(number, BOOL, left.taint | right.taint, number)
-        tests = left.if_true + right.if_true
         if both:
-            return result._replace(if_true=tests)
-        unsure = tuple(replace(test, symbol="?" + test.symbol) for test in tests)
-        return result._replace(if_true=unsure, if_false=left.if_false + right.if_false)
+            if_true, if_false = left.if_true + right.if_true, _either(left.if_false, right.if_false)
+        else:
+            if_true, if_false = _either(left.if_true, right.if_true), left.if_false + right.if_false
+        return result._replace(if_true=if_true, if_false=if_false)
 
     def _unary(self, node: ir.Unary) -> Value:
         if node.symbol == "!":
@@ -297,6 +297,21 @@ class Interpreter:
         return constant(size, size_type) if size else Value(type=size_type)
 
 
+def _either(one: Guards, other: Guards) -> Guards:
+    """The tests of both, of which none need hold."""
+    return tuple(
+        Test(
+            test.at,
+            "?" + test.symbol.lstrip("?"),
+            test.left,
+            test.right,
+            test.subject,
+            () if position else (one, other),
+        )
+        for position, test in enumerate(one + other)
+    )
+
+
 def _template_argument(name: str, bound: Bound) -> Value:
     value = bound.value
     if value is not None and value.number is not None:
@@ -304,7 +319,8 @@ def _template_argument(name: str, bound: Bound) -> Value:
     if isinstance(value, Value) and (value.role or value.taint):
         return value
     role = Role.BLOCK_SIZE if names_block_size(name) else None
-    return intrinsics.vendor_test(name) or Value(term=Symbol(name), role=role)
+    term = value.term if isinstance(value, Value) and value.term is not None else Symbol(name)
+    return intrinsics.vendor_test(name) or Value(term=term, role=role)
 
 
 def _statement(run: Interpreter, statement: ir.Expression) -> Value:

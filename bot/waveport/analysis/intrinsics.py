@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
+from itertools import product
 from typing import TYPE_CHECKING
 
 from waveport.analysis import control, ir, lanes, memory
 from waveport.analysis.events import Access, Call, DeviceVariable, Grouping, Instantiation, Operand
-from waveport.analysis.terms import THREAD_X, Symbol, formula
+from waveport.analysis.terms import THREAD_X, Formula, Symbol, formula
 from waveport.analysis.values import (
     BOOL,
     INT,
+    LOGICAL_WARP,
     THREAD,
     UNKNOWN,
     UNSIGNED,
@@ -24,7 +26,7 @@ from waveport.analysis.values import (
     derived_from,
 )
 from waveport.cpp.text import Span
-from waveport.cpp.types import Type, builtin
+from waveport.cpp.types import UNKNOWN_TYPE, Type, builtin
 from waveport.vendors import vocabulary as words
 from waveport.vendors.naming import name_parts, vendor_by_name
 
@@ -32,9 +34,15 @@ if TYPE_CHECKING:
     from waveport.analysis.interpreter import Interpreter
 
 _MASK = builtin("unsigned long long")
+_FLOAT, _DOUBLE = builtin("float"), builtin("double")
 _INT_MAX = constant(2**31 - 1)
+_LIMITS = re.compile(r"numeric_limits<(.*)>")
+_ATOMIC_BUILTIN = re.compile(r"__(?:hip_|scoped_)?atomic_(?:fetch_)?(add|sub|load|store|exchange)")
+_MATHS = re.compile(
+    r"(?:fabs|fmax|fmin|fmod|sqrt|rsqrt|cbrt|pow|exp2?|log(?:2|10)?|a?(?:sin|cos|tan)h?|hypot)(f?)"
+)
 _ASSERTION = re.compile(r"assert|ASSERT|CHECK|ENFORCE")
-_TILE = "thread_block_tile"
+TILE = "thread_block_tile"
 
 
 def _index(name: str, axis: str) -> Value:
@@ -49,6 +57,10 @@ VARIABLES = {
     **dict.fromkeys(("INT_MAX", "INT32_MAX"), _INT_MAX),
     **dict.fromkeys(("UINT_MAX", "UINT32_MAX"), constant(2**32 - 1, UNSIGNED)),
     **dict.fromkeys(("ULLONG_MAX", "UINT64_MAX"), constant(2**64 - 1, _MASK)),
+    **dict.fromkeys(("SIZE_MAX", "ULONG_MAX"), constant(2**64 - 1, builtin("size_t"))),
+    **dict.fromkeys(("LLONG_MAX", "INT64_MAX", "LONG_MAX"), constant(2**63 - 1, builtin("long"))),
+    **dict.fromkeys(("FLT_MAX", "FLT_MIN", "FLT_EPSILON", "INFINITY"), Value(type=_FLOAT)),
+    **dict.fromkeys(("DBL_MAX", "DBL_MIN", "DBL_EPSILON"), Value(type=_DOUBLE)),
 }
 ALIASES = {f"hip{n[0].upper()}{n[1:-2]}_{n[-1]}": n for n in VARIABLES if "." in n}
 
@@ -96,23 +108,42 @@ def result_of(run: "Interpreter", call: Call, name: ir.Name) -> Value:
     """Of a call that was not entered."""
     values = [each.value for each in call.arguments]
     if call.owner:
-        is_tile = call.owner.type.name == _TILE and call.name in _TILE_INDEXES
-        result = _tile_index(run, call, call.owner.type) if is_tile else None
-        return result or derived_from([call.owner, *values])._replace(term=Symbol(call.name, call))
+        method = _METHODS.get((call.owner.type.name, call.name))
+        if method and (result := method(run, call, call.owner.type)):
+            return result
+        stated = name.spelling.removeprefix("item<").removesuffix(">")  # a tensor's only number
+        of_type = run.type(stated) if call.name == "item" else UNKNOWN_TYPE
+        return derived_from([call.owner, *values], of_type)._replace(term=Symbol(call.name, call))
     if call.name in words.WIDTH_QUERIES and not values and name.spelling != "warp_size":
         return _width(run, call.site.spelled)
-    if call.name == "max" and re.search(r"numeric_limits<\s*(int|int32_t)\s*>", name.spelling):
-        return _INT_MAX
+    if not values and (limited := _LIMITS.search(name.spelling)):
+        of_type = run.type(limited[1])
+        if call.name == "max" and of_type.integer_bits:
+            return constant(2 ** (of_type.integer_bits - of_type.is_signed) - 1, of_type)
+        return Value(type=of_type, term=formula(call.name))
     if "DeviceProp" in call.name:
         return Value(type=builtin("cudaDeviceProp").pointer_to())
-    rule = _atomic if call.name.startswith(("atomic", "unsafeAtomic")) else _RULES.get(call.name)
+    is_atomic = call.name.startswith(("atomic", "unsafeAtomic")) or _ATOMIC_BUILTIN.match(call.name)
+    rule = _atomic if is_atomic else _RULES.get(call.name)
     if result := rule(run, call, values) if rule else vendor_test(call.name):
         return result
     if _ASSERTION.search(call.name) and values:
         if call.name == "static_assert":
             run.needs_constant("a `static_assert`", values[0], call.arguments[0].expression.node)
         control.asserts(run, values[0].if_true, static=call.name == "static_assert")
-    return derived_from(values)._replace(term=formula(call.name, *(v.term for v in values)))
+    of_type = UNKNOWN_TYPE if run.on_device else _type_on_host(run, call.name, values)
+    return derived_from(values, of_type)._replace(
+        term=formula(call.name, *(v.term for v in values))
+    )
+
+
+def _type_on_host(run: "Interpreter", name: str, values: list[Value]) -> Type:
+    if name in run.program.symbols.names:
+        return run.program.result_type(name)
+    given = values[0].type if values else UNKNOWN_TYPE
+    if maths := _MATHS.fullmatch(name):
+        return _FLOAT if maths[1] or given.name == "float" else _DOUBLE
+    return given if name == "abs" else UNKNOWN_TYPE
 
 
 def _framework_wrapper(run: "Interpreter", call: Call, values: list[Value]) -> Value | None:
@@ -125,15 +156,18 @@ def _shuffle(run: "Interpreter", call: Call, _: list[Value]) -> Value:
     if len(call.operands) < 2:
         return UNKNOWN
     data, by, *width = (each.value for each in call.operands)
-    limit = width[0].number if width else run.program.target.wavefront
+    return _exchanged(call, data, by, width[0].number if width else run.program.target.wavefront)
+
+
+def _exchanged(call: Call, data: Value, by: Value, width: int | None) -> Value:
     known = by.steps or (() if by.number is None else (by.number,))
-    relative = call.name.removesuffix("_sync") != "__shfl"
+    relative = call.name.removesuffix("_sync").lstrip("_") != "shfl"
     result = derived_from([data], data.type)
     if not relative and by.number is not None and by.number < 32:
         return result  # a broadcast adds no lane to what was combined
-    distances = frozenset(d for d in known if d < limit) if relative and known and limit else None
-    start = by.origin if by.steps else None
-    return result.tainted(Exchange(call.site, distances, Taint.FROM_SHARED in data.taint, start))
+    distances = frozenset(d for d in known if d < width) if relative and known and width else None
+    start, of_shared = by.origin if by.steps else None, Taint.FROM_SHARED in data.taint
+    return result.tainted(Exchange(call.site, distances, of_shared, start, "_up" in call.name))
 
 
 def _vote(_: "Interpreter", call: Call, __: list[Value]) -> Value:
@@ -159,7 +193,11 @@ def _atomic(run: "Interpreter", call: Call, values: list[Value]) -> Value | None
     address, target = values[0], call.arguments[0].expression
     name = ir.name_of(target) or (address.memory.name if address.memory else "")
     at = run.now(call.at.node)
-    run.events.append(Access(at, "atomic", name, address, (), address, values[-1], call.name))
+    function, written = call.name, values[-1]
+    if builtin_form := _ATOMIC_BUILTIN.match(function):
+        function, written = f"atomic{builtin_form[1].title()}", values[1]
+    value = None if function == "atomicLoad" else written
+    run.events.append(Access(at, "atomic", name, address, (), address, value, function))
     return derived_from([address], address.type.element).tainted(Taint.VOLATILE_READ)
 
 
@@ -175,7 +213,15 @@ def _extreme(_: "Interpreter", call: Call, values: list[Value]) -> Value | None:
         return result._replace(number=number, term=number)
     limits = numbers + [value.most for value in values if value.most is not None]
     most = min(limits) if limits and name == "min" else None
-    return result._replace(most=most, term=formula(name, first.term, second.term))
+    # Beside an unknown size, only a constant is sure to come out at times.
+    pairs = product(first.candidates, second.candidates)
+    examples = {min(pair) if name == "min" else max(pair) for pair in pairs}
+    if not any(
+        v.options or (isinstance(v.term, Formula) and v.term.symbol == name) for v in values
+    ):
+        examples.update(numbers)
+    term = formula(name, first.term, second.term)
+    return result._replace(most=most, term=term, examples=tuple(sorted(examples)))
 
 
 def _attribute(run: "Interpreter", call: Call, values: list[Value]) -> Value:
@@ -192,18 +238,45 @@ def _partition(run: "Interpreter", call: Call, _: list[Value]) -> Value | None:
     named = (
         e for e in reversed(run.events) if isinstance(e, Instantiation) and e.name == call.name
     )
-    return next((Value(type=Type(_TILE, each.arguments)) for each in named), None)
+    return next((Value(type=Type(TILE, each.arguments)) for each in named), None)
 
 
 def _tile_index(run: "Interpreter", call: Call, tile: Type) -> Value | None:
-    width = tile.arguments[0] if tile.arguments else None
-    if not isinstance(width, Value):
-        return None
-    thread, by = (Operand(value, run.frame, call.callee) for value in (THREAD, width))
+    thread, by = (Operand(value, run.frame, call.callee) for value in (THREAD, _width_of(tile)))
     return run.combine(_TILE_INDEXES[call.name], thread, by, call.at.node)
 
 
+def _width_of(group: Type, position: int = 0) -> Value:
+    stated = group.arguments[position : position + 1]
+    return stated[0] if stated and isinstance(stated[0], Value) else UNKNOWN
+
+
+def _tile_size(_: "Interpreter", __: Call, tile: Type) -> Value | None:
+    return None if (width := _width_of(tile)) is UNKNOWN else width
+
+
+def _tile_shuffle(_: "Interpreter", call: Call, tile: Type) -> Value | None:
+    if len(call.arguments) != 2:
+        return None
+    data, by = (each.value for each in call.arguments)
+    return _exchanged(call, data, by, _width_of(tile).number)
+
+
+def _warp_reduce(_: "Interpreter", call: Call, reducer: Type) -> Value | None:
+    """CUB's, where it is given 32 lanes."""
+    if not call.arguments or _width_of(reducer, 1).number != LOGICAL_WARP:
+        return None
+    ladder = Value(options=(16, 8, 4, 2, 1), takes_all=True)
+    return _exchanged(call, call.arguments[0].value, ladder, LOGICAL_WARP)
+
+
 _TILE_INDEXES = {"thread_rank": "%", "meta_group_rank": "/"}
+_METHODS: dict[tuple[str, str], Callable[["Interpreter", Call, Type], Value | None]] = {
+    **{(TILE, name): _tile_index for name in _TILE_INDEXES},
+    **{(TILE, name): _tile_shuffle for name in words.TILE_SHUFFLES},
+    **{(TILE, name): _tile_size for name in ("size", "num_threads")},
+    **{("WarpReduce", name): _warp_reduce for name in ("Sum", "Reduce")},
+}
 _RULES: dict[str, Callable[["Interpreter", Call, list[Value]], Value | None]] = {
     **dict.fromkeys(words.SHUFFLES, _shuffle),
     **dict.fromkeys(words.VOTES, _vote),

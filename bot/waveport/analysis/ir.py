@@ -127,6 +127,7 @@ class Lambda(Expression):
     parameters: list[Local]
     returns: str
     statements: list[Expression]
+    may_be_on_device: bool  # it is marked so, or it captures nothing by reference
 
 
 @dataclass(eq=False, slots=True)

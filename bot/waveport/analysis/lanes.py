@@ -1,9 +1,10 @@
 """The algebra of lanes: what an operator makes of thread indexes, widths and masks."""
 
 from collections.abc import Callable
+from itertools import product
 
-from waveport.analysis.events import Guards
-from waveport.analysis.terms import formula
+from waveport.analysis.events import Guards, Test
+from waveport.analysis.terms import Formula, Term, formula
 from waveport.analysis.values import (
     INT,
     LOGICAL_WARP,
@@ -100,14 +101,39 @@ def _of_numbers(symbol: str, left: Value, right: Value, plain: Value, site: Wher
         varied = left if left.options else right
         options = tuple(result or 0 for result in results)
         return plain._replace(options=options, takes_all=varied.takes_all, origin=varied.origin)
-    if left.number and left.number >= _SMALLEST_BLOCK_WITH_WARPS and not left.follows_hardware:
-        return _count(symbol, left, right, plain, site)
+    if plain.number is None:
+        plain = _with_examples(symbol, left, right, plain)
+    if left.number and not left.follows_hardware:
+        is_half_a_wave = (
+            left.number == LOGICAL_WARP and right.is_hardware_width and not plain.number
+        )
+        if left.number >= _SMALLEST_BLOCK_WITH_WARPS or is_half_a_wave:
+            return _count(symbol, left, right, plain, site)
     factor = left if right.number is None else right
     if symbol == "*" and plain.number is None and factor.number == LOGICAL_WARP:
         return plain._replace(taint=plain.taint | {Taint.TIMES_32}, scale=LOGICAL_WARP)
     if plain.number is not None and (left.origin or right.origin):
         return plain._replace(origin=left.origin or right.origin)
     return plain
+
+
+def _with_examples(symbol: str, left: Value, right: Value, plain: Value) -> Value:
+    if left.examples or right.examples:
+        known = left.number is not None or right.number is not None
+        pairs = product(left.candidates, right.candidates) if known else ()
+        results = (integers.compute(symbol, *pair) for pair in pairs)
+        return plain._replace(examples=tuple(each for each in results if each is not None))
+    size, by = (left, right.number) if left.number is None else (right, left.number)
+    if symbol == "&" and by and by % 2**32 == 2**32 - LOGICAL_WARP:  # `& ~31`
+        return plain._replace(examples=(LOGICAL_WARP,))
+    if symbol == "*" and by == LOGICAL_WARP and _is_divided_by(size.term, by):
+        return plain._replace(examples=(by,))
+    return plain
+
+
+def _is_divided_by(term: Term | None, number: int) -> bool:
+    is_quotient = isinstance(term, Formula) and (term.symbol == "/" or "div" in term.symbol.lower())
+    return is_quotient and isinstance(term, Formula) and term.operands[1:] == (number,)
 
 
 def width_of(symbol: str, operand: Value) -> int | None:
@@ -120,7 +146,7 @@ def width_of(symbol: str, operand: Value) -> int | None:
 
 
 def _split(
-    role: Role, width: int, by: Value, plain: Value, site: Site, total: int | None = None
+    role: Role, width: int, by: Value, plain: Value, site: Site, total: Term | None = None
 ) -> Value:
     split = Split(role, width, by.follows_hardware, site, by.origin, total)
     return plain._replace(role=role, split=split, taint=plain.taint | {split}, origin=by.origin)
@@ -128,7 +154,7 @@ def _split(
 
 def _count(symbol: str, threads: Value, by: Value, plain: Value, site: Where) -> Value:
     width = width_of(symbol, by) if symbol in ("/", ">>") else None
-    return _split(Role.COUNT, width, by, plain, site(), threads.number) if width else plain
+    return _split(Role.COUNT, width, by, plain, site(), threads.term) if width else plain
 
 
 def _of_index(symbol: str, index: Value, other: Value, plain: Value, site: Where) -> Value:
@@ -144,6 +170,8 @@ def _of_index(symbol: str, index: Value, other: Value, plain: Value, site: Where
     if width is None:
         return plain
     if symbol in "%&":
+        if width == WIDE_WAVE and index.is_a(Role.LANE, LOGICAL_WARP):
+            return index
         return _split(Role.LANE, width, other, plain, site())
     same_in_all_lanes = plain._replace(taint=plain.taint - {Taint.PER_THREAD})
     return _split(Role.WARP, width, other, same_in_all_lanes, site())
@@ -181,19 +209,36 @@ def reach(value: Value) -> int | None:
     return WIDE_WAVE if LOGICAL_WARP in distances else LOGICAL_WARP
 
 
+def _tests_the_width(test: Test) -> bool:
+    is_unknown = test.left.role is None and test.left.number is None
+    is_width = names_wave_width(test.name) or (test.name.isupper() and len(test.name) <= 2)
+    return is_unknown and is_width
+
+
+def is_for_32_lanes(tests: Guards) -> bool:
+    """Whether they choose the arm of a template, or of a launcher, that is for waves of 32."""
+    forms = (("==", 32), ("!=", 64), ("<", 64), ("<=", 32))
+    return any((t.symbol, t.right.number) in forms and _tests_the_width(t) for t in tests)
+
+
+def may_be_for_64_lanes(tests: Guards) -> bool:
+    """Whether any of them holds an unknown value against a width."""
+    return any(
+        test.right.number in (LOGICAL_WARP, WIDE_WAVE) and not test.left.differs_by_thread
+        for test in tests
+        if not test.left.steps
+    )
+
+
 def only_low_lanes(tests: Guards) -> bool:
     """Whether the tests let no lane above 31 through."""
     for test in tests:
         symbol, left, number = test.symbol, test.left, test.right.number
         if number is None:
             continue
-        if left.role is None and left.number is None:  # the arm of a template that is for 32 lanes
-            is_width = names_wave_width(test.name) or (test.name.isupper() and len(test.name) <= 2)
-            if is_width and (symbol, number) in (("==", 32), ("!=", 64), ("<", 64)):
-                return True
         first_lanes = left.role is Role.THREAD or left.is_a(Role.LANE, WIDE_WAVE)
         if first_lanes and symbol in ("<", "<=") and number + (symbol == "<=") <= 32:
             return True
         if left.is_a(Role.WARP, LOGICAL_WARP) and symbol == "==" and number == 0:
             return True
-    return False
+    return is_for_32_lanes(tests)

@@ -374,7 +374,9 @@ class _Lowering:
         returns = self.text(head).partition("->")[2].strip() if head else ""
         body = self.block(child(node, "body"))
         self._visible = outer
-        return ir.Lambda(node, parameters, returns or "auto", body)
+        by_reference = self.text(node).lstrip("[ \t\r\n").startswith("&")
+        is_marked = "__device__" in self._source[node.start_byte : child(node, "body").start_byte]
+        return ir.Lambda(node, parameters, returns or "auto", body, is_marked or not by_reference)
 
     def _parenthesised(self, node: Node) -> Expression:
         parts = node.named_children

@@ -20,7 +20,7 @@ _TAKE_ANY_MASK = COLLECTIVES | {"__popc", "__popcll", "__ffs", "__ffsll"}
 class Narrowing(NamedTuple):
     """A lane mask is cut to 32 bits."""
 
-    how: Literal["stored", "passed", "shifted"]
+    how: Literal["stored", "passed", "shifted", "compared"]
     name: str  # the variable, type or function that has only 32 bits
     site: Site
     mask: Value
@@ -41,6 +41,10 @@ def narrowings(trace: Trace) -> Iterator[Narrowing]:
                 yield Narrowing("passed", event.name, site, mask, event.guards, edit)
         elif isinstance(event, Operation):
             yield from _computed(event)
+        elif isinstance(event, Test) and event.symbol in ("==", "!="):
+            mask = event.left
+            if mask.role is Role.MASK and mask.bits == 64 and event.right.number == 0xFFFFFFFF:
+                yield Narrowing("compared", "0xffffffff", event.site, mask, event.guards)
 
 
 def _stored(event: Conversion) -> Narrowing:

@@ -19,6 +19,7 @@ from waveport.analysis.values import (
     Role,
     RunTimeWidth,
     Taint,
+    Unset,
     Value,
     derived_from,
     join,
@@ -51,11 +52,24 @@ def declare(run: "Interpreter", node: ir.Declare) -> Value:
     elif of_type.name == "dim3":
         run.environment[local] = dim3(run, [], node.node)
     elif of_type.is_arithmetic or of_type.pointers or local.type.isidentifier():
-        unset = frame.site(node.node).span if of_type.is_arithmetic else None
+        is_blank = run.on_device and _has_no_constructor(run, of_type)
+        unset = Unset(frame.site(node.node).span) if is_blank else None
         run.environment[local] = Value(type=of_type, term=UNSET, unset=unset)
     else:
         run.environment[local] = Value(type=of_type)
     return UNKNOWN
+
+
+def _has_no_constructor(run: "Interpreter", of_type: Type) -> bool:
+    """A template's unknown type is taken for a number, which is all that a shuffle takes."""
+    if of_type.pointers or of_type.is_arithmetic or not of_type.is_known:
+        return True
+    inside = run.frame.scope.class_of(of_type)
+    if not isinstance(inside, Class) or inside.constructors.found:
+        return False
+    return all(
+        each.type.is_arithmetic and not each.declaration.value for each in inside.data_members()
+    )
 
 
 def _initialised(run: "Interpreter", node: ir.Declare, initial: ir.Expression, to: Type) -> Value:
@@ -90,14 +104,17 @@ def _allocate(run: "Interpreter", node: ir.Declare, element: Type) -> Value:
     if "__shared__" in local.type:
         last = frame.site(node.extents[-1].node) if node.extents and node.extents[-1] else None
         shared = Memory(local.name, "shared", whole, frame.site(node.node), last)
-        run.events.append(Allocation(run.now(node.node), shared, frame.scope.size_of(whole)))
+        run.events.append(
+            Allocation(run.now(node.node), shared, frame.scope.size_of(whole), (*sizes, UNKNOWN)[0])
+        )
         pointer = whole if node.extents else whole.pointer_to()
         return Value(None, pointer, frozenset({Taint.FROM_SHARED}), 0, memory=shared)
     content = run.value(node.initial) if node.initial else UNKNOWN
     if "const" in local.type and content.fields:
         return content._replace(type=whole)
     cell = ir.Local(local.name, "")
-    run.environment[cell] = derived_from([content])
+    listed = tuple(item.number for _, item in content.fields if item.number is not None)
+    run.environment[cell] = derived_from([content])._replace(examples=listed)
     return Value(type=whole, term=0, memory=Memory(local.name, "private", whole, cell=cell))
 
 
@@ -112,7 +129,7 @@ def member(run: "Interpreter", node: ir.Member) -> Value:
     name, program, scope = node.member.name, run.program, run.frame.scope
     for known, value in owner.fields:
         if known == name:
-            return value
+            return value._replace(unset=owner.unset) if owner.unset else value
     if name in intrinsics.PROPERTIES and not owner.type.definition:
         called = owner.type.name or ir.name_of(node.owner)
         if name != "major" or _DEVICE_PROPERTIES.search(called):
@@ -160,7 +177,11 @@ def moved(run: "Interpreter", pointer: Value, symbol: str, index: Value) -> Valu
 
 def _locate(run: "Interpreter", node: ir.Load) -> tuple[Value, tuple[Value, ...], Value]:
     """The base, the indexes, and a pointer to the element."""
-    base = address = run.value(node.base)
+    base = run.value(node.base)
+    if Taint.FROM_SHARED in base.taint and isinstance(node.base, ir.Member) and not base.memory:
+        space: Literal["unknown", "shared"] = "unknown" if base.type.pointers else "shared"
+        base = base._replace(memory=Memory(node.base.member.name, space, base.type), term=0)
+    address = base
     indexes = tuple(map(run.value, node.indexes))
     for position, index in enumerate(indexes):
         if position:
@@ -196,6 +217,8 @@ def _is_whole(run: "Interpreter", cell: ir.Local, address: Value) -> bool:
 def load(run: "Interpreter", node: ir.Load) -> Value:
     place = base, indexes, address = _locate(run, node)
     element = address.type.element
+    if base.type.name in ("vector", "array") and not base.type.is_indirect and len(indexes) == 1:
+        element = next((each for each in base.type.arguments if isinstance(each, Type)), element)
     if base.fields and len(indexes) == 1 and not base.type.definition:  # a constant table
         items = dict(base.fields)
         return items.get(str(indexes[0].number)) or reduce(join, items.values())
@@ -204,7 +227,8 @@ def load(run: "Interpreter", node: ir.Load) -> Value:
         if _is_whole(run, cell, address):
             return content
         if not element.extents:
-            return derived_from([content, address], element)
+            examples = content.examples if indexes and indexes[0].number is None else ()
+            return derived_from([content, address], element)._replace(examples=examples)
     if element.extents:
         return address._replace(type=element)
     if base.memory or base.type.pointers:
@@ -251,7 +275,7 @@ def assign(run: "Interpreter", target: ir.Expression, value: Value, node: Node) 
 def with_field(owner: Value, name: str, value: Value) -> Value:
     fields = tuple((dict(owner.fields) | {name: value}).items())
     term = None if owner.term is UNSET else owner.term
-    return owner._replace(fields=fields, taint=owner.taint | value.taint, term=term)
+    return owner._replace(fields=fields, taint=owner.taint | value.taint, term=term, unset=None)
 
 
 def _store(run: "Interpreter", target: ir.Expression, value: Value, node: Node) -> None:

@@ -1,65 +1,147 @@
-"""Barriers and fences that NVIDIA's build has and AMD's leaves out."""
+"""Barriers, fences and acquires that NVIDIA's build has and AMD's leaves out."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+from waveport.cpp.directives import walk
 from waveport.cpp.functions import Function
+from waveport.cpp.macros import Macro
+from waveport.cpp.outline import PreprocessedFile
+from waveport.cpp.preprocessor import Choice
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import occurrences
-from waveport.cpp.text import Span, words_of
-from waveport.vendors.naming import names_amd
+from waveport.cpp.text import SourceFile, Span
+from waveport.vendors.naming import names_amd, vendor_by_name
 
-_ORDERING = ("__syncwarp", "__threadfence", "__threadfence_system")
-_MAY_ORDER = re.compile("sync|barrier|fence|acquire", re.IGNORECASE)
-_FILLER = frozenset({"do", "while", "void", "0", "false", "return"})
-
-Omitted = tuple[str, Span, Span | None]  # the intrinsic, the place, and the empty definition
+_LONGEST_WRAPPER = 16  # statements and calls
+_NVIDIA_ONLY = frozenset({"__CUDA_ARCH__", "__CUDACC__"})
 
 
-def omissions_in(symbols: Symbols, function: Function) -> list[Omitted]:
-    """In source order."""
-    file, start, end = function.body
-    found: list[Omitted] = [(name, span, None) for name, span in _left_out(symbols, function)]
-    for word in filter(_MAY_ORDER.search, function.words & symbols.names):
-        if empty := _empty_wrapper(symbols, word, function.body):
-            uses = occurrences(function.view.code, word, start, end)
-            found += [(empty[0], Span(file, at, at + len(word)), empty[1]) for at in uses]
-    return sorted(found, key=lambda each: each[1].start)
+class Ordering(Enum):
+    WARP_BARRIER = re.compile(r"__syncwarp\b")
+    FENCE = re.compile(
+        r"__threadfence(?:_system)?\b|fence\.(?:acq_rel|sc)\.(?:gpu|sys)|membar\.[gs]"
+    )
+    ACQUIRING_ATOMIC = re.compile(
+        r"(?:ld|atom)[\w.]{0,20}\.acq(?:uire|_rel)|memory_order(?:_|::)acq|ATOMIC_ACQ"
+    )
 
 
-def _left_out(symbols: Symbols, function: Function) -> list[tuple[str, Span]]:
-    """Those under an `#if` that names AMD, and whose arm for AMD is empty."""
-    file, start, end = function.body
-    if file.masked.find("#", start, end) < 0:
-        return []
-    emptied = [
-        conditional.span
-        for choice in symbols.preprocessor.inclusions[file.path].choices
-        if function.body.holds((conditional := choice.conditional).span) and choice.certain
-        if not function.text(conditional.span).strip()
-        if any(map(names_amd, symbols.through_macros(conditional.words)))
-    ]
-    return [
-        (name, Span(file, at, at + len(name)))
-        for span in emptied
-        for name in _ORDERING
-        for at in occurrences(file.masked, name, span.start, span.end)
-    ]
+_INTRINSICS = {
+    "__syncwarp": Ordering.WARP_BARRIER,
+    "__threadfence": Ordering.FENCE,
+    "__threadfence_system": Ordering.FENCE,
+}
+_CLUES = ("__syncwarp", "fence", "membar", "acq", "ACQ")
+_spelled: WeakKeyDictionary[SourceFile, list[tuple[Ordering, int, int]]] = WeakKeyDictionary()
 
 
-def _empty_wrapper(symbols: Symbols, name: str, at: Span) -> tuple[str, Span] | None:
-    if macro := symbols.macro(name, at):
-        if macro.words - _FILLER - set(macro.parameters or ()) or not macro.certain:
-            return None
-        text = macro.body.file.masked
-        others = re.findall(rf"define\s+{name}\b(?:.*\\\s*\n)*.*", text)
-        meant = [each for each in _ORDERING if each in words_of(" ".join([name, *others]))]
-        return (meant[0], macro.name_span) if meant else None
-    for function in symbols.functions(name):
-        if (
-            not words_of(function.text(function.body))
-            - _FILLER
-            - {p.name for p in function.parameters}
-        ):
-            meant = [name] if name in _ORDERING else [n for n, _ in _left_out(symbols, function)]
-            return (meant[0], function.name_span) if meant else None
-    return None
+class Omitted(NamedTuple):
+    position: int  # in the function's file, where AMD's code passes it
+    ordering: Ordering
+    span: Span
+    definition: Span | None
+
+
+def orderings_in(file: SourceFile) -> list[tuple[Ordering, int, int]]:
+    """In any branch, inline assembly included."""
+    if file not in _spelled:
+        _spelled[file] = [
+            (ordering, *found.span())
+            for ordering in (Ordering if any(clue in file.text for clue in _CLUES) else ())
+            for found in ordering.value.finditer(file.text)
+            if file.masked[found.start()] != " " or _is_in_a_string(file, found.start())
+        ]
+    return _spelled[file]
+
+
+def _is_in_a_string(file: SourceFile, offset: int) -> bool:
+    before = file.text[file.line_start(file.line_of(offset)) : offset]
+    return before.count('"') % 2 == 1 and "//" not in before
+
+
+def chooses_a_vendor(words: set[str]) -> bool:
+    return any(names_amd(w) or w in _NVIDIA_ONLY or vendor_by_name(w) is False for w in words)
+
+
+class Omissions:
+    """Those of one translation unit."""
+
+    def __init__(self, symbols: Symbols) -> None:
+        self._symbols = symbols
+        self._inside: dict[Function, list[Omitted]] = defaultdict(list)
+        self._macros: dict[str, tuple[Ordering, Span]] = {}  # with the definition that lacks it
+        self._reaching: dict[Function, bool] = {}
+        for name, ordering in _INTRINSICS.items():
+            self._add_stand_in(name, ordering)
+        for view in symbols.views:
+            for ordering, span, choice in self._left_out(view):
+                self._add(view, ordering, span, choice)
+
+    def of(self, function: Function) -> list[Omitted]:
+        """In source order."""
+        file, start, end = function.body
+        found = list(self._inside.get(function, ()))
+        for word in function.words & self._symbols.macros.keys() if self._macros else ():
+            for name in sorted(self._symbols.through_macros([word]) & self._macros.keys())[:1]:
+                ordering, definition = self._macros[name]
+                found += [
+                    Omitted(at, ordering, Span(file, at, at + len(word)), definition)
+                    for at in occurrences(function.view.code, word, start, end)
+                ]
+        return sorted(found, key=lambda each: each.position)
+
+    def are_reached_by(self, function: Function) -> bool:
+        """Through its helpers too."""
+        if not self._inside and not self._macros:
+            return False
+        if function not in self._reaching:
+            self._reaching[function] = False  # ends recursion
+            symbols = self._symbols
+            helpers = (
+                f for word in function.words & symbols.names for f in symbols.functions(word)
+            )
+            self._reaching[function] = bool(self.of(function)) or any(
+                self.are_reached_by(each) for each in helpers if symbols.kind(each) == "device"
+            )
+        return self._reaching[function]
+
+    def _left_out(self, view: PreprocessedFile) -> Iterator[tuple[Ordering, Span, Choice]]:
+        inclusion = self._symbols.preprocessor.inclusions[view.file.path]
+        for ordering, start, end in orderings_in(view.file) if inclusion.dead else ():
+            span = Span(view.file, start, end)
+            if any(first <= start < last for first, last in inclusion.dead):
+                around = (c for c in reversed(inclusion.choices) if c.conditional.span.holds(span))
+                choice = next(around, None)
+                words = self._symbols.through_macros(choice.conditional.words if choice else ())
+                if choice and choice.certain and chooses_a_vendor(words):
+                    yield ordering, span, choice
+
+    def _add(self, view: PreprocessedFile, ordering: Ordering, span: Span, choice: Choice) -> None:
+        nodes = (node for arm in choice.conditional.branches for node in walk(arm.nodes))
+        macro = next((m for m in nodes if isinstance(m, Macro) and m.body.holds(span)), None)
+        kept = choice.taken.body if choice.taken else span._replace(end=span.start)
+        if macro:
+            self._add_stand_in(macro.name, ordering)
+        elif function := view.function_at(span.start):
+            # Where AMD's arm has accesses of its own, the barrier has no known place among them.
+            if ordering is not Ordering.WARP_BARRIER or "[" not in kept.code:
+                self._inside[function].append(Omitted(choice.start, ordering, span, None))
+        else:  # each vendor has its own functions
+            masked, names = view.file.masked, [f.name for f in view.functions if kept.holds(f.span)]
+            places = {masked.rfind(name, choice.start, span.start): name for name in names}
+            if max(places, default=-1) >= 0:
+                self._add_stand_in(places[max(places)], ordering)
+
+    def _add_stand_in(self, name: str, ordering: Ordering) -> None:
+        macro = self._symbols.macros.get(name)
+        if macro and macro.certain and "[" not in macro.text:
+            self._macros[name] = ordering, macro.name_span
+        for function in self._symbols.functions(name):
+            if function.size < _LONGEST_WRAPPER and "[" not in function.text(function.body):
+                omitted = Omitted(function.body.start, ordering, function.name_span, None)
+                self._inside[function].append(omitted)

@@ -9,6 +9,7 @@ from waveport.analysis.events import Frame
 from waveport.analysis.interpreter import Interpreter
 from waveport.analysis.lanes import wrapped
 from waveport.analysis.lowering import lower
+from waveport.analysis.omissions import Omissions
 from waveport.analysis.values import (
     LOGICAL_WARP,
     UNKNOWN,
@@ -31,14 +32,19 @@ from waveport.cpp.scopes import Class, Scope, Variable
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Fragment
 from waveport.cpp.text import Span, words_of
-from waveport.cpp.types import literal_type
+from waveport.cpp.types import UNKNOWN_TYPE, Type, literal_type
+from waveport.lazy import lazy
+from waveport.vendors.naming import name_parts
 from waveport.vendors.targets import Target
-from waveport.vendors.vocabulary import names_wave_width
+from waveport.vendors.vocabulary import Topic, names_wave_width
 
 _MATTERS_ON_HOST = re.compile(
     r"[^=!<>]=[^=]|[<>]{2}|\+\+|--|[(,\s]&\w|\{|Malloc|major|m(in|ax)\s*\(|\b32\b|\w<[^;()]{1,200}>\s*\("
 )
 _MOST_SETTERS = 4
+_MOST_OVERLOADS = 4
+# How constants say 32 and 64 lanes: as the width, its logarithm, or its mask.
+_FORMS_OF_WIDTHS = ({LOGICAL_WARP, WIDE_WAVE}, {5, 6}, {31, 63})
 
 Lowered = tuple[Fragment, ir.Body]
 
@@ -58,6 +64,41 @@ class Program:
         self.bearings: dict[tuple[str, bool], bool] = {}
         self._lowered: dict[object, Lowered] = {}
         self._values: dict[object, Value] = {}
+        self._launchers: dict[str, list[Function]] = {}
+        self._results: dict[str, Type] = {}
+
+    @lazy
+    def omissions(self) -> Omissions:
+        return Omissions(self.symbols)
+
+    def topics(self, words: frozenset[str], text: str = "") -> int:
+        """In either pass, as a width may be 64 in the device's alone."""
+        return self.symbols.topics(words, text) | (self.device.topics(words) if self.device else 0)
+
+    def launchers(self, words: frozenset[str]) -> list[Function]:
+        """The host functions of these names that launch a kernel themselves."""
+        symbols = self.symbols
+        for name in (words & symbols.names) - self._launchers.keys():
+            self._launchers[name] = [
+                each
+                for each in symbols.functions(name)
+                if symbols.kind(each) == "host"
+                if symbols.topics(each.words, each.text(each.body)) & Topic.LAUNCH
+            ]
+        return [each for name in sorted(words & symbols.names) for each in self._launchers[name]]
+
+    def result_type(self, name: str) -> Type:
+        """The arithmetic type that all functions of this name return, if there is one."""
+        if name not in self._results:
+            named = [each for each in self.symbols.named(name) if isinstance(each, Function)]
+            types = {
+                self.root.of(each).type(each.return_type).plain for each in named[:_MOST_OVERLOADS]
+            }
+            is_one = len(types) == 1 and len(named) <= _MOST_OVERLOADS
+            self._results[name] = next(
+                (t for t in types if is_one and t.is_arithmetic), UNKNOWN_TYPE
+            )
+        return self._results[name]
 
     # IR
 
@@ -84,7 +125,9 @@ class Program:
         return self._lowered[function, skips]
 
     def _is_idle(self, text: str) -> bool:
-        return not _MATTERS_ON_HOST.search(text) and not self.symbols.topics(words_of(text))
+        if _MATTERS_ON_HOST.search(text) or self.topics(words := words_of(text)):
+            return False
+        return not self.launchers(words)
 
     def piece(
         self, code: str, span: Span, parameters: Iterable[str] = (), *, expression: bool = True
@@ -193,7 +236,7 @@ class Program:
 
     def interpreter(self, callee: Callee, *, whole: bool = False) -> Interpreter:
         function = callee.function
-        frame = calls.frame_of(callee, *self.body(function, whole=whole))
+        frame = calls.frame_of(self, callee, *self.body(function, whole=whole))
         return self.interpreter_type(self, frame, self.symbols.kind(function) != "host", whole)
 
     # Widths
@@ -225,15 +268,19 @@ class Program:
         self, name: ir.Name, value: Value, at: Span, *, called: bool = False
     ) -> Value:
         """Marks a width that the two passes disagree on."""
-        widths, is_marked = {LOGICAL_WARP, WIDE_WAVE}, self.device and value.marked(HostWidth)
-        if not self.device or value.number is None or not (is_marked or value.number in widths):
+        if not self.device or value.number is None:
+            return value
+        is_of_lanes = not {"WARP", "WAVE", "LANE"}.isdisjoint(name_parts(name.name))
+        forms = _FORMS_OF_WIDTHS if is_of_lanes else _FORMS_OF_WIDTHS[:1]
+        is_marked = value.marked(HostWidth)
+        if not is_marked and not any(value.number in each for each in forms):
             return value
         there = self.device.of_text(name.spelling + "()" * called, self.device.scope_at(at))
         if there.number == value.number:  # as in `1024 / WIDTH * WIDTH`
             return value.without(HostWidth)
-        if is_marked or {value.number, there.number} != widths:
+        if is_marked or there.number is None or {value.number, there.number} not in forms:
             return value
-        return value.tainted(HostWidth(name.name, there.origin or at, value.number))
+        return value.tainted(HostWidth(name.name, there.origin or at, value.number, there.number))
 
 
 def _literal(text: str) -> Value | None:

@@ -1,12 +1,13 @@
 """An integer as a formula over thread indexes, parameters and loop counters."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from waveport.cpp import integers
 
 _LARGEST = 200  # nodes; `x += x` doubles a formula
+_COMPUTED = frozenset({*"+-*/%&|^<>", "<<", ">>", "<=", ">=", "==", "!=", "min", "max"})
 
 
 class Symbol(NamedTuple):
@@ -61,13 +62,16 @@ def symbols_in(term: Term | None) -> Iterator[Symbol]:
             yield from symbols_in(operand)
 
 
-def evaluate(term: Term | None, given: Mapping[Symbol, int]) -> int | None:
-    if isinstance(term, Symbol):
-        return given.get(term)
-    if isinstance(term, Formula):
-        numbers = [evaluate(operand, given) for operand in term.operands]
-        return integers.compute(term.symbol, *numbers) if len(numbers) == 2 else None
-    return term
+def evaluate(term: Term | None, leaf: Callable[[Symbol | Formula], int | None]) -> int | None:
+    """`leaf` gives the value of a symbol, and of a load, a call or a join."""
+    if term is None or isinstance(term, int):
+        return term
+    if isinstance(term, Symbol) or len(term.operands) != 2 or term.symbol not in _COMPUTED:
+        return leaf(term)
+    left, right = (evaluate(operand, leaf) for operand in term.operands)
+    if term.symbol in ("min", "max") and left is not None and right is not None:
+        return min(left, right) if term.symbol == "min" else max(left, right)
+    return integers.compute(term.symbol, left, right)
 
 
 def affine(term: Term, factor: int = 1) -> dict[Term, int]:

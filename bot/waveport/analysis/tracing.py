@@ -4,10 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from waveport.analysis import calls, control, lanes
+from waveport.analysis import calls, control, entering, lanes
 from waveport.analysis.events import Frame, Instantiation, Launch
 from waveport.analysis.interpreter import Interpreter
-from waveport.analysis.omissions import omissions_in
 from waveport.analysis.program import Lowered, Program
 from waveport.analysis.terms import THREAD_X, Symbol
 from waveport.analysis.trace import Trace
@@ -27,7 +26,7 @@ from waveport.cpp.scopes import Scope
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.text import Span
 from waveport.cpp.types import Type
-from waveport.vendors.vocabulary import CAPABILITY_WORDS, Topic, names_wave_width
+from waveport.vendors.vocabulary import CAPABILITY_WORDS, Topic, names_block_size, names_wave_width
 
 _SHARED_TABLE = re.compile(r"__shared__[^;=(\[]{0,300}+\[[^\]]{0,200}(?:\]\s*\[|\d{3}|\*)")
 _SHARED_ARRAY = re.compile(r"__shared__[^;=(\[]{0,300}+\[\s*[^\s\]]")
@@ -47,7 +46,8 @@ def trace_function(
     """Without `scope`, its template's arguments are unknown. With `whole`, no helper is skipped."""
     callee = Callee(function, scope or program.root.of(function), function.parameters)
     run = program.interpreter(callee, whole=whole)
-    run.whole |= bool(run.frame.omissions)  # any helper may order memory in a barrier's place
+    # Any helper may order memory in a barrier's place.
+    run.whole |= run.on_device and program.omissions.are_reached_by(function)
     _assume_block_shape(run, launches)
     calls.start(run)
     return Trace(function, run.events, run.dead, run.expanded_macros, launches)
@@ -83,7 +83,7 @@ def instances(
         given = [each.value if _is_width(p.name, each.value) else None for p, each in passed]
         form += [value.number for value in given if value]
         if launch and kernel.span.file is not program.symbols.main.file:  # its header has no launch
-            form += [size for size in launch.block_shape[0].numbers if size < 2 * WIDE_WAVE]
+            form += [size for size in launch.block_shape[0].candidates if size < 2 * WIDE_WAVE]
         if form:
             forms.setdefault(tuple(form), (scope, given, []))[2].extend([launch] if launch else [])
     for scope, given, own in list(forms.values())[:_MOST_INSTANCES]:
@@ -126,16 +126,16 @@ def _assume_block_shape(run: Interpreter, launches: tuple[Launch, ...]) -> None:
 
 def is_worth_reading_on_host(host: Program, function: Function) -> bool:
     symbols, words = host.symbols, function.words
-    topics = symbols.topics(words, function.text(function.body))
-    if host.device:  # a width may be 64 in that pass alone
-        topics |= host.device.symbols.topics(words)
+    topics = host.topics(words, function.text(function.body))
     if topics & (_WAVE | _LAUNCH) or not words.isdisjoint(CAPABILITY_WORDS):
         return True
     if not words.isdisjoint(symbols.capability_queries):
         return True
-    called = (f for word in words & symbols.names for f in symbols.functions(word))
-    spells_width = "32" in words or "64" in words
-    return spells_width and any(calls.is_generic_launcher(symbols, each) for each in called)
+    return not words.isdisjoint(("16", "32", "64", "96")) and any(
+        entering.is_generic_launcher(host, each)
+        or any(names_block_size(p.name) for p in each.parameters)
+        for each in host.launchers(words)
+    )
 
 
 def is_worth_reading_on_device(device: Program, function: Function, *, is_hip: bool) -> bool:
@@ -143,7 +143,9 @@ def is_worth_reading_on_device(device: Program, function: Function, *, is_hip: b
     topics = symbols.topics(function.words, body)
     if topics & (_WAVE | _LAUNCH) or (topics & _WAIT and _may_wait(device, function)):
         return True
-    if ("while" in function.words and _POLLS.search(body)) or omissions_in(symbols, function):
+    if "while" in function.words and _POLLS.search(body):
+        return True
+    if device.omissions.are_reached_by(function):
         return True
     pattern = _SHARED_ARRAY if is_hip else _SHARED_TABLE
     return "__shared__" in function.words and bool(pattern.search(body))
@@ -160,11 +162,9 @@ def _may_wait(device: Program, function: Function) -> bool:
 
 
 def is_surely_on_host(symbols: Symbols, scope: Scope, function: Function) -> bool:
-    """False if a macro or a base class that we cannot see may change what its names mean."""
-    around = scope.enclosing_class
-    if symbols.kind(function) != "host" or (around.definition.bases if around else function.owner):
+    """False if a macro or a class that we cannot see may change what its names mean."""
+    if symbols.kind(function) != "host" or (function.owner and not scope.enclosing_class):
         return False
     unseen = (word for word in function.specifier_words if word.isupper() and len(word) > 2)
-    words = symbols.through_macros(function.words)
-    has_device_lambda = "__device__" in words or any("LAMBDA" in word for word in words)
-    return not has_device_lambda and all(word in symbols.names for word in unseen)
+    has_marked_lambda = any("LAMBDA" in word for word in symbols.through_macros(function.words))
+    return not has_marked_lambda and all(word in symbols.names for word in unseen)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 
 from waveport.analysis import tracing
 from waveport.analysis.events import Event, Launch
@@ -14,6 +14,7 @@ from waveport.cpp.directives import Include
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Macro
 from waveport.cpp.outline import Function, Kind, PreprocessedFile
+from waveport.cpp.overloads import instantiations
 from waveport.cpp.preprocessor import Arms, Inclusion
 from waveport.cpp.scopes import Scope
 from waveport.cpp.symbols import Symbols
@@ -292,11 +293,18 @@ class Unit:
     @lazy
     def _device_traces(self) -> list[Trace]:
         device = self._device
+        sized_by_the_wave = {
+            launch.kernel
+            for launch in self.launches
+            for size in filter(None, (launch.block, launch.shared_bytes))
+            if size.value.follows_hardware
+        }
         traces = [
             self.trace_of(function)
             for function in self.functions
             if self.kind(function) != "host"
-            if tracing.is_worth_reading_on_device(device, function, is_hip=self.is_hip)
+            if function.name in sized_by_the_wave
+            or tracing.is_worth_reading_on_device(device, function, is_hip=self.is_hip)
         ]
         kernels = {t.function: t.launched_as for t in traces if t.function and t.launched_as}
         for launch in self.launches:
@@ -384,13 +392,20 @@ class Unit:
             self._traces[function] = tracing.trace_function(program, function, launches)
         return self._traces[function]
 
-    def host_traces_with(self, pattern: re.Pattern[str]) -> Iterator[Trace]:
-        """Of each function whose body matches, and which surely runs on the host alone."""
+    def host_traces_with(
+        self, pattern: re.Pattern[str], or_names: Set[str] = frozenset()
+    ) -> Iterator[Trace]:
+        """Of each function that surely runs on the host alone, and matches or uses such a name."""
+        host = self._host
         for function in self.functions if self.reads_functions else ():
-            if pattern.search(function.view.code, *function.span[1:]):
-                symbols, scope = self._host.symbols, self._host.root.of(function)
-                if tracing.is_surely_on_host(symbols, scope, function):
-                    yield self.trace_of(function)
+            matches = pattern.search(function.view.code, *function.span[1:])
+            if not matches and or_names.isdisjoint(function.words):
+                continue
+            if tracing.is_surely_on_host(host.symbols, host.root.of(function), function):
+                yield self.trace_of(function)
+                stated = instantiations(host.root, function) if function.template else []
+                for callee in stated[:_MOST_USERS] if matches else ():
+                    yield tracing.trace_function(host, function, (), callee.scope)
 
     def trace_fully(self, function: Function, scope: Scope | None = None) -> Trace:
         """With every statement and helper. `scope` gives a template's arguments."""

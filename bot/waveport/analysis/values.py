@@ -6,17 +6,18 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from waveport.analysis.ir import Lambda, Local, Name
-from waveport.analysis.terms import THREAD_X, Symbol, Term, formula
+from waveport.analysis.terms import THREAD_X, Formula, Symbol, Term, formula
 from waveport.cpp.syntax import Site
 from waveport.cpp.text import Span
 from waveport.cpp.types import UNKNOWN_TYPE, Type, builtin
 
 if TYPE_CHECKING:
-    from waveport.analysis.events import Frame, Test
+    from waveport.analysis.events import Frame, Guards, Test
 
 LOGICAL_WARP = 32
 WIDE_WAVE = 64
 MOST_OPTIONS = 64
+_MOST_JOINED = 16
 INT, UNSIGNED, BOOL = builtin("int"), builtin("unsigned"), builtin("bool")
 
 
@@ -54,7 +55,7 @@ class Split:
     by_hardware: bool
     site: Site
     constant: Span | None = None  # where the width is defined, if it has a name
-    total: int | None = None  # for a count: the number of threads that it divides
+    total: Term | None = None  # for a count: the number of threads that it divides
     name: str = ""  # of the first variable that holds it
 
 
@@ -66,6 +67,7 @@ class Exchange:
     distances: frozenset[int] | None  # None: not known, or not a relative shuffle
     of_shared: bool  # it combines what came from shared memory: a block reduction's second stage
     start: Span | None = None  # the loop that steps the distance
+    moves_up: bool = False  # as in a scan, whose total ends in the last lane
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,11 +99,8 @@ class HostWidth:
     name: str
     span: Span  # the device's definition
     number: int
+    on_device: int
     test: Span | None = None  # the condition through which it decides the value
-
-    @property
-    def on_device(self) -> int:
-        return LOGICAL_WARP + WIDE_WAVE - self.number
 
 
 @dataclass(frozen=True)
@@ -115,6 +114,16 @@ class VendorWidth:
 Mark = Taint | Split | Exchange | Vote | HardwareWidth | RunTimeWidth | HostWidth | VendorWidth
 MarkT = TypeVar("MarkT", bound=Mark)
 NO_TAINT: frozenset[Mark] = frozenset()
+
+
+class Unset(NamedTuple):
+    """A variable that some paths have not set."""
+
+    declaration: Span
+    paths: tuple["Guards", ...] = ((),)  # the tests that hold on each
+
+    def under(self, guards: "Guards") -> "Unset":
+        return self._replace(paths=tuple(guards + path for path in self.paths))
 
 
 class Memory(NamedTuple):
@@ -138,9 +147,10 @@ class Value(NamedTuple):
     scale: int | None = None  # THREAD: its constant offset. Otherwise its factor
     options: tuple[int, ...] = ()  # it is one of these
     takes_all: bool = False  # and a loop runs through every one
+    examples: tuple[int, ...] = ()  # where not all are known: some that it may be
     most: int | None = None  # an upper clamp
     origin: Span | None = None  # where a named value is defined
-    unset: Span | None = None  # its declaration, if some lanes may not have set it
+    unset: Unset | None = None
     memory: Memory | None = None
     fields: tuple[tuple[str, "Value"], ...] = ()  # those that are known, of an object
     closure: "tuple[Lambda | Name, Frame] | None" = None  # a lambda, or a function's name
@@ -155,6 +165,11 @@ class Value(NamedTuple):
     def numbers(self) -> tuple[int, ...]:
         """All that it may be; none if that is not known."""
         return self.options if self.number is None else (self.number,)
+
+    @property
+    def candidates(self) -> tuple[int, ...]:
+        """Numbers that it may be, though it may be others too."""
+        return self.numbers or self.examples
 
     @property
     def steps(self) -> tuple[int, ...]:
@@ -229,15 +244,15 @@ def join(one: Value, other: Value, *, uniform: bool = False) -> Value:
         return one
     if one.term is UNSET or other.term is UNSET:
         blank, value = (one, other) if one.term is UNSET else (other, one)
-        return value if uniform else value._replace(unset=blank.unset)
+        return value if uniform else value._replace(unset=_either(blank.unset, value.unset))
     taint = one.taint | other.taint
-    if other.role and (other.role is Role.MASK or (uniform and one.number is not None)):
+    if other.role and (other.role is Role.MASK or (uniform and _yields_to(one, other))):
         one, other = other, one
     same = one.term == other.term
     term = one.term if same else formula("?:", one.term, other.term)
     of_type = one.type if one.type.is_known else other.type
     memory = one.memory if one.memory == other.memory else None
-    joined = Value(None, of_type, taint, term, unset=one.unset or other.unset, memory=memory)
+    joined = Value(None, of_type, taint, term, unset=_either(one.unset, other.unset), memory=memory)
     if one.role is other.role is Role.KERNEL:  # the first stands for all that may be launched
         return one
     if one.fields and other.fields:
@@ -245,12 +260,28 @@ def join(one: Value, other: Value, *, uniform: bool = False) -> Value:
         both = ((n, join(v, theirs[n], uniform=uniform)) for n, v in one.fields if n in theirs)
         return joined._replace(fields=tuple(both), origin=one.origin)
     widths = {value.split.width for value in (one, other) if value.split}
-    # A default such as `lane = 0` takes nothing from the runs in which the lane is set.
-    over_default = uniform and one.split and other.number is not None and not other.role
+    over_default = uniform and one.split and not other.role and _yields_to(other, one)
     if one.role is Role.MASK or over_default or (one.role is other.role and len(widths) <= 1):
         scale = one.scale if over_default or one.scale == other.scale else None
         joined = joined._replace(role=one.role, split=one.split, scale=scale, origin=one.origin)
     if one.numbers and one.numbers == other.numbers:
         return joined._replace(number=one.number, options=one.options, takes_all=one.takes_all)
-    options = {*one.numbers, *other.numbers} if one.numbers and other.numbers else ()
-    return joined._replace(options=tuple(sorted(options))) if 0 < len(options) < 16 else joined
+    some = tuple(sorted({*one.candidates, *other.candidates}))
+    if not some or len(some) >= _MOST_JOINED:
+        return joined
+    are_all = one.numbers and other.numbers
+    return joined._replace(options=some) if are_all else joined._replace(examples=some)
+
+
+def _yields_to(value: Value, lane: Value) -> bool:
+    """A default such as `lane = 0`, or `lane %= n`, takes nothing from the runs without it."""
+    term = value.term
+    is_part = isinstance(term, Formula) and term.symbol == "%" and term.operands[0] == lane.term
+    return value.number is not None or is_part
+
+
+def _either(one: Unset | None, other: Unset | None) -> Unset | None:
+    if one is None or other is None or one is other:
+        return one or other
+    paths = one.paths + other.paths
+    return one._replace(paths=paths) if len(paths) < _MOST_JOINED else None

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from waveport.cpp.outline import PreprocessedFile
 
 _PARAMETER = re.compile(r"(?P<type>.*?)(?<!\w)(?P<name>[A-Za-z_]\w*)\s*(?P<array>\[.*)?", re.DOTALL)
+_ARRAY_REFERENCE = re.compile(r"\(\s*&\s*(\w+)\s*\)\s*\[")  # read as the array itself
 _DEFAULT = re.compile(r"(?<![=!<>])=(?!=)")
 _TYPE_PARAMETER = re.compile(r"\s*(?:template\s*<.*>\s*)?(?:typename|class)[\s.]*", re.DOTALL)
 _ACCESS = re.compile(r"\b(?:public|private|protected)\s*:(?!:)")
@@ -58,7 +59,7 @@ def parameters_in(code: str, listed: Span) -> list[Parameter]:
         equals = _DEFAULT.search(code, start, end)
         declared = code[start : equals.start() if equals else end].strip()
         default = Span(listed.file, equals.end(), end) if equals else None
-        match = _PARAMETER.fullmatch(declared[-300:])
+        match = _PARAMETER.fullmatch(_ARRAY_REFERENCE.sub(r" \1[", declared[-300:]))
         if match and _is_named(match["type"], match["name"]):
             pointer = "*" if match["array"] else ""
             found.append(Parameter(match["name"], match["type"] + pointer, default))

@@ -9,6 +9,7 @@ from waveport.vendors.naming import name_parts
 
 _MOVES = ("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor")
 SHUFFLES = frozenset({*_MOVES, *(f"{name}_sync" for name in _MOVES)})
+TILE_SHUFFLES = frozenset(name.lstrip("_") for name in _MOVES)  # methods of a cooperative group
 BALLOTS = frozenset(
     {"__ballot", "__ballot64", "__ballot_sync", "__activemask", "__match_any", "__match_all"}
     | {"__match_any_sync", "__match_all_sync"}
@@ -38,6 +39,7 @@ LAUNCH_CALLS = frozenset(
     {"hipLaunchKernelGGL", "hipLaunchKernel", "cudaLaunchKernel"}
     | {"hipLaunchCooperativeKernel", "cudaLaunchCooperativeKernel"}
 )
+CONFIGURED_LAUNCHES = frozenset({"cudaLaunchKernelEx", "hipLaunchKernelEx"})
 TAKE_VOID_KERNEL = frozenset(
     vendor + name
     for vendor in ("cuda", "hip")
@@ -59,11 +61,12 @@ class Topic(IntFlag):
 _WAVE_WORDS = COLLECTIVES | WARP_PRIMITIVES | LANE_ID | RUN_TIME_WIDTHS | BUILD_WIDTHS
 # What a macro may paste into a collective's name.
 _WAVE_WORDS |= {"__shfl_", "__reduce_", "__match_", "__shfl_up_", "__shfl_down_", "__shfl_xor_"}
-_WAVE_WORDS |= frozenset(FRAMEWORK_WRAPPERS) | WIDTH_ATTRIBUTES
+_WAVE_WORDS |= frozenset(FRAMEWORK_WRAPPERS) | WIDTH_ATTRIBUTES | TILE_SHUFFLES
+_WAVE_WORDS |= {"ShuffleUp", "ShuffleDown", "ShuffleIndex"}  # CUB's
 TOPIC_OF_WORD: dict[str, int] = {
     **dict.fromkeys(_WAVE_WORDS, Topic.WAVE.value),
     **dict.fromkeys(("atomicCAS", "atomicExch", "volatile"), Topic.WAIT.value),
-    **dict.fromkeys(LAUNCH_CALLS | TAKE_VOID_KERNEL, Topic.LAUNCH.value),
+    **dict.fromkeys(LAUNCH_CALLS | CONFIGURED_LAUNCHES | TAKE_VOID_KERNEL, Topic.LAUNCH.value),
     "threadIdx": Topic.THREAD.value,
     "hipThreadIdx_x": Topic.THREAD.value,
 }
@@ -74,6 +77,7 @@ _WIDTH_NAME = re.compile(
     rf"|LANE_COUNT|NUM_LANES)|(K_)?({_WAVE}|LANES)"
 )
 _LANE_NAME = re.compile(r"(.*_)?(LANE|LANEID|LID)(_ID|_IDX|_INDEX)?")
+_THREAD_NAME = re.compile(r"(LOCAL_|LINEAR_)?(TID|TIDX|THREAD_(ID|IDX|INDEX|RANK))")
 _WARP_NAME = re.compile(rf"(.*_)?({_WAVE}(_?ID|_IDX|_INDEX)?|WID)")
 _BLOCK_NAME = re.compile(
     r"(K_|NUM_|N_)*(BLOCK(_?(SIZE|DIM|THREADS))?|N?THREADS(_PER_(BLOCK|CTA))?|CTA_SIZE|TPB|NT)"
@@ -92,6 +96,12 @@ def names_block_size(name: str) -> bool:
 
 def names_lane(name: str) -> bool:
     return bool(_LANE_NAME.fullmatch("_".join(name_parts(name))))
+
+
+@lru_cache(maxsize=8192)
+def names_thread(name: str) -> bool:
+    """As a helper calls the parameter that tells it which thread runs it."""
+    return names_lane(name) or bool(_THREAD_NAME.fullmatch("_".join(name_parts(name))))
 
 
 def names_warp(name: str) -> bool:

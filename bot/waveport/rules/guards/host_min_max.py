@@ -1,17 +1,23 @@
 import re
 from collections.abc import Iterator
-from itertools import chain
 
 from waveport.analysis import ir
 from waveport.analysis.edits import is_unshadowed
-from waveport.analysis.events import Call
+from waveport.analysis.entering import BARE_MIN_MAX, takes_its_callers_min_max
+from waveport.analysis.events import Call, Operand
+from waveport.analysis.terms import Formula
 from waveport.analysis.unit import Unit
+from waveport.cpp.functions import Function
+from waveport.cpp.overloads import resolve
+from waveport.cpp.scopes import Overloads
+from waveport.cpp.symbols import Symbols
 from waveport.findings import CompilerWarning, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
 _EXTENDED = "__HIP_DEFINE_EXTENDED_HOST_MIN_MAX__"
 _WITH_STD = re.compile(r"\bm(?:in|ax)\(\s*[^\s)]")
-_WITHOUT_STD = re.compile(r"(?<![\w.>])(?<!\w::)m(?:in|ax)\s*\(\s*[^\s)]")
+_WHOLE_LITERAL = re.compile(r"\d+\.0*[fF]?")
+_ROUNDS = re.compile("(?:ceil|floor|round|rint|trunc)f?")
 
 SCALE = changed(
     """
@@ -40,53 +46,87 @@ QUIET = (
     compiler_warns=CompilerWarning.HOST_MIN_MAX,
 )
 def host_min_max(unit: Unit) -> Iterator[Report]:
-    """Host code gives `min` or `max` a floating-point number, and HIP's take only `int`.
+    """Host code gives `min` or `max` a fraction or a huge number, and HIP's take only `int`.
 
     CUDA declares them for every arithmetic type. With HIP, `max(0.25f, 0.75f)` builds on the host
     and is 0. PyTorch's translator also turns `std::max(` in a `.cu` file into `::max(`.
     """
-    if unit.words.isdisjoint(("min", "max")) or unit.symbols.supplies(_EXTENDED):
+    if unit.symbols.supplies(_EXTENDED):
         return
-    path = unit.file.path
-    rewrites = unit.compilation.is_pytorch and path.endswith((".cu", ".cuh"))
-    if "std" in chain(*unit.symbols.using_directives.values()):
-        return
-    for trace in unit.host_traces_with(_WITH_STD if rewrites else _WITHOUT_STD):
+    rewrites = unit.compilation.is_pytorch and unit.file.path.endswith((".cu", ".cuh"))
+    pattern, symbols = _WITH_STD if rewrites else BARE_MIN_MAX, unit.symbols
+    wrappers = {
+        name
+        for name in unit.words & symbols.names
+        if (name in symbols.macros and pattern.search(symbols.macros[name].text))
+        or any(takes_its_callers_min_max(symbols, each) for each in symbols.functions(name))
+    }
+    for trace in unit.host_traces_with(pattern, wrappers):
         for call in trace.all(Call):
             if call.name not in ("min", "max") or len(call.arguments) != 2:
                 continue
-            types = [each.value.type for each in call.arguments]
-            if not any(each.is_float for each in types) or not _means_hips(unit, call, rewrites):
-                continue
-            in_floats = all(each.name == "float" for each in types)
-            exact = f"f{call.name}{'f' * in_floats}"
-            translated = call.name_site.spelled.code.startswith("std")
-            yield Report(
-                call.site,
-                f"Wrong result with HIP: `{call.name}` takes only `int` on the host",
-                f"PyTorch's translator drops the `std`, and {quote(call.site)} then cuts its "
-                "arguments to whole numbers."
-                if translated
-                else f"{quote(call.site)} cuts its arguments to whole numbers there.",
-                f"Use `{exact}`, or `std::{call.name}` with its type stated.",
-                fix=[call.name_site.span.replaced_by(exact)]
-                if _keeps_meaning(call, exact) and not translated
-                else (),
-            )
+            is_real = any(each.value.type.is_float for each in call.arguments)
+            has_fraction = is_real and any(map(_may_have_a_fraction, call.arguments))
+            is_huge = any(n >= 2**31 for each in call.arguments for n in each.value.candidates)
+            if (has_fraction or is_huge) and _means_hips(call, rewrites):
+                yield _report(call, has_fraction)
 
 
-def _means_hips(unit: Unit, call: Call, rewrites: bool) -> bool:
-    frame, callee = call.at.frame, call.callee
-    if not isinstance(callee, ir.Name) or not unit.owns(call.site):
+def _report(call: Call, has_fraction: bool) -> Report:
+    in_floats = all(each.value.type.name == "float" for each in call.arguments)
+    exact = f"f{call.name}{'f' * in_floats}"
+    cuts = f"cuts its arguments to {'whole numbers' if has_fraction else '32 bits'}"
+    translated = call.name_site.spelled.code.startswith("std")
+    stated = f"`std::{call.name}` with its type stated"
+    return Report(
+        call.site,
+        f"Wrong result with HIP: `{call.name}` takes only `int` on the host",
+        f"PyTorch's translator drops the `std`, and {quote(call.site)} then {cuts}."
+        if translated
+        else f"{quote(call.site)} {cuts} there.",
+        f"Use `{exact}`, or {stated}." if has_fraction else f"Use {stated}.",
+        fix=[call.name_site.span.replaced_by(exact)]
+        if _keeps_meaning(call, exact) and not translated
+        else (),
+    )
+
+
+def _may_have_a_fraction(operand: Operand) -> bool:
+    value = operand.value
+    is_rounded = isinstance(value.term, Formula) and _ROUNDS.fullmatch(value.term.symbol)
+    is_literal = isinstance(operand.expression, ir.Constant)
+    is_whole = is_literal and _WHOLE_LITERAL.fullmatch(operand.site.spelled.code)
+    return not is_rounded and not is_whole and not value.type.integer_bits
+
+
+def _means_hips(call: Call, rewrites: bool) -> bool:
+    frame, callee, symbols = call.at.frame, call.callee, call.at.frame.scope.symbols
+    if not isinstance(callee, ir.Name) or frame.may_be_on_device or not frame.function:
         return False
     spellings = [call.name, f"::{call.name}", *[f"std::{call.name}"] * rewrites]
-    if callee.spelling not in spellings or call.name in unit.symbols.macros:
+    if callee.spelling not in spellings or call.name in symbols.macros:
         return False
-    uses_std = frame.function is not None and "namespace" in frame.function.words
-    return frame.scope.lookup(call.name) is None and not uses_std
+    if _sees_std(frame.function, call.name, symbols):
+        return False
+    meaning = frame.scope.lookup(call.name)
+    if not isinstance(meaning, Overloads):
+        return meaning is None
+    own = resolve(frame.scope, call.name, [each.value.type for each in call.arguments])
+    return all(symbols.places(each.function) == {"__device__"} for each in own)
+
+
+def _sees_std(function: Function, name: str, symbols: Symbols) -> bool:
+    home = symbols.home_of(function)
+    used = (symbols.using_directives.get(home[:depth], ()) for depth in range(len(home) + 1))
+    if any("std" in each for each in used) or "namespace" in function.words:
+        return True
+    imports = re.compile(rf"using\s+(?:::)?std::{name}\b")
+    return any(imports.search(view.code) for view in symbols.views if name in view.words)
 
 
 def _keeps_meaning(call: Call, exact: str) -> bool:
     """CUDA's `max` of two floats or doubles is defined as `fmaxf` or `fmax`."""
+    function = call.at.frame.function
     is_real = all(each.value.type.name in ("float", "double") for each in call.arguments)
-    return is_real and call.site.is_plain and is_unshadowed(exact, call)
+    has_one_type = function is not None and not function.templates
+    return is_real and has_one_type and call.site.is_plain and is_unshadowed(exact, call)

@@ -1,7 +1,9 @@
 from collections.abc import Iterator
 
-from waveport.analysis.events import Launch, Operation
-from waveport.analysis.terms import THREAD_X, Symbol, affine, symbols_in
+from waveport.analysis.events import Assertion, Launch, Operation
+from waveport.analysis.terms import THREAD_X, Formula, Symbol, affine, symbols_in
+from waveport.analysis.threads import Block, Thread
+from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
 from waveport.cpp.outline import Function
 from waveport.findings import Effect, Severity
@@ -34,19 +36,22 @@ def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
     """A block is no multiple of the wave, so lanes stand idle in every block.
 
     A block of 32 threads uses half of a 64-lane wave. The rule speaks only where an eighth of the
-    lanes idle, the grid grows with the data, the kernel does not work in warps, and no test before
-    the launch shows that the work fits the block.
+    lanes idle, the grid grows with the data, the kernel does not work in warps, and neither the
+    kernel nor a test before the launch shows that the work fits the block.
     """
     wave = unit.target.wavefront
-    for launch in unit.launches:
+    launches = (
+        (t, each) for t in unit.host_traces for each in t.all(Launch) if unit.owns(each.site)
+    )
+    for host, launch in launches:
         threads, kernels = launch.threads, unit.kernels_of(launch)
         if threads is None or threads < 32 or not threads % wave or not kernels:
             continue
         grid = launch.grid.value
         grows = any(part.number is None for part in grid.parts)
         idle = -threads % wave
-        wastes = grows and 8 * idle >= threads + idle and not _work_fits(launch, threads)
-        if wastes and all(_fits_any_block(unit, k) for k in kernels):
+        wastes = grows and 8 * idle >= threads + idle and not _work_fits(host, launch, threads)
+        if wastes and all(_gains_by_a_larger_block(unit, k, launch) for k in kernels):
             yield Report(
                 launch.block.site,
                 f"Idle lanes on {unit.target.card}: {threads} threads do not fill whole waves",
@@ -58,27 +63,33 @@ def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
             )
 
 
-def _work_fits(launch: Launch, threads: int) -> bool:
+def _work_fits(host: Trace, launch: Launch, threads: int) -> bool:
     """Whether a test such as `n < 8` holds a size that the kernel is given within the block."""
     given = {each for value, *_ in launch.arguments for each in symbols_in(value.term)}
-    return any(
-        test.symbol in ("<", "<=", "==") and not given.isdisjoint(symbols_in(test.left.term))
-        for test in launch.guards
-        if test.left.bits
-        and test.right.number
-        and test.right.number <= threads * _BYTES_OF_A_THREAD
+    asserted = (each.test for each in host.between(Assertion, 0, launch.time))
+    tests = tuple(
+        test
+        for test in (*launch.guards, *asserted)
+        if not given.isdisjoint(symbols_in(test.left.term)) and test.right.number
     )
+    large = threads * _BYTES_OF_A_THREAD + 1
+    return all(Thread(Block(), 0, size).passes(tests) is False for size in (large, large**2))
 
 
-def _fits_any_block(unit: Unit, kernel: Function) -> bool:
-    is_flat = "blockDim" in kernel.words or any(
-        map(_is_flat_index, unit.trace_of(kernel).all(Operation))
-    )
+def _gains_by_a_larger_block(unit: Unit, kernel: Function, launch: Launch) -> bool:
+    if unit.symbols.topics(kernel.words) & Topic.WAVE or any(map(names_wave_width, kernel.words)):
+        return False
+    trace = unit.trace_of(kernel)
+    is_flat = "blockDim" in kernel.words or any(map(_is_flat_index, trace.all(Operation)))
     # A project with an AMD build has had the chance to retune a kernel that depends on its block.
     if unit.knows_amd and (not is_flat or "__shared__" in kernel.words):
         return False
-    about_warps = unit.symbols.topics(kernel.words) & Topic.WAVE
-    return not about_warps and not any(map(names_wave_width, kernel.words))
+    further = Thread(Block(), launch.threads or 0)
+    if trace.stores and all(further.passes(store.guards) is False for store in trace.stores):
+        return False
+    # With no bound to test and no grid to divide, each block is one row of the data.
+    is_divided = any(isinstance(part.term, Formula) for part in launch.grid.value.parts)
+    return is_divided or "blockDim" in kernel.words or any(s.guards for s in trace.stores)
 
 
 def _is_flat_index(each: Operation) -> bool:

@@ -1,12 +1,16 @@
 from collections.abc import Iterator
+from itertools import product
 
-from waveport.analysis.events import Access, Call, Omission
-from waveport.analysis.terms import Counter, Symbol, affine, formula
+from waveport.analysis.events import Access, Call, Loop, Omission
+from waveport.analysis.omissions import Ordering
+from waveport.analysis.threads import GUESSES, Block, Thread, blocks_of
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import Taint
+from waveport.analysis.values import LOGICAL_WARP
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
+
+_NEAREST = 8  # accesses on each side of the barrier
 
 DROPPED = changed(
     """
@@ -24,7 +28,7 @@ DROPPED = changed(
 )
 QUIET = (
     DROPPED.fires.replace("__shared__", "__shared__ volatile"),
-    DROPPED.fires.replace("s[threadIdx.x + 1]", "s[0]"),
+    DROPPED.fires.replace("s[threadIdx.x + 1]", "x[0]"),
     DROPPED.fires.replace("#endif", "#else\n  __builtin_amdgcn_wave_barrier();\n#endif"),
 )
 
@@ -33,16 +37,17 @@ QUIET = (
 def empty_warp_barrier(unit: Unit) -> Iterator[Report]:
     """A `__syncwarp` is empty or left out on AMD, between a write and another lane's read.
 
-    The lanes of a wave run in step, but the barrier also binds the compiler. Where it can prove
-    that a thread reads another slot than it wrote, it may move the read above the write. HIP's own
-    `__syncwarp` is two fences and a wave barrier.
+    The lanes of a wave run in step, but the barrier also binds the compiler, which sees one thread.
+    Where that thread reads a slot that it did not write, the read may move above the write. HIP's
+    own `__syncwarp` is two fences and a wave barrier.
     """
     for trace in unit.device_traces:
         for gap in trace.all(Omission):
-            if gap.name == "__syncwarp" and (pair := _exchange_across(trace, gap)):
+            unit.deadline.check()
+            if gap.ordering is Ordering.WARP_BARRIER and (pair := _exchange_across(trace, gap)):
                 write, read = pair
                 yield Report(
-                    gap.span,
+                    gap.site,
                     f"Can be wrong on {unit.target.card}: nothing orders this exchange there",
                     f"AMD's build has no barrier here, so the compiler may move {quote(read.site)} "
                     "above the write by which another lane fills that slot.",
@@ -61,22 +66,30 @@ def _exchange_across(trace: Trace, gap: Omission) -> tuple[Access, Access] | Non
     orderings = [call.time for call in trace.all(Call) if call.orders_memory]
     start = max((time for time in orderings if time < gap.time), default=0)
     end = min((time for time in orderings if time > gap.time), default=len(trace.events))
-    writes = [each for each in trace.between(Access, start, gap.time) if each.kind == "write"]
-    reads = [each for each in trace.between(Access, gap.time, end) if each.kind == "read"]
-    pairs = ((write, read) for write in writes for read in reads)
-    return next((pair for pair in pairs if _reads_a_neighbour(*pair)), None)
+    before, after = trace.between(Access, start, gap.time), trace.between(Access, gap.time, end)
+    for loop in trace.all(Loop):
+        if start <= loop.time <= gap.time <= loop.end <= end:  # its next pass follows
+            after += trace.between(Access, loop.time, gap.time)
+    writes = [each for each in before if each.kind == "write" and _is_plain(each)][-_NEAREST:]
+    reads = [each for each in after if each.kind == "read" and _is_plain(each)][:_NEAREST]
+    pairs = [(w, r) for w, r in product(writes, reads) if w.memory == r.memory]
+    block = (*blocks_of(trace), Block())[0]
+    for guess in GUESSES[:2] if pairs else ():
+        warp = block.wave(0, LOGICAL_WARP, guess)
+        slots = {each: _slots(each, warp) for each in writes + reads}
+        for write, read in pairs:
+            written = slots[write]
+            foreign = {slot for lane, slot in slots[read].items() if written.get(lane) != slot}
+            if not foreign.isdisjoint(written.values()):
+                return write, read
+    return None
 
 
-def _reads_a_neighbour(write: Access, read: Access) -> bool:
-    """Whether the compiler can tell the two slots apart, and another lane writes the second."""
-    if write.memory != read.memory or write.memory.space == "global":
-        return False
-    if write.address.type.is_volatile or Taint.PER_THREAD not in write.address.taint:
-        return False
-    written = affine(formula("+", write.address.term, 0))
-    apart = affine(formula("-", read.address.term, write.address.term))
-    steps = (part.identity for part in apart if isinstance(part, Symbol))
-    unrolled = sum(isinstance(each, Counter) and each.is_counted for each in steps)
-    pitch = max(factor for part, factor in (written | {0: 1}).items() if part != 1)
-    is_own_row = set(apart) == {1} and 0 <= written.get(1, 0) + apart[1] < pitch and pitch > 1
-    return bool(apart) and len(apart.keys() - {1}) == unrolled and not is_own_row
+def _is_plain(access: Access) -> bool:
+    return access.memory.space != "global" and not access.address.type.is_volatile
+
+
+def _slots(access: Access, warp: list[Thread]) -> dict[int, int]:
+    """Of each lane that makes the access."""
+    slots = {t.index: t.number(access.address.term) for t in warp if t.passes(access.guards)}
+    return {lane: slot for lane, slot in slots.items() if slot is not None}

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from waveport.analysis.events import Call, Launch
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import HostWidth, Value
+from waveport.analysis.values import LOGICAL_WARP, HostWidth, Role, Value
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Place, Report, changed, rule
-from waveport.vendors.vocabulary import names_wave_width
+from waveport.vendors.vocabulary import Topic, names_wave_width
 
 _HINT = "On the host, take the width from `prop.warpSize`, and choose any template by it."
 
@@ -52,8 +52,7 @@ def host_device_warp_size(unit: Unit) -> Iterator[Report]:
 
     HIP compiles each file twice. `__GFX9__`, `__gfx942__` and `__HIP_DEVICE_COMPILE__` exist only
     in the device pass, so the host pass takes the other branch: 32 for an Instinct GPU, or 64 for a
-    Radeon. In a header that sizes no launch
-    itself, such a width is a note.
+    Radeon. In a header that sizes no launch itself, such a width is a note.
     """
     launches = list(_host_uses(unit))
     yield from launches
@@ -88,18 +87,22 @@ def _host_uses(unit: Unit) -> Iterator[Report]:
             if launch.shared_bytes:
                 sized += [(launch.shared_bytes.site, launch.shared_bytes.value, "shared memory")]
             sized += [(launch.site, v, "template argument") for v in launch.template_arguments]
+            if any(unit.symbols.topics(k.words) & Topic.WAVE for k in unit.kernels_of(launch)):
+                sized += [(each.site, each.value, "argument") for each in launch.arguments]
             sized += [(test.site, test.left, "choice of a launch") for test in launch.guards]
         for call in trace.all(Call):
             if "Malloc" in call.name:
                 sized += [(part.site, part.value, "buffer") for part in call.arguments[1:2]]
         for at, value, what in sized:
             for width in value.marked(HostWidth)[:1]:
+                if what in ("shared memory", "buffer") and _is_merely_larger(value, width):
+                    continue
                 yield Report(
                     width.test or at,
                     f"Wrong launch on {unit.target.card}: `{width.name}` is {width.number} on "
                     f"the host and {width.on_device} in the kernel",
                     f"The macro that makes `{width.name}` {width.on_device} exists only in the "
-                    f"device pass, so this {what} is worked out for {width.number} lanes.",
+                    f"device pass, so this {what} is worked out with {width.number}.",
                     _HINT,
                     key=width.name,
                     causes=[
@@ -108,3 +111,8 @@ def _host_uses(unit: Unit) -> Iterator[Report]:
                         (at if width.test else None, "used here"),
                     ],
                 )
+
+
+def _is_merely_larger(size: Value, width: HostWidth) -> bool:
+    """A slot for each warp of 32 is more than waves of 64 need."""
+    return width.number < width.on_device and bool(size.splits(Role.COUNT, LOGICAL_WARP))

@@ -7,6 +7,7 @@ from waveport.analysis.reductions import reductions
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, HostWidth, Role, Taint, Value
+from waveport.analysis.widths import counts_from_the_waves_end
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Cause, Place, Report, changed, quote, rule
 from waveport.vendors.vocabulary import WARP_PRIMITIVES, names_lane, names_warp
@@ -71,8 +72,9 @@ def lane_index_mismatch(unit: Unit) -> Iterator[Report]:
     for trace in unit.device_traces:
         # A launch that is sized for another width than its kernel's has a rule of its own.
         missized = any(launch.block.value.marked(HostWidth) for launch in trace.launched_as)
-        if not (trace.handles_halves or trace.fits_half_a_wave or missized):
-            for check in (_ladders, _scans, _strides, _products, _primitives, _names):
+        checks = (_strides,) if trace.fits_half_a_wave else _CHECKS
+        if not (trace.handles_halves or missized):
+            for check in checks:
                 if reports := list(check(unit, trace)):
                     yield from reports
                     break
@@ -112,9 +114,26 @@ def _ladders(unit: Unit, trace: Trace) -> Iterator[Report]:
 def _scans(unit: Unit, trace: Trace) -> Iterator[Report]:
     for test in trace.all(Test):
         wide_steps = test.right.follows_hardware and LOGICAL_WARP in test.right.steps
-        if test.left.is_a(Role.LANE, LOGICAL_WARP) and wide_steps and len(test.right.steps) == 6:
+        if not test.left.is_a(Role.LANE, LOGICAL_WARP):
+            continue
+        if wide_steps and len(test.right.steps) == 6:
             message = f"{quote(test.site)} holds a lane of 32 against steps that span 64 lanes."
             yield _report(unit, trace, test.site, message, (test.right.origin, "spans 64 lanes"))
+        elif test.symbol in ("==", ">=", ">") and counts_from_the_waves_end(unit, test):
+            assert test.left.split
+            message = (
+                f"{quote(test.left.split.site)} ends at 31, but {quote(test.site)} counts from the "
+                "end of a wave, which has 64 lanes there."
+            )
+            at = test.left.split.site if unit.owns(test.left.split.site) else test.site
+            yield _report(
+                unit,
+                trace,
+                at,
+                message,
+                (test.site, "for 64 lanes"),
+                (test.left.split.site.macro_body, "a lane of 32"),
+            )
 
 
 def _strides(unit: Unit, trace: Trace) -> Iterator[Report]:
@@ -127,7 +146,8 @@ def _strides(unit: Unit, trace: Trace) -> Iterator[Report]:
             or stride.symbol != "+"
         ):
             continue
-        if lane.by_hardware and step.number == LOGICAL_WARP and not step.follows_hardware:
+        is_32 = step.number == LOGICAL_WARP and not step.follows_hardware
+        if lane.by_hardware and is_32 and not trace.fits_half_a_wave:
             effect = "lanes 32–63 repeat the items of the next step"
         elif lane.width == LOGICAL_WARP and step.is_hardware_width:
             effect = "every other run of 32 items is skipped"
@@ -220,3 +240,6 @@ def _names(unit: Unit, trace: Trace) -> Iterator[Report]:
 
 def _widths(trace: Trace, role: Role) -> set[int]:
     return {split.width for split in trace.splits if split.role is role}
+
+
+_CHECKS = (_ladders, _scans, _strides, _products, _primitives, _names)

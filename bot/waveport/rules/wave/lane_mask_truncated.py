@@ -107,7 +107,7 @@ def _message(narrowing: Narrowing) -> str:
         return f"A lane index reaches 63 there, and {quote(narrowing.site)} has only 32 bits."
     if _is_ambiguous_call(narrowing):
         return f"`{votes[0].name}` returns 64 bits there, and `__ffs` has no form for them."
-    verb = "takes" if narrowing.how == "passed" else "keeps"
+    verb = {"passed": "takes", "compared": "has"}.get(narrowing.how, "keeps")
     return (
         f"`{votes[0].name}` returns 64 bits there, and `{narrowing.name}` {verb} 32, "
         "so the upper half of the wavefront is left out."

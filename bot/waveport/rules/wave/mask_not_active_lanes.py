@@ -1,9 +1,12 @@
 from collections.abc import Iterator
+from itertools import islice
 
-from waveport.analysis.events import Call, Guards, Launch
-from waveport.analysis.terms import THREAD_X, evaluate
+from waveport.analysis.events import Call
+from waveport.analysis.lanes import is_for_32_lanes
+from waveport.analysis.threads import Block, blocks_of
+from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
-from waveport.cpp import integers
+from waveport.analysis.values import Value, Vote
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.vendors.vocabulary import COLLECTIVES
@@ -42,49 +45,59 @@ def mask_not_active_lanes(unit: Unit) -> Iterator[Report]:
     """
     lanes = unit.target.wavefront
     for trace in unit.device_traces:
-        for call in trace.all(Call):
-            mask = call.mask.value if call.mask and call.name in COLLECTIVES else None
-            if not (call.mask and mask and mask.number and mask.bits == 64):
+        calls = [call for call in trace.all(Call) if call.name in COLLECTIVES and call.mask]
+        for call in calls:
+            assert call.mask
+            mask = call.mask.value
+            if mask.bits != 64 or mask.marked(Vote) or is_for_32_lanes(call.guards):
                 continue
-            named = mask.number % (1 << lanes)
-            for launch in trace.launched_as:
-                if active := _other_lanes(named, call.guards, launch, lanes):
-                    yield Report(
-                        call.mask.site,
-                        f"Traps on {unit.target.card}: this mask differs from the active lanes",
-                        f"{quote(call.mask.site)} names {named.bit_count()} lanes, but in a block "
-                        f"of {launch.threads} threads a wave makes this call with "
-                        f"{active.bit_count()}. Unless `NDEBUG` is set, `{call.name}` asserts that "
-                        "the two are equal.",
-                        "On HIP, pass `__activemask()`, or use the form without a mask.",
-                        key=mask.origin.code
-                        if mask.origin and mask.origin.code.isidentifier()
-                        else None,
-                        causes=[(mask.origin, "the mask"), (launch.block.site, "the block")],
-                    )
-                    break
+            unit.deadline.check()
+            blocks = blocks_of(trace) or [_assumed_block(unit, trace)]
+            mismatches = (
+                each for block in blocks for each in _mismatches(call, mask, block, lanes)
+            )
+            for block, named, active in islice(mismatches, 1):
+                launch, name = block.launch, mask.origin.code if mask.origin else ""
+                is_known = launch or block.size < lanes
+                where = f"in a block of {block.size} threads " if is_known else ""
+                is_as_many = active.bit_count() == named.bit_count()
+                yield Report(
+                    call.mask.site,
+                    f"Traps on {unit.target.card}: this mask differs from the active lanes",
+                    f"{quote(call.mask.site)} names {named.bit_count()} lanes, but {where}a wave "
+                    f"makes this call with {'others' if is_as_many else active.bit_count()}. "
+                    f"Unless `NDEBUG` is set, `{call.name}` asserts that the two are equal.",
+                    "On HIP, pass `__activemask()`, or use the form without a mask.",
+                    key=name if name.isidentifier() else None,
+                    causes=[(mask.origin, "the mask"), (launch and launch.block.site, "the block")],
+                )
 
 
-def _other_lanes(named: int, guards: Guards, launch: Launch, lanes: int) -> int | None:
-    """The active lanes of a wave, where they are surely not those that are named."""
-    threads, row = launch.threads, launch.block_shape[0].number
-    if not threads or not row or threads > 1024:
-        return None
-    for first in range(0, threads, lanes):
-        present = range(first, min(first + lanes, threads))
-        answers = [_passes(guards, thread % row) for thread in present]
-        possible = sum(1 << lane for lane, answer in enumerate(answers) if answer is not False)
-        if possible and (named & ~possible or (None not in answers and named != possible)):
+def _assumed_block(unit: Unit, trace: Trace) -> Block:
+    """The largest that the kernel allows. Whatever it lacks, a smaller block lacks too."""
+    for bound, _ in unit.launch_bounds(trace.function)[:1] if trace.function else ():
+        if bound.number and 0 < bound.number < unit.target.wavefront:
+            return Block((bound.number, 1, 1))
+    return Block()
+
+
+def _mismatches(
+    call: Call, mask: Value, block: Block, lanes: int
+) -> Iterator[tuple[Block, int, int]]:
+    """The lanes that a mask names, and those that may be active, where the two surely differ."""
+    for number in dict.fromkeys((0, (block.size - 1) // lanes)):
+        wave = block.wave(number, lanes)
+        answers = [thread.passes(call.guards) for thread in wave]
+        callers = [thread for thread, may in zip(wave, answers, strict=True) if may is not False]
+        masks = [thread.number(mask.term) for thread in callers]
+        if None in masks:
+            continue
+        named = [(each or 0) % (1 << lanes) for each in masks]
+        possible = sum(1 << thread.index % lanes for thread in callers)
+        for own in dict.fromkeys(named):
+            pairs = zip(callers, named, strict=True)
+            alike = sum(1 << thread.index % lanes for thread, theirs in pairs if theirs == own)
             # That a mask of 32 lanes names too few is sync-mask-32bit's to report.
-            return None if named == 0xFFFFFFFF and not named & ~possible else possible
-    return None
-
-
-def _passes(guards: Guards, thread: int) -> bool | None:
-    answers = [
-        integers.compute(
-            test.symbol, *(evaluate(v.term, {THREAD_X: thread}) for v in (test.left, test.right))
-        )
-        for test in guards
-    ]
-    return False if 0 in answers else None if None in answers else True
+            is_sure = block.launch and None not in answers and own != 0xFFFFFFFF
+            if own & ~possible or (is_sure and own != alike):
+                yield block, own, alike

@@ -84,6 +84,7 @@ def reduction_skips_lanes(unit: Unit) -> Iterator[Report]:
                     fix=_start_at_half_a_wave(trace, reduction),
                 )
         yield from _short_scan(trace, title)
+        yield from _total_from_lane_31(trace, title)
         yield from _short_tail(trace, title)
 
 
@@ -135,6 +136,30 @@ def _short_scan(trace: Trace, title: str) -> Iterator[Report]:
                 "lanes miss the start of the wave.",
                 "Run the steps up to `warpSize`.",
                 causes=[(test.site, "tested here"), (lane.site, "64 lanes")],
+            )
+
+
+def _total_from_lane_31(trace: Trace, title: str) -> Iterator[Report]:
+    taken = [
+        (test.site, store.value)
+        for store in trace.stores
+        for test in store.guards
+        if test.left.is_a(Role.LANE, WIDE_WAVE) and (test.symbol, test.right.number) == ("==", 31)
+    ] + [
+        (call.site, call.operands[0].value)
+        for call in trace.all(Call)
+        if call.name in ("__shfl", "__shfl_sync") and len(call.operands) == 2
+        if call.operands[1].value.number == 31
+    ]
+    for site, value in taken if not trace.handles_halves and not trace.logical_warps else ():
+        steps = value.marked(Exchange) if value and reach(value) == WIDE_WAVE else []
+        if steps and all(step.moves_up for step in steps):
+            yield Report(
+                site,
+                title,
+                f"The scan spans 64 lanes there, but {quote(site)} takes its total from lane 31.",
+                "Take it from lane `warpSize - 1`.",
+                causes=[(steps[0].site, "spans 64 lanes")],
             )
 
 

@@ -3,11 +3,13 @@ from collections.abc import Iterator
 from waveport.analysis import ir
 from waveport.analysis.edits import may_gain_initialiser
 from waveport.analysis.events import Call
+from waveport.analysis.intrinsics import TILE
+from waveport.analysis.threads import GUESSES, Block, blocks_of
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import UNSET
+from waveport.analysis.values import WIDE_WAVE, Unset
 from waveport.findings import CompilerWarning, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
-from waveport.vendors.vocabulary import SHUFFLES
+from waveport.vendors.vocabulary import SHUFFLES, TILE_SHUFFLES
 
 TICKET = changed(
     """
@@ -46,25 +48,38 @@ def unset_shuffle_value(unit: Unit) -> Iterator[Report]:
     """
     for trace in unit.device_traces:
         for call in trace.all(Call):
-            if not call.operands or not _needs_a_value(call):
+            unset = call.operands[0].value.unset if call.operands else None
+            if not unset or not _needs_a_value(call) or unset.declaration.file is not unit.file:
                 continue
-            data = call.operands[0]
-            declared = data.value.unset
-            if declared and data.value.term is not UNSET and declared.file is unit.file:
-                name = declared.code
-                is_safe = name == ir.name_of(data.expression) and may_gain_initialiser(call)
+            unit.deadline.check()
+            if any(_is_partly_set(unset, call, block) for block in blocks_of(trace) or [Block()]):
+                data, name = call.operands[0], unset.declaration.code.lstrip("* ")
+                is_number = data.value.type.is_arithmetic and isinstance(data.expression, ir.Read)
+                is_safe = is_number and name == ir.name_of(data.expression)
                 yield Report(
                     call.site,
                     f"Wrong result on {unit.target.card}: some lanes shuffle `{name}` unset",
                     f"Only some lanes set `{name}` before {quote(call.name_site)} takes it. That "
                     "is undefined, so clang may drop the test and have every lane set it.",
                     f"Give `{name}` a first value.",
-                    causes=[(declared, "declared without a value")],
-                    fix=[declared.followed_by(" = 0")] if is_safe else (),
+                    causes=[(unset.declaration, "declared without a value")],
+                    fix=[unset.declaration.followed_by(" = 0")]
+                    if is_safe and may_gain_initialiser(call, name)
+                    else (),
                 )
 
 
 def _needs_a_value(call: Call) -> bool:
     if call.owner:
-        return call.owner.type.name == "thread_block_tile" and f"__{call.name}" in SHUFFLES
+        return call.owner.type.name == TILE and call.name in TILE_SHUFFLES
     return call.name in SHUFFLES and call.mask is not None
+
+
+def _is_partly_set(unset: Unset, call: Call, block: Block) -> bool:
+    """Whether, of the lanes that make the call, some have set the variable and some have not."""
+    for guess in GUESSES:
+        callers = (t for t in block.wave(0, WIDE_WAVE, guess) if t.passes(call.guards))
+        paths = [{thread.passes(path) for path in unset.paths} for thread in callers]
+        if {False} in paths and any(True in each for each in paths):
+            return True
+    return False

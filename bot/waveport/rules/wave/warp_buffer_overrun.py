@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from waveport.analysis.events import Guards
+from waveport.analysis.slots import shortages
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import WIDE_WAVE, Role, Value
 from waveport.cpp.syntax import Site
@@ -51,7 +52,8 @@ def warp_buffer_overrun(unit: Unit) -> Iterator[Report]:
     """A shared array with fewer than 64 slots is indexed by the hardware lane.
 
     With 1,024 threads there are 32 warps of 32, so one slot for each warp is also one for each
-    lane. With 16 waves of 64, lanes read slots that nobody wrote, and past the end.
+    lane. With 16 waves of 64, lanes read slots that nobody wrote, and past the end. An
+    array with a slot for each wave is likewise too small for groups of 32.
     """
     for trace in unit.device_traces:
         for access in trace.array_accesses if not trace.fits_half_a_wave else ():
@@ -68,6 +70,16 @@ def warp_buffer_overrun(unit: Unit) -> Iterator[Report]:
                         _FOR_EACH_LANE if access.writes else _FOR_EACH_WARP,
                         causes=[(access.memory.site, f"{slots} slots"), (lane, "0 to 63")],
                     )
+        for store, warp, _, count in shortages(trace):
+            if count.by_hardware:
+                yield Report(
+                    store.site,
+                    f"Out of bounds on {unit.target.card}: too few slots for warps of 32",
+                    f"{quote(count.site)} gives `{store.memory.name}` a slot for each wave of 64 "
+                    f"there, but {quote(warp.site)} numbers twice as many groups.",
+                    "Size the array with the same width that numbers its slots.",
+                    causes=[(count.site, "counts waves of 64"), (warp.site, "groups of 32")],
+                )
 
 
 def _reaching_63(index: Value, guards: Guards) -> Site | None:

@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
 from waveport.analysis.events import Access, Operation
-from waveport.analysis.terms import Formula
+from waveport.analysis.terms import Formula, Symbol, affine
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
-from waveport.analysis.values import Memory, Role, Split, Taint, Value
+from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Memory, Role, Split, Taint, Value
+from waveport.cpp.syntax import Site
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Place, Report, changed, quote, rule
 
@@ -85,6 +86,8 @@ def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
             limits = [t.right for t in access.guards if t.symbol == "<" and _same(t.left, index)]
             if counts := _only_counts([index, *limits]):
                 yield access.site, warp, counts[0]
+            elif index.origin and warp.by_hardware and _is_for_warps_of_32(trace, len(index.steps)):
+                yield access.site, warp, Split(Role.COUNT, 32, False, Site(index.origin))
     yield from _cleared_by_warp(trace)
     for _, stride in trace.strides:
         start, step = stride.start, stride.step
@@ -95,6 +98,10 @@ def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
         if each.symbol == "+" and (own.role, other.role) == (Role.WARP, Role.COUNT):
             assert own.split and other.split
             yield each.site, own.split, other.split
+        elif each.symbol == "+" and own.split and own.is_a(Role.WARP, WIDE_WAVE):
+            rows_a_block = affine(other.term or 0).get(Symbol("blockIdx.x"), 0)
+            if own.split.by_hardware and _is_for_warps_of_32(trace, rows_a_block):
+                yield each.site, own.split, Split(Role.COUNT, 32, False, each.right.site)
     # A grid sized by `threads / 32` rows a block or by `rows * 32` threads,
     # for a kernel that gives each wave a row.
     rows = [
@@ -105,10 +112,16 @@ def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
     ]
     for launch in trace.launched_as if rows else ():
         counts = _only_counts([launch.grid.value])
-        if counts and not _only_counts([launch.block.value]) and counts[0].total == launch.threads:
+        is_of_block = counts and counts[0].total == (launch.threads or launch.block_shape[0].term)
+        if is_of_block and not _only_counts([launch.block.value]):
             yield launch.grid.site, rows[0], counts[0]
         elif Taint.TIMES_32 in launch.grid.value.taint and not launch.grid.value.follows_hardware:
             yield launch.grid.site, rows[0], Split(Role.COUNT, 32, False, launch.grid.site)
+
+
+def _is_for_warps_of_32(trace: Trace, count: int) -> bool:
+    sizes = {launch.threads for launch in trace.launched_as}
+    return count > 1 and sizes == {count * LOGICAL_WARP}
 
 
 def _cleared_by_warp(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:

@@ -137,6 +137,9 @@ def _is_in_a_function(unit: Unit, width: RunTimeWidth) -> bool:
 
 def _bare_on_the_host(unit: Unit) -> Iterator[Span]:
     for trace in unit.host_traces_with(_BARE) if "warpSize" in unit.words else ():
-        for read in trace.all(DeviceVariable):
-            if not read.site.calls:
-                yield read.site.span
+        for use in trace.all(DeviceVariable):
+            frame = use.at.frame
+            inside = frame.scope.enclosing_class
+            may_be_inherited = inside and inside.definition.bases
+            if not use.site.calls and not frame.may_be_on_device and not may_be_inherited:
+                yield use.site.span
