@@ -15,7 +15,7 @@ class Shortage(NamedTuple):
     store: Access
     warp: Split
     size: Value
-    count: Split
+    waves: Split
 
 
 def shortages(trace: Trace) -> Iterator[Shortage]:

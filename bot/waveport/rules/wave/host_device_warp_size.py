@@ -95,7 +95,7 @@ def _host_uses(unit: Unit) -> Iterator[Report]:
                 sized += [(part.site, part.value, "buffer") for part in call.arguments[1:2]]
         for at, value, what in sized:
             for width in value.marked(HostWidth)[:1]:
-                if what in ("shared memory", "buffer") and _is_merely_larger(value, width):
+                if what == "shared memory" and _is_merely_larger(value, width):
                     continue
                 yield Report(
                     width.test or at,

@@ -58,6 +58,7 @@ def mask_not_active_lanes(unit: Unit) -> Iterator[Report]:
             )
             for block, named, active in islice(mismatches, 1):
                 launch, name = block.launch, mask.origin.code if mask.origin else ""
+                sized = launch.block.site if launch else None
                 is_known = launch or block.size < lanes
                 where = f"in a block of {block.size} threads " if is_known else ""
                 is_as_many = active.bit_count() == named.bit_count()
@@ -69,7 +70,7 @@ def mask_not_active_lanes(unit: Unit) -> Iterator[Report]:
                     f"Unless `NDEBUG` is set, `{call.name}` asserts that the two are equal.",
                     "On HIP, pass `__activemask()`, or use the form without a mask.",
                     key=name if name.isidentifier() else None,
-                    causes=[(mask.origin, "the mask"), (launch and launch.block.site, "the block")],
+                    causes=[(mask.origin, "the mask"), (sized, "the block")],
                 )
 
 
