@@ -20,7 +20,8 @@ _BLOCKS = frozenset(
 )
 _LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop")
 _CONSTANTS = ("number_literal", "true", "false", "string_literal", "char_literal", "null")
-_IGNORED = ("struct_specifier", "class_specifier", "concatenated_string")
+_CLASSES = ("struct_specifier", "class_specifier")
+_IGNORED = (*_CLASSES, "concatenated_string")
 
 Statements = list[Expression]
 
@@ -102,6 +103,13 @@ class _Lowering:
             name = self.text(child(node, "name" if kind[0] == "a" else "declarator"))
             meaning = self.text(child(node, "type")) + "*" * name.count("*")
             out += *self._instances(child(node, "type")), ir.Using(node, last_name(name), meaning)
+        elif kind == "namespace_alias_definition":
+            name, *_, meaning = map(self.text, node.named_children)
+            out.append(ir.Using(node, name, meaning))
+        elif kind == "enum_specifier":
+            self._enumerators(node, out)
+        elif kind in _CLASSES and node.child_by_field_name("body"):  # it hides a namesake
+            out.append(ir.Using(node, self.text(child(node, "name")), "auto"))
         elif kind == "using_declaration":
             out.append(ir.Using(node, "", self.text(node).removeprefix("using").strip("; \t\r\n")))
         elif kind == "static_assert_declaration":
@@ -109,6 +117,18 @@ class _Lowering:
             out.append(ir.Call(node, callee, [self.expression(child(node, "condition"))]))
         else:
             out.append(self.expression(node))
+
+    def _enumerators(self, node: Node, out: Statements) -> None:
+        if node.children[1].type in ("class", "struct"):
+            return
+        following: Expression = _constant(node, "0")
+        for each in child(node, "body").named_children:
+            if each.type == "enumerator":
+                stated = each.child_by_field_name("value")
+                value = self.expression(stated) if stated else following
+                local = self.add(Local(self.text(child(each, "name")), "constexpr auto"))
+                out.append(ir.Declare(each, local, [], value))
+                following = ir.Binary(each, "+", ir.Read(each, local), _constant(each, "1"))
 
     def _condition(self, node: Node, out: Statements) -> Expression:
         """What `if (int x = f(); x)` declares goes to `out`."""

@@ -81,12 +81,20 @@ def predefined(name: str, value: str) -> Macro:
 
 
 class Expander:
-    """Expands the macros that `lookup` returns. It is told whether a `(` follows the name."""
+    """Expands the macros that `lookup` returns. It is told whether a `(` follows the name.
+
+    `kept` gives a macro that `lookup` leaves as a name, for where its value is pasted.
+    """
 
     def __init__(
-        self, lookup: Callable[[str, bool], Macro | None], deadline: Deadline | None = None
+        self,
+        lookup: Callable[[str, bool], Macro | None],
+        deadline: Deadline | None = None,
+        kept: Callable[[str], Macro | None] = lambda _: None,
     ) -> None:
         self._lookup = lookup
+        self._kept = kept
+        self._passed_on: set[Token] = set()  # in an argument, which a compiler expands in full
         self._deadline = deadline
         self._tokens_left = MAX_MACRO_TOKENS
 
@@ -140,6 +148,12 @@ class Expander:
                 arguments.append([])
         return arguments
 
+    def _value_of(self, token: Token) -> list[Token]:
+        """The `32` of `N` in `CAT(w, N)`, where `CAT` hands it to another macro that pastes."""
+        if token not in self._passed_on or not self._kept(token.text):
+            return [token]
+        return Expander(lambda name, _: self._kept(name), self._deadline).expand([token])
+
     def _substitute(
         self, macro: Macro, arguments: list[list[Token]], active: frozenset[str]
     ) -> list[Token]:
@@ -159,9 +173,12 @@ class Expander:
                 replacement = [token._replace(text='""')]
             elif "##" in (before, after):
                 replacement = bound[token.text]
+                if len(replacement) == 1 and body[index - 2].text != ",":
+                    replacement = self._value_of(replacement[0])
             else:
                 if token.text not in expanded:
                     expanded[token.text] = self.expand(bound[token.text], active)
+                    self._passed_on.update(expanded[token.text])
                 replacement = expanded[token.text]
             self._spend(len(replacement) - 1)
             if before != "##":

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from waveport.cpp.brackets import closer, closing, split_arguments
 from waveport.cpp.declarations import Declaration, Declares, Parameter, Statement
@@ -21,6 +21,7 @@ Kind = Literal["kernel", "device", "host"]
 _Head = tuple[int, int, int, int]  # where a function's name starts and ends, and its parameters
 
 _MOST_GROUPS_IN_A_STATEMENT = 1_000  # of braces, side by side and outside any other
+_LONGEST_MACRO_USE = 5_000
 _BOUNDARY = re.compile(r"[{};]")
 _TEMPLATE = re.compile(r"template(?<!\wtemplate)\s*<")
 _SCOPE = re.compile(r'\b(?:namespace|struct|class|union)\b|\bextern\s*"')
@@ -31,6 +32,7 @@ _NOT_A_NAME = re.compile(
     r"__(?:launch_bounds|attribute|align|cluster_dims|maxnreg)__|__declspec|alignas|decltype"
     r"|noexcept|requires|_Pragma|static_assert"
 )
+_CALL = re.compile(r"\s*+([A-Za-z_]\w*+)\s*+\(")
 _ENUM = re.compile(r"\benum\b")
 _NAMESPACE = re.compile(r"(?:\binline\s+)?\bnamespace\b([\w\s:]*)$")
 _NAMESPACE_NAME = re.compile(r"(?!inline\b)\b\w+")
@@ -60,6 +62,14 @@ class Outline:
     ignores: tuple[tuple[int, str], ...]
 
 
+class MacroUse(NamedTuple):
+    """A call that stands where a declaration is due, outside any class."""
+
+    name: str
+    span: Span
+    namespace: Declaration | None
+
+
 class PreprocessedFile:
     """A file without the branches that one pass leaves out."""
 
@@ -70,6 +80,7 @@ class PreprocessedFile:
         self.functions: list[Function] = []
         self.statements: list[Statement] = []
         self.regions: list[Declaration] = []  # classes and namespaces
+        self.macro_uses: list[MacroUse] = []
         self._outline(deadline)
 
     @lazy
@@ -138,6 +149,7 @@ class PreprocessedFile:
         code = self.code
         around: list[Declaration | None] = [None]
         start = position = groups = 0
+        self._add_macro_uses(0, None)
         while boundary := _BOUNDARY.search(code, position):
             deadline.tick()
             at, position = boundary.span()
@@ -165,6 +177,16 @@ class PreprocessedFile:
                 position = closing(code, at)  # an initialiser or an enum's list
                 continue
             start, groups = position, 0
+            self._add_macro_uses(start, around[-1])
+
+    def _add_macro_uses(self, start: int, region: Declaration | None) -> None:
+        if region and region.kind is Declares.CLASS:
+            return
+        while (call := _CALL.match(self.code, start)) and (
+            end := closer(self.code, call.end() - 1, call.end() + _LONGEST_MACRO_USE)
+        ):
+            start = end + 1
+            self.macro_uses.append(MacroUse(call[1], Span(self.file, call.start(1), start), region))
 
     def _add_statement(self, start: int, end: int, region: Declaration | None) -> None:
         if text := self.code[start:end].lstrip():  # past any directives before it

@@ -5,6 +5,7 @@ from dataclasses import replace
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
+from waveport.cpp import standard
 from waveport.cpp.declarations import Declares, Parameter, Statement
 from waveport.cpp.functions import Function
 from waveport.cpp.scopes import Class, Meaning, Namespace, Overloads, Scope
@@ -89,7 +90,7 @@ def resolve(
 def instantiations(root: Scope, function: Function) -> list[Callee]:
     """Each `template void f<32>(…);` that names this template."""
     found = []
-    for view in root.symbols.views:
+    for view in root.symbols.declaring_views:
         for each in view.index.get(function.name, ()):
             if isinstance(each, Statement) and each.is_instantiation and (head := each.prototype):
                 scope = root.of(each)
@@ -273,6 +274,8 @@ def _conversion(scope: Scope, given: Type, wanted: Type) -> _Rank | Literal[Fals
         if given.is_const and not wanted.is_const:
             return False
         return _Rank.EXACT if given.is_const == wanted.is_const else _Rank.PROMOTION
+    if (own := standard.value_of(given)) and (other := standard.value_of(wanted)):  # two tags
+        return _Rank.EXACT if own == other else False
     if wanted.definition and not wanted.pointers and given.is_settled:
         return _to_class(scope, given, wanted)
     if not (given.is_settled and wanted.is_settled):

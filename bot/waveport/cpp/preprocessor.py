@@ -62,6 +62,7 @@ class Inclusion:
     includes: list[Include] = field(default_factory=list)
     errors: list[ErrorDirective] = field(default_factory=list)
     definitions: list[Macro] = field(default_factory=list)
+    undefined: list[Undef] = field(default_factory=list)  # for certain
 
     def choices_around(self, offset: int) -> list[Choice]:
         before = bisect_right(self.choices, offset, key=lambda choice: choice.start)
@@ -143,6 +144,7 @@ class Preprocessor:
                     self.read(header, certain, (*inclusion.way_in, node.span.start))
             elif isinstance(node, Undef):
                 self._table[node.name] = Absent.UNDEFINED if certain else Absent.UNKNOWN
+                inclusion.undefined += [node] * (outer is None or outer.certain)
             else:
                 inclusion.errors.append(node)
 

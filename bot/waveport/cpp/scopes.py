@@ -196,6 +196,8 @@ class Scope:
             return inside._own(name[-1].name)
         owner = self.meaning(name[:-1])
         if isinstance(owner, Type) and not owner.definition and owner.is_known:
+            if name[-1].name == "value" and (value := standard.value_of(owner)):
+                return [(Bound(value), self)]
             owner = None  # an alias of a library's type
         return [] if owner is None else [(UNKNOWN, self)]
 

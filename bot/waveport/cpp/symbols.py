@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping
 from itertools import chain
+from weakref import WeakKeyDictionary
 
 from waveport.cpp.declarations import Declaration, Declares, Statement
+from waveport.cpp.generated import Generated, generated_by
 from waveport.cpp.macros import Macro, pasted_names
 from waveport.cpp.outline import Function, Kind, PreprocessedFile
 from waveport.cpp.preprocessor import Preprocessor
-from waveport.cpp.text import Span, words_of
+from waveport.cpp.text import SourceFile, Span, words_of
 from waveport.lazy import lazy
 from waveport.vendors.naming import names_amd
 from waveport.vendors.vocabulary import TOPIC_OF_WORD, Topic, names_wave_width
@@ -22,6 +24,11 @@ _PLACES_OF_FRAMEWORK_MACROS = {
     "CUTE_DEVICE": {"__device__"},
     "CUTLASS_HOST_DEVICE": {"__host__", "__device__"},
 }
+_OF_DECLARATIONS = frozenset(
+    {"struct", "class", "enum", "using", "typedef", "constexpr", "const", "template", *_PLACES}
+)
+# A header's macros mostly mean the same for each includer.
+_last_generated = WeakKeyDictionary[PreprocessedFile, tuple[set[Macro], Generated | None]]()
 
 
 class Symbols:
@@ -45,13 +52,40 @@ class Symbols:
     @lazy
     def names(self) -> set[str]:
         """Every name that the project declares outside functions, and a few more."""
-        return set(self.macros).union(self._named_by_macros, *(view.index for view in self.views))
+        indexes = (view.index for view in self.declaring_views)
+        return set(self.macros).union(self._named_by_macros, *indexes)
+
+    @lazy
+    def declaring_views(self) -> list[PreprocessedFile]:
+        """The files, and what their macros declare."""
+        return [*self.views, *(each.view for each in self._generated.values())]
+
+    @lazy
+    def _generated(self) -> dict[SourceFile, Generated]:
+        found = filter(None, (self._generated_in(view) for view in self.views if view.macro_uses))
+        return {each.view.file: each for each in found}
+
+    def _generated_in(self, view: PreprocessedFile) -> Generated | None:
+        reached = {name: self.through_macros([name]) for name in {u.name for u in view.macro_uses}}
+        uses = [use for use in view.macro_uses if reached[use.name] & _OF_DECLARATIONS]
+        words = self.through_macros(words_of(" ".join(use.span.code for use in uses)))
+        macros = {self.macros[name] for name in words & self.macros.keys()}
+        if not macros:
+            return None
+        if view not in _last_generated or _last_generated[view][0] != macros:
+            _last_generated[view] = macros, generated_by(view, uses, self.macro)
+        return _last_generated[view][1]
+
+    def _as_written(self, span: Span) -> Span:
+        """For what a macro declares, the use of that macro."""
+        generated = None if span.file.path else self._generated.get(span.file)
+        return generated.use_of(span) if generated else span
 
     def named(self, name: str) -> list[Function | Declaration]:
         """All that has this name, in any class or namespace. A scope says which is meant."""
         if name not in self._named:
             found = self._named[name] = [*self._named_by_macros.get(name, ())]
-            for view in self.views if name in self.names else ():
+            for view in self.declaring_views if name in self.names else ():
                 for each in view.index.get(name, ()):
                     found += each.named(name) if isinstance(each, Statement) else [each]
         return self._named[name]
@@ -144,7 +178,25 @@ class Symbols:
             for macro in inclusion.definitions if inclusion else ():
                 self._history[path].setdefault(macro.name, []).append(macro)
         above = [m for m in self._history[path].get(name, ()) if m.name_span.start < at.end]
-        return above[-1] if above else self.macros[name]
+        macro = above[-1] if above else self.macros[name]
+        if name in self._undefined and path and self._is_undefined(macro, at):
+            return None
+        return macro
+
+    @lazy
+    def _undefined(self) -> dict[str, list[Span]]:
+        found: dict[str, list[Span]] = {}
+        for inclusion in self.preprocessor.inclusions.values():
+            for each in inclusion.undefined:
+                found.setdefault(each.name, []).append(each.span)
+        return found
+
+    def _is_undefined(self, macro: Macro, at: Span) -> bool:
+        """Only in the file of the `#undef`: a header's macro is expanded wherever it is used."""
+        return any(
+            end.file is at.file and end.start < at.start and self.precedes(macro.name_span, end)
+            for end in self._undefined[macro.name]
+        )
 
     def functions(self, name: str) -> list[Function]:
         if name not in self._functions:
@@ -192,7 +244,8 @@ class Symbols:
     def precedes(self, definition: Span, use: Span) -> bool:
         """In the order in which the compiler reads the file and its headers."""
         inclusions = self.preprocessor.inclusions
-        first, second = ((*inclusions[s.file.path].way_in, s.start) for s in (definition, use))
+        written = map(self._as_written, (definition, use))
+        first, second = ((*inclusions[s.file.path].way_in, s.start) for s in written)
         return first < second
 
     @lazy
@@ -212,6 +265,8 @@ class Symbols:
 
     def has_rival(self, name: Span) -> bool:
         """Whether a branch that we could not rule out may declare the name otherwise."""
+        if not name.file.path:
+            return not self.is_certain(self._as_written(name))
         inclusion = self.preprocessor.inclusions[name.file.path]
         return not self.takes_defaults and any(
             name.code in words_of(branch.body.code)

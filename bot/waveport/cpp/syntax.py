@@ -19,6 +19,10 @@ from waveport.vendors.vocabulary import COLLECTIVES, Topic
 
 # The grammar stumbles over these inside a declaration.
 _ATTRIBUTE = re.compile(r"(?:__align__|__attribute__|alignas|_Pragma)\s*\((?:[^()]|\([^()]*\))*+\)")
+# It also reads `n::T<3>::w` as two comparisons, so it is shown `___T<3>::w`.
+_QUALIFIER = re.compile(
+    r"\b(?:\w++(?:<[^<>;{}]{0,200}+>)?::){1,8}(?:template )?(?=\w++<[^<>;{}]{0,200}+>::)"
+)
 _OPENING = re.compile(r"\s*\(")
 _NOT_A_VALUE = re.compile(
     r"[;{]|<<<|^[\s\\]*(?:$|(?:unsigned|int|long|short|const|constexpr|static|inline|volatile"
@@ -71,7 +75,10 @@ class Fragment:
         self._expand(symbols, code, deadline)
         text = "".join(self._texts).replace("\\", " ") + (");" if expression else ";")
         self.source = _ATTRIBUTE.sub(lambda match: blank(match[0]), text)
-        self.root = parse(self.source.encode("ascii", "replace"), deadline)
+        shown = self.source
+        if ">::" in shown:
+            shown = _QUALIFIER.sub(lambda match: "_" * len(match[0]), shown)
+        self.root = parse(shown.encode("ascii", "replace"), deadline)
         if expression:
             wrapper = self.root.named_descendant_for_byte_range(2, len(text) - 1)
             self.root = wrapper or self.root
@@ -132,7 +139,7 @@ class Fragment:
             self.expanded.add(name)
             return macro
 
-        expander = Expander(lookup, deadline)
+        expander = Expander(lookup, deadline, lambda name: symbols.macro(name, self._span))
         for start, stop in _macro_uses(symbols, code, self._span):
             self._append(code[position:start], Span(file, position, start), None)
             tokens = expander.expand(tokenize(file, code, start, stop))
