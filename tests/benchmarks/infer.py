@@ -1,7 +1,7 @@
 """How many real kernels get a verdict from `waveport run --infer`, and how many cases it shows.
 
-python -m tests.benchmarks.infer kernels [SEED]
-python -m tests.benchmarks.infer cases
+python -m tests.benchmarks.infer kernels [SEED [NAME...]]
+python -m tests.benchmarks.infer cases [CASE...]
 """
 
 import random
@@ -65,15 +65,16 @@ def judge_kernels(drawn):
     print(dict(counts))
 
 
-def judge_cases(cases=CASES):
+def judge_cases(cases):
     """A case is due if it has a launch, and the scanner expects a wrong result of it."""
     due, shown, blamed = [], [], []
-    for case in sorted(cases.iterdir()):
+    for case in sorted(cases):
         with tempfile.TemporaryDirectory() as folder:
             root = Path(folder)
-            shutil.copytree(case, root, dirs_exist_ok=True) if case.is_dir() else shutil.copy(
-                case, root
-            )
+            if case.is_dir():
+                shutil.copytree(case, root, dirs_exist_ok=True)
+            else:
+                shutil.copy(case, root)
             text = "".join(each.read_text() for each in root.rglob("*") if each.is_file())
             checkout = checkout_of(root)
             found = scan(
@@ -98,6 +99,7 @@ def judge_cases(cases=CASES):
 
 if __name__ == "__main__":
     if sys.argv[1] == "cases":
-        judge_cases()
+        judge_cases(map(Path, sys.argv[2:]) if sys.argv[2:] else CASES.iterdir())
     else:
-        judge_kernels(drawn_kernels(int(sys.argv[2]) if sys.argv[2:] else 1))
+        drawn, names = drawn_kernels(int(sys.argv[2]) if sys.argv[2:] else 1), sys.argv[3:]
+        judge_kernels([each for each in drawn if not names or each[1].name in names])

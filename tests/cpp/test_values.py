@@ -12,7 +12,9 @@ PRIMARY = "template <class T> struct Tr { static constexpr int w = 1; };\n"
 SPECIALISE = "#define DEF(T, v) template <> struct Tr<T> { static constexpr int w = v; };\n"
 CAT = "#define CAT_(a, b) a##b\n#define CAT(a, b) CAT_(a, b)\n#define N 32\n"
 INNER = "template <int N> struct I { static constexpr int w = N; };"
-TAGS = "constexpr int f(std::true_type) { return 7; } constexpr int f(std::false_type) { return 1; }"
+TAGS = (
+    "constexpr int f(std::true_type) { return 7; } constexpr int f(std::false_type) { return 1; }"
+)
 
 
 def value_of(expression, outside, inside="", header=""):

@@ -190,11 +190,12 @@ def _is_free(term: Term) -> bool:
 
 
 def _guess(name: str) -> int | None:
-    if re.search(
+    is_count = re.search(r"(?:^|_)(?:per|num|n)_|Per[A-Z]|^n(?:um)?[A-Z]", name)
+    if not is_count and re.search(
         r"(?i)offset|start|begin|seed|device|rank|(?:^|_)(?:pad|padding|base)(?:_|$)", name
     ):
         return 0
-    if re.search(r"(?i)smem|shmem|shared", name):
+    if re.search(r"(?i)smem|shmem|shared|smpb", name):
         return SHARED_BYTES
     if re.search(r"(?i)multiProcessorCount|top_?k|cu_?count|(?:^|_)sms?(?:_|$)", name):
         return 4

@@ -30,7 +30,8 @@ from waveport.emulator import Gpu
 from waveport.emulator.log import Event, EventKind
 from waveport.writing import write_all
 
-_SECONDS = 60
+# A wrong guess can make a control hang. What hangs only for AMD is blamed, so that gets longer.
+_CONTROL_SECONDS, _SECONDS = 10, 60
 _SPARE, _MOST_BYTES = 2048, 2**23  # elements beyond what a buffer is seen to need; in one buffer
 _ROOM_FOR_A_GUESS, _MORE_ROOM = 8, 16
 _SLICES_KEPT_SECONDS = 7 * 24 * 3600
@@ -67,6 +68,15 @@ class Run:
     @property
     def overran(self) -> bool:
         return self.stopped is not None and bool(_OVERRUN.search(self.stopped.reason))
+
+    @property
+    def is_late(self) -> bool:
+        stopped = self.stopped
+        return stopped is not None and (stopped.timed_out or "too large" in stopped.reason)
+
+    @property
+    def is_misaligned(self) -> bool:
+        return self.stopped is not None and "misaligned" in self.stopped.reason
 
     def started(self, kernel: str) -> bool:
         names = (event.text for event in self.events if event.kind is EventKind.KERNEL)
@@ -105,7 +115,6 @@ class Bench:
                 "source": str(place.checkout.top / source),
                 "launch": plan.text,
                 "cases": [self._case(Trial(usual))],
-                "timeout": _SECONDS,
                 "args": {
                     each.name: argument_table(each, [f"waveport_{at}"], each in outputs)
                     for at, each in enumerate(buffers)
@@ -117,8 +126,10 @@ class Bench:
         self._harness.sources = _slice_of(self.check, place, source)
         self._filled: set[Path] = set()
 
-    def run(self, gpu: Gpu, trial: Trial, order: str = "") -> Run:
+    def run(self, gpu: Gpu, trial: Trial, order: str = "", *, is_control: bool = False) -> Run:
         harness, case = self._harness, self._case(trial)
+        seconds = _CONTROL_SECONDS if is_control else _SECONDS
+        harness.check = self.check.model_copy(update={"timeout": seconds})
         builder = Emulated(gpu, harness.cache)
         try:
             harness.program(builder, case, {})

@@ -3,18 +3,16 @@
 They are most of a build's time, and most of what the emulator cannot compile.
 """
 
-import re
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
 
 from waveport.checks.sources import Sources
+from waveport.cpp.directives import Conditional, Include, Node, walk
 from waveport.cpp.functions import Function
+from waveport.cpp.macros import Macro
 from waveport.cpp.symbols import Symbols
-from waveport.cpp.text import words_of
+from waveport.cpp.text import Span, words_of
 
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)", re.MULTILINE)
-_NESTING = {"if": 1, "ifdef": 1, "ifndef": 1, "endif": -1, "else": 0, "elif": 0}
 _NEEDED_TO_COMPILE = frozenset({"constexpr", "consteval", "auto", "decltype"})
 
 
@@ -30,6 +28,7 @@ class Slice(Sources):
 def sliced(symbols: Symbols, launch: str, original: Path) -> bytes:
     """`symbols.main` is the source. Its lines keep their numbers, and its includes their files."""
     file, reached = symbols.main.file, _reached(symbols, launch)
+    nodes = list(walk(symbols.preprocessor.inclusions[file.path].directives.nodes))
     edits = [
         (
             function.body.start,
@@ -38,11 +37,11 @@ def sliced(symbols: Symbols, launch: str, original: Path) -> bytes:
         )
         for function in symbols.main.functions
         if function.name not in reached and _can_go(symbols, function)
+        if all(_can_go_with(node, function.body) for node in nodes)
     ]
-    for include in re.finditer(r'#[ \t]*include[ \t]*"', file.masked):
-        name = file.text[include.end() : include.end() + 300].partition('"')[0]
-        if "\n" not in name and (original.parent / name).is_file():
-            edits.append((include.end(), include.end(), _latin(f"{original.parent}/")))
+    for node in nodes:
+        if isinstance(node, Include) and node.quoted and (original.parent / node.name).is_file():
+            edits.append((node.span.start, node.span.start, _latin(f"{original.parent}/")))
     pieces, position = [_latin(f'#line 1 "{original}"\n')], 3 * file.text.startswith("\xef\xbb\xbf")
     for start, end, text in sorted(edits):
         pieces += file.text[position:start], text
@@ -76,15 +75,12 @@ def _can_go(symbols: Symbols, function: Function) -> bool:
         or not function.name.isidentifier()
     ):
         return False
-    if function.name.isupper() or not function.specifier_words.isdisjoint(_NEEDED_TO_COMPILE):
-        return False
-    # Its directives go with it, so they must be whole conditionals that define nothing for others.
-    file, start, end = function.body
-    keywords = _DIRECTIVE.findall(file.masked, start, end)
-    if not set(keywords) <= {*_NESTING, "pragma"}:
-        return False
-    depths = list(accumulate(_NESTING.get(word, 0) for word in keywords))
-    is_inside = all(
-        depth > 0 for word, depth in zip(keywords, depths, strict=True) if word[:2] == "el"
-    )
-    return is_inside and min(depths, default=0) >= 0 and depths[-1:] in ([], [0])
+    return not function.name.isupper() and function.specifier_words.isdisjoint(_NEEDED_TO_COMPILE)
+
+
+def _can_go_with(node: Node, body: Span) -> bool:
+    """A body's directives go with it, so they must be whole conditionals that define nothing."""
+    if not isinstance(node, Conditional):
+        return not body.holds(node.name_span if isinstance(node, Macro) else node.span)
+    marks = [*(branch.span.start for branch in node.branches), node.span.end]
+    return len({body.start <= at < body.end for at in marks}) == 1

@@ -91,7 +91,7 @@ def _judged(
     verdicts: list[Verdict] = []
     launcher = together = None
     for plan in planner.plans():
-        verdict = replace(PlanTrial(subject, plan).verdict(), plan=plan)
+        verdict = replace(_verdict_of(subject, plan), plan=plan)
         if plan.launcher and plan.shares_launcher:
             launcher = plan.launcher.span.file.path, plan.launcher.span.start
             if verdict.against == "wave" and not verdict.is_firm:  # another kernel may be the cause
@@ -100,14 +100,24 @@ def _judged(
         # What stops two different launches alike lies in the kernel or its file.
         is_stuck = not verdict.has_run and any(each.reason == verdict.reason for each in verdicts)
         verdicts.append(verdict)
-        if is_stuck or _settles(subject, verdict, plan):
+        if is_stuck or subject.is_too_slow or _settles(subject, verdict, plan):
             break
     own = (
-        _record(subject, min(verdicts, key=_weight))
+        _record(subject, _standing(verdicts))
         if verdicts
         else _undrafted(kernel, planner.refusal).own
     )
     return _Judged(own, launcher, together)
+
+
+def _verdict_of(subject: Subject, plan: Plan) -> Verdict:
+    verdict = PlanTrial(subject, plan).verdict()
+    home = subject.home
+    may_be_amds = not verdict.has_run or home.device.chosen_per_vendor(home.function.span)
+    if verdict.has_control or not may_be_amds or not subject.radeon:
+        return verdict
+    other = PlanTrial(subject, plan, subject.radeon).verdict()
+    return other if other.has_control else verdict
 
 
 def _settles(subject: Subject, verdict: Verdict, plan: Plan) -> bool:
@@ -119,15 +129,28 @@ def _settles(subject: Subject, verdict: Verdict, plan: Plan) -> bool:
     return verdict.status == "differs" and verdict.is_firm
 
 
+def _standing(verdicts: list[Verdict]) -> Verdict:
+    """A guess that agrees excuses one that differs, and does not show the kernel to be sound."""
+    best = min(verdicts, key=_weight)
+    if best.status != "same" or not best.is_guess:
+        return best
+    for each in verdicts:
+        if each.is_excused:
+            return each
+        if each.against == "wave":
+            reason = f"{each.reason} That need not be a fault: it agrees with a smaller block."
+            return Verdict("inconclusive", reason, plan=each.plan, case=each.case)
+    return best
+
+
 def _weight(verdict: Verdict) -> int:
     """The lowest one stands."""
-    is_guess = verdict.plan is not None and verdict.plan.way is Way.GUESSED
     if verdict.status == "differs":
         return 0 if verdict.is_firm else 4
     if verdict.status == "same":
-        return 3 if is_guess else 1
+        return 3 if verdict.is_guess else 1
     if verdict.is_excused:
-        return 5 if is_guess else 2
+        return 5 if verdict.is_guess else 2
     return 6 if verdict.has_run else 7
 
 

@@ -1,5 +1,6 @@
 """The verdict of one way to start a kernel: a control at wave 32, then AMD, then the base."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -24,10 +25,14 @@ from waveport.lazy import lazy
 from waveport.project.project import Project
 from waveport.results import Status
 from waveport.scan import scan
-from waveport.vendors.vocabulary import VOTES
+from waveport.vendors.naming import names_amd
+from waveport.vendors.targets import TARGETS
+from waveport.vendors.vocabulary import VOTES, names_wave_width
 
 _SMALLER_SIZES = (64, 8, 1)  # where the usual case breaks a limit that we did not see
 _ODD_SIZES = (37, 96)  # the second is for a launcher that wants whole warps
+_MOST_TIMEOUTS = 2  # of a kernel's controls
+_DEFINED_AS_64 = re.compile(r"\b(\w++)[\s=({]++64\b")
 _SHOWN_BY_RUNNING = (Effect.WRONG_RESULT, Effect.RUN_TIME_FAILURE, Effect.HANG)
 
 
@@ -39,10 +44,15 @@ class Verdict:
     blames: bool = False
     is_firm: bool = True  # False where another way to start the kernel may still excuse it
     has_run: bool = True
+    has_control: bool = True
     is_excused: bool = False  # it differs, and that need not be a fault
     plan: Plan | None = None
     case: str = ""
     events: Sequence[Event] = ()  # of the run that went wrong
+
+    @property
+    def is_guess(self) -> bool:
+        return self.plan is not None and self.plan.way is Way.GUESSED
 
 
 @dataclass
@@ -54,6 +64,7 @@ class Subject:
     place: Place
     base: Place | None
     base_paths: Mapping[str, str]
+    timeouts: int = 0
 
     @property
     def project(self) -> Project:
@@ -63,6 +74,31 @@ class Subject:
     def targets(self) -> list[Gpu]:
         policy = self.project.policy
         return [Gpu(target, policy.rocm) for target in policy.targets]
+
+    @property
+    def is_too_slow(self) -> bool:
+        return self.timeouts >= _MOST_TIMEOUTS
+
+    @property
+    def radeon(self) -> Gpu | None:
+        """A control for code that has its own branches for AMD, where NVIDIA's give none."""
+        has_branches = any(map(names_amd, self.home.device.preprocessor.tested))
+        is_wide = any(gpu.wave != NVIDIA.wave for gpu in self.targets)
+        return (
+            Gpu(TARGETS["gfx1100"], self.project.policy.rocm) if has_branches and is_wide else None
+        )
+
+    @lazy
+    def assumes_wide_waves(self) -> bool:
+        """HIP that counts to 64, or a width of 64 for every vendor."""
+        if self.project.compilation(self.home.source).language == "hip":
+            return not self.words.isdisjoint(("63", "64"))
+        return any(
+            not self.home.device.chosen_per_vendor(Span(file, *found.span()))
+            for file, start, end in self.code
+            for found in _DEFINED_AS_64.finditer(file.masked, start, end)
+            if names_wave_width(found[1])
+        )
 
     @lazy
     def code(self) -> list[Span]:
@@ -89,8 +125,9 @@ class Subject:
 
 
 class PlanTrial:
-    def __init__(self, subject: Subject, plan: Plan) -> None:
-        self._subject, self._plan = subject, plan
+    def __init__(self, subject: Subject, plan: Plan, narrow: Gpu = NVIDIA) -> None:
+        """`narrow` runs the control."""
+        self._subject, self._plan, self._narrow = subject, plan, narrow
         self._buffers: list[Buffer] = buffers_of(plan)
         self._any_order = any(word.startswith("atomic") for word in subject.words)
 
@@ -108,11 +145,9 @@ class PlanTrial:
             if not fault:
                 return self._from_clean(trial, control)
             first = first or (trial, control, fault)
-            if (
-                control.stopped
-                and control.stopped.status is not Status.FAILED
-                and "too large" not in fault
-            ):
+            stopped = control.stopped
+            is_hopeless = stopped and stopped.status is not Status.FAILED and not control.is_late
+            if is_hopeless or subject.is_too_slow:
                 break
         assert first
         return self._without_control(*first)
@@ -128,7 +163,8 @@ class PlanTrial:
 
     def _control(self, bench: Bench, trial: Trial) -> tuple[Trial, Run, str]:
         """The run at wave 32, and why it is no control, unless it is clean and repeatable."""
-        run = bench.run(NVIDIA, trial)
+        run = bench.run(self._narrow, trial, is_control=True)
+        self._subject.timeouts += run.is_late
         if run.overran and trial.room == 1:
             return self._control(bench, trial.roomier)
         if run.stopped:
@@ -148,7 +184,7 @@ class PlanTrial:
                 "Its outputs are not finite." if written.size else "It changed no output.",
             )
         racing = {event.order for event in run.events if event.order}
-        again = bench.run(NVIDIA, trial, ",".join(sorted({"blocks", "waves", *racing})))
+        again = bench.run(self._narrow, trial, ",".join(sorted({"blocks", "waves", *racing})))
         if again.stopped or self._difference(bench, trial, run, again):
             return trial, run, "Its outputs change with the order of its blocks and warps."
         return trial, run, ""
@@ -156,7 +192,7 @@ class PlanTrial:
     def _difference(
         self, bench: Bench, trial: Trial, control: Run, other: Run
     ) -> Difference | None:
-        jittered = cache(partial(bench.run, NVIDIA, replace(trial, jittered=True)))
+        jittered = cache(partial(bench.run, self._narrow, replace(trial, jittered=True)))
         found = differences(control, other, self._buffers, self._any_order, jittered)
         return min(found, key=lambda each: (each.kind.value, each.is_integer), default=None)
 
@@ -173,6 +209,8 @@ class PlanTrial:
             count = sum(each.status == "same" for each in verdicts)
             cases = "1 case" if count == 1 else f"{count} cases"
             reason = f"It gives the same outputs for AMD as at wave 32, in {cases}."
+            if self._narrow.target:
+                reason += " Both widths took AMD's branches, as NVIDIA's did not run."
             verdicts[0] = replace(verdicts[0], reason=reason)
         return next((each for each in verdicts if each.status == "differs"), verdicts[0])
 
@@ -187,6 +225,8 @@ class PlanTrial:
             (Trial(case, first.inputs), True) for case in islice(self._cases(*_ODD_SIZES), 1)
         ]
         for trial, is_odd in others:
+            if self._subject.is_too_slow:
+                return
             own, run, fault = self._control(self._head, trial)
             if not fault:
                 yield own, run, is_odd
@@ -201,13 +241,16 @@ class PlanTrial:
             where = f"at wave {gpu.wave}" if gpu.wave != NVIDIA.wave else f"for {gpu.target.name}"
             run = self._head.run(gpu, trial)
             if run.overran and trial.room == 1:
-                control = controlled.run(NVIDIA, trial.roomier)
+                control = controlled.run(self._narrow, trial.roomier)
                 return self._against_waves(trial.roomier, control, is_odd, controlled)
             stopped = control.stopped or run.stopped
             if stopped and (control.stopped or stopped.status is not Status.FAILED):
                 return Verdict(
                     "inconclusive", f"It did not run {where}. {stopped.reason}", case=case
                 )
+            if is_odd and run.is_misaligned:  # at wave 32, inline PTX may have hidden it
+                reason = f"It did not run {where}: the guessed sizes break an alignment."
+                return Verdict("inconclusive", reason, case=case)
             difference = None
             if stopped:
                 said = f"It runs at wave 32 and fails {where}. {stopped.reason}"
@@ -215,7 +258,7 @@ class PlanTrial:
                 said = difference.sentence("at wave 32", where)
             else:
                 continue
-            doubt = next(
+            doubt = self._why_not_narrow or next(
                 doubts(self._plan, self._subject.words, control, run, difference, is_odd), None
             )
             if doubt and not self._subject.findings:
@@ -226,6 +269,11 @@ class PlanTrial:
         return Verdict(
             "same", "It gives the same outputs for AMD as the base at wave 32.", case=case
         )
+
+    @property
+    def _why_not_narrow(self) -> str:
+        is_for_amd = self._narrow.target or self._subject.assumes_wide_waves
+        return "it may be written for waves of 64 alone" if is_for_amd else ""
 
     def _blame(self, said: str, is_old: bool) -> Verdict:
         plan = self._plan
@@ -252,7 +300,7 @@ class PlanTrial:
         return Bench(self._plan, self._buffers, self._usual, base, source)
 
     def _differs_at_base(self, gpu: Gpu, trial: Trial) -> bool:
-        if self._base is None or (control := self._base.run(NVIDIA, trial)).stopped:
+        if self._base is None or (control := self._base.run(self._narrow, trial)).stopped:
             return False
         run = self._base.run(gpu, trial)
         if run.stopped:
@@ -285,4 +333,4 @@ class PlanTrial:
         lead = (
             "Its run at wave 32 is no control, perhaps because the inputs are guesses. " * has_run
         )
-        return Verdict("inconclusive", lead + fault, has_run=has_run, case=case)
+        return Verdict("inconclusive", lead + fault, has_run=has_run, has_control=False, case=case)
