@@ -52,7 +52,8 @@ def opening_angle(code: str, closing_at: int) -> int | None:
     """The offset of the `<` that the `>` at `closing_at` closes."""
     angles = nesting = 0
     for at in range(closing_at, max(-1, closing_at - _LONGEST_TEMPLATE_LIST), -1):
-        mark = code[at]
+        if (mark := code[at]) not in "<>(){}[];":
+            continue
         nesting += (mark in ")]}") - (mark in "([{")
         if nesting < 0 or mark == ";":
             return None

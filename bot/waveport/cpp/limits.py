@@ -1,12 +1,12 @@
 """What one file, and one review, may cost. Past a limit a file is skipped, with the reason."""
 
+import io
 import mmap
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
 from threading import Event
 
 MIB = 2**20
@@ -88,7 +88,7 @@ class Deadline:
         self._most_resident += max(_resident_bytes() - resident, 0)
 
 
-_SECONDS_BETWEEN_READINGS = 0.02
+_SECONDS_BETWEEN_READINGS = 0.05
 _budgets: ContextVar[tuple[Deadline, ...]] = ContextVar("budgets", default=())
 _stop: ContextVar[Event | None] = ContextVar("stop", default=None)
 
@@ -127,4 +127,5 @@ def _resident_bytes() -> int:
     """Of the whole process. Only Linux tells it this cheaply; elsewhere memory has no limit."""
     if sys.platform != "linux":
         return 0
-    return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
+    with io.FileIO("/proc/self/statm") as file:
+        return int(file.read(64).split()[1]) * mmap.PAGESIZE

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from functools import lru_cache
 
 import tree_sitter_cuda
 from tree_sitter import Language, Node, Parser
@@ -14,6 +15,7 @@ _per_thread = threading.local()
 _NAME_OR_ANGLE = re.compile(r"\w+|->|[<>]")
 
 
+@lru_cache(maxsize=4096)
 def last_name(text: str) -> str:
     """The `f` of `ns::f<T>` and `x.f`."""
     if text.isidentifier():

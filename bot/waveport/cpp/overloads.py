@@ -90,7 +90,7 @@ def resolve(
 def instantiations(root: Scope, function: Function) -> list[Callee]:
     """Each `template void f<32>(…);` that names this template."""
     found = []
-    for view in root.symbols.declaring_views:
+    for view in root.symbols.views_instantiating(function.name):
         for each in view.index.get(function.name, ()):
             if isinstance(each, Statement) and each.is_instantiation and (head := each.prototype):
                 scope = root.of(each)

@@ -10,7 +10,7 @@ from waveport.cpp import integers, standard
 from waveport.cpp.declarations import Declaration, Declares, Parameter, Statement
 from waveport.cpp.functions import Function
 from waveport.cpp.limits import MAX_LOOKUPS, UnanalysableError
-from waveport.cpp.spelling import Name, Part, parse_name, parse_type
+from waveport.cpp.spelling import Name, Part, TypeSpelling, parse_name, parse_type
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.templates import Deduction, most_specialised, weight
 from waveport.cpp.text import Span
@@ -68,6 +68,8 @@ class _Shared:
     evaluate: Evaluate
     namespaces: dict[tuple[str, ...], "Namespace"] = field(default_factory=dict)
     classes: dict[object, "Class | None"] = field(default_factory=dict)
+    meanings: dict[tuple["Scope", Span, str], Meaning] = field(default_factory=dict)
+    nameless_types: dict[str, Type] = field(default_factory=dict)
     depth: int = 0
     lookups: int = 0
 
@@ -161,6 +163,28 @@ class Scope:
         return self.meaning(name) if name else UNKNOWN
 
     def meaning(self, name: Name) -> Meaning:
+        """Most names are one word. Past the blocks, that always means the same at one place."""
+        word, arguments = name[0]
+        if len(name) > 1 or arguments is not None:
+            return self._looked_up(name)
+        scope, shared = self, self._shared
+        while type(scope) is Scope and scope.parent:
+            if word in scope.bound:
+                value = scope.bound[word]
+                return value if isinstance(value, Type) else Bound(value)
+            if scope._usings or scope._imports:
+                return self._looked_up(name)
+            scope = scope.parent
+        if type(scope) is Namespace and word not in self.symbols.names:
+            return None
+        if (key := (scope, self.at, word)) in shared.meanings:
+            return shared.meanings[key]
+        meaning = self._looked_up(name)
+        if not shared.depth:  # inside another lookup, a recursion may have been cut short
+            shared.meanings[key] = meaning
+        return meaning
+
+    def _looked_up(self, name: Name) -> Meaning:
         shared = self._shared
         shared.lookups += 1
         if shared.lookups > MAX_LOOKUPS:
@@ -352,25 +376,42 @@ class Scope:
     # Types
 
     def type(self, text: str) -> Type:
+        """Without a name in it, a text means the same in every scope."""
+        if known := self._shared.nameless_types.get(text):
+            return known
         spelled = parse_type(text)
+        found = self._type(spelled)
+        if spelled and not spelled.extents and (spelled.fundamental or not spelled.names):
+            self._shared.nameless_types[text] = found
+        return found
+
+    def _type(self, spelled: TypeSpelling | None) -> Type:
         if spelled is None:
             return UNKNOWN_TYPE
         if spelled.fundamental:
             found = builtin(" ".join(spelled.fundamental))
+        elif len(spelled.names) == 1:
+            found = self._type_named(spelled.names[0]) or UNKNOWN_TYPE
         else:
             named = [each for each in map(self._type_named, spelled.names) if each]
             sure = [each for each in named if each.is_builtin or each.definition]
             found = (sure or named or [UNKNOWN_TYPE])[-1]
         if found is ILL_FORMED:
             return found
-        extents = [self._evaluate(each, self) if each else None for each in spelled.extents]
-        return replace(
-            found,
-            pointers=found.pointers + spelled.pointers,
-            extents=(*(each.number if each else None for each in extents), *found.extents),
-            is_const=found.is_const or (spelled.is_const and not found.pointers),
-            is_volatile=found.is_volatile or spelled.is_volatile,
-            is_reference=found.is_reference or spelled.is_reference,
+        extents = found.extents
+        for each in reversed(spelled.extents):
+            value = self._evaluate(each, self) if each else None
+            extents = (value.number if value else None, *extents)
+        return Type(
+            found.name,
+            found.arguments,
+            found.pointers + spelled.pointers,
+            extents,
+            found.is_const or (spelled.is_const and not found.pointers),
+            found.is_volatile or spelled.is_volatile,
+            found.is_reference or spelled.is_reference,
+            found.definition,
+            found.home,
         )
 
     def _type_named(self, name: Name) -> Type | None:

@@ -1,14 +1,14 @@
 """What each name means in one pass over a file and its headers."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from weakref import WeakKeyDictionary
 
 from waveport.cpp.declarations import Declaration, Declares, Statement
 from waveport.cpp.generated import Generated, generated_by
 from waveport.cpp.macros import Macro, pasted_names
-from waveport.cpp.outline import Function, Kind, PreprocessedFile
+from waveport.cpp.outline import Function, Kind, MacroUse, PreprocessedFile
 from waveport.cpp.preprocessor import Preprocessor
 from waveport.cpp.text import SourceFile, Span, words_of
 from waveport.lazy import lazy
@@ -24,9 +24,9 @@ _PLACES_OF_FRAMEWORK_MACROS = {
     "CUTE_DEVICE": {"__device__"},
     "CUTLASS_HOST_DEVICE": {"__host__", "__device__"},
 }
-_OF_DECLARATIONS = frozenset(
-    {"struct", "class", "enum", "using", "typedef", "constexpr", "const", "template", *_PLACES}
-)
+_OF_DECLARATIONS = frozenset({"struct", "class", "enum", "using", "typedef", "constexpr", "const"})
+_MOST_INSTANTIATIONS = 16  # by macros, in one file
+_DEFINES = re.compile(r"[{=]|\btypedef\b")
 # A header's macros mostly mean the same for each includer.
 _last_generated = WeakKeyDictionary[PreprocessedFile, tuple[set[Macro], Generated | None]]()
 
@@ -52,11 +52,11 @@ class Symbols:
     @lazy
     def names(self) -> set[str]:
         """Every name that the project declares outside functions, and a few more."""
-        indexes = (view.index for view in self.declaring_views)
+        indexes = (view.index for view in self._declaring_views)
         return set(self.macros).union(self._named_by_macros, *indexes)
 
     @lazy
-    def declaring_views(self) -> list[PreprocessedFile]:
+    def _declaring_views(self) -> list[PreprocessedFile]:
         """The files, and what their macros declare."""
         return [*self.views, *(each.view for each in self._generated.values())]
 
@@ -66,15 +66,36 @@ class Symbols:
         return {each.view.file: each for each in found}
 
     def _generated_in(self, view: PreprocessedFile) -> Generated | None:
-        reached = {name: self.through_macros([name]) for name in {u.name for u in view.macro_uses}}
-        uses = [use for use in view.macro_uses if reached[use.name] & _OF_DECLARATIONS]
+        names = {name for name in {use.name for use in view.macro_uses} if self._defines(name)}
+        if not (uses := [use for use in view.macro_uses if use.name in names]):
+            return None
         words = self.through_macros(words_of(" ".join(use.span.code for use in uses)))
         macros = {self.macros[name] for name in words & self.macros.keys()}
-        if not macros:
-            return None
         if view not in _last_generated or _last_generated[view][0] != macros:
             _last_generated[view] = macros, generated_by(view, uses, self.macro)
         return _last_generated[view][1]
+
+    def _defines(self, macro: str) -> bool:
+        words = self.through_macros([macro])
+        is_ours = words & _OF_DECLARATIONS or words & _PLACES
+        texts = (self.macros[name].text for name in words & self.macros.keys())
+        return bool(is_ours) and any(map(_DEFINES.search, texts))
+
+    def views_instantiating(self, name: str) -> Iterator[PreprocessedFile]:
+        """The files, and what their macros write that may name this template."""
+        yield from self.views
+        for view, words in self._words_of_uses.items():
+            uses = [use for use in words if name in words[use] and "template" in words[use]]
+            if uses and (generated := generated_by(view, uses[:_MOST_INSTANTIATIONS], self.macro)):
+                yield generated.view
+
+    @lazy
+    def _words_of_uses(self) -> dict[PreprocessedFile, dict[MacroUse, set[str]]]:
+        return {
+            view: {use: self.through_macros(words_of(use.span.code)) for use in view.macro_uses}
+            for view in self.views
+            if view.macro_uses
+        }
 
     def _as_written(self, span: Span) -> Span:
         """For what a macro declares, the use of that macro."""
@@ -85,7 +106,7 @@ class Symbols:
         """All that has this name, in any class or namespace. A scope says which is meant."""
         if name not in self._named:
             found = self._named[name] = [*self._named_by_macros.get(name, ())]
-            for view in self.declaring_views if name in self.names else ():
+            for view in self._declaring_views if name in self.names else ():
                 for each in view.index.get(name, ()):
                     found += each.named(name) if isinstance(each, Statement) else [each]
         return self._named[name]
@@ -244,9 +265,11 @@ class Symbols:
     def precedes(self, definition: Span, use: Span) -> bool:
         """In the order in which the compiler reads the file and its headers."""
         inclusions = self.preprocessor.inclusions
-        written = map(self._as_written, (definition, use))
-        first, second = ((*inclusions[s.file.path].way_in, s.start) for s in written)
-        return first < second
+        first, second = self._as_written(definition), self._as_written(use)
+        if first.file is second.file:
+            return first.start < second.start
+        before, after = ((*inclusions[s.file.path].way_in, s.start) for s in (first, second))
+        return before < after
 
     @lazy
     def capability_queries(self) -> frozenset[str]:

@@ -1,12 +1,13 @@
 """Types as values: what is left of a type's spelling once its aliases are resolved."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from waveport.cpp import integers
+from waveport.lazy import lazy
 
 if TYPE_CHECKING:
     from waveport.cpp.declarations import Declaration
@@ -53,8 +54,10 @@ class Constant(NamedTuple):
     number: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True)
 class Type:
+    """Never changed. It is not `frozen`, as that makes it three times as slow to build."""
+
     name: str  # of the innermost type; empty where it is not known
     arguments: tuple["Argument", ...] = ()
     pointers: int = 0
@@ -69,7 +72,7 @@ class Type:
     def is_known(self) -> bool:
         return bool(self.name)
 
-    @property
+    @lazy
     def is_builtin(self) -> bool:
         """Whether the language or the GPU's own headers define its innermost type."""
         known = self.name in _BYTES or self.name in _VECTORS or self.name == "void"
@@ -80,23 +83,23 @@ class Type:
         """False for a library's name, which may be an alias of any other type."""
         return self.is_builtin or self.definition is not None
 
-    @property
+    @lazy
     def is_indirect(self) -> bool:
         return bool(self.pointers or self.extents)
 
-    @property
+    @lazy
     def integer_bits(self) -> int | None:
         return 8 * _INTEGERS[self.name] if self._is_one_of(_INTEGERS) else None
 
-    @property
+    @lazy
     def is_signed(self) -> bool:
         return self._is_one_of(_SIGNED) or self.is_float
 
-    @property
+    @lazy
     def is_float(self) -> bool:
         return self._is_one_of(_FLOATS)
 
-    @property
+    @lazy
     def is_arithmetic(self) -> bool:
         return self._is_one_of(_BYTES)
 
@@ -111,11 +114,11 @@ class Type:
         name, count = _VECTORS[self.name]
         return Type(name), count
 
-    @property
+    @lazy
     def bytes(self) -> int | None:
         """None for a class, whose size a scope knows."""
         if self.extents:
-            each = replace(self, extents=()).bytes or 0
+            each = self._shaped(self.pointers, ()).bytes or 0
             return prod(extent or 0 for extent in self.extents) * each or None
         if self.pointers:
             return _POINTER_BYTES
@@ -123,13 +126,13 @@ class Type:
             return _BYTES[vector[0].name] * vector[1]
         return _BYTES[self.name] if self.is_arithmetic else None
 
-    @property
+    @lazy
     def element(self) -> "Type":
         """What a subscript or `*` gives."""
         if self.extents:
-            return replace(self, extents=self.extents[1:], is_reference=False)
+            return self._shaped(self.pointers, self.extents[1:])
         if self.pointers:
-            return replace(self, pointers=self.pointers - 1, is_reference=False)
+            return self._shaped(self.pointers - 1, ())
         return UNKNOWN_TYPE
 
     @property
@@ -138,11 +141,19 @@ class Type:
         if self.extents:
             return self.element.pointer_to()
         if self.pointers:
-            return replace(self, is_reference=False) if self.is_reference else self
+            return self._shaped(self.pointers, ()) if self.is_reference else self
+        if not (self.is_const or self.is_volatile or self.is_reference):
+            return self
         return Type(self.name, self.arguments, definition=self.definition, home=self.home)
 
     def pointer_to(self) -> "Type":
-        return replace(self, pointers=self.pointers + 1, extents=(), is_reference=False)
+        return self._shaped(self.pointers + 1, ())
+
+    def _shaped(self, pointers: int, extents: tuple[int | None, ...]) -> "Type":
+        qualifiers = self.is_const, self.is_volatile, False
+        return Type(
+            self.name, self.arguments, pointers, extents, *qualifiers, self.definition, self.home
+        )
 
 
 Argument = Type | Number | None
@@ -187,6 +198,7 @@ def builtin(spelling: str) -> Type:
     return Type("signed char" if size == "char" else size)
 
 
+@lru_cache(maxsize=1024)
 def literal_type(text: str) -> Type:
     if number := integers.literal(text):
         suffix = text.lower()[len(text.rstrip("uUlLzZ")) :]
@@ -198,6 +210,10 @@ def literal_type(text: str) -> Type:
     return Type("bool") if text in ("true", "false") else UNKNOWN_TYPE
 
 
+def _rank(of: Type) -> tuple[bool, int | None, bool]:
+    return of.is_float, of.bytes, not of.is_signed
+
+
 def common_type(left: Type, right: Type) -> Type:
     """The type of `left + right`."""
     if left.is_indirect or right.is_indirect:
@@ -206,5 +222,5 @@ def common_type(left: Type, right: Type) -> Type:
         return (left if left.is_indirect else right).plain
     if not (left.is_arithmetic and right.is_arithmetic):
         return UNKNOWN_TYPE
-    widest = max(left, right, key=lambda each: (each.is_float, each.bytes, not each.is_signed))
-    return widest.plain if widest.is_float or _BYTES[widest.name] >= 4 else Type("int")
+    widest = left if left is right else max(left, right, key=_rank)
+    return builtin(widest.name if widest.is_float or _BYTES[widest.name] >= 4 else "int")
