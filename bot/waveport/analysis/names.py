@@ -9,14 +9,21 @@ from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span
 
 _NAMESPACE_ALIAS = r"\bnamespace\s+(\w+)\s*=\s*(?:::)?{}\s*;"
-_DECLARATION = r"(?:\b(?:bool|int|auto|unsigned|float|\w+_t)\s|[\w>]\s?[*&])[\s*&]*{}\s*[=;,)]"
+_AFTER_A_VARIABLE = re.compile(r"\s*[=;,)]")
+_TYPE_AT_THE_END = re.compile(
+    r"(?:\b(?:bool|int|auto|unsigned|float|\w+_t)\s|[\w>]\s?[*&])[\s*&]*$"
+)
 
 
 def is_variable(unit: Unit, name: str, span: Span) -> bool:
     """As in `bool cudaSuccess = …` and `hipError_t cudaError`."""
     function = unit.view.function_at(span.start)
     code = function.text(function.span) if function else unit.view.code
-    return is_member(span) or bool(re.search(_DECLARATION.format(name), code))
+    return is_member(span) or any(
+        _AFTER_A_VARIABLE.match(code, at + len(name))
+        and _TYPE_AT_THE_END.search(code, max(0, at - 60), at)
+        for at in occurrences(code, name)
+    )
 
 
 def is_member(span: Span) -> bool:

@@ -1,5 +1,6 @@
 """Scanning many files: on every core that pays, with a progress bar."""
 
+import atexit
 import gc
 import os
 import sys
@@ -15,7 +16,8 @@ from waveport.trees.folder import FolderTree
 BATCH_FILES = 16  # neighbours share headers, so a batch is a run of sorted paths
 BYTES_PER_PROCESS = 1_000_000  # each process reads the headers again, so it needs this much work
 PROGRESS_FILES = 100
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # at the default of 700, collecting is a tenth of a scan
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # at the default of 700, collecting takes far longer
+_COLLECTIONS_BEFORE_AN_OLDER_ONE = 50
 
 _project: Project | None = None  # a worker's own
 
@@ -23,7 +25,8 @@ _project: Project | None = None  # a worker's own
 def scan_files(
     project: Project, tree: FolderTree, paths: Sequence[str], named: Sequence[str], jobs: int | None
 ) -> Scan:
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, _COLLECTIONS_BEFORE_AN_OLDER_ONE)
+    atexit.register(gc.freeze)  # or Python would take the whole model apart as it exits
     batches = [paths[start : start + BATCH_FILES] for start in range(0, len(paths), BATCH_FILES)]
     jobs = min(jobs or _worthwhile_processes(tree, paths), len(batches))
     if jobs > 1:

@@ -10,8 +10,12 @@ from waveport.project.includes import IncludeGraph
 
 # Looking for these first is many times faster than the expression below.
 _HINTS = (
-    *(b"cu", b"hip", b"nccl", b"__device__", b"__global__", b"threadIdx", b"<<<", b"mma.h"),
+    *(b"nccl", b"__device__", b"__global__", b"threadIdx", b"<<<", b"mma.h"),
     *(b"WARP", b"arpSize", b"arp_size", b"arpsize", b"DEVICE", b"KOKKOS_", b"nvml", b"cooperat"),
+)
+_HINTS_AT_NAMES = (
+    re.compile(rb"cu(?:[A-Z]|da|b/|blas|tlass/|te/|dnn|fft|rand|sparse|solver)"),
+    re.compile(rb"hip[A-Z/]"),
 )
 _GPU_CODE = re.compile(
     r"""__device__ | __global__ | threadIdx | <<<[^<\n].{0,300}>>> | \bwarpSize\b
@@ -63,7 +67,9 @@ class GpuCode:
         if path.lower().endswith(GPU_SUFFIXES):
             return True
         content = self._graph.content_or_empty(path).replace(b"\0", b"")
-        text = content.decode("latin-1") if any(hint in content for hint in _HINTS) else ""
+        has_name = any(pattern.search(content) for pattern in _HINTS_AT_NAMES)
+        has_hint = has_name or any(hint in content for hint in _HINTS)
+        text = content.decode("latin-1") if has_hint else ""
         if _GPU_CODE.search(text) and _GPU_CODE.search(without_comments(text)):
             return True
         names = (name for name, _ in self._graph.named_headers(path))
