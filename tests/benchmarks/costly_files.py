@@ -5,7 +5,6 @@ python -m tests.benchmarks.costly_files [NAME…]
 
 import sys
 import tempfile
-from itertools import count
 from pathlib import Path
 
 from tests.benchmarks.scan import cost, scan
@@ -17,11 +16,10 @@ KERNEL = "__global__ void k(int*x){{int v=*x;{};*x=v;}}\n"
 
 def filled(first, step, last):
     """`step(n)` is repeated as often as leaves room for `last(n)`."""
-    text = first
-    for n in count():
-        if len(text + step(n) + last(n + 1)) > SIZE:
-            return text + last(n)
-        text += step(n)
+    text, n = first, 0
+    while len(text + step(n) + last(n + 1)) <= SIZE:
+        text, n = text + step(n), n + 1
+    return text + last(n)
 
 
 def in_kernel(opening, middle, closing=""):

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Set
 from waveport.analysis import tracing
 from waveport.analysis.events import Event, Launch
 from waveport.analysis.program import Program
+from waveport.analysis.relevance import Relevance
 from waveport.analysis.trace import Trace
 from waveport.analysis.values import Value
 from waveport.cpp.directives import Include
@@ -58,6 +59,7 @@ class Unit:
         self._host = Program(host, target, deadline, self._device) if host else self._device
         self.scope = self._device.root
         self._traces: dict[Function, Trace] = {}
+        self._relevance = Relevance(device)
         self.reads_functions = True  # off where only the cheap, word-level findings are wanted
 
     @classmethod
@@ -254,6 +256,10 @@ class Unit:
         found += [f for f in self._host.symbols.main.functions if self.kind(f) == "host"]
         return sorted(found, key=lambda function: function.span.start)
 
+    @lazy
+    def _relevant_functions(self) -> list[Function]:
+        return [f for f in self.functions if self._relevance.holds(f.text(f.span))]
+
     def kind(self, function: Function) -> Kind:
         return self.symbols.kind(function)
 
@@ -285,7 +291,7 @@ class Unit:
     def _host_traces(self) -> list[Trace]:
         return [
             self.trace_of(function)
-            for function in self.functions
+            for function in self._relevant_functions
             if self.kind(function) == "host"
             if tracing.is_worth_reading_on_host(self._host, function)
         ]
@@ -301,7 +307,7 @@ class Unit:
         }
         traces = [
             self.trace_of(function)
-            for function in self.functions
+            for function in self._relevant_functions
             if self.kind(function) != "host"
             if function.name in sized_by_the_wave
             or tracing.is_worth_reading_on_device(device, function, is_hip=self.is_hip)
@@ -329,7 +335,9 @@ class Unit:
         for each in self.view.statements:
             text = each.text
             is_prototype = "=" not in text and "[" not in text and "static_assert" not in text
-            if not is_prototype and self.symbols.topics(words_of(text)) & Topic.WAVE:
+            if is_prototype or not self._relevance.holds(text):
+                continue
+            if self.symbols.topics(words_of(text)) & Topic.WAVE:
                 piece = device.piece(self.view.code, each.span, expression=False)
                 traces.append(tracing.trace_piece(device, piece, each.span, self.scope.of(each)))
         return traces
