@@ -62,7 +62,7 @@ def test_nothing_is_overwritten(waveport, tmp_path):
 
 
 def test_it_proposes_the_test_command_ready_to_uncomment(waveport, tmp_path):
-    outcome = waveport("init", files={"Makefile": "test:\n\tnvcc -run k.cu\n", "k.cu": ""})
+    outcome = waveport("init", files={"Makefile": "test: k.cu\n\tnvcc -run k.cu\n", "k.cu": ""})
 
     assert "waveport emulate -- make test" in outcome.out
     proposed = (tmp_path / "waveport.toml").read_text().partition("# [[command]]")[2]

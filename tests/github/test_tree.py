@@ -81,6 +81,7 @@ def test_a_symbolic_link_is_no_file(github, tmp_path):
     (tmp_path / "link.cu").symlink_to("real.cu")
     github.create_repository(source=tmp_path)
     assert on_tree(github, lambda commit: {p for p in commit.paths() if ".cu" in p}) == {"real.cu"}
+    assert on_tree(github, lambda commit: commit.links()) == {"link.cu": "real.cu"}
 
 
 def test_a_truncated_listing_is_completed_folder_by_folder(github):

@@ -5,7 +5,8 @@ import pytest
 from tests.review.checkout import Checkout, write
 from waveport.findings import Skipped
 from waveport.trees.change import ChangedFile
-from waveport.trees.git import GitError, Repository
+from waveport.trees.git import GitError, Repository, working_tree
+from waveport.trees.links import aliases
 from waveport.trees.tree import MAX_FILE_BYTES, TOO_LARGE
 
 LONG = "".join(f"line {number}\n" for number in range(30))
@@ -90,3 +91,21 @@ def test_the_files_of_a_nested_repository_are_working_files(checkout):
     (checkout.root / "vendor").mkdir()
     Checkout(checkout.root / "vendor").commit({"theirs.cu": "t\n"})
     assert sorted(Repository(checkout.root).working_files()) == ["own.cu", "vendor/theirs.cu"]
+
+
+def test_a_commit_and_a_folder_agree_on_what_links_lead_to(checkout):
+    write(checkout.root, {"src/w.h": "w\n"})
+    links = {"w.h": "src/w.h", "inc": "src", "far.h": "inc/w.h", "loop": "loop", "out.h": "../w.h"}
+    for name, target in (links | {"root": "/"}).items():
+        (checkout.root / name).symlink_to(target)
+    trees = Repository(checkout.root).tree(checkout.commit({})), working_tree(checkout.root)[0]
+
+    for tree in trees:
+        assert list(tree.paths()) == ["src/w.h"]
+        assert aliases(tree) == dict.fromkeys(["w.h", "inc/w.h", "far.h"], "src/w.h")
+
+
+def test_subjects_ignore_gits_output_encoding(checkout):
+    checkout.commit({}, "Größe")
+    checkout.git("config", "i18n.logOutputEncoding", "UTF-16")
+    assert [commit.subject for commit in Repository(checkout.root).history(1)] == ["Größe"]

@@ -14,6 +14,7 @@ from waveport.cli.usage import UsageError
 from waveport.findings import Finding, Location
 from waveport.policy import Policy
 from waveport.project.files import Files, may_be_gpu_file
+from waveport.project.globs import matches
 from waveport.review.scope import Scope
 from waveport.trees.change import Change
 from waveport.trees.folder import FolderTree, walk
@@ -39,15 +40,20 @@ class Workspace:
             with suppress(GitError):
                 files = set(Repository(self.root).working_files())
         if files is None:
-            files = set(walk(self.root))
+            files = set(walk(self.root, is_needed=self._is_asked_for))
         for folder in self.scope.folders:  # one that is hidden or ignored, yet asked for
             if folder and not any(path.startswith(f"{folder}/") for path in files):
-                files.update(walk(self.root, folder))
-        files.update(self.scope.named)
+                files.update(walk(self.root, folder, self._is_asked_for))
+        named = list(self.scope.named)
         if not self.in_git:
             sources = [path for path in files if self.scope.covers(path) and may_be_gpu_file(path)]
-            files.update(_included_beside(self.root, [*sources, *self.scope.named]))
-        return FolderTree(self.root, files)
+            beside = _included_beside(self.root, [*sources, *named])
+            files.update(beside)
+            named += (p for p in beside if not (self.root / p).resolve().is_relative_to(self.root))
+        return FolderTree(self.root, files, named=named)
+
+    def _is_asked_for(self, folder: str) -> bool:
+        return self.scope.covers(f"{folder}/") and not matches(f"{folder}/_", self.policy.exclude)
 
     @cached_property
     def config(self) -> "Config | None":

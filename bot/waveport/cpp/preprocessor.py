@@ -120,7 +120,7 @@ class Preprocessor:
             names = " includes ".join(file.file.path for file in [*cycle, directives])
             raise UnanalysableError(f"an include cycle has no guard: {names}")
 
-    def _definition(self, name: str) -> Definition:
+    def definition(self, name: str) -> Definition:
         return self._table.get(name) or guards.assumed(name)
 
     def _walk(
@@ -177,12 +177,12 @@ class Preprocessor:
     def _decided(self, conditional: Conditional) -> Possible:
         """A header is walked for each includer, and its tests mostly see the same macros."""
         for before, possible in conditional.decisions:
-            if list(before.values()) == list(map(self._definition, before)):
+            if list(before.values()) == list(map(self.definition, before)):
                 self.tested.update(before)
                 return possible
         seen: dict[str, Definition] = {}
         possible = _possible_branches(
-            conditional, lambda name: seen.setdefault(name, self._definition(name))
+            conditional, lambda name: seen.setdefault(name, self.definition(name))
         )
         conditional.decisions[:] = [(seen, possible), *conditional.decisions[:_EARLIER_KEPT]]
         self.tested.update(seen)

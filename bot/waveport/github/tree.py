@@ -1,6 +1,7 @@
 """A GitHub commit as the analysis sees it."""
 
 import asyncio
+import os
 from collections.abc import Collection, Coroutine, Mapping
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from waveport.trees.tree import MAX_FILE_BYTES, TOO_LARGE
 MAX_LISTINGS = 300  # calls for one review, where a repository is too large for a single listing
 MAX_READ_BYTES = 128 * 2**20  # for one review: both sides, their headers and their includers
 _SYMLINK = "120000"
+_MOST_LINKS = 500  # whose targets are read, the nearest to the root first
 
 T = TypeVar("T")
 
@@ -39,6 +41,7 @@ class Commits:
         self._cache = cache
         self._loop = asyncio.get_running_loop()
         self._folders: dict[str, dict[str, Blob]] = {}
+        self._links: dict[str, dict[str, Blob]] = {}
         self._listings = 0
         self._read: set[Blob] = set()
         self._room = MAX_READ_BYTES
@@ -48,6 +51,10 @@ class Commits:
 
     def files(self, sha: str) -> Mapping[str, Blob]:
         return self._folders[sha] if sha in self._folders else self._wait(self.walk(sha))
+
+    def links(self, sha: str) -> Mapping[str, Blob]:
+        self.files(sha)
+        return self._links[sha]
 
     def contents(self, blobs: Collection[Blob]) -> Mapping[str, bytes]:
         self._room -= sum(blob.size for blob in set(blobs) - self._read)
@@ -64,6 +71,7 @@ class Commits:
         if sha in self._folders:
             return self._folders[sha]
         files: dict[str, Blob] = {}
+        links: dict[str, Blob] = {}
         listing = await self._list(sha, recursive=1)
         if listing.truncated:
             listing = await self._list(sha)
@@ -73,12 +81,11 @@ class Commits:
                 if folder.type == "tree":
                     inside = await self.walk(folder.sha)
                     files |= {f"{folder.path}/{path}": blob for path, blob in inside.items()}
-        files |= {
-            entry.path: Blob(entry.sha, entry.size, entry.mode)
-            for entry in listing.tree
-            if entry.type == "blob" and entry.mode != _SYMLINK
-        }
-        self._folders[sha] = files
+                    links |= {f"{folder.path}/{p}": b for p, b in self._links[folder.sha].items()}
+        for entry in (entry for entry in listing.tree if entry.type == "blob"):
+            kind = links if entry.mode == _SYMLINK else files
+            kind[entry.path] = Blob(entry.sha, entry.size, entry.mode)
+        self._folders[sha], self._links[sha] = files, links
         return files
 
     async def _list(self, sha: str, **query: int) -> _Listing:
@@ -101,6 +108,13 @@ class CommitTree:
 
     def paths(self) -> Collection[str]:
         return self._files.keys()
+
+    def links(self) -> Mapping[str, str]:
+        links = self._commits.links(self.sha)
+        paths = sorted(links, key=lambda path: (path.count("/"), path))[:_MOST_LINKS]
+        blobs = {path: links[path] for path in paths if links[path].size <= MAX_FILE_BYTES}
+        targets = self._commits.contents(blobs.values()) if blobs else {}
+        return {path: os.fsdecode(targets[blob.sha]) for path, blob in blobs.items()}
 
     def mode(self, path: str) -> str:
         return self._files[path].mode

@@ -190,9 +190,9 @@ class Compilation:
         seen = set(order)
         for includer in order:
             for name, quoted in graph.named_headers(includer):
-                if not (header := graph.find(includer, name, quoted, stated)):
+                if not (spelled := graph.spelled(includer, name, quoted, stated)):
                     continue
-                folder = folder_for(header, name)
+                header, folder = graph.real(spelled), folder_for(spelled, name)
                 is_beside = quoted and folder == (posixpath.dirname(includer) or ".")
                 if folder and not is_beside and folder not in stated:
                     folders[folder] = None

@@ -11,6 +11,7 @@ from waveport.cpp.text import SourceFile, mask, words_of
 from waveport.findings import Skipped
 from waveport.lazy import lazy
 from waveport.project.parsed import Parsed
+from waveport.trees.links import aliases
 from waveport.trees.tree import Tree
 
 SOURCE_SUFFIXES = (".cu", ".hip")
@@ -54,9 +55,18 @@ class Files:
         self._configured: dict[tuple[str, str], Directives] = {}
 
     @lazy
+    def aliases(self) -> Mapping[str, str]:
+        return aliases(self.tree)
+
+    def real(self, path: str) -> str:
+        """The file that a link leads to, or else `path`."""
+        return self.aliases.get(path, path)
+
+    @lazy
     def by_name(self) -> dict[str, list[str]]:
+        """With the names that links give."""
         named: dict[str, list[str]] = {}
-        for path in self.tree.paths():
+        for path in (*self.tree.paths(), *self.aliases):
             named.setdefault(path.rpartition("/")[2], []).append(path)
         return named
 

@@ -34,6 +34,11 @@ class IncludeGraph(Files):
 
     def find(self, includer: str, name: str, quoted: bool, folders: Sequence[str]) -> str | None:
         """The file to read for an include: where a compiler would look, else a guess."""
+        found = self.spelled(includer, name, quoted, folders)
+        return found and self.real(found)
+
+    def spelled(self, includer: str, name: str, quoted: bool, folders: Sequence[str]) -> str | None:
+        """As `find`, by the path that a compiler would take, which may lead through a link."""
         namesakes = self.by_name.get(name.rpartition("/")[2])
         if not namesakes or ("/" in name and library_of_header(name)):
             return None  # a vendor's library is never read, even where the project holds a copy
@@ -49,7 +54,8 @@ class IncludeGraph(Files):
     def resolve(self, includer: str, name: str) -> str | None:
         """The project's file that `includer` means by `name`, even if it is a vendor's."""
         found = self.find(includer, name, True, self._project.statements.search_path(includer))
-        return found or (None if is_system_header(name) else self._guess(includer, name))
+        found = found or (None if is_system_header(name) else self._guess(includer, name))
+        return found and self.real(found)
 
     def _guess(self, includer: str, name: str) -> str | None:
         """The nearest file whose path ends in `name`."""

@@ -14,7 +14,7 @@ from pathlib import Path
 from waveport.findings import Skipped
 from waveport.trees.change import Change, ChangedFile
 from waveport.trees.folder import FolderTree, walk
-from waveport.trees.tree import MAX_FILE_BYTES, TOO_LARGE, MemoryTree, Tree
+from waveport.trees.tree import MAX_FILE_BYTES, TOO_LARGE, MemoryTree, MountedTree, Tree
 
 # Each of these pins something that a user's git configuration could change.
 _DIFF = (
@@ -24,6 +24,7 @@ _DIFF = (
     *("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules=all"),
     "--diff-algorithm=myers",
 )
+_FILE, _LINK, _SUBMODULE = b"100", b"120", b"160"
 _RAW_ENTRY = re.compile(rb":(\d+) (\d+) \w+ \w+ (?:[RC]\d*\0([^\0]*)|\w\d*)\0([^\0]*)\0")
 _FILE_HEADER = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 
@@ -103,12 +104,13 @@ class Repository:
         return self._last_tree[sha]
 
     def working_files(self) -> list[str]:
-        """Tracked or not, unless git ignores them; those of checked-out submodules too."""
+        """Files and links that git does not ignore; those of checked-out submodules too."""
         files = []
         for path in self._listed("--cached", "--others"):
-            if _is_regular(f"{self.root}/{path}"):
+            kind = _kind(f"{self.root}/{path}")
+            if kind in (stat.S_IFREG, stat.S_IFLNK):
                 files.append(path)
-            elif (self.root / path).is_dir() and not (self.root / path).is_symlink():
+            elif kind == stat.S_IFDIR:
                 files += walk(self.root, path.rstrip("/"))
         return files
 
@@ -122,9 +124,11 @@ class Repository:
     def working_change(self, ref: str, working: Tree | None = None) -> Change:
         """From the merge base to the working tree, untracked files included."""
         sha = self.merge_base(ref)
-        base = self.tree(sha)
+        base = _CommitTree(self, sha, self._contents).with_submodules()
         head = working or FolderTree(self.root, self.working_files())
-        untracked = {p for p in self._listed("--others") if _is_regular(f"{self.root}/{p}")}
+        untracked = {
+            p for p in self._listed("--others") if _kind(f"{self.root}/{p}") == stat.S_IFREG
+        }
         files = [
             *(
                 file
@@ -154,8 +158,8 @@ class Repository:
         files = []
         for entry, patch in zip(entries, patches, strict=True):
             base_mode, head_mode, old_name, name = entry.groups()
-            base_path = os.fsdecode(old_name or name) if base_mode.startswith(b"100") else None
-            head_path = os.fsdecode(name) if head_mode.startswith(b"100") else None
+            base_path = os.fsdecode(old_name or name) if base_mode.startswith(_FILE) else None
+            head_path = os.fsdecode(name) if head_mode.startswith(_FILE) else None
             _, mark, hunks = patch.partition(b"\n@@ ")
             text = f"@@ {hunks.decode('latin-1')}" if mark and base_path and head_path else None
             if base_path or head_path:
@@ -182,11 +186,12 @@ def everything_added(tree: Tree, paths: Collection[str]) -> Change:
     return Change(MemoryTree({}), tree, files, comments_need_patch=False)
 
 
-def _is_regular(path: str) -> bool:
+def _kind(path: str) -> int | None:
+    """None if it is gone. A folder that cannot be entered must not pass for an empty one."""
     try:
-        return stat.S_ISREG(os.lstat(path).st_mode)
-    except OSError:
-        return False
+        return stat.S_IFMT(os.lstat(path).st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 class _CommitTree:
@@ -196,23 +201,46 @@ class _CommitTree:
         self._sha = sha
 
     @cached_property
-    def _blobs(self) -> dict[str, bytes]:
+    def _objects(self) -> dict[bytes, dict[str, bytes]]:
+        """By the kind that their mode begins with, and then by path."""
         listing = self._repository.run("ls-tree", "-r", "-z", "--full-tree", self._sha)
-        entries = (entry.split(b"\t", 1) for entry in listing.split(b"\0")[:-1])
-        return {
-            os.fsdecode(path): about.split()[2] for about, path in entries if about[:3] == b"100"
-        }
+        objects: dict[bytes, dict[str, bytes]] = {_FILE: {}, _LINK: {}, _SUBMODULE: {}}
+        for about, path in (entry.split(b"\t", 1) for entry in listing.split(b"\0")[:-1]):
+            objects[about[:3]][os.fsdecode(path)] = about.split()[2]
+        return objects
 
     def paths(self) -> Collection[str]:
-        return self._blobs.keys()
+        return self._objects[_FILE].keys()
+
+    def links(self) -> Mapping[str, str]:
+        targets = self._read(self._objects[_LINK], self._objects[_LINK])
+        return {path: os.fsdecode(to) for path, to in targets.items() if isinstance(to, bytes)}
 
     def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
+        return self._read(paths, self._objects[_FILE])
+
+    def with_submodules(self) -> Tree:
+        """Those that are checked out, each as it stands if its clone lacks the pinned commit."""
+        inner: dict[str, Tree] = {}
+        for folder, sha in self._objects[_SUBMODULE].items():
+            root = self._repository.root / folder
+            if (root / ".git").exists():
+                try:
+                    pinned = Repository(root).resolve(sha.decode())
+                    inner[folder] = _CommitTree(Repository(root), pinned, {}).with_submodules()
+                except GitError:
+                    inner[folder] = FolderTree(root)
+        return MountedTree(self, inner) if inner else self
+
+    def _read(
+        self, paths: Collection[str], known: Mapping[str, bytes]
+    ) -> Mapping[str, bytes | Skipped]:
         found: dict[str, bytes | Skipped] = {path: Skipped(path, "no such file") for path in paths}
-        blobs = {path: self._blobs[path] for path in found if path in self._blobs}
+        blobs = {path: known[path] for path in found if path in known}
         found |= {p: self._contents[blob] for p, blob in blobs.items() if blob in self._contents}
         present = [path for path, blob in blobs.items() if blob not in self._contents]
         sizes = {}
-        answers = self._ask("--batch-check=%(objectsize)", present).splitlines()
+        answers = self._ask("--batch-check=%(objectsize)", [blobs[p] for p in present]).splitlines()
         for path, size in zip(present, answers, strict=True):
             if not size.isdigit():
                 found[path] = Skipped(path, "not in this clone")
@@ -220,13 +248,13 @@ class _CommitTree:
                 found[path] = Skipped(path, TOO_LARGE)
             else:
                 sizes[path] = int(size)
-        output, position = self._ask("--batch", sizes), 0
+        output, position = self._ask("--batch", [blobs[path] for path in sizes]), 0
         for path, length in sizes.items():
             start = output.index(b"\n", position) + 1
             found[path] = self._contents[blobs[path]] = output[start : start + length]
             position = start + length + 1
         return found
 
-    def _ask(self, mode: str, paths: Collection[str]) -> bytes:
-        blobs = b"".join(self._blobs[path] + b"\n" for path in paths)
-        return self._repository.run("cat-file", mode, feed=blobs) if blobs else b""
+    def _ask(self, mode: str, blobs: Collection[bytes]) -> bytes:
+        feed = b"".join(blob + b"\n" for blob in blobs)
+        return self._repository.run("cat-file", mode, feed=feed) if blobs else b""

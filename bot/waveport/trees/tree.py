@@ -23,6 +23,9 @@ class Tree(Protocol):
     def paths(self) -> Collection[str]:
         """Every regular file."""
 
+    def links(self) -> Mapping[str, str]:
+        """Every symbolic link, with its target as it is written."""
+
     def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
         """Reads a batch. A path that is absent, unreadable or too large maps to the reason."""
 
@@ -33,6 +36,9 @@ class MemoryTree:
 
     def paths(self) -> Collection[str]:
         return self.files.keys()
+
+    def links(self) -> Mapping[str, str]:
+        return {}
 
     def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
         return {path: self._read(path) for path in paths}
@@ -63,7 +69,45 @@ class OverlayTree:
     def paths(self) -> Collection[str]:
         return self._paths
 
+    def links(self) -> Mapping[str, str]:
+        return {path: to for path, to in self.base.links().items() if path not in self.edits}
+
     def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
         edited = self._written.read([path for path in paths if path in self.edits])
         others = [path for path in paths if path not in self.edits]
         return {**self.base.read(others), **edited} if others else edited
+
+
+@dataclass(frozen=True)
+class MountedTree:
+    """A tree with others in some of its folders, as submodules are."""
+
+    outer: Tree
+    inner: Mapping[str, Tree]  # by folder
+
+    @cached_property
+    def _homes(self) -> Mapping[str, str | None]:
+        held = {
+            f"{folder}/{p}": folder for folder, tree in self.inner.items() for p in tree.paths()
+        }
+        return dict.fromkeys(self.outer.paths()) | held
+
+    def paths(self) -> Collection[str]:
+        return self._homes.keys()
+
+    def links(self) -> Mapping[str, str]:
+        found = dict(self.outer.links())
+        for folder, tree in self.inner.items():
+            found |= {f"{folder}/{path}": to for path, to in tree.links().items()}
+        return found
+
+    def read(self, paths: Collection[str]) -> Mapping[str, bytes | Skipped]:
+        found = dict(self.outer.read(paths))
+        for folder, tree in self.inner.items():
+            own = [p.removeprefix(f"{folder}/") for p in paths if self._homes.get(p) == folder]
+            for name, content in tree.read(own).items():
+                path = f"{folder}/{name}"
+                found[path] = (
+                    content if isinstance(content, bytes) else Skipped(path, content.reason)
+                )
+        return found

@@ -12,7 +12,7 @@ from waveport.project.files import Files
 ROOT = "/waveport/source"
 BUILD = "/waveport/build"
 
-Question = tuple[Literal["text", "glob", "kind"], str]
+Question = tuple[Literal["text", "glob", "kind", "real"], str]
 
 
 def absolute(path: str, folder: str = ROOT) -> str:
@@ -33,7 +33,7 @@ class Folders:
     @lazy
     def _children(self) -> dict[str, list[str]]:
         children: dict[str, list[str]] = {ROOT: []}
-        for path in self.files.tree.paths():
+        for path in (*self.files.tree.paths(), *self.files.aliases):
             folder, _, name = f"{ROOT}/{path}".rpartition("/")
             while folder not in children:
                 children[folder] = [name]
@@ -44,9 +44,12 @@ class Folders:
     def answer(self, question: Question) -> object:
         kind, path = question
         own = in_tree(path)
-        is_file = own is not None and own in self.files.tree.paths()
+        real = own and self.files.real(own)
+        is_file = real in self.files.tree.paths()
+        if kind == "real":
+            return real
         if kind == "text":
-            return self.files.content_or_empty(own) if own and is_file else None
+            return self.files.content_or_empty(real) if real and is_file else None
         if kind == "kind":
             return "file" if is_file else "folder" if path in self._children else None
         parts = own.split("/") if own else ()
@@ -97,6 +100,11 @@ class Disk:
         found = self._ask(("glob", pattern))
         assert isinstance(found, tuple)
         return found
+
+    def real(self, path: str) -> str | None:
+        """The tree's own name for it, past any link."""
+        real = self._ask(("real", path))
+        return real if isinstance(real, str) else None
 
     def is_file(self, path: str) -> bool:
         return self._ask(("kind", path)) == "file"

@@ -361,7 +361,7 @@ class Machine:
     def mention(self, texts: Iterable[str], folder: str) -> None:
         """A step that we cannot follow was given these, so it may well compile them."""
         for text in filter(may_be_gpu_file, texts):
-            if path := in_tree(absolute(text, folder)):
+            if path := self.disk.real(absolute(text, folder)):
                 self.result.mentioned.setdefault(path, self.at)
 
     def sources(
@@ -375,7 +375,11 @@ class Machine:
             whole = absolute(item.value, folder)
             if self.result.hipifies and is_source(whole) and not self.disk.is_file(whole):
                 whole = self._translated_from(whole)
-            if may_be_gpu_file(whole) and (path := in_tree(whole)) and self.disk.is_file(whole):
+            if (
+                may_be_gpu_file(whole)
+                and self.disk.is_file(whole)
+                and (path := self.disk.real(whole))
+            ):
                 found.setdefault(path, item.at)
                 if item.usual is not False:
                     usual.add(path)

@@ -218,6 +218,7 @@ class BuildFiles:
     def _by_folder(self) -> dict[str, list[str]]:
         names = self._files.by_name
         found = [path for name in names if is_build_file(name) for path in names[name]]
+        found = [path for path in found if path not in self._files.aliases]
         found.sort(
             key=lambda path: (
                 path.count("/"),
