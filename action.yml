@@ -55,6 +55,11 @@ inputs:
   knobs:
     description: For `run`, values for knobs, as in `BLOCK=128 UNROLL=4`.
     default: ""
+  infer:
+    description: >-
+      For `run` with a `base` and no `task`, whether to draft and emulate a check for each changed
+      kernel that has none.
+    default: "false"
   python:
     description: The Python, 3.11 or newer, that waveport is installed with.
     default: python3
@@ -209,6 +214,7 @@ runs:
         TASK: ${{ inputs.task }}
         CHECK: ${{ inputs.check }}
         KNOBS: ${{ inputs.knobs }}
+        INFER: ${{ inputs.infer }}
       # exec: a cancelled job signals only this process, and waveport must get that signal.
       run: |
         case $TASK in
@@ -221,6 +227,9 @@ runs:
             exit 2
             ;;
         esac
+        if [ "$INFER" = true ] && [ -n "$BASE" ] && [ -z "$TASK$CHECK" ]; then
+          asked+=(--infer)
+        fi
         read -ra knobs <<< "$KNOBS"
         exec "$WAVEPORT" run --backend "$BACKEND" ${JOB:+"--job=$JOB"} ${SHA:+"--sha=$SHA"} \
           ${BASE:+"--base=$BASE"} ${CHECK:+"--check=$CHECK"} "${asked[@]}" "${knobs[@]/#/--set=}" \

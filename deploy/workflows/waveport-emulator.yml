@@ -28,18 +28,29 @@ jobs:
       group: waveport-review-${{ github.event.pull_request.number || github.sha }}
     outputs:
       gpu-files: ${{ steps.waveport.outputs.gpu-files }}
+      job: ${{ steps.waveport.outputs.job }}
+      sha: ${{ steps.waveport.outputs.sha }}
+      base: ${{ steps.waveport.outputs.base }}
+      ticket: ${{ steps.waveport.outputs.ticket }}
     steps:
       - id: waveport
         uses: YOUR-ORG/waveport@COMMIT-SHA
         with:
           mode: review
+          # A fork's run cannot write a check for the next job.
+          runner: >-
+            ${{ github.event.pull_request
+            && github.event.pull_request.head.repo.full_name != github.repository
+            && 'none' || 'emulator' }}
 
   emulation:
-    name: emulation
+    name: Tests in the emulator
     needs: review
     if: >-
-      ${{ !cancelled() && !github.event.pull_request.draft
-      && needs.review.outputs.gpu-files != '' && needs.review.outputs.gpu-files != '0' }}
+      ${{ !cancelled() && (needs.review.outputs.job != ''
+      || (github.event.pull_request && !github.event.pull_request.draft
+      && github.event.pull_request.head.repo.full_name != github.repository
+      && needs.review.outputs.gpu-files != '' && needs.review.outputs.gpu-files != '0')) }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
@@ -50,10 +61,35 @@ jobs:
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
-          ref: ${{ github.event.pull_request.head.sha || github.sha }}
+          ref: ${{ needs.review.outputs.sha || github.event.pull_request.head.sha }}
+          fetch-depth: 0
           persist-credentials: false
+
+      # Install here what your tests need, such as torch, but not your own package.
+
       - uses: YOUR-ORG/waveport@COMMIT-SHA
         with:
           mode: run
           backend: emulator
-          sha: ${{ github.event.pull_request.head.sha || github.sha }}
+          job: ${{ needs.review.outputs.job }}
+          sha: ${{ needs.review.outputs.sha || github.event.pull_request.head.sha }}
+          base: ${{ needs.review.outputs.base || github.event.pull_request.base.sha }}
+          infer: true
+
+  report:
+    name: Report the run
+    needs: [review, emulation]
+    if: ${{ always() && needs.review.outputs.job != '' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      actions: read # the run's result
+      checks: write # its check
+      contents: write # to resolve the thread of an error that is gone
+      pull-requests: write # what the result adds to the summary and the threads
+    steps:
+      - uses: YOUR-ORG/waveport@COMMIT-SHA
+        with:
+          mode: report
+          ticket: ${{ needs.review.outputs.ticket }}
+          outcome: ${{ needs.emulation.result }}

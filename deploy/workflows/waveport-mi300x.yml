@@ -70,6 +70,7 @@ jobs:
           job: ${{ needs.review.outputs.job }}
           sha: ${{ needs.review.outputs.sha }}
           base: ${{ needs.review.outputs.base }}
+          infer: true
 
   report:
     name: Report the run

@@ -19,6 +19,7 @@ jobs:
     name: Review the change
     runs-on: ubuntu-24.04
     timeout-minutes: 15
+    cache-mode: write # for waveport's own installation. On Enterprise Server, delete this key too.
     permissions:
       contents: write # GitHub asks for write to resolve a thread; read is enough for all else
       pull-requests: write # the line comments and the summary
@@ -96,6 +97,7 @@ jobs:
           job: ${{ needs.review.outputs.job }}
           sha: ${{ needs.review.outputs.sha || github.event.pull_request.head.sha }}
           base: ${{ needs.review.outputs.base || github.event.pull_request.base.sha }}
+          infer: true
 
   report:
     name: Report the build

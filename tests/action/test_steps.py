@@ -1,11 +1,13 @@
 """The shipped workflows and action.yml, step by step, with a runner's files and environment."""
 
 import json
+import os
 import re
 from pathlib import Path
 
 import pytest
 
+from tests.emulate.projects import FOLDER, WAVE_BUG
 from tests.handlers.commands.talk import replies
 from tests.handlers.material import CLEAN, MI300X, NARROW_BALLOT, REVIEW, RUNNER
 from tests.runner.standins import install_amd_smi
@@ -100,8 +102,22 @@ def test_a_fork_runs_in_the_emulator_on_a_hosted_machine(github):
     repository.open_pull_request({"k.cu": CLEAN}, fork=True)
     (run,) = repository.runs
     run.execute()
-    assert results(run) == {"review": "success", "emulation": "success"}, run.log
+    assert results(run) == {"review": "success", "emulation": "success", "report": "skipped"}, (
+        run.log
+    )
     assert "unit" in run.step_summary
+
+
+@pytest.mark.compiler
+def test_a_kernel_with_no_test_is_run_and_its_thread_says_so(github):
+    repository = set_up(github, "emulator", config='runner.backend = "emulator"\n')
+    source = (FOLDER / "ops/src/sum.cu").read_text().replace(*WAVE_BUG)
+    pr = repository.open_pull_request({"sum.cu": source, "ops.h": ""})
+    (run,) = repository.runs
+    run.execute(env={"WAVEPORT_CACHE_DIR": os.environ["WAVEPORT_CACHE_DIR"]})
+    check = pr.checks["waveport / emulation"]
+    assert check.conclusion == "failure" and "not a GPU result" in check.title, run.log
+    assert "a drafted check of `row_sum` runs this code" in pr.threads[0].comments[1].body
 
 
 def test_the_mi300x_job_tests_the_head_and_its_check_is_ended(github, tmp_path):
