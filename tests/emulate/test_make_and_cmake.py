@@ -74,9 +74,9 @@ def test_cmake_takes_the_stand_ins_and_ctest_names_the_tests(ops, options, waves
 @pytest.mark.parametrize(
     ("script", "verdict", "reason"),
     [
-        ("true", "inconclusive", "No kernel ran."),
-        ("make test_sum", "inconclusive", "No kernel ran."),
-        ("echo nonsense >> src/sum.cu; make test", "inconclusive", "A file does not build"),
+        ("true", "inconclusive", "no kernel ran."),
+        ("make test_sum", "inconclusive", "no kernel ran."),
+        ("echo nonsense >> src/sum.cu; make test", "inconclusive", "a file does not build"),
         ("make test_scale && ./test_scale && false", "fails-everywhere", "status 1"),
     ],
 )

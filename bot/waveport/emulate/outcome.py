@@ -49,6 +49,7 @@ class Run:
     compiled: int = 0  # sources that the cache did not hold
     output: str = ""
     not_emulated: bool = False  # why it is inconclusive
+    has_framework: bool = False  # pytest or CTest named its tests
 
     @property
     def kernel_names(self) -> list[str]:
@@ -87,7 +88,10 @@ class Emulation:
         for run in self.runs:
             if run.status != "passed":
                 waves.setdefault(run.reason, []).append(str(run.wave))
-        return " ".join(f"At wave {' and '.join(each)}: {why}" for why, each in waves.items())
+        return " ".join(
+            f"At wave {' and '.join(each)}, {why[:1].lower()}{why[1:]}"
+            for why, each in waves.items()
+        )
 
     @property
     def fail_only_at_64(self) -> list[Test]:

@@ -12,19 +12,18 @@ from waveport.cache import cache_folder
 from waveport.emulate import evidence
 from waveport.emulate.macros import amd_build_macros, certain_macros
 from waveport.emulate.outcome import Emulation, Run
+from waveport.emulate.printed import with_what_was_printed
 from waveport.emulate.width import CannotRunError, Request, Width
 from waveport.emulate.workspace import Contents, TooLargeError, claim_slot
 from waveport.emulator import Gpu
 from waveport.policy import Policy
 from waveport.process import end_children
 from waveport.project.project import Project
-from waveport.results import Status
 from waveport.trees.git import Repository, working_tree
 from waveport.vendors.targets import MI300X
 
 __all__ = ["CannotRunError", "Request", "emulate"]
 
-_SAYS_IT_FAILED = re.compile(r"^(?!-- ).*\b(?:fail(?:ed|ure)?|mismatch)\b.*", re.I | re.MULTILINE)
 _COMPILING = re.compile(rb'^\{"kind": "compiling", .*"text": "(.*)"\}$', re.MULTILINE)
 
 
@@ -58,7 +57,7 @@ def emulate(
             place = slot / f"wave{wave}"
             widths.append(Width(request, gpu, macros, guessed, contents, prefix, place, cache))
         runs = _side_by_side(widths, progress)
-    emulation = Emulation(_with_printed_failures(runs), base=base)
+    emulation = Emulation(with_what_was_printed(runs), base=base)
     # What only wave 32 reaches is untested for AMD, unless wave 64 was cut short.
     ran = runs[-1].kernels if runs[-1].status == "passed" else {k for r in runs for k in r.kernels}
     return replace(
@@ -90,19 +89,3 @@ def _side_by_side(widths: list[Width], progress: Callable[[str], None]) -> tuple
                 end_children()
             raise
         return tuple(run.result() for run in runs)
-
-
-def _with_printed_failures(runs: tuple[Run, ...]) -> tuple[Run, ...]:
-    """Many test programs print FAIL, and exit with 0 all the same."""
-    if [(run.wave, run.status) for run in runs] != [(32, "passed"), (64, "passed")]:
-        return runs
-    narrow, wide = runs
-    before, after = (_SAYS_IT_FAILED.findall(run.output) for run in runs)
-    if len(after) <= len(before):
-        return runs
-    said = next((line for line in after if line not in before), after[-1]).strip()
-    reason = f"It exited with status 0, but only here it printed: {said[:200]}"
-    tests = wide.tests
-    if len(tests) == 1:
-        tests = (replace(tests[0], status=Status.FAILED, message=reason),)
-    return narrow, replace(wide, status="failed", reason=reason, tests=tests)

@@ -168,7 +168,8 @@ class Width:
         output = output.replace(f"{self.folder}/toolkit/bin/", "")
         output = output.replace(f"{self.folder}/toolkit", "$CUDA_HOME")
         passed = finished.returncode == 0
-        tests = journal.tests(read_ctests(self.copy), output, command_passed=passed)
+        ctests = read_ctests(self.copy)
+        tests = journal.tests(ctests, output, command_passed=passed)
         if self.report and not any(test.status is Status.FAILED for test in tests):
             failures = self.request.failures_in(self.report.read_bytes())
             excused = any(test.not_emulated for test in tests)
@@ -189,6 +190,7 @@ class Width:
             compiled=len(journal.said.get("compiling", ())),
             output=output,
             not_emulated=status == "inconclusive" and _lacks_only_a_model(journal),
+            has_framework=journal.has_pytest or bool(ctests or self.report),
         )
 
     def _status(
