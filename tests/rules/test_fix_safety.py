@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from tests.emulator import programs
 from tests.rules.scanning import claims
 from tests.toolchain import compile_for_nvidia
+from waveport.cli import main
 from waveport.findings import apply_edits, edits_overlap
 
 HARMFUL = Path(__file__).with_name("harmful_fixes")
@@ -105,6 +107,36 @@ def tiles():
         yield before, f"{declared} {fill} __syncthreads(); y[threadIdx.x] = {use};"
 
 
+def ladders():
+    for counter, first, shadow in itertools.product(
+        ("int", "unsigned", "auto", "unsigned char"),
+        (" = 16", " = 16u", "{16}", " = (16)"),
+        ("", "const int warpSize = 4; y[0] = warpSize;"),
+    ):
+        steps = f"for ({counter} d{first}; d; d /= 2) v += __shfl_xor_sync(__activemask(), v, d);"
+        yield "", f"{LANE} unsigned v = x[lane]; {{ {shadow} {steps} }} if (!lane) y[1] = v;"
+
+
+def first_values():
+    for declared, jump in itertools.product(
+        ("int v;", "unsigned u, v;", "Word_@ v;", "WORD_@(v);", "float v, *p;", "int(v);"),
+        ("", "if (!x) goto end;"),
+    ):
+        before = "using Word_@ = unsigned;\n#define WORD_@(name) unsigned name\n"
+        shuffle = "y[threadIdx.x] = __shfl_sync(__activemask(), v, 0);"
+        yield before, f"{jump} {declared} if (!threadIdx.x) v = x[3] % 99; {shuffle} end:;"
+
+
+FAMILIES = (function_wrappers, macro_wrappers, widths, masks, tiles, ladders, first_values)
+
+
+def generated(family, count, numbers):
+    parts = list(family())
+    for before, body in random.Random(0).sample(parts, min(len(parts), count)):
+        source = f"{before}\n__global__ void k(unsigned* x, unsigned* y) {{\n{body}\n}}\n"
+        yield f"namespace n@ {{\n{source}}}\n".replace("@", str(next(numbers)))
+
+
 def fixed(source):
     edits = {edit for finding in claims(source) for edit in finding.fix}
     assert not edits_overlap(edits)
@@ -112,8 +144,8 @@ def fixed(source):
 
 
 def program(kernels):
-    spaces = "".join(f"namespace n{at} {{\n{text}}}\n" for at, text in enumerate(kernels))
-    runs = "".join(f"run(n{at}::k, {at});" for at in range(len(kernels)))
+    spaces = "".join(kernels)
+    runs = "".join(f"run(n{at}::k, {at});" for at in re.findall(r"namespace n(\d+)", spaces))
     return f"""#include <cstdio>
 #include <cuda_runtime.h>
 {spaces}
@@ -133,29 +165,41 @@ int main() {{ {runs} }}
 """
 
 
+def assert_unharmed(original, result, kernels, folder):
+    (folder / "fixed.cu").write_text(result)
+    assert compile_for_nvidia(folder / "fixed.cu") == ""
+    before, after = (
+        programs.run(programs.build_text(text, folder, wave=32)) for text in (original, result)
+    )
+    assert (before.status, before.printed.count("\n")) == (0, kernels)
+    assert after.printed.splitlines() == before.printed.splitlines()
+
+
 @pytest.mark.compiler
-def test_fixes_keep_generated_kernels_building_and_their_results_the_same(tmp_path):
+def test_suggestions_keep_generated_kernels_building_and_their_results_the_same(tmp_path):
     pairs, numbers = [], itertools.count()
-    for family in (function_wrappers, macro_wrappers, widths, masks, tiles):
-        parts = list(family())
-        sources = [
-            f"{before}\n__global__ void k(unsigned* x, unsigned* y) {{\n{body}\n}}\n".replace(
-                "@", str(next(numbers))
-            )
-            for before, body in random.Random(0).sample(parts, min(len(parts), 100))
-        ]
+    for family in FAMILIES:
+        sources = generated(family, 100, numbers)
         changed = [(source, after) for source in sources if (after := fixed(source)) != source]
         assert changed, f"no fix of {family.__name__} is tried"
         pairs += changed
-    originals, results = (program(side) for side in zip(*pairs, strict=True))
+    original, result = (program(side) for side in zip(*pairs, strict=True))
+    assert_unharmed(original, result, len(pairs), tmp_path)
 
-    (tmp_path / "fixed.cu").write_text(results)
-    assert compile_for_nvidia(tmp_path / "fixed.cu") == ""
-    before, after = (
-        programs.run(programs.build_text(text, tmp_path, wave=32)) for text in (originals, results)
-    )
-    assert (before.status, before.printed.count("\n")) == (0, len(pairs))
-    assert after.printed.splitlines() == before.printed.splitlines()
+
+@pytest.mark.compiler
+def test_so_does_fix_with_its_header_and_no_compiler_to_check_it(tmp_path, monkeypatch):
+    numbers = itertools.count()
+    kernels = [source for family in FAMILIES for source in generated(family, 6, numbers)]
+    path = tmp_path / "project/k.cu"
+    path.parent.mkdir()
+    path.write_text(original := program(kernels))
+    for compiler in ("hip_compiler", "cuda_compiler"):
+        monkeypatch.setattr(f"waveport.cli.fixing.{compiler}", lambda: None)
+
+    main(["scan", "--fix", str(path.parent)])
+    assert "hip_compat.h" in path.read_text()
+    assert_unharmed(original, path.read_text(), len(kernels), tmp_path)
 
 
 @pytest.mark.parametrize("name", ["comma", "dp4a", "m_sub", "maskvar", "pad_macro"])

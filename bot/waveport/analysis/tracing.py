@@ -28,8 +28,9 @@ from waveport.cpp.text import Span
 from waveport.cpp.types import Type
 from waveport.vendors.vocabulary import CAPABILITY_WORDS, Topic, names_block_size, names_wave_width
 
-_SHARED_TABLE = re.compile(r"__shared__[^;=(\[]{0,300}+\[[^\]]{0,200}(?:\]\s*\[|\d{3}|\*)")
-_SHARED_ARRAY = re.compile(r"__shared__[^;=(\[]{0,300}+\[\s*[^\s\]]")
+_SHARED = r"__shared__(?:[^;=(\[]|\(\w*\)){0,300}+\["  # it may state an alignment
+_SHARED_TABLE = re.compile(_SHARED + r"[^\]]{0,200}(?:\]\s*\[|\d{3}|\*)")
+_SHARED_ARRAY = re.compile(_SHARED + r"\s*[^\s\]]")
 _POLLS = re.compile(r"while\s*\([\s!(]{0,20}atomic")
 _WAVE, _WAIT, _LAUNCH = Topic.WAVE.value, Topic.WAIT.value, Topic.LAUNCH.value
 _MOST_INSTANCES = 4

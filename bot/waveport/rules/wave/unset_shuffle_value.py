@@ -54,7 +54,9 @@ def unset_shuffle_value(unit: Unit) -> Iterator[Report]:
             unit.deadline.check()
             if any(_is_partly_set(unset, call, block) for block in blocks_of(trace) or [Block()]):
                 data, name = call.operands[0], unset.declaration.code.lstrip("* ")
-                is_number = data.value.type.is_arithmetic and isinstance(data.expression, ir.Read)
+                of_type = data.value.type  # PyTorch turns off the conversions to half
+                takes_0 = of_type.integer_bits or of_type.name in ("float", "double")
+                is_number = takes_0 and isinstance(data.expression, ir.Read)
                 is_safe = is_number and name == ir.name_of(data.expression)
                 yield Report(
                     call.site,
