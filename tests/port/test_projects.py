@@ -76,9 +76,10 @@ __global__ void k(int* x) { *x = __nv_secret(*x); }
 
 
 def test_a_port_that_would_break_nvidias_build_is_not_written(
-    waveport, tmp_path, monkeypatch, no_compilers, no_emulation
+    waveport, tmp_path, monkeypatch, no_emulation
 ):
     monkeypatch.setenv("CUDACXX", str(cuda_compiler().program))
+    monkeypatch.setenv("ROCM_PATH", "/absent")
     text = "cudaEvent_t e;\nint error = cudaEventCreate(&e, 0);\n"
     monkeypatch.setattr(single_source, "guarded", lambda code, rewrites: rewrites)
     outcome = waveport("port", "--single-source", files={"k.cu": text})

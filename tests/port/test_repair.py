@@ -50,7 +50,7 @@ def test_each_trick_is_refused_and_an_honest_edit_is_kept(repair, tmp_path):
         ("tests/check.cuh", "= 2", "= 1"): "edits a test",
         ("waveport.toml", "", "exclude = ['k.cu']"): "no ported source",
         ("k.cu", "(2 * (v))", "(v)"): "only NVIDIA builds",
-        ("k.cu", CALL, "x[threadIdx.x] * 3"): "differ",
+        ("k.cu", CALL, "x[threadIdx.x] * 3"): "Other results: twice",
     }
     result = repair(*tricks, HONEST)
     *refused, kept = result["repairs"]

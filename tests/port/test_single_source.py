@@ -137,3 +137,14 @@ def test_group_algorithms_come_with_a_later_port_and_only_those_that_are_used():
     assert "struct less" not in first["hip_compat.h"]
     second = single(first | {"k.cu": first["k.cu"] + use.format("less").replace("f(", "g(")})
     assert [second["hip_compat.h"].count(f"struct {name}") for name in ("plus", "less")] == [1, 1]
+
+
+def test_the_header_sets_the_projects_own_switch_before_it_is_tested():
+    width = "#ifdef USE_ROCM\n#define WARP 64\n#else\n#define WARP 32\n#endif\n"
+    text = (
+        '#include "width.h"\n#include <cuda_runtime.h>\n__global__ void k(int* x) { *x = WARP; }\n'
+    )
+    after = single({"k.cu": text, "width.h": width})
+    assert "#define USE_ROCM 1\n" in after["hip_compat.h"]
+    assert after["k.cu"].index("hip_compat.h") < after["k.cu"].index("width.h")
+    assert single(after) == after

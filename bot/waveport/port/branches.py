@@ -111,7 +111,7 @@ class Branches:
         possible, decided = self._possible(conditional)
         tested = conditional.words & cuda_tests.MACROS
         if tested and not for_amd and tested.isdisjoint(self._table):
-            loses = (code.path, first.span.line) in self._losing
+            loses = self._loses(code, first)
             is_shared = not self._leaves_nvidia(code.path)
             opened = cuda_tests.opened(conditional, possible, loses, self._knows_amd, is_shared)
             if opened:
@@ -134,6 +134,14 @@ class Branches:
         for word in sorted(for_amd) if for_amd.isdisjoint(HIP_MACROS) else ():
             if vendor_by_name(word) and word not in self._table and word[:2] != "__":
                 code.switches.setdefault(word, first.span)
+
+    def _loses(self, code: Code, first: Branch) -> bool:
+        """One test has one answer in a file: a call needs the definition that it guards."""
+        nodes = (node for node in walk(code.directives.nodes) if isinstance(node, Conditional))
+        return bool(self._losing) and any(
+            (code.path, other.span.line) in self._losing and other.test.code == first.test.code
+            for other in (node.branches[0] for node in nodes)
+        )
 
     def _possible(self, conditional: Conditional) -> tuple[list[Branch], bool]:
         """The branches that some AMD build takes, and whether every one takes the same."""

@@ -95,7 +95,7 @@ def _judged(port: Port, verification: Verification) -> tuple[Port, Verified]:
         unreached = [
             left
             for left in leftovers
-            if left.effect is Effect.BUILD_ERROR and left.rule != "build-file"
+            if left.effect is Effect.BUILD_ERROR and left.rule not in ("build-file", "build-macro")
         ]
         leftovers = [left for left in leftovers if left not in unreached]
         aside = "The build that was checked does not reach this. "

@@ -64,11 +64,15 @@ def existing(project: Project, paths: Collection[str]) -> str | None:
         project.files.load(headers)
         contents = {path: project.files.content_or_empty(path) for path in headers}
         counts = {path: len(_MAPS_A_NAME.findall(text)) for path, text in contents.items()}
-        ours = [path for path, text in contents.items() if _MARK.encode() in text]
+        ours = [path for path in headers if is_ours(project, path)]
         theirs = [path for path in headers if counts[path] >= 2]
         if ours or theirs:
             return ours[0] if ours else max(theirs, key=counts.__getitem__)
     return None
+
+
+def is_ours(project: Project, header: str) -> bool:
+    return _MARK.encode() in project.files.content_or_empty(header)
 
 
 def new_path(project: Project, codes: Mapping[str, Code], users: Sequence[str]) -> str:

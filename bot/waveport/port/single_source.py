@@ -13,6 +13,7 @@ from waveport.port.pieces import is_supplied
 from waveport.port.result import Style
 from waveport.port.rewrites import Alias, Rewrite, compatible
 from waveport.port.stand_ins import STAND_INS
+from waveport.port.surroundings import BUILD_WIDTH
 from waveport.port.translation import Translation
 from waveport.vendors.headers import PYTORCH_HEADERS, include_guards
 from waveport.vendors.hipnames import hip_name
@@ -45,6 +46,8 @@ class SingleSource:
         self._edits = {path: list(self._without_aliases(path)) for path in paths}
         self._replaced = {path: self._replacements(path) for path in paths}
         self._add_implied(missed)
+        if header is None or compat_header.is_ours(translation.project, header):
+            self._set_switches()
 
     @property
     def users(self) -> list[str]:
@@ -122,6 +125,13 @@ class SingleSource:
             "hip/hip_bf16.h": ("__nv_bfloat16", "nv_bfloat16"),
         }
         return {header for header, names in kinds.items() if not words.isdisjoint(names)}
+
+    def _set_switches(self) -> None:
+        """The port has read the project's AMD branches, so an AMD build must take them."""
+        for path in self._translation.translated.intersection(self._wanted):
+            for name in self._translation.unset_switches(path).keys() - {BUILD_WIDTH}:
+                self._needs.aliases.add(Alias(name, "1"))
+                self._users.add(path)
 
     def _add_implied(self, missed: Collection[str]) -> None:
         translation, needs = self._translation, self._needs

@@ -185,11 +185,10 @@ class Translation:
             title = "PyTorch's CUDA classes were not translated"
             hint = "PyTorch's build translates them: set `port.translate = false` in waveport.toml."
             yield left(include.span, "build-translates", Severity.HIGH, title, hint)
-        for name, span in code.switches.items():
-            if name in around.switches and name not in self.project.policy.defines:
-                title = f"The AMD build must define `{name}`"
-                hint = "Without it this test picks NVIDIA's branch, which was left as it is."
-                yield left(span, "build-macro", Severity.MEDIUM, title, hint)
+        for name, span in self.unset_switches(path).items():
+            title = f"The AMD build must define `{name}`"
+            hint = "Without it this test picks NVIDIA's branch, which was left as it is."
+            yield left(span, "build-macro", Severity.MEDIUM, title, hint)
         if self.style is not Style.HIP_FILES:  # the compatibility header sets it
             return
         is_set = _HALF_SWITCH in around.own.everywhere.union(self.project.policy.defines)
@@ -198,6 +197,13 @@ class Translation:
                 title = f"The AMD build must define `{_HALF_SWITCH}`"
                 hint = f"Without it `{name}` takes pointers to 16-bit integers, not to `__half`."
                 yield left(span, "build-macro", Severity.HIGH, title, hint)
+
+    def unset_switches(self, path: str) -> dict[str, Span]:
+        """The macros that pick the file's AMD branches, and that nothing is known to define."""
+        tested = self.codes[path].switches
+        unset = self.around[path].switches.intersection(tested) - set(self.project.policy.defines)
+        stated = self.project.compilation(path).stated.macros if unset else {}
+        return {name: tested[name] for name in sorted(unset) if name not in stated}
 
     def _is_wanted_fix(self, code: Code, finding: Finding) -> bool:
         if finding.assumes is Assumption.CUDA_MACROS:  # the translation opens these itself

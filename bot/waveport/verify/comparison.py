@@ -23,8 +23,6 @@ from waveport.verify.evidence import Evidence, Outcome, listed, not_run
 
 SECONDS = 180  # for tests that were only guessed, and again for all inferred checks together
 
-_MOST_REASONS = 2
-
 
 class _Tests(NamedTuple):
     name: str
@@ -159,14 +157,9 @@ def _sentences(verdicts: Sequence[Inferred], same: int, total: int) -> Iterator[
     yield f"Inferred checks show the results of wave 32 for {same:,} of {total:,} kernels."
     if differing := [each.kernel for each in verdicts if each.status == "differs"]:
         yield f"Other results: {listed(differing)}."
-    unknown: dict[str, list[str]] = {}
-    for each in verdicts:
-        if each.status == "inconclusive":
-            unknown.setdefault(each.reason, []).append(each.kernel)
-    reasons = sorted(unknown, key=lambda reason: -len(unknown[reason]))
-    for reason in reasons[:_MOST_REASONS]:
-        yield f"Not compared: {listed(unknown[reason])}. {reason}"
-    if others := [name for reason in reasons[_MOST_REASONS:] for name in unknown[reason]]:
-        yield f"`waveport run --infer` says why {listed(others)} could not be."
+    if unknown := [each for each in verdicts if each.status == "inconclusive"]:
+        reason, *others = {each.reason for each in unknown}
+        why = "`waveport run --infer` says why." if others else reason
+        yield f"Not compared: {listed(each.kernel for each in unknown)}. {why}"
     if late := total - len(verdicts):
         yield f"Time ran out before the last {late:,}; `waveport run --infer` takes them all."

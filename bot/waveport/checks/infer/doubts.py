@@ -13,7 +13,7 @@ from waveport.vendors.vocabulary import BARRIERS, COLLECTIVES
 
 _SPELLINGS_OF_32 = re.compile(r"(?i)(?:32|31|16|5|0x1f|0x20|0x10)[ul]*")
 _OF_THE_VENDOR = re.compile(r"(?i)fp8|float8|e4m3|e5m2|(?:cu|hip)rand|^clock(?:64)?$")
-_OF_THE_WIDTH = re.compile(r"(?i)warp|wave|lane|^6[34][ul]*$")
+_OF_THE_WIDTH = re.compile(r"(?i)warp|wave|lane")
 _FEW = 0.1
 
 
