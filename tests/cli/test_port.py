@@ -46,7 +46,7 @@ def test_the_diff_is_a_patch_that_git_applies(waveport, checkout, tmp_path):
 
 
 def test_what_is_left_is_listed_by_line_and_is_no_failure(waveport):
-    text = CUDA + '__device__ void stop() { asm("pmevent 1;"); }\n'
+    text = CUDA + '__device__ void stop() { asm("bar.arrive 1, 64;"); }\n'
     outcome = waveport("port", "k.cu", files={"k.cu": text})
     assert outcome.status == 0
     assert "k.hip:3: critical: Does not build for MI300X: inline PTX [inline-ptx]" in outcome.out
@@ -121,3 +121,9 @@ def test_a_new_header_is_in_the_patch_of_an_unbuilt_port(waveport, checkout, tmp
     subprocess.run(["git", "apply"], input=outcome.out.encode(), check=True)
     assert "#define cudaFree hipFree" in files_in(tmp_path)["hip_compat.h"]
     assert "nothing left" not in outcome.err
+
+
+def test_a_name_that_is_left_many_times_is_listed_once(waveport):
+    outcome = waveport("port", "k.cu", files={"k.cu": "void f() {\n" + "cublasInit();\n" * 3 + "}"})
+    assert outcome.out.count("`cublasInit` was not translated") == 1
+    assert "Also at lines 5, 6." in outcome.out

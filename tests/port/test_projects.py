@@ -121,3 +121,16 @@ def test_a_fix_that_the_compiler_refuses_is_not_written(waveport, tmp_path, amd)
     outcome = waveport("scan", "--fix", files={"k.cu": text})
     assert "Not fixed: k.cu, as it draws a new error for AMD" in outcome.err
     assert [path.read_text() for path in tmp_path.iterdir()] == [text]
+
+
+def test_errors_that_the_build_had_before_are_not_left_for_a_person(waveport, amd, no_emulation):
+    files = {
+        "Makefile": "app: k.o main.o old.o\nk.o: k.cu\n\tnvcc -c k.cu\n"
+        "%.o: %.cpp\n\tg++ -std=c++17 -Werror -c $<\n",
+        "k.cu": "void clear(char* p) { memset(p, 0, 1); }\n",
+        "main.cpp": "#include <cuda_runtime.h>\nint main() { cudaFree(0); }\n",
+        "old.cpp": "std::uint8_t byte;\n",
+    }
+    result = port(waveport, "--single-source", files=files)
+    assert (result["left"], result["verified"]["amd_build"]) == ([], "not-run")
+    assert "same errors here without the edits" in result["evidence"]["amd_build"]

@@ -28,7 +28,7 @@ _SAFE_FIX = re.compile(
     r"|template specialization requires 'template<>'"
 )
 _NAMED = re.compile(r"(?:no matching function for call to|call to) '(\w+)'")
-_FOR_A_PERSON = "clang says so for AMD. Mend it between `#ifdef __HIPCC__` and `#else`."
+_FOR_A_PERSON = "The compiler says so for AMD. Mend it between `#ifdef __HIPCC__` and `#else`."
 
 
 def checked(

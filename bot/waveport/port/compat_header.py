@@ -25,6 +25,7 @@ EMPTY = f"""\
 // {_MARK} what new code needs, and keeps your edits.
 #pragma once
 #include <{HIP_RUNTIME}>
+#pragma GCC diagnostic ignored "-Wunused-result"  // hipError_t is [[nodiscard]]
 #ifdef __clang__  // nvcc accepts these
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
 #pragma clang diagnostic ignored "-Wregister"

@@ -16,6 +16,10 @@ from waveport.vendors.headers import (
 )
 
 _CUB = Alias("cub", "hipcub")
+_OF_STRING_H = frozenset(
+    {"memchr", "memcmp", "memcpy", "memmove", "memset", "strcasecmp", "strcat", "strchr", "strcmp"}
+    | {"strcpy", "strdup", "strerror", "strlen", "strncmp", "strncpy", "strrchr", "strstr"}
+)
 _IF_PRESENT = re.compile(r'__has_include\s*\(\s*[<"]([^>"]+)')
 _STD = re.compile(r"\s*::\s*(?=std\b)")
 
@@ -24,6 +28,12 @@ def needs_libcudacxx(code: Code) -> bool:
     """Whether `cuda::std` must stay, as the standard library cannot stand in for all of it."""
     names = (i.name for i, own in code.includes.items() if not own)
     return any(name.startswith("cuda/") and not standard_counterpart(name) for name in names)
+
+
+def lacks_string_h(code: Code) -> bool:
+    """nvcc reads that header unasked, and HIP's runtime does not bring it along."""
+    is_included = any(include.name in ("string.h", "cstring") for include in code.includes)
+    return not is_included and not code.words.isdisjoint(_OF_STRING_H)
 
 
 def new_names(code: Code, keeps_libcudacxx: bool) -> dict[Include, str]:

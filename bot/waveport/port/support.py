@@ -8,6 +8,7 @@ from waveport.cpp.text import Span
 from waveport.findings import Edit
 from waveport.port.code import GUARD_PREFIX, Code
 from waveport.port.guarding import for_amd
+from waveport.port.headers import lacks_string_h
 from waveport.port.pieces import is_supplied, pieces, pieces_for
 from waveport.port.rewrites import Rewrite
 from waveport.project.files import GPU_SUFFIXES
@@ -45,6 +46,7 @@ def preamble(
     top = "".join(definitions.values())
     if not has_runtime and not code.support:
         top += f"#include <{HIP_RUNTIME}>\n"
+        top += "#include <string.h>\n" * (not is_shared and lacks_string_h(code))
     if top and start == end:
         top += support or ("\n" if _is_written(code, start) and not is_shared else "")
         support = ""

@@ -63,51 +63,52 @@ class Builds:
         self._seconds = seconds
         self._progress = progress
         self._builds = [build for build in candidate.builds if build.system != "setup.py"]
+        self._unedited: dict[ProjectBuild, _Log] = {}
 
     def for_amd(self) -> Evidence:
         if self._hip is None:
             return not_run("No HIP compiler is here; `waveport toolchain install` gets one.")
         targets = [target.name for target in self._edited.policy.targets]
-        parts, sources = [], list(self._candidate.sources)
+        logs, sources = {}, list(self._candidate.sources)
         for build in self._builds:
             self._progress(f"Building for AMD with {build.path}")
-            log = self._run(
-                build.for_amd(rocm_of(self._hip), targets), build, self._candidate.edits
-            )
-            parts.append(self._of_own_build(build, log, f"builds it for {listed(targets)}"))
+            command = build.for_amd(rocm_of(self._hip), targets)
+            log = logs[build] = self._run(command, build, self._candidate.edits)
             is_compiled = log.passed or (
                 _NO_LIBRARY.search(log.text) and not any(e.trail for e in log.errors)
             )
             sources = [source for source in sources if not (is_compiled and log.covers(source))]
         alone = list(self._alone_for_amd(self._hip, sources))
-        if any(part.errors for part in alone):  # the same errors, and with the compiler's fixes
-            known = {(e.message, *e.trail[:1]) for part in alone for e in part.errors}
-            parts = [
-                Evidence(
-                    p.outcome,
-                    p.detail,
-                    tuple(e for e in p.errors if (e.message, *e.trail[:1]) not in known),
-                )
-                for p in parts
-            ]
+        known = {(e.message, *e.trail[:1]) for part in alone for e in part.errors}
+        does = f"builds it for {listed(targets)}"
+        parts = [self._of_own_build(build, log, does, known) for build, log in logs.items()]
         if len(self._builds) < len(self._candidate.builds):
             alone[-1:] += [
                 Evidence(each.outcome, "setup.py itself was not run.") for each in alone[-1:]
             ]
         return Evidence.of_all([*parts, *alone])
 
-    def _of_own_build(self, build: ProjectBuild, log: _Log, does: str) -> Evidence:
+    def _of_own_build(
+        self, build: ProjectBuild, log: _Log, does: str, known: Collection[object]
+    ) -> Evidence:
+        """`known` has the errors that a source gave alone, which come with the compiler's fixes."""
         if log.passed:
             return Evidence(Outcome.PASSED, f"{build.path} {does}.")
         if log.timed_out:
             return not_run(
                 f"{build.path} had not finished after {self._seconds:,} s (build.timeout)."
             )
-        of_the_code = tuple(e for e in log.errors if e.trail and not e.missing_header)
-        if of_the_code:
-            return Evidence(
-                Outcome.FAILED, f"{build.path} stops at errors in the code.", of_the_code
+        if of_the_code := [e for e in log.errors if e.trail and not e.missing_header]:
+            further = [e for e in of_the_code if (e.message, *e.trail[:1]) not in known]
+            old = (
+                {(e.message, e.trail[0].path) for e in self._before(build).errors if e.trail}
+                if further
+                else ()
             )
+            new = tuple(e for e in further if (e.message, e.trail[0].path) not in old)
+            if new or len(further) < len(of_the_code):
+                return Evidence(Outcome.FAILED, f"{build.path} stops at errors in the code.", new)
+            return not_run(f"{build.path} has the same errors here without the edits.")
         if libraries := dict.fromkeys(_NO_LIBRARY.findall(log.text)):
             said = f"{build.path} compiles it, but cannot link it without {listed(libraries)}."
             is_compiled = not any(error.trail for error in log.errors)
@@ -116,7 +117,7 @@ class Builds:
             return not_run(f"{build.path} needs {program[1]}, which is not here.")
         if any(error.missing_header for error in log.errors):
             return not_run(f"{build.path} stops at a header that it does not find.")
-        if self._nvcc and not self._run(build.for_nvidia() or "", build, {}).passed:
+        if self._nvcc and not self._before(build).passed:
             return not_run(f"{build.path} fails here without the edits too.")
         stop = _CMAKE_ERROR.search(log.text) or _MAKE_ERROR.search(log.text)
         path = posixpath.normpath(posixpath.join(build.folder, stop[1])) if stop else ""
@@ -127,6 +128,11 @@ class Builds:
         )
         error = Diagnostic((stop and stop[3]) or log.complaint, [place])
         return Evidence(Outcome.FAILED, f"{build.path} fails.", (error,))
+
+    def _before(self, build: ProjectBuild) -> _Log:
+        if build not in self._unedited:
+            self._unedited[build] = self._run(build.for_nvidia() or "", build, {})
+        return self._unedited[build]
 
     def _run(self, command: str, build: ProjectBuild, edits: Mapping[str, bytes]) -> _Log:
         environment = scrubbed_environment() | {
@@ -212,7 +218,7 @@ class Builds:
             if log.passed:
                 parts.append(Evidence(Outcome.PASSED, f"{build.path} builds it with nvcc."))
                 sources = [source for source in sources if not log.covers(source)]
-            elif log.timed_out or not self._run(build.for_nvidia() or "", build, {}).passed:
+            elif log.timed_out or not self._before(build).passed:
                 parts.append(
                     not_run(
                         f"{build.path} does not build for NVIDIA here, with or without the edits."

@@ -1,10 +1,11 @@
 """A port for a terminal. Each place starts with `path:line:`, as a compiler's error does."""
 
 from collections.abc import Iterator
+from itertools import starmap
 
 from waveport.port.result import Leftover, PortRun
 from waveport.report.markdown import printable
-from waveport.report.port.words import changes_in, file_name
+from waveport.report.port.words import changes_in, file_name, grouped, line_numbers
 from waveport.report.wording import counted
 from waveport.verify.evidence import Outcome
 
@@ -26,22 +27,24 @@ def _lines(run: PortRun) -> Iterator[str]:
             yield f"Kept an edit by {attempt.model} to {', '.join(attempt.paths)}. {attempt.detail}"
         else:
             yield f"Kept nothing of an answer by {attempt.model}: {attempt.detail}."
-    if port.notes:
+    if notes := grouped(port.notes):
         yield "\nWorth knowing:"
-        yield from map(_place, port.notes[:_MOST_NOTES])
-    if more := len(port.notes[_MOST_NOTES:]):
+        yield from starmap(_place, notes[:_MOST_NOTES])
+    if more := len(notes[_MOST_NOTES:]):
         yield f"--format json lists {more:,} more."
     if port.leftovers:
         yield "\nStill needs a person:"
-        yield from map(_place, port.leftovers)
+        yield from starmap(_place, grouped(port.leftovers))
     if build := run.build:
         where = f", in {build.folder}" * (build.folder != ".")
         needs = f", with {build.lacks}" * bool(build.lacks)
         yield f"\nTo build for AMD{where}{needs}:\n    {build.line}"
 
 
-def _place(left: Leftover) -> str:
-    return f"{left.path}:{left.line}: {left.severity}: {left.title} [{left.rule}]\n    {left.hint}"
+def _place(left: Leftover, lines: list[int]) -> str:
+    also = f" Also at {line_numbers(lines[1:])}." if lines[1:] else ""
+    heading = f"{left.path}:{left.line}: {left.severity}: {left.title} [{left.rule}]"
+    return f"{heading}\n    {left.hint}{also}"
 
 
 def port_totals(run: PortRun) -> str:

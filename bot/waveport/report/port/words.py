@@ -20,8 +20,8 @@ def port_body(port: Port) -> str:
         ("Worth knowing", port.notes),
     ):
         items = (
-            f"- {code(left.path)}, {_lines(lines)}: {prose(left.title)}. {prose(left.hint)}"
-            for left, lines in _grouped(places)
+            f"- {code(left.path)}, {line_numbers(lines)}: {prose(left.title)}. {prose(left.hint)}"
+            for left, lines in grouped(places)
         )
         parts += (f"**{heading}**", "\n".join(items)) if places else ()
     if port.skipped:
@@ -69,12 +69,12 @@ def changes_in(file: PortedFile) -> str:
     return ", ".join(f"{each.what} ({each.count:,})" for each in file.changes) or "a plain copy"
 
 
-def _grouped(places: Iterable[Leftover]) -> list[tuple[Leftover, list[int]]]:
+def grouped(places: Iterable[Leftover]) -> list[tuple[Leftover, list[int]]]:
     groups: dict[tuple[str, str, str], tuple[Leftover, list[int]]] = {}
     for left in sorted(places, key=lambda left: (left.severity.rank, left)):
         groups.setdefault((left.path, left.title, left.hint), (left, []))[1].append(left.line)
     return list(groups.values())
 
 
-def _lines(lines: list[int]) -> str:
+def line_numbers(lines: list[int]) -> str:
     return f"line{'s' * (len(lines) > 1)} {some(list(map(str, lines)), _MOST_LINES)}"
