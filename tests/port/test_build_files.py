@@ -74,6 +74,7 @@ def test_a_build_that_knows_amd_or_not_cuda_stays(path, text):
             "target_compile_definitions(a PRIVATE $<$<COMPILE_LANGUAGE:${GPU_LANGUAGE}>:N=1>)",
         ),
         ("add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)", None),
+        ("add_compile_options(-Wall $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)", None),
         (
             'set(CMAKE_CUDA_FLAGS "-DN=1 -lineinfo")',
             'set(CMAKE_HIP_FLAGS "-DN=1")\nset(CMAKE_CUDA_FLAGS "-DN=1 -lineinfo")',

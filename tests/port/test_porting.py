@@ -76,7 +76,7 @@ def test_safe_fixes_are_applied_with_or_without_translation():
 
 
 def test_leftovers_have_the_lines_of_the_ported_file():
-    text = VOTE + '__global__ void __launch_bounds__(128, 8) k() {\n  asm("bar.arrive 1, 64;");\n}\n'
+    text = VOTE + '__global__ void __launch_bounds__(128, 8) k() {\n  asm("bar.arrive 1,64;");\n}\n'
     port = port_of({"k.cu": text})
     lines = texts(port)["k.hip"].split("\n")
     assert {left.rule: lines[left.line - 1] for left in port.leftovers} == {

@@ -24,6 +24,9 @@ _SETS_FLAGS = re.compile(
 )
 _CUDA_FLAGS = re.compile(r"CMAKE_CUDA_FLAGS\w*")
 _NO_FLAGS = re.compile(r"""\w+\s*\(\s*(?:APPEND\s+)?(\w+)(?:[\s"]|\$\{\1\})*\)""")
+_EMPTIED = re.compile(r"\$<\$<COMPILE_LANG[^>]*>:[\s;]*>")
+_FOR_CUDA_ALONE = re.compile(r"\$<\$<COMPILE_LANG\w+:CUDA\b[^>]*>:[^<>]*>")
+_PASSES_NONE = re.compile(r"target_compile_options\([\w${}.-]+\)|add_compile_options\(\)")
 _CUDA_VERSION = re.compile(r"CUDA\w*_VERSION|CUDA_COMPILER_ID|CUDA_ARCHITECTURES")
 # FindCUDA's commands. They take nvcc's flags from a variable.
 _FIND_CUDA = """
@@ -247,12 +250,10 @@ class _Script:
             )
         if amd == both:
             return [both]
-        passes_none = re.sub(
-            r"""\$<\$<COMPILE_LANG[^>]*>:[\s;]*>|PRIVATE|PUBLIC|INTERFACE|["\s]""", "", amd
-        )
-        if re.fullmatch(
-            r"target_compile_options\([\w${}.-]+\)|add_compile_options\(\)", passes_none
-        ):
+        rest = _EMPTIED.sub("", amd)
+        if rest.split() == _FOR_CUDA_ALONE.sub("", written).split():
+            return [written]
+        if _PASSES_NONE.fullmatch(re.sub(r'PRIVATE|PUBLIC|INTERFACE|["\s]', "", rest)):
             return [written] if both != written else self._either("", written)
         return self._either(amd, written)
 
