@@ -32,6 +32,14 @@ HARMS = {
             "k", "v = __shfl_down(v, 1);", "x[threadIdx.x / 32 * 32 + threadIdx.x % lanes()] = v;"
         ),
     ),
+    "a helper behind another": (
+        "__device__ int width() {\n  return 32;\n}\n__device__ int step() { return width(); }\n",
+        "32",
+        "warpSize",
+        kernel(
+            "k", "v = __shfl_down(v, 1);", "x[threadIdx.x / 32 * 32 + threadIdx.x % step()] = v;"
+        ),
+    ),
     "a shim goes": (SHIM, SHIM, "\n", SHUFFLE),
     "a stand-in goes": (DOT, DOT, "\n", "v = __dp4a(1, 2, 3);"),
     "an include goes": ('#include "shim.h"\n', '#include "shim.h"', "", SHUFFLE),

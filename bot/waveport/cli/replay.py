@@ -78,12 +78,12 @@ def _path_and_revisions(words: Sequence[str], range: str | None) -> tuple[Path, 
 def _reviews(
     workspace: Workspace, repository: Repository, commits: Sequence[Commit]
 ) -> Iterator[tuple[Commit, Review]]:
-    reviewed = None
+    reviewed, scope = None, replace(workspace.scope, with_notes=False)
     for number, commit in enumerate(commits, 1):
         try:
             with _progress(f"Commit {number} of {len(commits)}: {commit.sha[:9]}"):
                 change = repository.change(commit.parent, commit.sha)
-                reviewed = review_change(change, workspace.policy, workspace.scope, later=reviewed)
+                reviewed = review_change(change, workspace.policy, scope, later=reviewed)
         except GitError as error:
             print(f"Skipped {commit.sha[:9]}: {one_line(str(error))}", file=sys.stderr)
         else:

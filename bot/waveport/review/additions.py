@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
-from waveport.findings import Finding, Skipped
+from waveport.findings import Finding, Severity, Skipped, worst_first
 from waveport.project.files import is_source
 from waveport.project.project import may_be_gpu_file
 from waveport.review.beyond import gpu_build_files, triton_kernels
@@ -66,26 +66,8 @@ def find_additions(
     paths = [*changed, *scanned_again]
     with head_budget:
         after = scan(head, paths, scope.named)
-    new = list(after.findings)
-    if new:
-        faulty = {finding.at.path for finding in new}
-        counterparts = filter(None, map(sides.base_path, sorted(faulty)))
-        base_paths = list(dict.fromkeys([*were_gpu, *counterparts]))
-        before = scan(base, base_paths, [sides.base_path(path) or path for path in scope.named])
-        sides.base.load(base_paths)
-        sides.head.load(faulty.union(changed))
-        definitions = Definitions(sides, headers)
-        traced = (
-            finding if anchor_of(sides, finding) else definitions.with_written_cause(finding)
-            for finding in added_findings(sides, before.findings, new)
-        )
-        # Of a file whose base cannot be analysed, only the written lines are known to be new.
-        unknown = {skipped.path for skipped in before.skipped}
-        new = [
-            finding
-            for finding in traced
-            if sides.base_path(finding.at.path) not in unknown or anchor_of(sides, finding)
-        ]
+    found = [f for f in after.findings if scope.with_notes or f.severity is not Severity.NOTE]
+    new = _not_in_base(sides, scope, found, were_gpu, Definitions(sides, headers)) if found else []
     new += exposed_findings(sides, changed, paths)
     new += newly_built_findings(sides, build_files, paths)
     new = [finding for finding in new if not _is_silenced_at_its_anchor(sides, finding)]
@@ -99,6 +81,30 @@ def find_additions(
         triton_files=tuple(each.path for each in triton),
         build_files=tuple(build_files),
     )
+
+
+def _not_in_base(
+    sides: ReviewSides,
+    scope: Scope,
+    found: list[Finding],
+    were_gpu: list[str],
+    definitions: Definitions,
+) -> list[Finding]:
+    base, named = sides.base.project, [sides.base_path(path) or path for path in scope.named]
+    faulty = sorted({finding.at.path for finding in found})
+    counterparts = [path for path in map(sides.base_path, faulty) if path]
+    before = scan(base, counterparts, named)
+    if not added_findings(sides, before.findings, found):
+        return []
+    others = [path for path in were_gpu if path not in counterparts]  # code may have moved
+    old = sorted([*before.findings, *scan(base, others, named).findings], key=worst_first)
+    traced = (
+        finding if anchor_of(sides, finding) else definitions.with_written_cause(finding)
+        for finding in added_findings(sides, old, found)
+    )
+    # Of a file whose base cannot be analysed, only the written lines are known to be new.
+    unknown = {skipped.path for skipped in before.skipped}
+    return [f for f in traced if sides.base_path(f.at.path) not in unknown or anchor_of(sides, f)]
 
 
 def _headers(paths: Iterable[str | None]) -> list[str]:

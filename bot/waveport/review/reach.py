@@ -1,8 +1,9 @@
 """Which untouched includers of a changed header the change can give a new finding.
 
 In a large project nearly every file includes the core headers, and scanning them all costs minutes.
-A file is scanned again if it holds code that the rules look at and uses a name that changed. Where
-the changed code is itself such code, either is enough.
+A file is scanned again if it uses a name that changed, and either it or that name's definition
+holds code that the rules look at. Lanes and widths also travel through helpers, so where the change
+is about them, every file that handles them is scanned again.
 """
 
 import re
@@ -19,7 +20,7 @@ from waveport.review.definitions import DEFINITION, MAX_STEPS
 from waveport.review.sides import ReviewSides, Side
 from waveport.trees.change import ChangedFile
 from waveport.vendors.headers import is_framework_header, is_nvidia_header, is_rocm_header
-from waveport.vendors.vocabulary import TOPIC_OF_WORD, names_wave_width
+from waveport.vendors.vocabulary import TOPIC_OF_WORD, Topic, names_wave_width
 
 ALWAYS_SCANNED = 12  # so few cost less than choosing among them
 
@@ -27,6 +28,7 @@ _OF_A_VENDOR = re.compile(
     r"cu(?:da|blas|[A-Z])|CU(?:DA|DART)?_|__(?!device__|host__|forceinline__|restrict|attribute|cpp)"
     r"(?:[a-z]|CUDA|HIP|HCC|AMDGCN)|asm$|nvcuda$"
 )
+_OF_LANES = frozenset(word for word, topic in TOPIC_OF_WORD.items() if topic & Topic.WAVE)
 _SHALLOW_DEFINITION = re.compile(
     r"^[ \t]{0,4}(?:using|typedef|enum|(?:static |inline )*constexpr|static const)\b[^;]{0,400};",
     re.MULTILINE,
@@ -38,12 +40,21 @@ _STATEMENT_END = re.compile(r"[;{}]")
 class _Changes:
     names: set[str] = field(default_factory=set)
     gpu_names: set[str] = field(default_factory=set)  # those defined by code that rules look at
+    is_about_lanes: bool = False
     is_boundless: bool = False
 
     def add(self, names: Iterable[str], code: str) -> None:
         self.names.update(names := [*names])
-        if _concerns_rules(words_of(code)):
+        if _concerns_rules(words := words_of(code)):
             self.gpu_names.update(names)
+            self.is_about_lanes |= _concerns_lanes(words)
+
+    def add_function(self, name: str, code: str) -> None:
+        """Functions share names such as `run`, and most users mean another."""
+        self.names.add(name)
+        if _concerns_lanes(words_of(code)):
+            self.gpu_names.add(name)
+            self.is_about_lanes = True
 
 
 def affected(sides: ReviewSides, files: Sequence[ChangedFile], includers: list[str]) -> list[str]:
@@ -63,8 +74,9 @@ def affected(sides: ReviewSides, files: Sequence[ChangedFile], includers: list[s
     def is_affected(path: str) -> bool:
         if not words[path].isdisjoint(changes.gpu_names):
             return True
-        may_differ = changes.gpu_names or not words[path].isdisjoint(changes.names)
-        return bool(may_differ) and _concerns_rules(words[path])
+        if changes.is_about_lanes and _concerns_lanes(words[path]):
+            return True
+        return not words[path].isdisjoint(changes.names) and _concerns_rules(words[path])
 
     return list(filter(is_affected, includers))
 
@@ -73,6 +85,10 @@ def _concerns_rules(words: frozenset[str]) -> bool:
     if not words.isdisjoint(TOPIC_OF_WORD):
         return True
     return any(map(_OF_A_VENDOR.match, words)) or any(map(names_wave_width, words))
+
+
+def _concerns_lanes(words: frozenset[str]) -> bool:
+    return not words.isdisjoint(_OF_LANES) or any(map(names_wave_width, words))
 
 
 def _add_file(changes: _Changes, sides: ReviewSides, file: ChangedFile) -> None:
@@ -138,7 +154,7 @@ def _add_code(changes: _Changes, side: Side, path: str, lines: Iterable[int]) ->
             continue
         if function := side.function_at(path, line):
             done = file.line_start(function.end_line + 1)
-            changes.add([function.name], code[file.line_start(function.line) : done])
+            changes.add_function(function.name, code[file.line_start(function.line) : done])
         else:
             first = max(code.rfind(mark, 0, start) for mark in ";{}") + 1
             last = _STATEMENT_END.search(code, end - 2)

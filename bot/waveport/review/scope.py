@@ -9,6 +9,7 @@ class Scope:
 
     folders: tuple[str, ...] = ("",)  # "" is the root
     named: tuple[str, ...] = ()  # files that are scanned whatever their suffix or exclusion
+    with_notes: bool = True
 
     def covers(self, path: str) -> bool:
         return path in self.named or any(not f or path.startswith(f"{f}/") for f in self.folders)
