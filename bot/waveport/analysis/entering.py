@@ -9,6 +9,7 @@ from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, HostWidth, Role, V
 from waveport.cpp.functions import Function
 from waveport.cpp.overloads import Callee
 from waveport.cpp.symbols import Symbols
+from waveport.cpp.types import Type
 from waveport.vendors.vocabulary import COLLECTIVES, Topic, names_block_size
 
 if TYPE_CHECKING:
@@ -68,7 +69,10 @@ def takes_its_callers_min_max(symbols: Symbols, function: Function) -> bool:
 
 def is_generic_launcher(program: "Program", function: Function) -> bool:
     """Only its caller's template arguments say what it launches."""
-    takes_numbers = any(not each.is_type for each in function.template_parameters)
+    takes_numbers = any(
+        not each.is_type or f"{each.name}::" in function.text(function.body)  # a traits class
+        for each in function.template_parameters
+    )
     return takes_numbers and function in program.launchers(frozenset([function.name]))
 
 
@@ -99,6 +103,8 @@ def is_affordable(run: "Interpreter", callee: Callee, operands: tuple[Operand, .
         return times <= _ENTRIES_OF_ONE_HELPER
     if is_generic_launcher(program, function) and not run.whole:
         given = [(n, v) for n, v in callee.scope.bound.items() if isinstance(v, Value)]
+        traits = [each for each in callee.scope.bound.values() if isinstance(each, Type)]
+        given += [("", v) for each in traits for v in each.arguments if isinstance(v, Value)]
         is_told = any(lanes.may_be_width(v) or _is_odd_block(n, v) for n, v in given)
         if not topics & Topic.WAVE and not is_told:
             run.entries[function] -= 1

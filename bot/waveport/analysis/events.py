@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import product
 from math import prod
 from typing import Literal, NamedTuple
 
@@ -266,6 +267,12 @@ class Launch(Event):
     @property
     def block_shape(self) -> tuple[Value, ...]:
         return self.block.value.parts
+
+    @property
+    def shapes(self) -> list[tuple[int, ...]]:
+        """Some that the block may have. Where two axes vary, which go together is not known."""
+        sizes = [part.candidates for part in self.block_shape]
+        return list(product(*sizes)) if sum(len(each) > 1 for each in sizes) <= 1 else []
 
     @property
     def threads(self) -> int | None:

@@ -42,7 +42,7 @@ _MATHS = re.compile(
     r"(?:fabs|fmax|fmin|fmod|sqrt|rsqrt|cbrt|pow|exp2?|log(?:2|10)?|a?(?:sin|cos|tan)h?|hypot)(f?)"
 )
 _ASSERTION = re.compile(r"assert|ASSERT|CHECK|ENFORCE")
-TILE = "thread_block_tile"
+_TILE = "thread_block_tile"
 
 
 def _index(name: str, axis: str) -> Value:
@@ -113,7 +113,8 @@ def result_of(run: "Interpreter", call: Call, name: ir.Name) -> Value:
             return result
         stated = name.spelling.removeprefix("item<").removesuffix(">")  # a tensor's only number
         of_type = run.type(stated) if call.name == "item" else UNKNOWN_TYPE
-        return derived_from([call.owner, *values], of_type)._replace(term=Symbol(call.name, call))
+        result = derived_from([call.owner, *values], of_type)._replace(term=Symbol(call.name, call))
+        return result.tainted(Taint.PER_THREAD) if call.name == "thread_rank" else result
     if call.name in words.WIDTH_QUERIES and not values and name.spelling != "warp_size":
         return _width(run, call.site.spelled)
     if not values and (limited := _LIMITS.search(name.spelling)):
@@ -238,7 +239,7 @@ def _partition(run: "Interpreter", call: Call, _: list[Value]) -> Value | None:
     named = (
         e for e in reversed(run.events) if isinstance(e, Instantiation) and e.name == call.name
     )
-    return next((Value(type=Type(TILE, each.arguments)) for each in named), None)
+    return next((Value(type=Type(_TILE, each.arguments)) for each in named), None)
 
 
 def _tile_index(run: "Interpreter", call: Call, tile: Type) -> Value | None:
@@ -272,9 +273,9 @@ def _warp_reduce(_: "Interpreter", call: Call, reducer: Type) -> Value | None:
 
 _TILE_INDEXES = {"thread_rank": "%", "meta_group_rank": "/"}
 _METHODS: dict[tuple[str, str], Callable[["Interpreter", Call, Type], Value | None]] = {
-    **{(TILE, name): _tile_index for name in _TILE_INDEXES},
-    **{(TILE, name): _tile_shuffle for name in words.TILE_SHUFFLES},
-    **{(TILE, name): _tile_size for name in ("size", "num_threads")},
+    **{(_TILE, name): _tile_index for name in _TILE_INDEXES},
+    **{(_TILE, name): _tile_shuffle for name in words.TILE_SHUFFLES},
+    **{(_TILE, name): _tile_size for name in ("size", "num_threads")},
     **{("WarpReduce", name): _warp_reduce for name in ("Sum", "Reduce")},
 }
 _RULES: dict[str, Callable[["Interpreter", Call, list[Value]], Value | None]] = {

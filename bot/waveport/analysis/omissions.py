@@ -36,6 +36,9 @@ _INTRINSICS = {
     "__threadfence": Ordering.FENCE,
     "__threadfence_system": Ordering.FENCE,
 }
+_WARP_BARRIER_NAME = re.compile("sync_?warp$|wa(?:rp|ve)_?(?:sync|barrier)$", re.IGNORECASE)
+_STANDS_IN = re.compile(r"\[|__sync|_barrier|fence|asm")
+_named: WeakKeyDictionary[PreprocessedFile, list[str]] = WeakKeyDictionary()
 _CLUES = ("__syncwarp", "fence", "membar", "acq", "ACQ")
 _spelled: WeakKeyDictionary[SourceFile, list[tuple[Ordering, int, int]]] = WeakKeyDictionary()
 
@@ -64,6 +67,18 @@ def _is_in_a_string(file: SourceFile, offset: int) -> bool:
     return before.count('"') % 2 == 1 and "//" not in before
 
 
+def _barriers_named_in(view: PreprocessedFile) -> list[str]:
+    """Each vendor may have a header of its own, and then only the name says what is meant."""
+    if view not in _named:
+        _named[view] = sorted(filter(_WARP_BARRIER_NAME.search, view.words))
+    return _named[view]
+
+
+def _orders(ordering: Ordering, code: str) -> bool:
+    """Whether AMD's code has a barrier itself, or accesses among which one has no known place."""
+    return ordering is Ordering.WARP_BARRIER and bool(_STANDS_IN.search(code))
+
+
 def chooses_a_vendor(words: set[str]) -> bool:
     return any(names_amd(w) or w in _NVIDIA_ONLY or vendor_by_name(w) is False for w in words)
 
@@ -79,6 +94,8 @@ class Omissions:
         for name, ordering in _INTRINSICS.items():
             self._add_stand_in(name, ordering)
         for view in symbols.views:
+            for name in _barriers_named_in(view):
+                self._add_stand_in(name, Ordering.WARP_BARRIER)
             for ordering, span, choice in self._left_out(view):
                 self._add(view, ordering, span, choice)
 
@@ -128,8 +145,7 @@ class Omissions:
         if macro:
             self._add_stand_in(macro.name, ordering)
         elif function := view.function_at(span.start):
-            # Where AMD's arm has accesses of its own, the barrier has no known place among them.
-            if ordering is not Ordering.WARP_BARRIER or "[" not in kept.code:
+            if not _orders(ordering, kept.code):
                 self._inside[function].append(Omitted(choice.start, ordering, span, None))
         else:  # each vendor has its own functions
             masked, names = view.file.masked, [f.name for f in view.functions if kept.holds(f.span)]
@@ -139,9 +155,11 @@ class Omissions:
 
     def _add_stand_in(self, name: str, ordering: Ordering) -> None:
         macro = self._symbols.macros.get(name)
-        if macro and macro.certain and "[" not in macro.text:
+        if macro and macro.certain and not _orders(ordering, macro.text):
             self._macros[name] = ordering, macro.name_span
         for function in self._symbols.functions(name):
-            if function.size < _LONGEST_WRAPPER and "[" not in function.text(function.body):
+            is_new = all(each.span != function.name_span for each in self._inside.get(function, ()))
+            is_short = function.size < _LONGEST_WRAPPER
+            if is_new and is_short and not _orders(ordering, function.text(function.body)):
                 omitted = Omitted(function.body.start, ordering, function.name_span, None)
                 self._inside[function].append(omitted)

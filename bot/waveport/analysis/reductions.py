@@ -6,7 +6,7 @@ from typing import NamedTuple
 from waveport.analysis.events import Access, Guards
 from waveport.analysis.lanes import reach
 from waveport.analysis.trace import Trace
-from waveport.analysis.values import WIDE_WAVE, Exchange, Role, Split, Taint
+from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Exchange, Role, Split, Taint
 
 
 class Reduction(NamedTuple):
@@ -37,6 +37,8 @@ def reductions(trace: Trace) -> Iterator[Reduction]:
         ]
         if not groups and Taint.PER_THREAD not in store.address.taint:
             groups = _first_thread_of_one_wave(trace, store)
+        elif not groups and store.memory.space == "global" and not trace.splits_of(LOGICAL_WARP):
+            groups = _lanes_that_share_a_sum(trace, store)
         yield Reduction(lanes, ladder, store, groups)
 
 
@@ -51,3 +53,13 @@ def _first_thread_of_one_wave(trace: Trace, store: Access) -> list[Split]:
         if first and store.value
         else []
     )
+
+
+def _lanes_that_share_a_sum(trace: Trace, store: Access) -> list[Split]:
+    """Each lane of a wave has summed its stride of one row, and each then uses the total."""
+    has_summed = any(
+        loop.loop.accumulates and loop.end < store.time and stride.step.is_hardware_width
+        for loop, stride in trace.strides
+    )
+    lanes = store.address.splits(Role.LANE, WIDE_WAVE) if has_summed else []
+    return [lane for lane in lanes if lane.by_hardware]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import product
 from math import prod
 from zlib import crc32
 
@@ -68,7 +67,7 @@ class Thread:
         if variable == "threadIdx":
             at = "xyz".index(axis)
             return self.index // prod(block.shape[:at]) % block.shape[at]
-        if variable == "blockDim" and (block.launch or self.guess is not None):
+        if variable == "blockDim":
             return block.shape["xyz".index(axis)]
         if term.identity is None and term.name in block.arguments:
             return block.arguments[term.name]
@@ -92,15 +91,12 @@ def blocks_of(trace: Trace) -> list[Block]:
 
 
 def _blocks(launch: Launch) -> Iterator[Block]:
-    sizes = [part.candidates for part in launch.block_shape]
-    if sum(len(each) > 1 for each in sizes) > 1:
-        return  # which go together is not known
     bound = launch.callees[0].scope.bound if len(launch.callees) == 1 else {}
     arguments = {
         name: value.number
         for name, value in bound.items()
         if isinstance(value, Value) and value.number is not None
     }
-    for shape in product(*sizes):
+    for shape in launch.shapes:
         if min(shape) > 0 and prod(shape) <= MOST_THREADS:
             yield Block((*shape, 1, 1)[:3], launch, arguments)

@@ -16,7 +16,7 @@ from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Macro
 from waveport.cpp.outline import Function, Kind, PreprocessedFile
 from waveport.cpp.overloads import instantiations
-from waveport.cpp.preprocessor import Arms, Inclusion
+from waveport.cpp.preprocessor import Arms, Choice, Inclusion
 from waveport.cpp.scopes import Scope
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Site, occurrences
@@ -349,6 +349,17 @@ class Unit:
     @property
     def launches(self) -> list[Launch]:
         return [each for t in self.host_traces for each in t.all(Launch) if self.owns(each.site)]
+
+    def choices_of_the_host(self, function: Function) -> list[Choice]:
+        """The `#if`s in a host function that go another way in the device pass."""
+        theirs = self._host.symbols.preprocessor.inclusions[self.file.path]
+        ours = {each.start: each for each in self.inclusion.choices if each.certain}
+        return [
+            each
+            for each in (theirs.choices if theirs is not self.inclusion else ())
+            if each.certain and function.body.holds(each.conditional.span)
+            if each.start in ours and ours[each.start].taken is not each.taken
+        ]
 
     def is_launch(self, span: Span) -> bool:
         return any(launch.site.span == span for launch in self.launches)

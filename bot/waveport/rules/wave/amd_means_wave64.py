@@ -4,6 +4,7 @@ from waveport.analysis.events import Call, Operation
 from waveport.analysis.lanes import may_be_for_64_lanes
 from waveport.analysis.reductions import leaders, reductions
 from waveport.analysis.slots import shortages
+from waveport.analysis.terms import THREAD_X
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Role, Value, VendorWidth, Vote
@@ -68,7 +69,8 @@ def amd_means_wave64(unit: Unit) -> Iterator[Report]:
                 )
         for value, site, harm in _shuffles(trace):
             places = [site.span, *site.calls]
-            if not value.taint and any(map(unit.symbols.chosen_per_vendor, places)):
+            is_for_amd = unit.is_hip or any(map(unit.symbols.chosen_per_vendor, places))
+            if not value.taint and is_for_amd:
                 message = f"This is built for {unit.target.card} too, so {quote(site)} {harm}."
                 yield Report(site, title, message, _HINT)
 
@@ -108,6 +110,10 @@ def _groups(trace: Trace) -> Iterator[Harm]:
         lane = stride.start.split
         if lane and lane.by_hardware and lane.role is Role.LANE and stride.step.number == WIDE_WAVE:
             yield stride.step, stride.site, "skips every other run of 32 items"
+        elif stride.start.term == THREAD_X and stride.step.is_hardware_width:
+            for launch in trace.launched_as[:1]:
+                if (row := launch.block_shape[0]).number == WIDE_WAVE:
+                    yield row, stride.site, "has two waves repeat each other's items"
 
 
 def _sizes(trace: Trace) -> Iterator[Harm]:

@@ -1,12 +1,14 @@
+import re
 from collections.abc import Iterator
 
 from waveport.analysis.events import Call, Launch
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, HostWidth, Role, Value
 from waveport.findings import Assumption, Effect, Severity
-from waveport.rules.rule import Place, Report, changed, rule
+from waveport.rules.rule import Place, Report, changed, quote, rule
 from waveport.vendors.vocabulary import Topic, names_wave_width
 
+_SETS_A_SIZE = re.compile(r"<<<|LaunchKernel|\bdim3\b|=[^;]*\d")
 _HINT = "On the host, take the width from `prop.warpSize`, and choose any template by it."
 
 LAUNCH = changed(
@@ -54,7 +56,7 @@ def host_device_warp_size(unit: Unit) -> Iterator[Report]:
     in the device pass, so the host pass takes the other branch: 32 for an Instinct GPU, or 64 for a
     Radeon. In a header that sizes no launch itself, such a width is a note.
     """
-    launches = list(_host_uses(unit))
+    launches = [*_host_uses(unit), *_host_tests(unit)]
     yield from launches
     if unit.is_header and not launches:
         yield from _exported(unit)
@@ -110,6 +112,30 @@ def _host_uses(unit: Unit) -> Iterator[Report]:
                         (value.origin, "sized here"),
                         (at if width.test else None, "used here"),
                     ],
+                )
+
+
+def _host_tests(unit: Unit) -> Iterator[Report]:
+    """An `#if WIDTH == 64` or `#ifdef __GFX9__` that sets a size, or launches, in a launcher."""
+    for trace in unit.host_traces:
+        launches = trace.all(Launch)
+        for choice in (
+            unit.choices_of_the_host(trace.function) if launches and trace.function else ()
+        ):
+            conditional, first = choice.conditional, choice.conditional.branches[0]
+            arms = " ".join(branch.body.code for branch in conditional.branches)
+            asks = any(
+                names_wave_width(word) or "GFX" in word.upper() for word in conditional.words
+            )
+            if asks and _SETS_A_SIZE.search(arms):
+                yield Report(
+                    first.span,
+                    f"Wrong launch on {unit.target.card}: the host does not know the GPU here",
+                    f"{quote(first.span)} goes one way for {unit.target.card}'s kernels and the "
+                    "other way on the host, which is where this function runs.",
+                    _HINT,
+                    key=first.test.code,
+                    causes=[(launches[0].site, "launched here")],
                 )
 
 

@@ -170,7 +170,7 @@ def _products(unit: Unit, trace: Trace) -> Iterator[Report]:
         index, other = each.left.value, each.right.value
         if index.split is None:
             continue
-        split, adds = index.split, each.symbol in "+-" and index.role in (Role.LANE, Role.THREAD)
+        split, adds = index.split, each.symbol in "+-|" and index.role in (Role.LANE, Role.THREAD)
         starts = other.split if other.role is Role.WARP_START and other.scale == 32 else None
         scales = each.symbol == "*" and index.role is Role.WARP and other.is_hardware_width
         # Half of the hardware's width is a team's size on every GPU, not a leftover 32.

@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from waveport.analysis import ir
 from waveport.analysis.edits import may_gain_initialiser
 from waveport.analysis.events import Call
-from waveport.analysis.intrinsics import TILE
 from waveport.analysis.threads import GUESSES, Block, blocks_of
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import WIDE_WAVE, Unset
@@ -73,7 +72,7 @@ def unset_shuffle_value(unit: Unit) -> Iterator[Report]:
 
 def _needs_a_value(call: Call) -> bool:
     if call.owner:
-        return call.owner.type.name == TILE and call.name in TILE_SHUFFLES
+        return call.name in TILE_SHUFFLES and not call.owner.type.definition
     return call.name in SHUFFLES and call.mask is not None
 
 

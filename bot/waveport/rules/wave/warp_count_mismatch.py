@@ -1,7 +1,9 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
-from waveport.analysis.events import Access, Operation
+from waveport.analysis.events import Access, Launch, Operation, Test
 from waveport.analysis.terms import Formula, Symbol, affine
+from waveport.analysis.threads import Thread, blocks_of
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Memory, Role, Split, Taint, Value
@@ -112,11 +114,36 @@ def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
     ]
     for launch in trace.launched_as if rows else ():
         counts = _only_counts([launch.grid.value])
+        if not counts and _leaves_rows_out(trace, launch):
+            yield launch.grid.site, rows[0], Split(Role.COUNT, 32, False, launch.grid.site)
         is_of_block = counts and counts[0].total == (launch.threads or launch.block_shape[0].term)
         if is_of_block and not _only_counts([launch.block.value]):
             yield launch.grid.site, rows[0], counts[0]
         elif Taint.TIMES_32 in launch.grid.value.taint and not launch.grid.value.follows_hardware:
             yield launch.grid.site, rows[0], Split(Role.COUNT, 32, False, launch.grid.site)
+
+
+def _leaves_rows_out(trace: Trace, launch: Launch) -> bool:
+    """The grid is `rows / 4` for four warps, and each block's two waves take two of `rows`."""
+    grid, kernel = launch.grid.value.parts[0].term, trace.function
+    if not (isinstance(grid, Formula) and kernel and launch.threads) or "gridDim" in kernel.words:
+        return False
+    warps = launch.threads // LOGICAL_WARP
+    if grid.operands[1:] != (warps,) or grid.symbol in "+-*":
+        return False
+    sizes = {
+        Symbol(parameter.name)
+        for parameter, given in zip(kernel.parameters, launch.arguments, strict=False)
+        if given.value.term in affine(grid.operands[0])
+    }
+    blocks = [each for each in blocks_of(trace) if each.launch is launch]
+    seconds = [replace(each, arguments={**each.arguments, "blockIdx.x": 1}) for each in blocks]
+    return any(
+        Thread(second, 0).number(test.left.term) == warps // 2
+        for test in trace.all(Test)
+        if test.left.is_a(Role.WARP, WIDE_WAVE) and test.right.term in sizes
+        for second in seconds
+    )
 
 
 def _is_for_warps_of_32(trace: Trace, count: int) -> bool:
