@@ -10,6 +10,7 @@ from tree_sitter import Node
 
 from waveport.analysis import ir
 from waveport.analysis.omissions import Omitted, Ordering
+from waveport.analysis.terms import Symbol
 from waveport.analysis.values import Memory, Split, Value
 from waveport.cpp.functions import Function
 from waveport.cpp.overloads import Callee
@@ -20,6 +21,7 @@ from waveport.cpp.types import Type
 
 _ACQUIRES = re.compile("fence|acq|seq_cst|^asm$|buffer_(inv|wbinv)", re.IGNORECASE)
 _ORDERS = re.compile("^sync|__sync|barrier|fence|waitcnt|shfl|ballot|atomic", re.IGNORECASE)
+_NO_ACQUIRE = re.compile("relaxed|release", re.IGNORECASE)
 _WITHIN_A_BLOCK = re.compile("workgroup|wavefront")
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
@@ -54,7 +56,7 @@ class Operand(NamedTuple):
 
 
 Guards = tuple["Test", ...]
-Purpose = Literal["variable", "parameter", "field", "result", "cast"]
+Purpose = Literal["variable", "parameter", "field", "element", "result", "cast"]
 
 
 class Moment(NamedTuple):
@@ -164,6 +166,9 @@ class Call(Event):
             file, start, end = self.arguments[-1].site.spelled
             is_local = _WITHIN_A_BLOCK.search(file.text, start, end)
             return not is_local and names[1] != "__ATOMIC_RELEASE"
+        if "_atomic_" in self.name and "store" not in self.name:  # its order may be a variable
+            terms = (each.value.term for each in self.arguments)
+            return not any(isinstance(t, Symbol) and _NO_ACQUIRE.search(t.name) for t in terms)
         return self.name != "__threadfence_block" and any(map(_ACQUIRES.search, names))
 
     @property

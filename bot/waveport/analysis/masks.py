@@ -90,9 +90,10 @@ def _is_used_after(trace: Trace, cut: Conversion) -> bool:
     if cut.purpose in ("field", "result") or (cut.local and cut.local.is_carried):
         return True
     return any(
-        value.role is Role.MASK and value.bits != 64 and value.taint >= cut.value.taint
+        value.bits != 64 and value.taint >= cut.value.taint
         for event in trace.events[cut.time :]
         for value in _consumed_by(event)
+        if value.role is Role.MASK or cut.purpose == "element"  # an array keeps only the taint
     )
 
 

@@ -284,8 +284,9 @@ def _store(run: "Interpreter", target: ir.Expression, value: Value, node: Node) 
         whole = ir.Load(whole.node, whole, [])
     place = base, _, address = _locate(run, whole)
     element = address.type.element if is_whole else UNKNOWN_TYPE
-    run.convert(value, element, "field", ir.name_of(whole), node)
     cell = _cell(run, base, whole)
+    is_in_own_array = cell and base.memory and not cell.type
+    run.convert(value, element, "element" if is_in_own_array else "field", ir.name_of(whole), node)
     if cell is None:
         _record(run, "write", whole, place, value, node)
     elif is_whole and _is_whole(run, cell, address):

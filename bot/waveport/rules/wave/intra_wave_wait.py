@@ -71,6 +71,9 @@ def _split_between(spin: Spin, store: Access, wavefront: int) -> Test | None:
         return None  # another block may be the writer
     waiting = [test for test in spin.guards if _splits(test, wavefront)]
     writing = [test for test in store.guards if _splits(test, wavefront)]
+    is_other_arm = any(one.at is other.at for one in waiting for other in writing)
+    if store.time < spin.loop.time and not is_other_arm:
+        return None  # the wave has done it by then
 
     def sides(tests: list[Test]) -> set[tuple[str, str, int | None]]:
         return {(test.name, test.symbol, test.right.number) for test in tests}

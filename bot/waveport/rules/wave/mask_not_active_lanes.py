@@ -71,6 +71,7 @@ def mask_not_active_lanes(unit: Unit) -> Iterator[Report]:
                     "On HIP, pass `__activemask()`, or use the form without a mask.",
                     key=name if name.isidentifier() else None,
                     causes=[(mask.origin, "the mask"), (sized, "the block")],
+                    excuse="This build sets it." if "NDEBUG" in unit.symbols.macros else "",
                 )
 
 
