@@ -21,6 +21,7 @@ from waveport.build.compiling import Compiling
 from waveport.build.recipe import why_nvidia_only
 from waveport.build.sides import BuildSides
 from waveport.config import Config
+from waveport.project.built import Answer
 from waveport.report.build.words import by_cause
 from waveport.runner.session import run_project
 
@@ -51,6 +52,8 @@ def sampled(size):
     def some(sides, *arguments):
         paths = reached(sides, *arguments)
         random.Random(0).shuffle(paths)
+        listed = [path for path in paths if sides.head.built(path).answer is Answer.YES]
+        paths = listed or paths
         for_amd = (p for p in paths if not why_nvidia_only(sides.head.compilation(p), sides))
         return [path for _, path in zip(range(size), for_amd, strict=False)]
 

@@ -99,6 +99,25 @@ def test_a_project_with_its_own_header_gets_no_name_from_us(build):
     assert "hipStreamSynchronize" in built["errors"][1]["hint"]
 
 
+def test_with_no_translator_nvccs_macro_is_not_defined(build):
+    source = '#include "compat.h"\n#include "twice.h"\nint four = twice(2);\n'
+    twice = "#ifdef __CUDACC__\nconstexpr int twice(int x) { return 2 * x; }\n#endif\n"
+
+    _, built = build({"k.cu": source, "compat.h": COMPAT, "twice.h": twice})
+
+    assert lines(built) == [("k.cu", 3)]
+
+
+def test_a_source_that_the_amd_build_does_not_list_is_blamed_only_if_it_built_before(change):
+    cmake = "project(k HIP)\nadd_library(k k.hip)\n"
+    base = QUICK | {"CMakeLists.txt": cmake, "k.hip": FINE, "old.hip": FINE}
+
+    _, built = change(base, dict.fromkeys(["k.hip", "new.hip", "old.hip"], kernel("typo();")))
+
+    assert statuses(built) == ["failed", "not-built", "failed"]
+    assert "AMD build was not seen to list it" in built["files"][1]["reason"]
+
+
 def test_errors_of_one_cause_are_grouped(build):
     source = "constexpr int n = typo;\nint a = typo;\nint b = other;\n"
 

@@ -1,5 +1,6 @@
 """Which errors are the author's. One that the base had, or that a guess of ours caused, is not."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +15,14 @@ from waveport.cpp.limits import UnanalysableError
 from waveport.cpp.preprocessor import Choice, Inclusion
 from waveport.findings import Finding
 from waveport.project.built import Answer
+from waveport.project.files import SOURCE_SUFFIXES
 from waveport.project.project import Project
 from waveport.vendors.macros import Release, is_nvidia_macro
 from waveport.vendors.naming import names_amd
 
 _OF_A_LIBRARY = re.compile(r"cu(blas|fft|rand|sparse|solver|b$)|nccl|nvtx", re.IGNORECASE)
 _SET_FLAGS = "Name a compile_commands.json, or set it under `defines`"
+_NOT_LISTED = "The project's AMD build was not seen to list it, and it does not build"
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,8 @@ class Blame:
                 return gap
         if recipe.doubt:
             return f"{recipe.doubt}: {self._quoted(errors[0], pair)}"
+        if not (pair.base and pair.base.clean) and self._may_be_left_out(pair):
+            return f"{_NOT_LISTED}: {self._quoted(errors[0], pair)}"
         for error in () if recipe.compilation.exact else errors:
             place = self._places(error, pair)[0]
             name = error.undeclared_name
@@ -141,6 +146,15 @@ class Blame:
             ):
                 return f"It may need a macro to be set: {self._quoted(error, pair)}"
         return ""
+
+    def _may_be_left_out(self, pair: Pair) -> bool:
+        """As a source that is built only for NVIDIA, or only for another of AMD's GPUs."""
+        path, build_files = pair.recipe.path, self._sides.head.build_files
+        if pair.recipe.compilation.built.answer is Answer.YES:
+            return False
+        scripts = (each for each in build_files.above(posixpath.dirname(path)) if each.amd)
+        lists_others = any(p.lower().endswith(SOURCE_SUFFIXES) for s in scripts for p in s.listed)
+        return lists_others and not build_files.is_handled_for_amd(path)
 
     def _doubt_of(self, error: Diagnostic, pair: Pair) -> str:
         quoted = self._quoted(error, pair)

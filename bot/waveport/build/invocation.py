@@ -85,14 +85,15 @@ class Planner:
         )
         if compilation.is_pytorch and self._torch:
             return (self._for_pytorch(plain, compilation, translation),)
+        untranslated = _untranslated(plain, compilation)
         if translation in (Translation.NONE, Translation.OWN_HEADER):
-            return (plain,)
+            return (untranslated,)
         by_hipify = translation is Translation.HIPIFY
         forwarded = self.with_cuda_names(
             plain, forwarding.further_headers(names, by_hipify=by_hipify)
         )
         knows_hip = any("hip/hip_runtime" in name for name in names)
-        return (forwarded, plain) if knows_hip and not by_hipify else (forwarded,)
+        return (forwarded, untranslated) if knows_hip and not by_hipify else (forwarded,)
 
     def with_cuda_names(self, plain: Invocation, further: Sequence[str] = ()) -> Invocation:
         """Through forwarding headers: those that every translator maps, and `further`."""
@@ -161,6 +162,13 @@ class Planner:
             return Hipify.of(self._torch, self._cache)
         except HipifyError as error:
             return error
+
+
+def _untranslated(plain: Invocation, compilation: Compilation) -> Invocation:
+    """A guessed `__CUDACC__` stands for the `__HIPCC__` that a translator would make of it."""
+    if "__CUDACC__" in compilation.stated.macros:
+        return plain
+    return replace(plain, flags=tuple(flag for flag in plain.flags if flag != "-D__CUDACC__=1"))
 
 
 def _write(headers: dict[str, str], folder: Path) -> None:
