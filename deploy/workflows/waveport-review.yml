@@ -81,10 +81,17 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
 
+      # The job has no credentials, so a source that needs a private one is listed as not built.
+      - name: Fetch the public submodules
+        run: |
+          git ls-files --stage | sed -n 's/^160000 .*\t//p' | xargs -r -d '\n' -n 1 \
+            git -c url.https://github.com/.insteadOf=git@github.com: submodule update --init \
+            --recursive --depth 1 -- || echo "Going on without some submodules."
+
       # Any wheel will do, as only its headers are read. Name the version that you build with.
       - name: Install PyTorch, if the sources include it
         run: |
-          if git grep -qE '^ *# *include *[<"](torch|ATen|c10)/' -- '*.cu' '*.cuh' '*.hip' '*.h'; then
+          if git grep -qE '^ *# *include *[<"](torch|ATen|c10)/' -- '*.cu' '*.cuh' '*.hip' '*.h' '*.hpp'; then
             python3 -I -m venv "$RUNNER_TEMP/torch"
             "$RUNNER_TEMP/torch/bin/python" -I -m pip install --quiet --no-deps torch
             echo "$RUNNER_TEMP/torch/bin" >> "$GITHUB_PATH"

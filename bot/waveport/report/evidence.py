@@ -28,6 +28,7 @@ class Evidence:
     line: int
     rule: str | None  # of the finding that it speaks of
     reply: str  # Markdown for that finding's thread
+    footer: str  # what produced it
     comment: str = ""  # Markdown for a thread of its own, where the finding has none
     also: tuple[Line, ...] = ()  # other places of its cause, where a comment may stand too
     source: str = BUILD  # each source keeps one reply in a thread
@@ -62,7 +63,7 @@ def review_body(count: int) -> str:
 
 def _of_build(build: Build) -> Iterator[Evidence]:
     by = text(shortened(build_words.toolchain(build), _CHARACTERS))
-    footer = f"<sub>Compiled by {by}. No kernel ran.</sub>"
+    footer = f"Compiled by {by}. No kernel ran."
     for group in build_words.by_cause(build.errors):
         targets = _targets(group[0].targets)
         lead = f"**Confirmed by the compiler:** this does not build for {targets}."
@@ -78,7 +79,7 @@ def _of_build(build: Build) -> Iterator[Evidence]:
             " template or a function that nothing uses, so the finding stands until a maintainer"
             " dismisses it."
         )
-        yield Evidence("", each.path, each.line, each.rule, f"{reply}\n\n{footer}")
+        yield Evidence("", each.path, each.line, each.rule, reply, footer)
 
 
 def _of_emulation(found: Reproduced, test: str) -> Evidence:
@@ -87,9 +88,8 @@ def _of_emulation(found: Reproduced, test: str) -> Evidence:
         " GPU, and fails on the emulated AMD one."
     )
     said = fenced(shortened(found.evidence, _CHARACTERS)) if found.evidence.strip() else ""
-    footer = "<sub>No GPU ran this.</sub>"
-    reply = "\n\n".join(filter(None, (lead, said, footer)))
-    return Evidence("", found.path, found.line, found.rule, reply, source=EMULATION)
+    reply, footer = "\n\n".join(filter(None, (lead, said))), "No GPU ran this."
+    return Evidence("", found.path, found.line, found.rule, reply, footer, source=EMULATION)
 
 
 def _of_group(
@@ -106,8 +106,9 @@ def _of_group(
         first.path,
         first.line,
         first.rule,
-        "\n\n".join(filter(None, (lead, said, same, footer))),
-        "\n\n".join(filter(None, (heading, said, same, fix, footer))),
+        "\n\n".join(filter(None, (lead, said, same))),
+        footer,
+        "\n\n".join(filter(None, (heading, said, same, fix, f"<sub>{footer}</sub>"))),
         (*(Line(each.path, each.line) for each in group[1:]), *changed),
     )
 

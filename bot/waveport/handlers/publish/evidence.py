@@ -104,7 +104,8 @@ async def _reply(
     # Where part of a finding fails, that the rest compiled would only mislead.
     shown = [each for each in said if each.comment] or said[:1]
     texts = list(dict.fromkeys(each.reply for each in shown))[:_MOST_IN_A_REPLY]
-    body = "\n\n".join([f"{marker}\n{texts[0]}", *texts[1:], f"<sub>At {pull.head.sha[:7]}.</sub>"])
+    footer = f"<sub>{shown[0].footer} At {pull.head.sha[:7]}.</sub>"
+    body = "\n\n".join([f"{marker}\n{texts[0]}", *texts[1:], footer])
     earlier = (c for c in ours if c.in_reply_to_id == thread and c.body.startswith(marker))
     if standing := next(earlier, None):
         await edit_line_comment(api, standing, body)
