@@ -93,11 +93,12 @@ def test_the_review_workflow_comments_the_compilers_error_on_its_line(github, co
 def test_with_no_compiler_the_review_workflow_is_neutral(github):
     repository = github.create_repository({"README": ""})
     repository.install_workflow("waveport-review.yml")
-    pr = repository.open_pull_request({"k.cu": kernel()})
+    pr = repository.open_pull_request({"k.cu": kernel("x[threadIdx.x] = 1;")})
 
     repository.runs[0].execute(env={"ROCM_PATH": os.devnull})
 
     check = pr.checks[CHECK]
     assert (repository.runs[0].conclusion, check.conclusion) == ("success", "neutral")
     assert check.title.startswith("Nothing was built")
+    assert check.title.endswith("1 same")
     assert "`waveport toolchain install`" in check.summary

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from waveport.results import Backend, RunResult, Status
+from waveport.results import Backend, Build, RunResult, Status
 
 
 class Verdict(StrEnum):
@@ -24,6 +24,13 @@ def built_nothing(result: RunResult) -> bool:
     return all(each.status == "not-built" for each in due) and bool(due or not result.base)
 
 
+def falls_short(build: Build | None) -> bool:
+    """Whether it had files to build, and either built none, lacked something or warns."""
+    if build is None or not build.files:
+        return False
+    return build.status is not Status.PASSED or bool(build.missing or build.warnings)
+
+
 def judge(result: RunResult, wanted: Backend) -> Verdict:
     """The verdict for someone who asked for the back end `wanted`."""
     if wanted != "emulator" and (result.backend != wanted or result.gpu is None):
@@ -40,7 +47,8 @@ def judge(result: RunResult, wanted: Backend) -> Verdict:
         return Verdict.ERROR
     if build and build.status in (Status.ERROR, Status.FAILED):
         return Verdict.ERROR
-    if wanted == "emulator" and {e.status for e in result.inferred} - {"inconclusive"} == {"same"}:
+    agree = {each.status for each in result.inferred} - {"inconclusive"} == {"same"}
+    if wanted == "emulator" and agree and (result.checks or not falls_short(build)):
         return Verdict.PASSED
     if build and not result.checks and (build.files or result.base):
         # Whoever asked for a GPU asked for a test on it.

@@ -20,8 +20,8 @@ from waveport.handlers.settings import load_config
 from waveport.report import checks as words
 from waveport.report.build.annotations import build_annotations
 from waveport.report.run.markdown import run_markdown, run_title
-from waveport.results import RunResult, Status
-from waveport.runner.verdict import Verdict, judge
+from waveport.results import RunResult
+from waveport.runner.verdict import Verdict, falls_short, judge
 
 _NOT_YET_RUN = ("skipped", "action_required")
 _STAGES: dict[Verdict, Stage] = {
@@ -142,8 +142,7 @@ async def finished(api: Api, job: GpuJob, run: WorkflowRun, result: RunResult) -
     verdict, url = judge(result, job.backend), run.html_url
     stage = _STAGES.get(verdict, "failure")
     build = result.build
-    builds = build and build.status is Status.PASSED and not (build.missing or build.warnings)
-    if verdict is Verdict.BUILD_ONLY and builds:
+    if verdict is Verdict.BUILD_ONLY and build and build.files and not falls_short(build):
         stage = "success"
     if stage != "failure" and run.conclusion != "success":
         return words.failed_beside_tests(run.conclusion, url)

@@ -6,7 +6,7 @@ from waveport.report.build import words as build_words
 from waveport.report.run import inferred
 from waveport.report.wording import counted
 from waveport.results import Backend, Entry, RunResult, Status
-from waveport.runner.verdict import Verdict, judge
+from waveport.runner.verdict import Verdict, falls_short, judge
 
 
 def headline(result: RunResult, wanted: Backend) -> str:
@@ -20,6 +20,8 @@ def headline(result: RunResult, wanted: Backend) -> str:
         or (result.build and result.build.errors)
     ):
         return f"{rest}. {inferred.headline(result)}"
+    if result.build and falls_short(result.build):
+        return f"{build_words.headline(result.build)}. {inferred.headline(result)}"
     return inferred.headline(result)
 
 
