@@ -234,17 +234,21 @@ class Scope:
             found = scope._own(name)
             if found and isinstance(scope, Namespace):
                 later = later or found
-                visible = [each for each in found if self._sees(each[0])]
-                declared = {f.signature for f, _ in visible if isinstance(f, Function)}
-                found = visible + [
-                    (each, home)
-                    for each, home in found
-                    if (each, home) not in visible and visible and _completes(each, declared)
-                ]
+                found = self._visible(found)
             if found:
                 return found
             scope = scope.parent
         return later
+
+    def _visible(self, found: list[_Entity]) -> list[_Entity]:
+        above: list[_Entity] = []
+        below: list[_Entity] = []
+        for each in found:
+            (above if self._sees(each[0]) else below).append(each)
+        if not (above and below):
+            return above
+        declared = {f.signature for f, _ in above if isinstance(f, Function)}
+        return above + [each for each in below if _completes(each[0], declared)]
 
     def _sees(self, entity: object) -> bool:
         if not isinstance(entity, Function | Declaration) or not self.at.file.path:

@@ -45,6 +45,7 @@ class Symbols:
         self.views = [main, *(view for view in views.values() if view is not main)]
         self._functions: dict[str, list[Function]] = {}
         self._named: dict[str, list[Function | Declaration]] = {}
+        self._entries: dict[str, list[Function | Declaration | Statement]] = {}
         self._places: dict[Function, frozenset[str]] = {}
         self._topics: dict[str, int] = {}
         self._history: dict[str, dict[str, list[Macro]]] = {}
@@ -52,13 +53,12 @@ class Symbols:
     @lazy
     def names(self) -> set[str]:
         """Every name that the project declares outside functions, and a few more."""
-        indexes = (view.index for view in self._declaring_views)
-        return set(self.macros).union(self._named_by_macros, *indexes)
+        return set(self.macros).union(self._named_by_macros, *self._indexes)
 
     @lazy
-    def _declaring_views(self) -> list[PreprocessedFile]:
-        """The files, and what their macros declare."""
-        return [*self.views, *(each.view for each in self._generated.values())]
+    def _indexes(self) -> list[dict[str, list[Function | Declaration | Statement]]]:
+        """Of the files, and of what their macros declare."""
+        return [view.index for view in (*self.views, *(g.view for g in self._generated.values()))]
 
     @lazy
     def _generated(self) -> dict[SourceFile, Generated]:
@@ -106,10 +106,24 @@ class Symbols:
         """All that has this name, in any class or namespace. A scope says which is meant."""
         if name not in self._named:
             found = self._named[name] = [*self._named_by_macros.get(name, ())]
-            for view in self._declaring_views if name in self.names else ():
-                for each in view.index.get(name, ()):
-                    found += each.named(name) if isinstance(each, Statement) else [each]
+            opened = set()  # a namespace may be opened a thousand times
+            for each in self._indexed(name):
+                if isinstance(each, Statement):
+                    found += each.named(name)
+                elif isinstance(each, Function) or each.kind is not Declares.NAMESPACE:
+                    found.append(each)
+                elif each.path not in opened:
+                    opened.add(each.path)
+                    found.append(each)
         return self._named[name]
+
+    def _indexed(self, name: str) -> list[Function | Declaration | Statement]:
+        if name not in self._entries:
+            indexes = self._indexes if name in self.names else ()
+            self._entries[name] = [
+                each for index in indexes if name in index for each in index[name]
+            ]
+        return self._entries[name]
 
     def renamed(self, name: str) -> str:
         """What a macro that only renames stands for."""
@@ -221,8 +235,7 @@ class Symbols:
 
     def functions(self, name: str) -> list[Function]:
         if name not in self._functions:
-            views = self.views if name in self.names else ()
-            self._functions[name] = [f for v in views for f in v.functions_by_name.get(name, ())]
+            self._functions[name] = [f for f in self._indexed(name) if isinstance(f, Function)]
         return self._functions[name]
 
     def declarations(self, name: str) -> list[Declaration]:
