@@ -6,6 +6,7 @@ from waveport.analysis import ir
 from waveport.analysis.events import Access, Call, Conversion, Event
 from waveport.analysis.trace import Trace
 from waveport.analysis.values import Memory
+from waveport.cpp.brackets import Brackets
 from waveport.cpp.scopes import Bound
 from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span
@@ -71,12 +72,9 @@ def may_gain_initialiser(event: Event, name: str) -> bool:
 
 def is_one_macro_argument(expression: ir.Expression, event: Event) -> bool:
     """False for `f<a, b>(x)` and `T{a, b}`, whose commas part a macro's arguments."""
-    depth = 0
-    for character in event.at.frame.fragment.text(expression.node):
-        depth += (character == "(") - (character == ")")
-        if character == "," and not depth:
-            return False
-    return True
+    text = event.at.frame.fragment.text(expression.node)
+    brackets = Brackets(text, "()")
+    return all(list(brackets.around(comma.start())) for comma in re.finditer(",", text))
 
 
 def is_one_operand(span: Span, event: Event) -> bool:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from waveport.analysis.interpreter import Interpreter
     from waveport.analysis.program import Program
 
-BARE_MIN_MAX = re.compile(r"(?<![\w.>])(?<!\w::)m(?:in|ax)\s*\(\s*[^\s)]")
+BARE_MIN_MAX = re.compile(r"m(?<![\w.>]m)(?<!\w::m)(?:in|ax)\s*\(\s*[^\s)]")
 _MOST_ENTRIES = 200  # for one function; beyond it a call's result is unknown
 _ENTRIES_OF_ONE_HELPER = 8
 _DEEPEST_CALL = 12

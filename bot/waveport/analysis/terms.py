@@ -49,8 +49,11 @@ def fresh(name: str = "?") -> Symbol:
 
 
 def formula(symbol: str, *operands: Term | None) -> Term:
-    known = tuple([fresh() if each is None else each for each in operands])
-    size = 1 + sum([each.size if isinstance(each, Formula) else 1 for each in known])
+    known: tuple[Term, ...] = ()
+    size = 1
+    for each in operands:
+        known += (fresh() if each is None else each,)
+        size += each.size if isinstance(each, Formula) else 1
     return Formula(symbol, known, size) if size <= _LARGEST else fresh()
 
 

@@ -8,7 +8,7 @@ program must supply, fills the slot from a library that holds the device pass of
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from waveport.cpp.brackets import opening_angle
+from waveport.cpp.brackets import Brackets, opening_angle
 from waveport.emulator.assembly import IS_ARM, functions
 from waveport.emulator.rewrite import KERNEL_MARK
 from waveport.emulator.text import Splice, Text, TopLevelDeclaration
@@ -101,9 +101,5 @@ def _name(text: Text, kernel: TopLevelDeclaration) -> str:
 
 def _instance(signature: str) -> str:
     """`k<float>` of `void k<float>(float*)`."""
-    text, depth = signature.replace("(anonymous namespace)::", "").removeprefix("void "), 0
-    for at in reversed(range(len(text))):
-        depth += (text[at] == ")") - (text[at] == "(")
-        if not depth:
-            return text[:at] if text[at] == "(" else text
-    return text
+    text = signature.replace("(anonymous namespace)::", "").removeprefix("void ")
+    return text[: Brackets(text, "()").partner(len(text) - 1)]

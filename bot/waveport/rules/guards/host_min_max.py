@@ -15,7 +15,7 @@ from waveport.findings import CompilerWarning, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 
 _EXTENDED = "__HIP_DEFINE_EXTENDED_HOST_MIN_MAX__"
-_WITH_STD = re.compile(r"\bm(?:in|ax)\(\s*[^\s)]")
+_WITH_STD = re.compile(r"m(?<!\wm)(?:in|ax)\(\s*[^\s)]")
 _WHOLE_LITERAL = re.compile(r"\d+\.0*[fF]?")
 _ROUNDS = re.compile("(?:ceil|floor|round|rint|trunc)f?")
 
