@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from waveport.analysis.events import Access, Call, Event, Loop
 from waveport.analysis.terms import Formula, Symbol, Term
+from waveport.analysis.values import Exchange
 from waveport.checks.infer.bench import Run
 from waveport.checks.infer.differences import Difference, Kind
 from waveport.checks.infer.plans import Plan, Way
@@ -43,11 +44,25 @@ def doubts(
         yield "each vendor has its own FP8 formats, random numbers and clocks"
     if difference.is_integer and has_floats and difference.count < _FEW * difference.total:
         yield "rounding or a tie can change a few integers"
+    if difference.is_integer and any(map(_compares_lanes, events)):
+        yield "of equal values, either may be chosen"
+    shape = (term for launch in plan.launches for term in (*launch.grid, *launch.block))
+    if "gridDim" in words and any(WIDTH in parts_of(term) for term in shape):
+        yield "its launch follows the width, so each thread and block gets other elements"
     calls = {event.name for event in events if isinstance(event, Call)}
     joins_waves = calls & BARRIERS or any(name.startswith("atomic") for name in calls)
     knows_width = not words.isdisjoint(COLLECTIVES) or any(map(_OF_THE_WIDTH.search, words))
     if knows_width and not joins_waves and not any(map(_SPELLINGS_OF_32.fullmatch, words)):
         yield "it follows the hardware's width throughout, so it may mean a result for each wave"
+
+
+def _compares_lanes(event: Event) -> bool:
+    """As the `if (other > best)` of a search for the greatest value's index does."""
+    return any(
+        test.symbol.lstrip("?")[0] in "<>" and test.left.number is test.right.number is None
+        for test in event.guards
+        if test.left.marked(Exchange) or test.right.marked(Exchange)
+    )
 
 
 def _terms(events: list[Event]) -> Iterator[Term]:

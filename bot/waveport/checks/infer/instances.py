@@ -9,6 +9,7 @@ from waveport.analysis.program import Program
 from waveport.analysis.terms import Formula, Symbol, Term
 from waveport.analysis.values import Value, constant
 from waveport.checks.infer.symbolic import (
+    Stated,
     Symbolic,
     constant_behind,
     is_arithmetic,
@@ -133,7 +134,8 @@ def _argument_text(argument: Argument, parameter: Parameter, scope: Scope) -> st
 
 def _is_constant_expression(term: Term) -> bool:
     if isinstance(term, Symbol):
-        return constant_behind(term) is not None and "(" not in term.name
+        is_local = isinstance(term.identity, Stated)
+        return constant_behind(term) is not None and "(" not in term.name and not is_local
     operands = term.operands if isinstance(term, Formula) else ()
     return isinstance(term, int) or (
         is_arithmetic(term) and all(map(_is_constant_expression, operands))

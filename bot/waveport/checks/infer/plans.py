@@ -14,6 +14,7 @@ from waveport.checks.infer.arguments import SHARED_BYTES, Arguments, Undraftable
 from waveport.checks.infer.instances import BLOCK, callee_text, completed, traced, uses_of
 from waveport.checks.infer.kernels import SECONDS, Home, reached_from
 from waveport.checks.infer.shapes import guessed_shape
+from waveport.checks.infer.stated import StatedSizes
 from waveport.checks.infer.symbolic import (
     WIDTH,
     Symbolic,
@@ -80,6 +81,7 @@ class _Site(NamedTuple):
     launch: Launch
     callee: Callee
     run: Symbolic
+    sizes: StatedSizes
 
 
 class Planner:
@@ -124,11 +126,17 @@ class Planner:
                 run = traced(host, callee := completed(use)[0])
                 launches = (event for event in run.events if isinstance(event, Launch))
                 if sites := [
-                    _Site(e, c, run) for e in launches for c in e.callees if self._is_ours(c)
+                    self._site(e, c, run) for e in launches for c in e.callees if self._is_ours(c)
                 ]:
                     found.append((callee, sites))
                     break
         return found
+
+    def _site(self, launch: Launch, callee: Callee, run: Symbolic) -> _Site:
+        bound = (each for each in callee.scope.bound.values() if isinstance(each, Value))
+        shared = [launch.shared_bytes.value] if launch.shared_bytes else []
+        fixed = (each.term for each in (*launch.block_shape, *bound, *shared))
+        return _Site(launch, callee, run, StatedSizes(fixed, self._words))
 
     @lazy
     def _words(self) -> frozenset[str]:
@@ -160,10 +168,10 @@ class Planner:
         scope = callee.scope
         arguments = Arguments(scope, self._words | used, site.run.holders if site else {})
         arguments.taken.add(callee.function.name)
-        operands = site.launch.arguments if site else ()
-        given: list[tuple[Value | None, str]] = [
-            (each.value, each.site.spelled.code) for each in operands
-        ]
+        given: list[tuple[Value | None, str]] = []
+        if site:
+            operands = site.launch.arguments
+            given += [(site.sizes.in_value(o.value), o.site.spelled.code) for o in operands]
         parameters = [each for each in callee.parameters if not each.is_pack]
         given += [(None, p.default.code if p.default else "") for p in parameters[len(given) :]]
         listed = [
@@ -215,18 +223,19 @@ class Planner:
         callee, is_guess = completed(site.callee)
         arguments, listed, values = self._passed(callee, site)
         arguments.guesses += ["the template's arguments"] * is_guess
-        launch = site.launch
-        grid = [arguments.in_case(each.term, "blocks") for each in launch.grid.value.parts]
+        launch, freed = site.launch, site.sizes.in_value
+        grid = [arguments.in_case(each.term, "blocks") for each in freed(launch.grid.value).parts]
         block = [
             arguments.in_case(each.term, "threads", None if axis else BLOCK)
-            for axis, each in enumerate(launch.block.value.parts)
+            for axis, each in enumerate(freed(launch.block.value).parts)
         ]
-        shared = launch.shared_bytes.value.term if launch.shared_bytes else 0
+        shared = freed(launch.shared_bytes.value).term if launch.shared_bytes else 0
         shared = arguments.in_case(shared, "shared_bytes", SHARED_BYTES)
         events = traced(self._device, self._on_device(callee), values).events
         call = _launch_text(callee, grid, block, shared, listed)
         conditions = [
-            substituted(each, arguments.renamed.get) for each in _conditions(site.run, launch)
+            substituted(site.sizes.in_term(each), arguments.renamed.get)
+            for each in _conditions(site.run, launch)
         ]
         return Plan(Way.AS_LAUNCHED, call, arguments, [Started(grid, block, events)], conditions)
 

@@ -24,6 +24,11 @@ class Named:
     term: Term
 
 
+class Stated(Named):
+    """Likewise of a launcher's variable that holds a large number."""
+
+
+LARGE = 512
 WIDTH = Symbol("waveport_warp_size()", Named(WIDE_WAVE))  # as driver.h spells it
 
 LARGEST_DEVICE = {
@@ -132,6 +137,9 @@ class Symbolic(Interpreter):
         result = super().convert(value, to, purpose, name, node, local)
         if result.number is not None and result.number == value.number and value.term is not None:
             result = result._replace(term=value.term)
+        is_large = isinstance(result.term, int) and result.term >= LARGE
+        if purpose == "variable" and is_large and result.term and not self.on_device:
+            result = result._replace(term=Symbol(name, Stated(result.term)))
         if purpose in ("variable", "field") and result.term is not None:
             self.holders.setdefault(result.term, name)
         return result
