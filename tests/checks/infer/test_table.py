@@ -177,6 +177,25 @@ def test_a_struct_is_filled_and_a_template_gets_its_launchers_arguments():
     assert check["args"]["done"] == {"dtype": "int32", "shape": [1], "fill": "zeros", "out": True}
 
 
+@pytest.mark.parametrize(
+    ("before", "inside"), [("#define N (1 << 24)", ""), ("", "const int N = 1 << 24;")]
+)
+def test_a_size_that_is_too_large_to_emulate_is_left_to_the_case(before, inside):
+    source = f"""{before}
+    __global__ void k(float* y, int n) {{ y[blockIdx.x * blockDim.x + threadIdx.x] = n; }}
+    int main() {{ {inside} float* y; int block = 512; k<<<N / block, block>>>(y, N); }}"""
+
+    check = draft_of(source, "k")
+
+    assert (check["launch"], check["cases"]) == ("k<<<n / 512, 512>>>(y, n)", [{"n": 1024}])
+
+
+def test_a_macro_may_instantiate_the_launcher():
+    by_macro = "#define FOR(T) template void go<T>(Args)\nFOR(double);"
+    source = FILL.replace("template void go<double>(Args);", by_macro)
+    assert draft_of(source, "fill") == draft_of(FILL, "fill")
+
+
 REWRITES = {
     "indent": lambda text: textwrap.indent(text, "\t "),
     "namespace": lambda text: f"namespace {{\n{text}}}\n",

@@ -14,6 +14,7 @@ __all__ = ["project"]
 pytestmark = [pytest.mark.compiler, needs_gxx]
 
 FAULTS = Path(__file__).with_name("faults")
+CASES = Path(__file__).parents[2] / "rules/cases"
 
 ROW_SUM = """
 __global__ void row_sum(const float* x, float* y, int cols) {
@@ -26,6 +27,13 @@ void sums(const float* x, float* y, int rows, int cols) { row_sum<<<rows, 128>>>
 """
 SOUND, NARROW = (ROW_SUM.replace("FIRST", first) for first in ("warpSize / 2", "16"))
 SCALE = "__global__ void scale(float* x, int n) { if (threadIdx.x < n) x[threadIdx.x] *= 2; }\n"
+
+
+def copy_into(project, case):
+    if case.is_dir():
+        shutil.copytree(case, project.root, dirs_exist_ok=True)
+    else:
+        shutil.copy(case, project.root)
 
 
 def inferred(project, *flags):
@@ -58,10 +66,7 @@ def test_a_short_ladder_differs_through_its_launcher_and_fails_the_run(project):
     ],
 )
 def test_a_kernel_gets_its_verdict_with_no_edit(project, name, status):
-    if (FAULTS / name).is_dir():
-        shutil.copytree(FAULTS / name, project.root, dirs_exist_ok=True)
-    else:
-        shutil.copy(FAULTS / name, project.root)
+    copy_into(project, FAULTS / name)
 
     (found,) = inferred(project).values()
 
@@ -78,10 +83,34 @@ def test_what_differs_by_design_or_by_order_is_not_blamed(project):
         "compact": "same",
         "cancels": "same",
         "whole_waves": "same",
-        "overlaps": "inconclusive",
+        "overlaps": "same",
         "segments": "same",
     }
     assert project.status == 0
+
+
+def test_what_each_vendor_does_in_its_own_way_is_not_blamed(project):
+    for_64 = SOUND.replace("warpSize", "64").replace("_sync(__activemask(), ", "(")
+    both = FAULTS.with_name("both_vendors.cu").read_text()
+    project.write({"k.cu": both, "wide.hip": "#include <hip/hip_runtime.h>\n" + for_64})
+
+    statuses = {name: each["status"] for name, each in inferred(project).items()}
+
+    assert statuses == {
+        "any_greatest": "inconclusive",
+        "noise": "inconclusive",
+        "chosen_by_width": "same",
+        "only_for_amd": "same",
+        "clears": "same",
+        "row_sum": "inconclusive",
+    }
+    assert project.status == 0
+
+
+@pytest.mark.parametrize("case", ["report_empty_syncwarp", "vote_per_row.hip"])
+def test_a_fault_that_needs_another_order_or_rare_inputs_is_shown(project, case):
+    copy_into(project, CASES / case)
+    assert [each["status"] for each in inferred(project).values()] == ["differs"]
 
 
 def test_only_a_changed_kernel_is_run_and_only_a_new_fault_is_blamed(project):

@@ -41,7 +41,7 @@ _OVERRUN = re.compile(r"past the end|outside|address")
 
 class Inputs(IntEnum):
     DRAFTED = 0
-    POSITIVE = 1  # for a kernel that takes roots or logarithms
+    POSITIVE = 1  # for a kernel that takes roots or logarithms, or writes only zeros
     SPARSE = 2  # so that a vote is true in one half of a wave and false in the other
     SPARSE_NAN = 3
 
@@ -86,6 +86,11 @@ class Run:
     def has_oddities(self) -> bool:
         """Such as a read of shared memory that nothing wrote. A wrong guess often causes them."""
         return any(event.kind.explains for event in self.events)
+
+    @property
+    def races(self) -> set[str]:
+        """Which of blocks, waves and lanes raced."""
+        return {event.order for event in self.events if event.order}
 
     def written(self, name: str) -> Array:
         """Where the output no longer holds its fill."""
@@ -159,14 +164,16 @@ class Bench:
             case[f"waveport_{at}"] = min(length, most)
         return case
 
-    @staticmethod
-    def _refill(problem: Problem, trial: Trial) -> None:
+    def _refill(self, problem: Problem, trial: Trial) -> None:
+        unread = {each.name for each in self._buffers if not (each.read or each.counts)}
         for buffer in problem.buffers if trial.inputs or trial.jittered else ():
+            content = np.memmap(buffer.file(problem.folder), np.uint8, "r+")
+            values = content[GUARD_BYTES:-GUARD_BYTES].view(buffer.argument.dtype)
             if buffer.argument.fill in ("normal", "integers"):
-                content = np.memmap(buffer.file(problem.folder), np.uint8, "r+")
-                values = content[GUARD_BYTES:-GUARD_BYTES].view(buffer.argument.dtype)
                 values[:] = _varied(values, trial, np.random.default_rng(buffer.index))
-                content.flush()
+            elif trial.inputs is Inputs.POSITIVE and buffer.argument.out and buffer.name in unread:
+                values[:] = 1
+            content.flush()
 
 
 def _slice_of(check: Check, place: Place, source: str) -> Sources:

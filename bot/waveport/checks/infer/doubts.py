@@ -31,6 +31,8 @@ def doubts(
     is_refused = run.stopped and not run.stopped.misbehaved
     if plan.way is Way.GUESSED and (plan.is_last_resort or is_refused or control.has_oddities):
         yield "the shape of its launch is a guess"
+    if plan.is_amds:
+        yield "at wave 32 the project may launch it in another way"
     if is_odd and (plan.way is Way.GUESSED or any(map(_divides_a_size, _terms(events)))):
         yield "it may not be meant for sizes that are no multiple of a wave"
     if difference is None:

@@ -8,8 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from waveport.analysis.events import Assertion, Event, Launch
+from waveport.analysis.omissions import chooses_a_vendor
 from waveport.analysis.terms import Symbol, Term, formula
-from waveport.analysis.values import LOGICAL_WARP, Value
+from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Value
 from waveport.checks.infer.arguments import SHARED_BYTES, Arguments, UndraftableError
 from waveport.checks.infer.instances import BLOCK, callee_text, completed, traced, uses_of
 from waveport.checks.infer.kernels import SECONDS, Home, reached_from
@@ -30,6 +31,7 @@ from waveport.cpp.overloads import Callee
 from waveport.cpp.text import words_of
 from waveport.lazy import lazy
 from waveport.vendors.targets import MI300X
+from waveport.vendors.vocabulary import Topic
 
 _USERS_TRIED, _LAUNCHES_TRIED, _LAUNCHES_TRACED = 4, 2, 8
 _USES_TRIED = 6
@@ -59,6 +61,7 @@ class Plan:
     launcher: Function | None = None
     shares_launcher: bool = False  # with other kernels
     is_last_resort: bool = False  # a guess after a likelier launch has failed
+    is_amds: bool = False  # at wave 32 the project may start it in another way
 
     @lazy
     def asks_device(self) -> bool:
@@ -96,7 +99,7 @@ class Planner:
 
     def plans(self) -> Iterator[Plan]:
         """The most faithful first."""
-        for user, _ in self._users:
+        for user in self._launchers():
             with suppress(UndraftableError):
                 if plan := self._through(user):
                     yield plan
@@ -115,6 +118,33 @@ class Planner:
                     yield plan
         except UndraftableError as error:
             self.refusal = str(error)
+
+    def _launchers(self) -> Iterator[Callee]:
+        """One that is handed a width comes after its callers, which choose that."""
+        for user, _ in self._users:
+            for caller in self._choosers(user)[:_USERS_TRIED]:
+                yield completed(next(uses_of(self._host, caller, depth=0)))[0]
+            yield user
+
+    def _choosers(self, callee: Callee) -> list[Function]:
+        """The callers that may give a template its 32 or 64 by the vendor or the width."""
+        given = (each for each in callee.scope.bound.values() if isinstance(each, Value))
+        if not any(each.number in (LOGICAL_WARP, WIDE_WAVE) for each in given):
+            return []
+        symbols = self._host.symbols
+        return [
+            user
+            for user in symbols.users_of(callee.function)
+            if symbols.topics(user.words) & Topic.WAVE or self._tests_vendor(user)
+        ]
+
+    def _tests_vendor(self, function: Function) -> bool:
+        symbols = self._host.symbols
+        return any(
+            function.body.holds(choice.conditional.span)
+            and chooses_a_vendor(set(choice.conditional.words))
+            for choice in symbols.preprocessor.inclusions[function.span.file.path].choices
+        )
 
     @lazy
     def _users(self) -> list[tuple[Callee, list[_Site]]]:
@@ -217,6 +247,7 @@ class Planner:
             _conditions(run, ours[0]),
             function,
             bool(others),
+            is_amds=bool(self._choosers(launcher)),
         )
 
     def _as_launched(self, site: _Site) -> Plan:
@@ -237,7 +268,11 @@ class Planner:
             substituted(site.sizes.in_term(each), arguments.renamed.get)
             for each in _conditions(site.run, launch)
         ]
-        return Plan(Way.AS_LAUNCHED, call, arguments, [Started(grid, block, events)], conditions)
+        user = next(user for user, sites in self._users if any(each is site for each in sites))
+        is_chosen = (self._choosers(user) or self._choosers(callee)) and "64" in words_of(call)
+        is_amds = bool(is_chosen) or self._tests_vendor(user.function)
+        started = [Started(grid, block, events)]
+        return Plan(Way.AS_LAUNCHED, call, arguments, started, conditions, is_amds=is_amds)
 
     def _guessed(self, row: Term, is_last_resort: bool) -> Plan:
         callee, is_guess = completed(next(uses_of(self._device, self._home.function, depth=1)))

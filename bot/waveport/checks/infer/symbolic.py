@@ -153,7 +153,9 @@ class SymbolicProgram(Program):
 
     def named(self, name: str, value: Value, span: Span) -> Value:
         value = super().named(name, value, span)
-        is_width = value.term == WIDE_WAVE and value.follows_hardware
+        is_width = value.term == WIDE_WAVE and (
+            value.follows_hardware or self._is_32_for_nvidia(name, span)
+        )
         return value._replace(term=WIDTH) if is_width else value
 
 

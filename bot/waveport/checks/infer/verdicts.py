@@ -183,8 +183,7 @@ class PlanTrial:
                 run,
                 "Its outputs are not finite." if written.size else "It changed no output.",
             )
-        racing = {event.order for event in run.events if event.order}
-        again = bench.run(self._narrow, trial, ",".join(sorted({"blocks", "waves", *racing})))
+        again = bench.run(self._narrow, trial, ",".join(sorted({"blocks", "waves", *run.races})))
         if again.stopped or self._difference(bench, trial, run, again):
             return trial, run, "Its outputs change with the order of its blocks and warps."
         return trial, run, ""
@@ -211,6 +210,8 @@ class PlanTrial:
             reason = f"It gives the same outputs for AMD as at wave 32, in {cases}."
             if self._narrow.target:
                 reason += " Both widths took AMD's branches, as NVIDIA's did not run."
+            for each in self._subject.findings[:1]:
+                reason += f" That does not clear {each.rule} at {each.at.path}:{each.at.line}."
             verdicts[0] = replace(verdicts[0], reason=reason)
         return next((each for each in verdicts if each.status == "differs"), verdicts[0])
 
@@ -243,6 +244,14 @@ class PlanTrial:
             if run.overran and trial.room == 1:
                 control = controlled.run(self._narrow, trial.roomier)
                 return self._against_waves(trial.roomier, control, is_odd, controlled)
+            order = (
+                ""
+                if control.stopped or run.stopped
+                else " and ".join(sorted(run.races - control.races))
+            )
+            if order and not self._difference(controlled, trial, control, run):
+                run = self._head.run(gpu, trial, order)
+                where += f" with its {order}, which race, in reverse order"
             stopped = control.stopped or run.stopped
             if stopped and (control.stopped or stopped.status is not Status.FAILED):
                 return Verdict(
@@ -264,7 +273,7 @@ class PlanTrial:
             if doubt and not self._subject.findings:
                 said += f" That need not be a fault: {doubt}."
                 return Verdict("inconclusive", said, is_excused=True, case=case)
-            is_old = controlled is self._head and self._differs_at_base(gpu, trial)
+            is_old = controlled is self._head and self._differs_at_base(gpu, trial, order)
             return replace(self._blame(said, is_old), case=case, events=run.events)
         return Verdict(
             "same", "It gives the same outputs for AMD as the base at wave 32.", case=case
@@ -272,8 +281,9 @@ class PlanTrial:
 
     @property
     def _why_not_narrow(self) -> str:
-        is_for_amd = self._narrow.target or self._subject.assumes_wide_waves
-        return "it may be written for waves of 64 alone" if is_for_amd else ""
+        if self._narrow.target:
+            return "NVIDIA's branches did not run, and AMD's may be for waves of 64 alone"
+        return "it may be written for waves of 64 alone" * self._subject.assumes_wide_waves
 
     def _blame(self, said: str, is_old: bool) -> Verdict:
         plan = self._plan
@@ -299,10 +309,10 @@ class PlanTrial:
             return None
         return Bench(self._plan, self._buffers, self._usual, base, source)
 
-    def _differs_at_base(self, gpu: Gpu, trial: Trial) -> bool:
+    def _differs_at_base(self, gpu: Gpu, trial: Trial, order: str) -> bool:
         if self._base is None or (control := self._base.run(self._narrow, trial)).stopped:
             return False
-        run = self._base.run(gpu, trial)
+        run = self._base.run(gpu, trial, order)
         if run.stopped:
             return run.stopped.status is Status.FAILED
         return self._difference(self._base, trial, control, run) is not None
