@@ -134,10 +134,12 @@ def _group_algorithms(unit: Unit) -> Iterator[Report]:
 
 def _too_new(unit: Unit) -> Iterator[Report]:
     rocm, opt_in = unit.policy.rocm, SYNC_BUILTINS
+    if rocm >= (7, 0):
+        return
     opted_in = rocm >= (6, 2) and (
         unit.symbols.supplies(opt_in) or opt_in in unit.compilation.stated.macros
     )
-    for name, span in unit.uses(COLLECTIVES if rocm < (7, 0) else ()):
+    for name, span in unit.uses(COLLECTIVES):
         needs_7 = name == "__syncwarp" or name in REDUCTIONS
         if needs_7 or (name.endswith("_sync") and not opted_in):
             yield Report(
