@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
 
+from waveport.analysis.names import is_discarded
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import WIDE_WAVE
 from waveport.cpp.arms import unread_arms
@@ -194,6 +195,8 @@ def _run(rule: Rule, unit: Unit) -> Iterator[Finding]:
             continue
         is_by_launch = spans[0] not in for_any_launch and unit.is_launch(anchor)
         if (_lies_in_a_header(report, unit) and not is_by_launch) or unit.is_ruled_out(anchor):
+            continue
+        if is_discarded(unit, anchor):
             continue
         finding = _placed(rule, report, anchor, unit)
         if not unit.is_certain(anchor):

@@ -106,6 +106,11 @@ def test_where_nothing_says_that_amd_builds_the_file_the_exclude_line_is_offered
     assert "once it is merged" in comment_body(comment)
 
 
+def test_one_library_is_one_cause_and_the_line_names_each_file():
+    (comment,) = comments_on(copies("#include <cudnn.h>\n", 2))
+    assert '`exclude = ["/0.cu", "/1.cu"]`' in comment_body(comment)
+
+
 @pytest.mark.parametrize(
     "head",
     [{"k.hip": PTX}, {"k.cu": f"#ifdef USE_ROCM\n#endif\n{PTX}"}, {"k.cu": BALLOT}],

@@ -50,11 +50,64 @@ def test_a_header_may_map_names_by_alias_and_function():
         using("\n#ifndef __HIPCC__\ncudaDeviceReset();\n#endif\n"),
         using("int cudaError = 0; state.cudaDeviceProp = cudaError;"),
         using("cudaCheck(p);"),
+        using("\n#ifdef __CUDACC__\ncudaDeviceReset();\n#endif\n"),
     ],
-    ids=["translated by PyTorch", "guarded", "variables", "the project's own"],
+    ids=["translated by PyTorch", "guarded", "variables", "the project's own", "for nvcc"],
 )
 def test_other_names_need_no_mapping(source):
     assert claims({"compat.h": COMPAT, "k.cu": source}) == []
+
+
+@pytest.mark.parametrize(
+    ("macro", "is_compiled"),
+    [
+        ("M(a, b) a", False),
+        ("M(a, b) b", True),
+        ("M(...)", False),
+        ("M(...) __VA_ARGS__", True),
+        ("M(a, rest...) f(a, ##rest)", True),
+        ("M(a, b) puts(#b)", False),
+        ("M(a, b) my_##b", False),
+        ("M(a, b) N(b, a)\n#define N(a, b) b", False),
+        ("M(a, b) N(a, b)\n#define N(a, b) b", True),
+    ],
+)
+def test_an_argument_that_a_macro_drops_is_never_compiled(macro, is_compiled):
+    source = using("M(g(1, 2), check(cudaDeviceReset()));", top=f"#define {macro}\n")
+    assert bool(claims({"compat.h": COMPAT, "k.cu": source})) == is_compiled
+
+
+NEUTRAL = (
+    "#ifdef USE_HIP\n#include <hip/hip_runtime.h>\n"
+    + "".join(f"#define gpu{name} hip{name}\n" for name in NAMES)
+    + "#else\n"
+    + "".join(f"#define gpu{name} cuda{name}\n" for name in (*NAMES, "DeviceReset"))
+    + "#endif\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("call", "mended"), [("gpuDeviceReset();", "compat.h"), ("cudaFree(p);", "k.cu")]
+)
+def test_a_header_with_a_prefix_of_its_own_must_map_the_name_for_amd_too(call, mended):
+    files = {"compat.h": NEUTRAL, "k.cu": using(call).replace("cudaFree", "gpuFree", 1)}
+    (finding,) = claims(files)
+    assert {edit.path for edit in finding.fix} == {mended}
+    assert claims(files | {mended: apply_edits(files[mended].encode(), finding.fix)}) == []
+
+
+@pytest.mark.parametrize(
+    ("more", "is_reported"),
+    [({}, True), ({"port.sh": "hipify-perl -inplace k.cu"}, False), ({"compat.h": ""}, False)],
+)
+def test_a_source_that_forgets_the_header_is_told_of_it(more, is_reported):
+    files = {
+        "Makefile": "k: k.cu\n\thipcc k.cu -o k\n",
+        "compat.h": COMPAT,
+        "k.cu": "void f(void* p) { cudaFree(p); }",
+    }
+    said = [finding.message for finding in claims(files | more)]
+    assert ["does not include `compat.h`" in message for message in said] == [True] * is_reported
 
 
 def test_a_few_mappings_may_stand_beside_a_translator():

@@ -4,11 +4,17 @@ import re
 from collections.abc import Collection, Iterator
 
 from waveport.analysis.unit import Unit
+from waveport.cpp.brackets import closing, split_arguments
 from waveport.cpp.directives import Branch, Include
+from waveport.cpp.macros import Macro
 from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span
 
 _NAMESPACE_ALIAS = r"\bnamespace\s+(\w+)\s*=\s*(?:::)?{}\s*;"
+_NAME_AT_THE_END = re.compile(r"\b(\w++)\s*+$")
+_PARENTHESIS = re.compile("[()]")
+_LONGEST_CALL = 2_000
+_MOST_MACROS_DEEP = 3
 _AFTER_A_VARIABLE = re.compile(r"\s*[=;,)]")
 _TYPE_AT_THE_END = re.compile(
     r"(?:\b(?:bool|int|auto|unsigned|float|\w+_t)\s|[\w>]\s?[*&])[\s*&]*$"
@@ -41,6 +47,42 @@ def is_member_of(unit: Unit, span: Span, type_name: str) -> bool:
 
 def is_called(span: Span) -> bool:
     return span.file.masked[span.end : span.end + 20].lstrip().startswith(("(", "<"))
+
+
+def is_discarded(unit: Unit, span: Span, depth: int = 0) -> bool:
+    """Whether it stands in an argument that a macro drops, quotes or pastes into another name."""
+    code = unit.view.live if span.file is unit.file else span.file.masked
+    for opening in _open_parentheses(code, span.start):
+        name = _NAME_AT_THE_END.search(code, max(opening - 100, 0), opening)
+        macro = name and unit.symbols.macro(name[1], span)
+        if not (macro and macro.parameters and macro.certain) or depth == _MOST_MACROS_DEEP:
+            continue
+        unit.deadline.tick()
+        listed = split_arguments(code, opening + 1, closing(code, opening) - 1, templates=False)
+        position = min(sum(end <= span.start for _, end in listed), len(macro.parameters) - 1)
+        uses = _plain_uses(macro, macro.parameters[position])
+        if all(is_discarded(unit, use, depth + 1) for use in uses):
+            return True
+    return False
+
+
+def _open_parentheses(code: str, offset: int) -> list[int]:
+    stack: list[int] = []
+    for bracket in _PARENTHESIS.finditer(code, max(offset - _LONGEST_CALL, 0), offset):
+        if bracket[0] == "(":
+            stack.append(bracket.start())
+        elif stack:
+            stack.pop()
+    return stack
+
+
+def _plain_uses(macro: Macro, parameter: str) -> Iterator[Span]:
+    name = parameter.removesuffix("...").strip() or "__VA_ARGS__"
+    texts = ["", "", *(token.text for token in macro.tokens), ""]
+    for at, token in enumerate(macro.tokens, 2):
+        is_pasted = texts[at + 1] == "##" or (texts[at - 1] == "##" and texts[at - 2] != ",")
+        if token.text == name and texts[at - 1] != "#" and not is_pasted:
+            yield Span(token.file, token.start, token.start + len(name))
 
 
 def members_used(

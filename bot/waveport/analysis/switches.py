@@ -36,7 +36,7 @@ def unseen_switches(unit: Unit) -> Iterator[tuple[str, Span, Span]]:
     ]
     given = {*build_system_macros(unit.policy.rocm), *unit.compilation.stated.macros}
     tests = [(name, branch) for name, branch in tests if name not in given]
-    if not tests or not _sees_everything(unit):
+    if not tests or not sees_everything(unit):
         return
     for name in sorted({name for name, _ in tests}):
         definition = _definition_elsewhere(unit, name)
@@ -45,7 +45,7 @@ def unseen_switches(unit: Unit) -> Iterator[tuple[str, Span, Span]]:
                 yield from ((name, span, definition) for span in spellings_in(branch, name))
 
 
-def _sees_everything(unit: Unit) -> bool:
+def sees_everything(unit: Unit) -> bool:
     """Whether no generated or foreign header, and no unknown includer, could define a macro."""
     files = unit.project.includes
     for include in all_includes(unit):
@@ -56,13 +56,18 @@ def _sees_everything(unit: Unit) -> bool:
     return not unit.is_header or bool(files.direct_includers(unit.file.path))
 
 
-def _definition_elsewhere(unit: Unit, name: str) -> Span | None:
+def platform_headers_with(unit: Unit, text: str) -> list[str]:
+    """Of the headers in which a project may tell the vendors apart, the nearest first."""
     files = unit.project.includes
     homes = [path for path in unit.project.tree.paths() if _LIKELY_HOME.search(path)]
     near = unit.file.path.rpartition("/")[0]
     homes.sort(key=lambda path: (not path.startswith(near), path.count("/"), path))
     files.load(homes[:_MOST_HOMES])
-    mentions = [p for p in homes[:_MOST_HOMES] if name.encode() in files.content_or_empty(p)]
+    return [p for p in homes[:_MOST_HOMES] if text.encode() in files.content_or_empty(p)]
+
+
+def _definition_elsewhere(unit: Unit, name: str) -> Span | None:
+    mentions = platform_headers_with(unit, name)
     found = [span for path in mentions if (span := _defined_for_hip(unit, path, name))]
     reached = {unit.compilation.path, *unit.compilation.headers} if found else set()
     return found[0] if found and reached.isdisjoint(span.file.path for span in found) else None

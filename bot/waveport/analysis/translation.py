@@ -1,20 +1,27 @@
 """CUDA's names in a build that runs no translator, and the project's own header that maps them."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from waveport.analysis.names import all_includes, is_variable, line_of
+from waveport.analysis.switches import platform_headers_with, sees_everything
 from waveport.analysis.unit import Unit
+from waveport.cpp.directives import walk
+from waveport.cpp.limits import UnanalysableError
 from waveport.cpp.macros import Macro
 from waveport.cpp.text import Span
 from waveport.findings import Edit
 from waveport.project.built import Answer
 from waveport.project.compilation import Translation
-from waveport.vendors.hipnames import hip_name
+from waveport.project.files import SOURCE_SUFFIXES
+from waveport.vendors.hipnames import hip_name, is_cuda_name
 
 _CUDA_PREFIXES = ("cu", "CU", "__nv_", "__NV_", "nv_", "make_cu")
+_MAPPING = re.compile(rb"define[ \t]+\w+[ \t]+hip[A-Z]")
 _FEW_NAMES = 5  # so many may be patched up beside a translator
 
 
@@ -57,17 +64,53 @@ def compatibility_header(unit: Unit) -> CompatibilityHeader | None:
     if not homes:
         return None
     path = max(sorted(homes), key=homes.__getitem__)
-    around = symbols.preprocessor.inclusions[path].choices_around
-    depths = {m: len(around(m.name_span.start)) for m in macros if m.name_span.file.path == path}
-    # A mapping under a further test, as for the release, is no neighbour for a new one.
+    own = [macro for macro in macros if macro.name_span.file.path == path]
+    return CompatibilityHeader(path, homes[path], _least_guarded(unit, own))
+
+
+def neutral_header(unit: Unit) -> tuple[str, CompatibilityHeader] | None:
+    """One that serves both vendors under a prefix of its own, as in `gpuMalloc`, and the prefix."""
+    mappings: dict[tuple[str, str], list[Macro]] = defaultdict(list)
+    for name, macro in unit.symbols.macros.items():
+        hip = unit.symbols.renamed(name)
+        if hip.startswith("hip") and len(hip) > 3 and name.endswith(hip[3:]):
+            mappings[name.removesuffix(hip[3:]), macro.name_span.file.path].append(macro)
+    for (prefix, path), macros in sorted(mappings.items(), key=lambda item: -len(item[1])):
+        if prefix not in ("", "cu", "cuda", "hip") and len(macros) > _FEW_NAMES and path:
+            return prefix, CompatibilityHeader(path, len(macros), _least_guarded(unit, macros))
+    return None
+
+
+def _least_guarded(unit: Unit, macros: list[Macro]) -> tuple[Macro, ...]:
+    """A mapping under a further test, as for the release, is no neighbour for a new one."""
+    inclusions = unit.symbols.preprocessor.inclusions
+    places = ((macro, macro.name_span) for macro in macros)
+    depths = {m: len(inclusions[at.file.path].choices_around(at.start)) for m, at in places}
     least = min(depths.values(), default=0)
-    plain = sorted((m for m in depths if depths[m] == least), key=lambda macro: macro.name)
-    return CompatibilityHeader(path, homes[path], tuple(plain))
+    return tuple(sorted((m for m in depths if depths[m] == least), key=lambda macro: macro.name))
+
+
+def names_for_nvidia_alone(unit: Unit, prefix: str) -> Iterator[tuple[str, Span, Macro]]:
+    """Each use of a name such as `gpuMalloc` whose only definition gives it CUDA's meaning."""
+    own = [
+        w for w in unit.words if w.startswith(prefix) and is_cuda_name(f"cuda{w[len(prefix) :]}")
+    ]
+    uses = [(name, span) for name, span in unit.uses(own) if not is_variable(unit, name, span)]
+    definitions: dict[str, list[Macro]] = defaultdict(list)
+    for path in unit.compilation.headers if uses else ():
+        with suppress(UnanalysableError):
+            for node in walk(unit.project.includes.directives(path).nodes):
+                if isinstance(node, Macro):
+                    definitions[node.name].append(node)
+    for name, span in uses:
+        if definitions[name] and all(is_cuda_name(m.text.strip()) for m in definitions[name]):
+            yield name, span, definitions[name][0]
 
 
 class Untranslated(NamedTuple):
     header: CompatibilityHeader | None  # None where the file reaches none
     doubt: str  # a sentence on why a translator may run after all
+    forgotten: str = ""  # the project's header, which the file would have to include
 
 
 def untranslated(unit: Unit) -> Untranslated | None:
@@ -76,9 +119,12 @@ def untranslated(unit: Unit) -> Untranslated | None:
         return None
     translation, header = unit.compilation.translation, compatibility_header(unit)
     has_runtime = any("hip/hip_runtime" in each.name for each in all_includes(unit))
-    maps_many = header is not None and header.size > _FEW_NAMES and has_runtime
-    if translation is Translation.HIPIFY or (translation is Translation.UNKNOWN and not maps_many):
+    maps_many = has_runtime and bool((header and header.size > _FEW_NAMES) or neutral_header(unit))
+    if translation is Translation.HIPIFY:
         return None
+    if translation is Translation.UNKNOWN and not maps_many:
+        forgotten = None if has_runtime else _forgotten_header(unit)
+        return Untranslated(None, "", forgotten) if forgotten else None
     is_built = not maps_many and unit.compilation.built.answer is Answer.YES
     path, doubt = unit.file.path, ""
     if header is None and unit.is_header and not unit.project.includes.direct_includers(path):
@@ -86,6 +132,29 @@ def untranslated(unit: Unit) -> Untranslated | None:
     elif header and not (maps_many or is_built) and len(dict(cuda_names(unit))) > header.size:
         doubt = f"`{header.path}` maps so few names that a translator may run as well."
     return Untranslated(header, doubt)
+
+
+def _forgotten_header(unit: Unit) -> str | None:
+    """A project that maps the names itself runs no translator for a source that omits to."""
+    project, source = unit.project, unit.compilation.path
+    if not source.lower().endswith(SOURCE_SUFFIXES) or not project.build_files.is_for_amd(source):
+        return None
+    has_stand_ins = "cuda_runtime.h" in project.includes.by_name
+    if (
+        has_stand_ins
+        or unit.compilation.built.answer is not Answer.YES
+        or not sees_everything(unit)
+    ):
+        return None
+    for path in platform_headers_with(unit, "hip/hip_runtime"):
+        is_mapping = len(_MAPPING.findall(project.includes.content(path))) > _FEW_NAMES
+        if (
+            is_mapping
+            and not project.scripts.may_translate
+            and path not in unit.compilation.headers
+        ):
+            return path
+    return None
 
 
 def cuda_names(unit: Unit) -> Iterator[tuple[str, Span]]:

@@ -109,7 +109,20 @@ class Compilation:
         """Walks the device pass or the host pass. Raises `UnanalysableError`."""
         preprocessor = self._preprocessor(deadline, host, arms)
         self._read(preprocessor)
+        if self._wrongly_passes_for_nvcc(preprocessor):
+            self._predefined["__CUDACC__"] = Absent.UNDEFINED
+            return self.preprocess(deadline, host=host, arms=arms)
         return preprocessor
+
+    def _wrongly_passes_for_nvcc(self, walk: Preprocessor) -> bool:
+        """`__CUDACC__` is taken to be defined because hipify renames it, but none may run."""
+        if "__CUDACC__" not in walk.tested or "__CUDACC__" in self._predefined:
+            return False
+        shown = (self._search.guards(each.directives) for each in walk.inclusions.values())
+        if not any(isinstance(each.get("__CUDACC__"), Macro) for each in shown):
+            return False
+        is_untranslated = self.translation in (Translation.NONE, Translation.OWN_HEADER)
+        return is_untranslated and not self.is_pytorch
 
     @lazy
     def walk(self) -> Preprocessor:

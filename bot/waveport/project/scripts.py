@@ -8,6 +8,7 @@ from waveport.trees.tree import Tree
 
 _BUILD_SCRIPT = re.compile(r"CMakeLists\.txt|.*\.(cmake|mk|bzl|in)|Makefile.*|BUILD.*|setup\.py")
 _OTHER_SCRIPT = (".py", ".sh", ".build", ".toml", ".rs", ".yml", ".yaml")  # may pass a -D
+_TRANSLATES = b"a translator"
 _MOST_SCRIPTS = 2000
 _WAVE_SIZE = re.compile(r"\b(?:[A-Z0-9]+_)*(?:WAVEFRONT|WAVE|WARP)_?SIZE\b")
 _DEFINITION = r"\b(?:define|int|unsigned|auto|\w+_t)\s+{0}\b|\b{0}\s*=(?!=)"
@@ -19,6 +20,11 @@ class Scripts:
 
     def may_set(self, macro: str) -> bool:
         return macro.encode() in self._words
+
+    @property
+    def may_translate(self) -> bool:
+        """Whether one speaks of hipify, or forces a header on the sources."""
+        return _TRANSLATES in self._words
 
     def wave_size_macros(self, code: str) -> tuple[str, ...]:
         """Those that `code` only uses, and that a script computes, as in `-DNAME=${size}`."""
@@ -37,6 +43,8 @@ class Scripts:
             if isinstance(content := tree.read([path])[path], bytes):
                 words.update(re.findall(rb"-D ?(\w+)", content))
                 words.update(re.findall(rb"-D ?(\w+=)[$%{'\"]", content))
+                if b"hipify" in content.lower() or (path in plain and b"-include" in content):
+                    words.add(_TRANSLATES)
                 if path in plain:
                     words.update(re.findall(rb"\b[A-Z][A-Z0-9_]+\b", content))
                     words.update(re.findall(rb"\b([A-Z][A-Z0-9_]+=)\$", content))

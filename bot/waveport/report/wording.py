@@ -54,8 +54,8 @@ def exclude_pattern(path: str) -> str:
     return path if "/" in path.rstrip("/") else f"/{path}"
 
 
-def exclude_line(path: str) -> str:
-    return f"exclude = [{json.dumps(exclude_pattern(path), ensure_ascii=False)}]"
+def exclude_line(*paths: str) -> str:
+    return f"exclude = {json.dumps([*map(exclude_pattern, paths)], ensure_ascii=False)}"
 
 
 def place(location: Location) -> str:

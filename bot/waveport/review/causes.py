@@ -29,7 +29,7 @@ class NewFinding:
     anchor: Location | None  # the effect if the change wrote it, else the cause, else None
     identity: Fingerprint
     absorbed: frozenset[Fingerprint] = frozenset()  # what its parts would each have had alone
-    may_be_nvidia_only: bool = False  # the real question is whether AMD builds its file
+    doubted_files: tuple[str, ...] = ()  # the real question is whether AMD builds these
 
     @property
     def fingerprint(self) -> str:
@@ -83,7 +83,8 @@ def _lead(sides: ReviewSides, group: Finding, members: list[Finding]) -> NewFind
         code=digest(lead.rule, *map(" ".join, lines)),
     )
     finding = replace(lead, severity=group.severity, repeats=repeats, fix=group.fix)
-    return NewFinding(finding, anchor, identity, may_be_nvidia_only=_is_in_doubt(sides, finding))
+    doubted = (lead.at.path,) if _is_in_doubt(sides, finding) else ()
+    return NewFinding(finding, anchor, identity, doubted_files=doubted)
 
 
 def _one_for_each_line(led: list[NewFinding]) -> list[NewFinding]:
@@ -123,6 +124,9 @@ def _merged(first: NewFinding, others: list[NewFinding]) -> NewFinding:
         first,
         finding=merged(first.finding, [other.finding for other in others]),
         absorbed=first.absorbed.union(*(other.identities for other in others)),
+        doubted_files=tuple(
+            dict.fromkeys(p for new in (first, *others) for p in new.doubted_files)
+        ),
     )
 
 

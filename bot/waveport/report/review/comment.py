@@ -23,6 +23,7 @@ from waveport.rules.catalogue import RULES, Rule
 MAX_TEXT_CHARACTERS = 1_500
 MAX_PATCH_CHARACTERS = 4_000
 MAX_CAUSES = 4
+MAX_EXCLUDED = 10
 MAX_FINDINGS = 5  # told in full in one comment
 MAX_PATH_CHARACTERS = 300
 
@@ -73,10 +74,12 @@ def review_body(comments: Sequence[PlannedComment]) -> str:
 
 
 def exclude_offer(new: NewFinding) -> str:
-    if not new.may_be_nvidia_only or len(new.finding.at.path) > MAX_PATH_CHARACTERS:
+    paths = [path for path in new.doubted_files if len(path) <= MAX_PATH_CHARACTERS]
+    if not paths:
         return ""
+    files = "this file" if paths == [new.anchored.at.path] else "that code"
     return (
-        f"If AMD never builds this file, add {code(exclude_line(new.finding.at.path))} to "
+        f"If AMD never builds {files}, add {code(exclude_line(*paths[:MAX_EXCLUDED]))} to "
         "`waveport.toml` instead. That applies once it is merged."
     )
 

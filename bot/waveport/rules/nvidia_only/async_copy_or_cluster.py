@@ -67,4 +67,5 @@ def async_copy_or_cluster(unit: Unit) -> Iterator[Report]:
             f"{name} exists only in NVIDIA's toolkit, and an AMD build reaches it.",
             _HINTS[feature],
             key=feature.name,
+            common=feature.name,
         )

@@ -1,7 +1,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from waveport.analysis.translation import Untranslated, cuda_names, untranslated
+from waveport.analysis.translation import (
+    Untranslated,
+    cuda_names,
+    names_for_nvidia_alone,
+    neutral_header,
+    untranslated,
+)
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import Span
 from waveport.findings import Assumption, Effect, Severity
@@ -36,9 +42,11 @@ def cuda_api_name(unit: Unit) -> Iterator[Report]:
     """A CUDA name reaches an AMD build that does not translate it.
 
     Nothing translates a `.hip` file any further. Other sources need hipify, or a compatibility
-    header of the project's own, which must then map every name that the code uses. Where nothing
-    shows how a `.cu` file is built for AMD, CUDA's names are normal: a note.
+    header of the project's own, which must then map every name that the code uses. So must one
+    that gives both vendors a name such as `gpuMalloc`. Where nothing shows how a `.cu` file is
+    built for AMD, CUDA's names are normal: a note.
     """
+    yield from _mapped_for_nvidia_alone(unit)
     if unit.is_hip and not unit.is_pytorch_extension:
         yield from _left_in_hip(unit)
     elif any(cuda_names(unit)) and (mapping := untranslated(unit)):
@@ -69,10 +77,18 @@ def _left_in_hip(unit: Unit) -> Iterator[Report]:
 
 def _unmapped(unit: Unit, mapping: Untranslated) -> Iterator[Report]:
     header, uses = mapping.header, list(cuda_names(unit))
+    prefix, neutral = neutral_header(unit) or ("", None)
     names = list(dict.fromkeys(name for name, _ in uses))
     for name, span in uses:
         renamed = hip_name(name) or name
-        if header:
+        own = prefix + name.removeprefix("cuda")
+        has_own = neutral and name.startswith("cuda") and unit.symbols.renamed(own) == renamed
+        if has_own:
+            why, hint = f"nothing maps `{name}`", f"Use the project's `{own}`."
+        elif mapping.forgotten:
+            why = f"this file does not include `{mapping.forgotten}`"
+            hint = f"Include that header, and see that it maps `{name}` to `{renamed}`."
+        elif header:
             others = [f"`{other}`" for other in names if other != name][:_MOST_NAMED]
             nor = f", nor {', '.join(others)}" if others else ""
             why = f"`{header.path}` does not map `{name}`{nor}"
@@ -81,6 +97,8 @@ def _unmapped(unit: Unit, mapping: Untranslated) -> Iterator[Report]:
             why = f"no header that this file includes maps `{name}`"
             hint = f"Include the project's compatibility header, or map it to `{renamed}`."
         edit = header.with_mapping(name, renamed) if header and is_checked(name) else None
+        if has_own:
+            edit = span.replaced_by(own) if is_checked(name) else None
         yield Report(
             span,
             f"Does not build for {unit.target.card}: `{name}` is not mapped to HIP",
@@ -90,6 +108,28 @@ def _unmapped(unit: Unit, mapping: Untranslated) -> Iterator[Report]:
             common=header.path if header else "",
             fix=[edit] if edit else (),
             excuse=mapping.doubt,
+        )
+
+
+def _mapped_for_nvidia_alone(unit: Unit) -> Iterator[Report]:
+    if not (neutral := neutral_header(unit)):
+        return
+    prefix, header = neutral
+    for name, span, definition in names_for_nvidia_alone(unit, prefix):
+        cuda = definition.text.strip()
+        hip = hip_name(cuda)
+        edit = header.with_mapping(name, hip) if hip and is_checked(cuda) else None
+        yield Report(
+            span,
+            f"Does not build for {unit.target.card}: `{name}` is not mapped to HIP",
+            f"It is defined as `{cuda}` for NVIDIA, and not at all for AMD.",
+            f"Add `#define {name} {hip}` to AMD's part of `{header.path}`."
+            if hip
+            else "HIP has no counterpart, so guard the use or define a stand-in.",
+            key=prefix,
+            common=f"{header.path} {prefix}",
+            causes=[(definition.name_span, "defined for NVIDIA")],
+            fix=[edit] if edit else (),
         )
 
 

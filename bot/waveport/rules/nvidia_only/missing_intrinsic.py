@@ -100,6 +100,7 @@ def missing_intrinsic(unit: Unit) -> Iterator[Report]:
             "no header that this file includes supplies it.",
             f"Use the project's `{wrapper}`." if wrapper else hint,
             key=family,
+            common=family,
             excuse=unless_checked(unit) if _OF_A_LIBRARY.fullmatch(name) else "",
             fix=[span.replaced_by(wrapper)] if wrapper else (),
             severity=Severity.NOTE if name in FOR_HALF_ONLY and may_be_half else None,

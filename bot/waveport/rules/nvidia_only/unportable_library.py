@@ -39,4 +39,5 @@ def unportable_library(unit: Unit) -> Iterator[Report]:
                 f"Keep this file out of the AMD build, or guard it and use {library.counterpart}."
             )
         severity = Severity.NOTE if library.drop_in else None
-        yield Report(include.span, title, message, hint, key=library.name, severity=severity)
+        name = library.name
+        yield Report(include.span, title, message, hint, key=name, common=name, severity=severity)
