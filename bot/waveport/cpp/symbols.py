@@ -25,6 +25,8 @@ _PLACES_OF_FRAMEWORK_MACROS = {
     "CUTLASS_HOST_DEVICE": {"__host__", "__device__"},
 }
 _OF_DECLARATIONS = frozenset({"struct", "class", "enum", "using", "typedef", "constexpr", "const"})
+_FILES_OF_A_LIBRARY = 100
+_STEPS_IN_A_LIBRARY = 2  # through its helpers and constants; macros do not count
 _MOST_INSTANTIATIONS = 16  # by macros, in one file
 _DEFINES = re.compile(r"[{=]|\btypedef\b")
 # A header's macros mostly mean the same for each includer.
@@ -47,7 +49,7 @@ class Symbols:
         self._named: dict[str, list[Function | Declaration]] = {}
         self._entries: dict[str, list[Function | Declaration | Statement]] = {}
         self._places: dict[Function, frozenset[str]] = {}
-        self._topics: dict[str, int] = {}
+        self._topics: dict[tuple[str, int], int] = {}
         self._history: dict[str, dict[str, list[Macro]]] = {}
 
     @lazy
@@ -321,20 +323,21 @@ class Symbols:
             for word in self.through_macros(choice.conditional.words)
         )
 
-    def topics(self, words: frozenset[str], text: str = "") -> int:
+    def topics(self, words: frozenset[str], text: str = "", steps: int = 0) -> int:
         """What code with these words touches, through macros, constants and helpers."""
         topics = Topic.LAUNCH.value if "<<<" in text else 0
         for word in words & _TOPIC_WORDS:
             topics |= TOPIC_OF_WORD[word]
         for word in words & self.names:
-            topics |= self.topics_of(word)
+            topics |= self.topics_of(word, steps)
         return topics
 
-    def topics_of(self, name: str) -> int:
-        if name not in self._topics:
-            self._topics[name] = 0  # ends recursion
-            self._topics[name] = self._find_topics(name)
-        return self._topics[name]
+    def topics_of(self, name: str, steps: int = 0) -> int:
+        """In a large library every name leads to every other, so there `steps` are counted."""
+        if (name, steps) not in self._topics:
+            self._topics[name, steps] = 0  # ends recursion
+            self._topics[name, steps] = self._find_topics(name, steps)
+        return self._topics[name, steps]
 
     def _pasted_by(self, macro: Macro) -> set[str]:
         """The names that its `##` may make."""
@@ -344,16 +347,19 @@ class Symbols:
             for name in filter(pattern.fullmatch, chain(TOPIC_OF_WORD, self.names))
         }
 
-    def _find_topics(self, name: str) -> int:
+    def _find_topics(self, name: str, steps: int) -> int:
         if macro := self.macros.get(name):
             meanings = [(macro.words | self._pasted_by(macro), macro.text)]
+        elif steps == _STEPS_IN_A_LIBRARY:
+            return 0
         else:
+            steps += len(self.views) > _FILES_OF_A_LIBRARY and name not in self.main.index
             values = [(d.value or d.type).code for d in self.declarations(name)]
             meanings = [(words_of(value), "") for value in values]
             meanings += [(f.words, "") for f in self.functions(name) if self.kind(f) != "kernel"]
         topics = 0
         for words, text in meanings:
-            topics |= self.topics(words, text)
+            topics |= self.topics(words, text, steps)
             if "64" in words and names_wave_width(name):
                 topics |= Topic.WAVE.value
         # A launch inside a function that is merely called is that function's own business.
