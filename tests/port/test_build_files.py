@@ -76,6 +76,10 @@ def test_a_build_that_knows_amd_or_not_cuda_stays(path, text):
         ("add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)", None),
         ("add_compile_options(-Wall $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)", None),
         (
+            "set(A -arch=sm_80)\nset(B -arch=sm_90)",
+            "if(NOT USE_HIP)\n  set(A -arch=sm_80)\n  set(B -arch=sm_90)\nendif()",
+        ),
+        (
             'set(CMAKE_CUDA_FLAGS "-DN=1 -lineinfo")',
             'set(CMAKE_HIP_FLAGS "-DN=1")\nset(CMAKE_CUDA_FLAGS "-DN=1 -lineinfo")',
         ),

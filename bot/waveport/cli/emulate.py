@@ -1,7 +1,6 @@
 """waveport emulate"""
 
 import os
-import signal
 import sys
 from pathlib import Path
 from typing import Literal
@@ -9,6 +8,7 @@ from typing import Literal
 from rich.console import Console
 
 from waveport.cli.run import command_prefix, show_progress
+from waveport.cli.termination import exit_on_sigterm
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import workspaces
 from waveport.emulate.outcome import Verdict
@@ -60,20 +60,18 @@ def emulate(
     request = Request(
         command, os.environ, timeout, command_prefix(), max_threads, test_timeout, not no_races
     )
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        emulation = emulate_command(
-            Path(),
-            request,
-            waves=(wave,) if wave else (32, 64),
-            policy=workspace.policy,
-            base=base,
-            progress=show_progress,
-        )
+        with exit_on_sigterm():
+            emulation = emulate_command(
+                Path(),
+                request,
+                waves=(wave,) if wave else (32, 64),
+                policy=workspace.policy,
+                base=base,
+                progress=show_progress,
+            )
     except CannotRunError as error:
         raise UsageError(str(error)) from None
-    finally:
-        signal.signal(signal.SIGTERM, before)
     if format == "json":
         sys.stdout.write(emulation_json(emulation))
     else:

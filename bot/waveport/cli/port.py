@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter, validators
 
 from waveport.cache import cache_home, digest
+from waveport.cli.termination import exit_on_sigterm
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import Workspace, workspaces
 from waveport.port.porting import TAKEN, port_files
@@ -171,7 +172,9 @@ def _checked(
     base = Checkout((workspace.root / workspace.config_path).parent, workspace.root, project)
     declared = declare(config.command, ()) if config else []
     commands = [each for each in declared if isinstance(each, Command) and each.emulate]
-    return checked(make, base, commands, config.build.timeout if config else None, repairer, _tell)
+    seconds = config.build.timeout if config else None
+    with exit_on_sigterm():
+        return checked(make, base, commands, seconds, repairer, _tell)
 
 
 def _tell(step: str) -> None:

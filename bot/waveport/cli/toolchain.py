@@ -1,13 +1,13 @@
 """waveport toolchain"""
 
 import re
-import signal
 import sys
 from typing import Literal
 
 from waveport.build.install.clients import InstallError
 from waveport.build.install.installation import install
 from waveport.build.inventory import inventory
+from waveport.cli.termination import exit_on_sigterm
 from waveport.cli.usage import UsageError
 from waveport.report.build.toolchain import INSTEAD, after_install, inventory_lines
 from waveport.report.markdown import printable
@@ -34,16 +34,13 @@ def toolchain(
         raise UsageError(f"--rocm {rocm}: should be a release, such as 7 or 6.4")
     if action:
         release = tuple(map(int, rocm.split("."))) if rocm else ()
-        # As an exception, so that the half of an installation goes at once.
-        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         try:
-            is_new = install(_show_progress, release=release, force=force)
+            with exit_on_sigterm():
+                is_new = install(_show_progress, release=release, force=force)
         except InstallError as error:
             _show_progress(f"waveport: nothing was installed: {error}.")
             _show_progress(INSTEAD)
             return 1
-        finally:
-            signal.signal(signal.SIGTERM, before)
         print("\n".join(after_install(is_new)), end="\n\n")
     print("\n".join(inventory_lines(inventory())))
     return 0

@@ -22,7 +22,9 @@ from waveport.verify.rocm_layout import rocm_of
 
 _LOG_BYTES = 32 * 2**20
 _NO_LIBRARY = re.compile(r"(?:unable to find library|cannot find) -l([\w+-]+)")
-_NO_PROGRAM = re.compile(r"(?m)\b([\w+.-]+): (?:[Cc]ommand )?not found$")
+_NO_PROGRAM = re.compile(
+    r"(?m)^(?:.*: )?([\w+.-]+): (?:[Cc]ommand )?not found$|^make\S*: ([\w+.-]+): No such file"
+)
 _CMAKE_ERROR = re.compile(r"CMake Error at (\S+):(\d+) \(\w+\):\s+(.*)")
 _MAKE_ERROR = re.compile(r"(?m)^(?:\S+: \*\*\* \[)?([^\s:]+):(\d+): (?:\*\*\* (.*)|.*\] Error)")
 _COMPLAINT = re.compile(r"(?im)^.*\b(?:error|fatal|undefined|multiple definition)\b.*$")
@@ -114,7 +116,7 @@ class Builds:
             is_compiled = not any(error.trail for error in log.errors)
             return Evidence(Outcome.NOT_RUN, said, only_unlinked=is_compiled)
         if program := _NO_PROGRAM.search(log.text):
-            return not_run(f"{build.path} needs {program[1]}, which is not here.")
+            return not_run(f"{build.path} needs {program[1] or program[2]}, which is not here.")
         if any(error.missing_header for error in log.errors):
             return not_run(f"{build.path} stops at a header that it does not find.")
         if self._nvcc and not self._before(build).passed:

@@ -26,7 +26,9 @@ _CUDA_FLAGS = re.compile(r"CMAKE_CUDA_FLAGS\w*")
 _NO_FLAGS = re.compile(r"""\w+\s*\(\s*(?:APPEND\s+)?(\w+)(?:[\s"]|\$\{\1\})*\)""")
 _EMPTIED = re.compile(r"\$<\$<COMPILE_LANG[^>]*>:[\s;]*>")
 _FOR_CUDA_ALONE = re.compile(r"\$<\$<COMPILE_LANG\w+:CUDA\b[^>]*>:[^<>]*>")
-_PASSES_NONE = re.compile(r"target_compile_options\([\w${}.-]+\)|add_compile_options\(\)")
+_PASSES_NONE = re.compile(
+    r"target_compile_options\([\w${}.-]+\)|add_compile_options\(\)|set\(\w+\)"
+)
 _CUDA_VERSION = re.compile(r"CUDA\w*_VERSION|CUDA_COMPILER_ID|CUDA_ARCHITECTURES")
 # FindCUDA's commands. They take nvcc's flags from a variable.
 _FIND_CUDA = """
@@ -174,7 +176,7 @@ class _Script:
 
     def edited(self, include: str, *, is_root: bool) -> str:
         text, pieces, position = self._text, list[str](), 0
-        wants_include = include not in text
+        wants_include, for_nvidia, is_open = include not in text, f"if(NOT {self._option})", False
         for index, command in self._not_yet_ported():
             written = text[command.start : command.end]
             indent = re.sub(
@@ -185,7 +187,12 @@ class _Script:
                 new, wants_include = [include, *new], False
             if new != [written]:
                 indent = indent if command.line > 1 else ""
-                pieces += text[position : command.start], in_style_of(text, f"\n{indent}").join(new)
+                gap, newline = text[position : command.start], in_style_of(text, f"\n{indent}")
+                if is_open and new[0] == for_nvidia and gap == newline:  # neighbours share one
+                    pieces[-1], new = pieces[-1].removesuffix(f"{newline}endif()"), new[1:]
+                else:
+                    is_open = new[0] == for_nvidia
+                pieces += gap, newline.join(new)
                 position = command.end
         return "".join([*pieces, text[position:]])
 
