@@ -1,10 +1,12 @@
 import contextlib
+import os
 
 import pytest
 
 from tests.end_to_end.served import Served
 from tests.fake_github.fixtures import github
 from tests.runner.standins import install_amd_smi
+from tests.toolchain import hip_compiler
 from tests.wheels import pinned_wheels
 
 __all__ = ["github"]
@@ -18,6 +20,14 @@ def server(github, tmp_path):
             yield served
         finally:
             print(served.log.read_text())  # pytest shows it only with a failure
+
+
+@pytest.fixture
+def container():
+    """What a run needs in order to resemble the ROCm container, where nothing is to install."""
+    compiler = hip_compiler()
+    settings = {"ROCM_PATH": str(compiler.rocm), "HIPCXX": str(compiler.program)}
+    return {"env": settings | {"WAVEPORT_CACHE_DIR": os.environ["WAVEPORT_CACHE_DIR"]}}
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from tests.corpus import CHECKOUT
 
-REVIEW, GPU = "waveport / review", "waveport / MI300X"
+REVIEW, GPU, EMULATION = "waveport / review", "waveport / MI300X", "waveport / emulation"
 
 CONFIG = """
 runner = { workflow = "waveport-run.yml" }

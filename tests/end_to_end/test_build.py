@@ -5,20 +5,12 @@ import os
 import pytest
 
 from tests.build.sources import PTX, keeping, kernel
-from tests.toolchain import hip_compiler
+from tests.end_to_end.projects import EMULATION
 
 pytestmark = pytest.mark.compiler
 
-WORKFLOW, CHECK = "waveport-build.yml", "waveport / emulation"
+WORKFLOW = "waveport-build.yml"
 CONFIG = f'runner = {{ workflow = "{WORKFLOW}", backend = "emulator" }}\n'
-
-
-@pytest.fixture
-def container():
-    """What a run needs in order to resemble the ROCm container, where nothing is to install."""
-    compiler = hip_compiler()
-    settings = {"ROCM_PATH": str(compiler.rocm), "HIPCXX": str(compiler.program)}
-    return {"env": settings | {"WAVEPORT_CACHE_DIR": os.environ["WAVEPORT_CACHE_DIR"]}}
 
 
 def test_ptx_gets_the_compilers_error_and_a_spill_gets_its_table(github, server, container):
@@ -32,7 +24,7 @@ def test_ptx_gets_the_compilers_error_and_a_spill_gets_its_table(github, server,
         )
         run.execute(**container)
         print(run.log)
-        return server.concluded(pr, CHECK)
+        return server.concluded(pr, EMULATION)
 
     pr = repository.open_pull_request({"k.cu": kernel("x[threadIdx.x] += 1;", PTX) + keeping(8)})
     broken = check_of_head()
@@ -86,7 +78,7 @@ def test_the_review_workflow_comments_the_compilers_error_on_its_line(github, co
         repository.runs[1].execute()
 
     (thread,) = pr.threads
-    assert (thread.path, thread.line, pr.checks[CHECK].conclusion) == ("k.cu", 3, "failure")
+    assert (thread.path, thread.line, pr.checks[EMULATION].conclusion) == ("k.cu", 3, "failure")
     assert "The compiler suggests `Fp8E4M3Fn`" in thread.body
 
 
@@ -97,7 +89,7 @@ def test_with_no_compiler_the_review_workflow_is_neutral(github):
 
     repository.runs[0].execute(env={"ROCM_PATH": os.devnull})
 
-    check = pr.checks[CHECK]
+    check = pr.checks[EMULATION]
     assert (repository.runs[0].conclusion, check.conclusion) == ("success", "neutral")
     assert check.title.startswith("Nothing was built")
     assert check.title.endswith("1 same")

@@ -3,11 +3,10 @@
 import pytest
 
 from tests.corpus import CHECKOUT
-from tests.end_to_end.projects import REVIEW
+from tests.end_to_end.projects import EMULATION, REVIEW
 from tests.runner.projects import needs_gxx
 
 EXAMPLE = CHECKOUT / "deploy" / "example"
-EMULATION = "waveport / emulation"
 
 
 @needs_gxx
