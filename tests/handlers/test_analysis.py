@@ -79,7 +79,7 @@ def test_the_analysis_of_a_pull_request_that_has_moved_on_stops(github, monkeypa
         return pull.model_copy(update={"state": "closed"} if ending == "closed" else pushed)
 
     monkeypatch.setattr(analysis, "POLL_SECONDS", 0.2)
-    monkeypatch.setattr(analysis, "review_change", endless)
+    monkeypatch.setattr(analysis, "review_for_comments", endless)
     monkeypatch.setattr(analysis, "fetch_pull", moved_on)
     monkeypatch.setattr(pull_request._Visit, "_superseded", lambda *_: asyncio.sleep(0, True))
     pr = github.open_pull_request({"k.cu": NARROW_BALLOT})

@@ -193,7 +193,8 @@ def test_a_push_to_five_gpu_files_takes_twenty_calls(github):
     pr = github.open_pull_request({path: "// one\n" + text for path, text in files.items()})
     github.calls.clear()
     pr.push({path: text + NARROW_BALLOT for path, text in files.items()})
-    assert len(pr.threads) == 5
+    (thread,) = pr.threads
+    assert all(path in thread.body + thread.path for path in files)
     assert len(github.calls) <= 20, operations(github.calls)
 
 

@@ -19,7 +19,9 @@ AS_SAVED = b"// Gr\xfc\xdfe\r\n" + NARROW_BALLOT.replace("\n", "\r\n").encode()
 
 @pytest.mark.slow
 def test_port_opens_a_follow_up_that_runs_and_a_second_call_updates_it(github, repository):
-    pr = repository.open_pull_request({"k.cu": CUDA, "ptx.cu": INLINE_PTX, "a.cpp": "CUstream s;"})
+    no_counterpart = INLINE_PTX.replace("%%laneid", "%%envreg3")
+    files = {"k.cu": CUDA, "ptx.cu": no_counterpart, "a.cpp": "CUstream s;"}
+    pr = repository.open_pull_request(files)
     reply = ask(pr, "/port")
     follow_up = repository.pull_requests[2]
     assert "#2" in reply
