@@ -24,6 +24,7 @@ from waveport.cpp.overloads import Callee, resolve
 from waveport.cpp.syntax import Fragment
 from waveport.cpp.types import Type, builtin
 from waveport.vendors.vocabulary import (
+    ATOMICS,
     COLLECTIVES,
     CONFIGURED_LAUNCHES,
     LAUNCH_CALLS,
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from waveport.analysis.program import Program
 
 _MOST_OVERLOADS_ENTERED = 4
+_ATOMICS = frozenset(f"{prefix}{name}" for prefix in ("atomic", "gpuAtomic") for name in ATOMICS)
 _LONGEST_TABLE = 16
 
 
@@ -132,6 +134,9 @@ def _call_function(
     symbols, values = run.program.symbols, [each.value for each in operands]
     namesakes = symbols.functions(name.name)
     callees = []
+    # A project's own overloads of an atomic hide none of the vendor's, and mean the same.
+    if name.name in _ATOMICS:
+        namesakes = []
     if namesakes and entering.bears(run, name.name, namesakes, values):
         types = [value.type for value in values]
         found = resolve(run.frame.scope, name.spelling, types, on and on.type, run.on_device)

@@ -124,7 +124,9 @@ def result_of(run: "Interpreter", call: Call, name: ir.Name) -> Value:
         return Value(type=of_type, term=formula(call.name))
     if "DeviceProp" in call.name:
         return Value(type=builtin("cudaDeviceProp").pointer_to())
-    is_atomic = call.name.startswith(("atomic", "unsafeAtomic")) or _ATOMIC_BUILTIN.match(call.name)
+    is_atomic = call.name.startswith(
+        ("atomic", "unsafeAtomic", "gpuAtomic")
+    ) or _ATOMIC_BUILTIN.match(call.name)
     rule = _atomic if is_atomic else _RULES.get(call.name)
     if result := rule(run, call, values) if rule else vendor_test(call.name):
         return result
@@ -194,7 +196,7 @@ def _atomic(run: "Interpreter", call: Call, values: list[Value]) -> Value | None
     address, target = values[0], call.arguments[0].expression
     name = ir.name_of(target) or (address.memory.name if address.memory else "")
     at = run.now(call.at.node)
-    function, written = call.name, values[-1]
+    function, written = call.name.replace("gpuAtomic", "atomic"), values[-1]
     if builtin_form := _ATOMIC_BUILTIN.match(function):
         function, written = f"atomic{builtin_form[1].title()}", values[1]
     value = None if function == "atomicLoad" else written

@@ -8,6 +8,7 @@ from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Role, Vote
 from waveport.findings import Assumption, CompilerWarning, Edit, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
+from waveport.vendors.vocabulary import BALLOTS
 
 RANK = changed(
     """
@@ -76,7 +77,7 @@ def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
                 _message(narrowing),
                 _hint(trace, narrowing),
                 label="only 32 bits",
-                causes=[(vote.site, "gives 64 bits") for vote in votes[:1]],
+                causes=[(vote.site, "gives 64 bits") for vote in _ballots(narrowing)[:1]],
                 fix=fix,
                 effect=Effect.BUILD_ERROR if _is_ambiguous_call(narrowing) else None,
             )
@@ -91,6 +92,10 @@ def _loses_lanes(trace: Trace, narrowing: Narrowing) -> bool:
     return bool(votes) or not trace.handles_halves
 
 
+def _ballots(narrowing: Narrowing) -> list[Vote]:
+    return [vote for vote in narrowing.mask.marked(Vote) if vote.name in BALLOTS]
+
+
 def _is_ambiguous_call(narrowing: Narrowing) -> bool:
     return narrowing.name == "__ffs" and narrowing.mask.bits == 64
 
@@ -102,7 +107,7 @@ def _title(unit: Unit, narrowing: Narrowing) -> str:
 
 
 def _message(narrowing: Narrowing) -> str:
-    votes = narrowing.mask.marked(Vote)
+    votes = _ballots(narrowing)
     if narrowing.how == "shifted" or not votes:
         return f"A lane index reaches 63 there, and {quote(narrowing.site)} has only 32 bits."
     if _is_ambiguous_call(narrowing):
@@ -115,7 +120,7 @@ def _message(narrowing: Narrowing) -> str:
 
 
 def _hint(trace: Trace, narrowing: Narrowing) -> str:
-    votes = narrowing.mask.marked(Vote)
+    votes = _ballots(narrowing)
     if trace.logical_warps and votes:
         return (
             "The code works in groups of 32, so on AMD take the group's own half first: "
