@@ -41,3 +41,16 @@ __global__ void segments(const int* row_offsets, const float* x, float* y) {
   for (int i = row_offsets[blockIdx.x] + threadIdx.x; i < row_offsets[blockIdx.x + 1]; i += blockDim.x)
     y[i] = x[i] + blockIdx.x;
 }
+
+// For tables that fit in shared memory.
+__global__ void staged(const float* x, float* y, int rows, int cols) {
+  extern __shared__ float table[];
+  for (int i = threadIdx.x; i < rows * cols; i += blockDim.x) table[i] = x[i];
+  __syncthreads();
+  y[threadIdx.x] = table[threadIdx.x % cols];
+}
+void stage(const float* x, float* y, int rows, int cols) {
+  const int bytes = rows * cols * 5;
+  (void)cudaFuncSetAttribute((const void*)staged, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  staged<<<1, 64, bytes>>>(x, y, rows, cols);
+}

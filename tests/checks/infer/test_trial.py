@@ -85,6 +85,7 @@ def test_what_differs_by_design_or_by_order_is_not_blamed(project):
         "whole_waves": "same",
         "overlaps": "same",
         "segments": "same",
+        "staged": "same",
     }
     assert project.status == 0
 

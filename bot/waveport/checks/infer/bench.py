@@ -75,6 +75,10 @@ class Run:
         return stopped is not None and (stopped.timed_out or "too large" in stopped.reason)
 
     @property
+    def is_refused(self) -> bool:
+        return any(event.kind is EventKind.REFUSED for event in self.events)
+
+    @property
     def is_misaligned(self) -> bool:
         return self.stopped is not None and "misaligned" in self.stopped.reason
 

@@ -45,6 +45,7 @@ class Verdict:
     is_firm: bool = True  # False where another way to start the kernel may still excuse it
     has_run: bool = True
     has_control: bool = True
+    is_refused: bool = False  # its launch breaks a limit of an AMD target
     is_excused: bool = False  # it differs, and that need not be a fault
     plan: Plan | None = None
     case: str = ""
@@ -139,16 +140,25 @@ class PlanTrial:
         except ValueError:
             reason = "No check could be drafted: its arguments are more than a check can hold."
             return Verdict("inconclusive", reason, has_run=False)
-        first = None
+        first = refused = None
         for case in self._cases(self._usual, *_SMALLER_SIZES):
             trial, control, fault = self._control(self._head, Trial(case))
             if not fault:
-                return self._from_clean(trial, control)
+                verdict = self._from_clean(trial, control)
+                if not verdict.is_refused or subject.findings:
+                    return verdict
+                refused = verdict  # a size of ours may ask for more shared memory than AMD has
+                continue
+            if refused:
+                reason = f"{refused.reason} That need not be a fault: the sizes are guesses."
+                return Verdict("inconclusive", reason, case=refused.case)
             first = first or (trial, control, fault)
             stopped = control.stopped
             is_hopeless = stopped and stopped.status is not Status.FAILED and not control.is_late
             if is_hopeless or subject.is_too_slow:
                 break
+        if refused:
+            return refused
         assert first
         return self._without_control(*first)
 
@@ -274,7 +284,8 @@ class PlanTrial:
                 said += f" That need not be a fault: {doubt}."
                 return Verdict("inconclusive", said, is_excused=True, case=case)
             is_old = controlled is self._head and self._differs_at_base(gpu, trial, order)
-            return replace(self._blame(said, is_old), case=case, events=run.events)
+            blame = self._blame(said, is_old)
+            return replace(blame, case=case, events=run.events, is_refused=run.is_refused)
         return Verdict(
             "same", "It gives the same outputs for AMD as the base at wave 32.", case=case
         )
