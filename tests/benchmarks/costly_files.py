@@ -56,6 +56,19 @@ FILES = {
     "nested branches": in_kernel("if(v&1){v=warpSize;", SHUFFLE, "}else v=32;"),
     "nested calls": in_kernel("__shfl(", "v", ",v)"),
     "doubling index": in_kernel("v=v*x[v]+v*threadIdx.x;", SHUFFLE),
+    "doubling conditions": in_kernel("v=v||v;", SHUFFLE).replace(
+        "int v=*x;v=v||v;", "bool v=*x>1;"
+    ),
+    "guards of every thread": filled(
+        "__global__ void k(int*x){int v,t=threadIdx.x;" + "t+=t;" * 5 + "if(t<9)v=0;",
+        lambda n: f"if(t!={n})v=__shfl_sync(~0ull,v,0);",
+        lambda n: "}void h(){" + "".join(f"k<<<1,{64 * i}>>>(0);" for i in range(1, 17)) + "}",
+    ),
+    "doubling counters": filled(
+        "__global__ void k(int a0){int v;",
+        lambda n: f"for(int a{n + 1}=a{n}+a{n};;a{n + 1}++)",
+        lambda n: f"{{if(threadIdx.x<a{n})v=0;__shfl_sync(~0ull,v,0);}}}}",
+    ),
     "doubling constants": filled(
         "constexpr int c0=3;",
         lambda n: f"constexpr int c{n + 1}=c{n}*c{n}<<c{n};",

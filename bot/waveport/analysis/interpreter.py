@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from waveport.analysis.program import Program
 
 AUTO = Type("")  # known by its identity
+_MOST_TESTS = 64
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
@@ -258,6 +259,8 @@ class Interpreter:
             if_true, if_false = left.if_true + right.if_true, _either(left.if_false, right.if_false)
         else:
             if_true, if_false = _either(left.if_true, right.if_true), left.if_false + right.if_false
+        if len(if_true) + len(if_false) > _MOST_TESTS:  # `b = b && b` doubles them
+            return result
         return result._replace(if_true=if_true, if_false=if_false)
 
     def _unary(self, node: ir.Unary) -> Value:

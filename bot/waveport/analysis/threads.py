@@ -15,6 +15,7 @@ from waveport.vendors.vocabulary import names_thread
 
 MOST_THREADS = 1024
 _MOST_BLOCKS = 16
+_LARGEST_GUARDS = 400  # nodes
 GUESSES = (5, 0, 1, 1000)  # with which to look for a run that shows a fault
 
 
@@ -42,11 +43,15 @@ class Thread:
     block: Block
     index: int
     guess: int | None = None
+    _starts: dict[Counter, int | None] = field(default_factory=dict)
 
     def number(self, term: Term | None) -> int | None:
         return evaluate(term, self._leaf)
 
     def passes(self, guards: Guards) -> bool | None:
+        terms = (value.term for test in guards for value in (test.left, test.right))
+        if sum(term.size if isinstance(term, Formula) else 1 for term in terms) > _LARGEST_GUARDS:
+            return None
         answers = [self._passes(test) for test in guards if test.symbol[0] != "?" or test.either]
         return False if False in answers else None if None in answers else True
 
@@ -73,8 +78,10 @@ class Thread:
             return block.arguments[term.name]
         if self.guess is None:
             return None
-        if isinstance(term.identity, Counter) and term.identity.start is not None:
-            return self.number(term.identity.start)  # in the loop's first pass
+        if isinstance(counter := term.identity, Counter) and counter.start is not None:
+            if counter not in self._starts:
+                self._starts[counter] = self.number(counter.start)
+            return self._starts[counter]  # in the loop's first pass
         return self.index if names_thread(term.name) else self.guess
 
 

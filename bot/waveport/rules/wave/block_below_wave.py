@@ -49,6 +49,7 @@ def block_below_wave(unit: Unit) -> Iterator[Report]:
     for trace in unit.device_traces:
         odd = [block for block in blocks_of(trace) if _ends_in_half_a_wave(block)]
         for count in _counts_of_waves(trace) if odd else ():
+            unit.deadline.check()
             for block in odd:
                 thread, launch = Thread(block, 0), block.launch
                 size = thread.number(count.split.total)

@@ -50,8 +50,8 @@ def unset_shuffle_value(unit: Unit) -> Iterator[Report]:
             unset = call.operands[0].value.unset if call.operands else None
             if not unset or not _needs_a_value(call) or unset.declaration.file is not unit.file:
                 continue
-            unit.deadline.check()
-            if any(_is_partly_set(unset, call, block) for block in blocks_of(trace) or [Block()]):
+            blocks = blocks_of(trace) or [Block()]
+            if any(_is_partly_set(unit, unset, call, block) for block in blocks):
                 data, name = call.operands[0], unset.declaration.code.lstrip("* ")
                 of_type = data.value.type  # PyTorch turns off the conversions to half
                 takes_0 = of_type.integer_bits or of_type.name in ("float", "double")
@@ -76,9 +76,10 @@ def _needs_a_value(call: Call) -> bool:
     return call.name in SHUFFLES and call.mask is not None
 
 
-def _is_partly_set(unset: Unset, call: Call, block: Block) -> bool:
+def _is_partly_set(unit: Unit, unset: Unset, call: Call, block: Block) -> bool:
     """Whether, of the lanes that make the call, some have set the variable and some have not."""
     for guess in GUESSES:
+        unit.deadline.check()
         callers = (t for t in block.wave(0, WIDE_WAVE, guess) if t.passes(call.guards))
         paths = [{thread.passes(path) for path in unset.paths} for thread in callers]
         if {False} in paths and any(True in each for each in paths):
