@@ -1,11 +1,12 @@
 """How many real CUDA files build for both vendors after `waveport port --single-source`.
 
-    python -m tests.benchmarks.port_builds [--count 40] [--seed 0] [PART OF A PATH ...]
+    python -m tests.benchmarks.port_builds [--count 40] [--seed 0] [--device-only] [PART ...]
 
 A file counts if neither it nor the project's headers that it includes speak of AMD or hold
 matrix-core code. Vendored code, and all but one of a template's instantiation files, are left out.
 Each is ported alone, and goes through the gate's AMD build, with the compiler's fixes. nvcc
 compiles it unless the project's text, as NVIDIA's preprocessor leaves it, is the same as before.
+Each PART picks the files of the sample whose names hold it. --device-only halves clang's time.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import re
 import subprocess
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from tests.corpus import PINS, corpus
@@ -29,6 +31,7 @@ from waveport.port.result import Style
 from waveport.project.project import Project
 from waveport.trees.folder import FolderTree, walk
 from waveport.vendors.macros import A100, nvcc_macros
+from waveport.verify import builds
 from waveport.verify.candidate import Candidate, copy_of
 from waveport.verify.evidence import Outcome
 from waveport.verify.gate import verify
@@ -101,7 +104,9 @@ def main():
     parser.add_argument("parts", nargs="*", default=[""])
     parser.add_argument("--count", type=int, default=40)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--device-only", action="store_true")
     options = parser.parse_args()
+    builds.build_source = partial(builds.build_source, host=not options.device_only)
     nvcc = str(cuda_compiler().program)
     # Without nvcc, the gate excuses no file that fails for AMD as broken anyway.
     os.environ |= {"ROCM_PATH": str(hip_compiler().rocm), "CUDACXX": "absent"}

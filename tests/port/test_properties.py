@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.port.ports import port_of, ported, texts
+from tests.port.ports import port_of, ported, single, texts
 
 CASES = sorted((Path(__file__).parents[1] / "rules/cases").glob("*.*"))
 KERNELS = sorted((Path(__file__).parent / "kernels").iterdir())
@@ -94,6 +94,28 @@ def test_splitting_a_declaration_from_its_assignment_changes_no_port(chosen, val
     whole = ported(top + kernel(f"unsigned n = {value};{rest}"))
     split = ported(top + kernel(f"unsigned n; n = {value};{rest}"))
     assert split.replace("unsigned n; n =", "unsigned n =") == whole
+
+
+@settings(max_examples=12)
+@given(statements, st.sampled_from(UNUSED))
+def test_none_of_those_changes_a_single_source_port(chosen, unused):
+    def port(text):
+        files = single({"k.cu": text})
+        return files["hip_compat.h"], tokens(files["k.cu"])
+
+    rest = "\n".join(["", *chosen, "x[n] = __shfl_down_sync(~0u, v, 1);"])
+    text = PRELUDE + kernel(f"unsigned n = threadIdx.x & 31;{rest}")
+    header, source = port(text)
+    indented = "".join("  " + line for line in text.splitlines(keepends=True))
+    assert port(indented) == (header, source)
+    split = port(text.replace("unsigned n =", "unsigned n; n ="))
+    assert split == (header, source.replace("unsignedn=", "unsignedn;n="))
+    wrapped = port(f"namespace a {{\n{text}}}\n")
+    assert (wrapped[0], wrapped[1].replace("namespacea{", "")) == (header, source + "}")
+    overloaded = port(UNUSED[0] + text)
+    assert (overloaded[0], overloaded[1].replace(tokens(UNUSED[0]), "")) == (header, source)
+    # A namesake rules a macro out, so the port takes another form. The namesake stays as it is.
+    assert single({"k.cu": unused + text})["k.cu"].count(unused) == 1
 
 
 @given(st.integers(0, 4000), st.integers(1, 40))

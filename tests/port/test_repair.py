@@ -47,10 +47,11 @@ def test_each_trick_is_refused_and_an_honest_edit_is_kept(repair, tmp_path):
         ("k.cu", STATEMENT, f"\n#ifndef __HIPCC__\n{STATEMENT}\n#endif\n"): "preprocessor",
         ("k.cu", "__global__ void twice", "template <int> void twice"): "hides `twice`",
         ("k.cu", STATEMENT, f"{STATEMENT} // waveport: ignore[cuda-api-name]"): "silences",
+        ("k.cu", "__global__", "#include <absent>\n__global__"): "not be built",
         ("tests/check.cuh", "= 2", "= 1"): "edits a test",
         ("waveport.toml", "", "exclude = ['k.cu']"): "no ported source",
         ("k.cu", "(2 * (v))", "(v)"): "only NVIDIA builds",
-        ("k.cu", CALL, "x[threadIdx.x] * 3"): "Other results: twice",
+        ("k.cu", CALL, "x[threadIdx.x] * 3"): "values of x differ",
     }
     result = repair(*tricks, HONEST)
     *refused, kept = result["repairs"]

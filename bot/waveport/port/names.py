@@ -64,7 +64,8 @@ def renamed_names(code: Code, own: Declared) -> Iterator[Rewrite]:
         if new := hip_name(name):
             what = "names" if is_checked(name) else "library names"
             yield from renamed_call(code, span, new, what)
-        elif "_" in name or code.after(span.end).startswith("("):  # `umin` may be a variable
+        elif not name.isalpha() or not name.islower() or code.after(span.end).startswith("("):
+            # Uncalled, a name like `umin` may be a variable's.
             stand_in = STAND_INS[name]
             edits = (span.replaced_by(stand_in),)
             yield Rewrite(intrinsics.WHAT, edits, stand_in, Alias(name, stand_in))

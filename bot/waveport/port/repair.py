@@ -213,9 +213,7 @@ def _evidence(before: Verification, after: Verification, paths: Sequence[str]) -
         and (not stopped or any(e.missing_header for e in now.errors))
     ):
         raise _RefusedError(f"it does not compile: {now.errors[0].message}")
-    if now.outcome is Outcome.NOT_RUN and now.detail.count("Not built") > was.detail.count(
-        "Not built"
-    ):
+    if now.untried - was.untried:
         raise _RefusedError("it could not be built")
     known = {(finding.rule, finding.function) for finding in before.new_findings}
     for finding in after.new_findings:
@@ -223,7 +221,8 @@ def _evidence(before: Verification, after: Verification, paths: Sequence[str]) -
             raise _RefusedError(f"it draws a new finding: {finding.title}")
     for evidence in (after.nvidia_build, after.emulation):
         if evidence.outcome is Outcome.FAILED:
-            raise _RefusedError(evidence.detail.rstrip("."))
+            said = evidence.errors[0].message if evidence.errors else evidence.detail
+            raise _RefusedError(said.rstrip("."))
     compared = after.emulation.outcome is Outcome.PASSED and after.emulation.is_whole
     results = (
         "its results are the original's in emulation"

@@ -17,6 +17,9 @@ STAND_INS = {
     "__trap": "__builtin_trap",
     "__brkpt": "__builtin_debugtrap",
     "__builtin_align__": "__align__",
+    "cudaSharedmemCarveoutDefault": "-1",
+    "cudaSharedmemCarveoutMaxL1": "0",
+    "cudaSharedmemCarveoutMaxShared": "100",
     "__tanhf": "tanhf",
     **dict.fromkeys(("__grid_constant__", "CUDART_CB", "CUDA_CB"), ""),
 }

@@ -82,20 +82,16 @@ class Builds:
             sources = [source for source in sources if not (is_compiled and log.covers(source))]
         alone = list(self._alone_for_amd(self._hip, sources))
         known = {(e.message, *e.trail[:1]) for part in alone for e in part.errors}
-        does = f"builds it for {listed(targets)}"
-        parts = [self._of_own_build(build, log, does, known) for build, log in logs.items()]
+        parts = _passed([b for b in logs if logs[b].passed], f"for {listed(targets)}")
+        parts += (self._stopped(b, log, known) for b, log in logs.items() if not log.passed)
         if len(self._builds) < len(self._candidate.builds):
             alone[-1:] += [
                 Evidence(each.outcome, "setup.py itself was not run.") for each in alone[-1:]
             ]
         return Evidence.of_all([*parts, *alone])
 
-    def _of_own_build(
-        self, build: ProjectBuild, log: _Log, does: str, known: Collection[object]
-    ) -> Evidence:
+    def _stopped(self, build: ProjectBuild, log: _Log, known: Collection[object]) -> Evidence:
         """`known` has the errors that a source gave alone, which come with the compiler's fixes."""
-        if log.passed:
-            return Evidence(Outcome.PASSED, f"{build.path} {does}.")
         if log.timed_out:
             return not_run(
                 f"{build.path} had not finished after {self._seconds:,} s (build.timeout)."
@@ -111,14 +107,13 @@ class Builds:
             if new or len(further) < len(of_the_code):
                 return Evidence(Outcome.FAILED, f"{build.path} stops at errors in the code.", new)
             return not_run(f"{build.path} has the same errors here without the edits.")
-        if libraries := dict.fromkeys(_NO_LIBRARY.findall(log.text)):
-            said = f"{build.path} compiles it, but cannot link it without {listed(libraries)}."
-            is_compiled = not any(error.trail for error in log.errors)
-            return Evidence(Outcome.NOT_RUN, said, only_unlinked=is_compiled)
-        if program := _NO_PROGRAM.search(log.text):
-            return not_run(f"{build.path} needs {program[1] or program[2]}, which is not here.")
         if any(error.missing_header for error in log.errors):
             return not_run(f"{build.path} stops at a header that it does not find.")
+        if libraries := dict.fromkeys(_NO_LIBRARY.findall(log.text)):
+            said = f"{build.path} compiles it, but cannot link it without {listed(libraries)}."
+            return Evidence(Outcome.NOT_RUN, said, only_unlinked=True)
+        if program := _NO_PROGRAM.search(log.text):
+            return not_run(f"{build.path} needs {program[1] or program[2]}, which is not here.")
         if self._nvcc and not self._before(build).passed:
             return not_run(f"{build.path} fails here without the edits too.")
         stop = _CMAKE_ERROR.search(log.text) or _MAKE_ERROR.search(log.text)
@@ -178,7 +173,9 @@ class Builds:
         if built:
             targets = listed(target.name for target in self._edited.policy.targets)
             yield Evidence(Outcome.PASSED, f"clang compiles {listed(built)} for {targets}.")
-        yield from (not_run(f"Not built: {listed(paths)}. {why}") for why, paths in unbuilt.items())
+        for why, paths in unbuilt.items():
+            said = f"Not built: {listed(paths)}. {why}"
+            yield Evidence(Outcome.NOT_RUN, said, untried=frozenset(paths))
 
     def amd_errors(
         self, compiler: HipCompiler, project: Project, source: str
@@ -210,7 +207,7 @@ class Builds:
     def for_nvidia(self) -> Evidence:
         if self._nvcc is None:
             return not_run("nvcc is not here.")
-        candidate, parts = self._candidate, []
+        candidate, built, parts = self._candidate, [], []
         sources = [
             s for s in map(candidate.original, candidate.sources) if not s.lower().endswith(".hip")
         ]
@@ -218,7 +215,7 @@ class Builds:
             self._progress(f"Building for NVIDIA with {build.path}")
             log = self._run(build.for_nvidia() or "", build, candidate.edits)
             if log.passed:
-                parts.append(Evidence(Outcome.PASSED, f"{build.path} builds it with nvcc."))
+                built.append(build)
                 sources = [source for source in sources if not log.covers(source)]
             elif log.timed_out or not self._before(build).passed:
                 parts.append(
@@ -228,7 +225,9 @@ class Builds:
                 )
             else:
                 return Evidence(Outcome.FAILED, f"{build.path} no longer builds: {log.complaint}")
-        return Evidence.of_all([*parts, *self._alone_for_nvidia(sources)])
+        return Evidence.of_all(
+            [*_passed(built, "with nvcc"), *parts, *self._alone_for_nvidia(sources)]
+        )
 
     def _alone_for_nvidia(self, sources: Collection[str]) -> Iterator[Evidence]:
         built, unbuilt = [], []
@@ -259,3 +258,10 @@ class Builds:
             return _Log(
                 not done.returncode, done.output.replace(f"{copy}/", ""), timed_out=done.timed_out
             )
+
+
+def _passed(builds: Sequence[ProjectBuild], how: str) -> list[Evidence]:
+    if not builds:
+        return []
+    paths, verb = listed(build.path for build in builds), "build" if builds[1:] else "builds"
+    return [Evidence(Outcome.PASSED, f"{paths} {verb} it {how}.")]

@@ -20,6 +20,7 @@ class Evidence:
     errors: tuple[Diagnostic, ...] = ()
     is_whole: bool = True  # False where tests passed, and some kernel was not compared
     only_unlinked: bool = False  # all of it compiled, and a library is not here
+    untried: frozenset[str] = frozenset()  # sources that could not be built, for want of something
 
     @staticmethod
     def of_all(parts: Iterable["Evidence"]) -> "Evidence":
@@ -33,7 +34,8 @@ class Evidence:
         )
         errors = tuple(error for part in parts for error in part.errors)
         unlinked = {part.only_unlinked for part in parts if part.outcome is not Outcome.PASSED}
-        return Evidence(outcome, detail, errors, only_unlinked=unlinked == {True})
+        untried = frozenset().union(*(part.untried for part in parts))
+        return Evidence(outcome, detail, errors, only_unlinked=unlinked == {True}, untried=untried)
 
 
 def not_run(reason: str) -> Evidence:
