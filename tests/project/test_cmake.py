@@ -221,3 +221,50 @@ def test_it_is_read_as_windows_saves_it():
         "yes",
         "no",
     ]
+
+
+@pytest.mark.parametrize(("default", "answer"), [("OFF", "no"), ("ON", "yes")])
+def test_nobody_switches_a_library_of_nvidias_on_for_amd(default, answer):
+    start = f'option(WITH_CUDNN "" {default})\nif(WITH_CUDNN)\n set(MORE src/nv.cu)\nendif()'
+    project = project_of({"CMakeLists.txt": f"if(USE_HIP)\nendif()\n{start}{LIBRARY}"})
+
+    assert answers(project) == ["yes", answer]
+
+
+def test_a_list_that_must_not_be_empty_may_still_hold_anything():
+    start = """
+        enable_language(HIP)
+        if(NOT ARCHES)
+          message(FATAL_ERROR "Name a GPU")
+        endif()
+        if(ARCHES MATCHES "gfx11")
+          set(MORE src/nv.cu)
+        endif()"""
+
+    assert answers(project_of({"CMakeLists.txt": start + LIBRARY})) == ["yes", "yes"]
+
+
+@pytest.mark.parametrize(("shared", "answer"), [(9, "no"), (1, "unknown")])
+def test_sources_that_a_generator_names_for_amd(shared, answer):
+    paths = [f"k{number}.cu" for number in range(shared)]
+    script = f"""
+        if(USE_HIP)
+          execute_process(COMMAND generate OUTPUT_VARIABLE MORE)
+        else()
+          set(MORE src/nv.cu)
+        endif()
+        add_library(ops {" ".join(paths)} ${{MORE}})"""
+
+    assert answers(project_of({"CMakeLists.txt": script}, [*paths, "src/nv.cu"]))[1] == answer
+
+
+def test_a_template_that_is_read_after_its_translation_is_not_ruled_out():
+    start = """
+        if(USE_HIP)
+          execute_process(COMMAND hipify.sh)
+          file(READ src/nv.hip TEXT)
+        else()
+          file(READ src/nv.cu TEXT)
+        endif()"""
+
+    assert answers(project_of({"CMakeLists.txt": start + LIBRARY})) == ["yes", "unknown"]

@@ -1,6 +1,10 @@
 import pytest
 
 from tests.project.projects import KERNEL, answers, project_of
+from tests.review.checkout import write
+from waveport.policy import Policy
+from waveport.project.project import Project
+from waveport.trees.folder import FolderTree
 
 CMAKE = "add_library(a src/both.cu)\nif(NOT USE_HIP)\n add_library(b src/nv.cu)\nendif()"
 
@@ -74,3 +78,62 @@ def test_include_counts_for_more_than_the_build():
 def test_an_edited_build_file_is_evaluated_again():
     assert answers(project_of({"CMakeLists.txt": CMAKE})) == ["yes", "no"]
     assert answers(project_of({"CMakeLists.txt": CMAKE.replace("NOT", "")})) == ["yes", "yes"]
+
+
+def test_a_small_back_end_that_mirrors_part_of_a_large_one():
+    cuda = [f"cuda/{name}.cu" for name in "abcdef"]
+
+    assert set(answers(project_of({}, [*cuda, "rocm/a.cu", "rocm/b.cu"]), cuda)) == {"no"}
+
+
+def test_another_vendors_back_end_unless_amds_build_lists_it():
+    paths = ["src/sycl/a.cpp", "ggml-musa/b.cu", "sycl/listed.cu", "scanner/c.cu"]
+    files = {"CMakeLists.txt": "enable_language(HIP)\nadd_library(a sycl/listed.cu)"}
+
+    assert answers(project_of(files, paths), paths) == ["no", "no", "yes", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("inner", "answer"),
+    [
+        ({"demo/Makefile": b"a: k.cu\n\tnvcc $^\n"}, "no"),
+        ({"demo/CMakeLists.txt": "project(demo CUDA)\nadd_executable(a k.cu)"}, "no"),
+        ({"demo/Makefile": b"# CC=hipcc works too\nCC = nvcc\na: k.cu\n\t$(CC) $^\n"}, "unknown"),
+        ({"demo/CMakeLists.txt": "add_executable(a k.cu)"}, "unknown"),
+    ],
+)
+def test_a_build_for_cuda_alone_below_one_for_amd(inner, answer):
+    paths = ["src/both.cu", "demo/k.cu"]
+
+    assert answers(project_of({"CMakeLists.txt": CMAKE, **inner}, paths), paths) == ["yes", answer]
+    assert project_of(inner, paths).built("demo/k.cu").answer == "unknown"
+
+
+def test_host_code_is_asked_of_every_build_system():
+    files = {
+        "setup.py": 'CUDAExtension("ops", ["ops.cu"])',
+        "src/CMakeLists.txt": "if(NOT USE_HIP)\n add_library(b nv.cpp)\nendif()",
+    }
+
+    assert project_of(files, ["ops.cu", "src/nv.cpp"]).built("src/nv.cpp").answer == "no"
+
+
+def test_a_source_that_amd_builds_through_a_link(tmp_path):
+    script = "if(USE_HIP)\n add_library(a k.hip)\nelse()\n add_library(a k.cu)\nendif()"
+    write(tmp_path, {"CMakeLists.txt": script, "k.cu": KERNEL})
+    (tmp_path / "k.hip").symlink_to("k.cu")
+
+    assert Project(FolderTree(tmp_path), Policy()).built("k.cu").answer == "yes"
+
+
+def test_a_makefile_is_no_source():
+    paths = ["makefile.hip", "Dockerfile.hip", "k.hip"]
+
+    assert project_of({}, paths).gpu_files(paths) == ["k.hip"]
+
+
+def test_an_option_that_adds_the_cuda_back_end_does_not_make_it_amds():
+    script = "project(a HIP)\nadd_library(a hip/k.hip)\nif(X)\n add_library(b cuda/k.cu)\nendif()"
+    paths = ["cuda/k.cu", "hip/k.hip"]
+
+    assert answers(project_of({"CMakeLists.txt": script}, paths), paths) == ["no", "yes"]

@@ -71,3 +71,25 @@ def test_a_makefile_in_another_folder_may_build_it_for_amd():
     }
 
     assert answers(project_of(files)) == ["yes", "unknown"]
+
+
+@pytest.mark.parametrize("variable", ["HIPCONFIG", "ROCM_PATH"])
+def test_a_variable_that_locates_rocm_is_a_switch(variable):
+    start = f"SOURCES = src/both.cu\nifdef {variable}\nGPUCC = hipcc\nelse\nGPUCC = nvcc\n"
+    makefile = f"{start}SOURCES += src/nv.cu\nendif{RULES}"
+
+    assert answers(project_of({"Makefile": makefile.encode()})) == ["yes", "no"]
+
+
+def test_a_compiler_that_an_outer_makefile_names():
+    makefile = b"a: src/nv.cu\n\t$(NVCC) $<\nb: src/both.cu\n\t$(HIPCC) $<\n"
+
+    assert answers(project_of({"Makefile": makefile})) == ["yes", "no"]
+
+
+def test_a_costly_recipe_for_many_sources_is_still_read():
+    sources = [f"src/k{number}.cu" for number in range(600)]
+    start = "GPUCC = hipcc\nSOURCES = $(wildcard src/*.cu)\nFLAGS = " + "$(dir $@) " * 300
+    project = project_of({"Makefile": (start + RULES).encode()}, sources)
+
+    assert set(answers(project, sources)) == {"yes"}

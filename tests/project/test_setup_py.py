@@ -106,3 +106,36 @@ def test_an_extension_has_its_sources_flags_and_place():
     assert made.host_flags.macros == {"PLAIN": "1", "HOST": "1"}
     assert made.flags.include_folders == ("inc",)
     assert project.compilation("src/both.cu").translation is Translation.HIPIFY
+
+
+def test_nobody_forces_cudas_arm_where_amd_has_its_own():
+    script = """
+        import os, torch
+        sources = ["src/both.cu"]
+        if torch.version.cuda is not None or os.getenv("TORCH_CUDA_ARCH_LIST"):
+            sources.append("src/nv.cu")
+        elif torch.version.hip:
+            pass
+        CUDAExtension("ops", sources)"""
+
+    assert answers(project_of({"setup.py": script})) == ["yes", "no"]
+
+
+def test_sources_from_a_product_and_a_table():
+    script = """
+        import torch
+        from itertools import product
+        names = ["both"] if torch.version.hip else ["both", "nv"]
+        paths = {name: f"{folder}/{name}.cu" for folder, name in product(["src"], names)}
+        CUDAExtension("ops", list(paths.values()))"""
+
+    assert answers(project_of({"setup.py": script})) == ["yes", "no"]
+
+
+def test_a_copy_under_another_suffix_stands_for_its_own_original():
+    script = """
+        import torch
+        CUDAExtension("ops", ["red/api.cu" if torch.version.hip else "green/api.cpp"])"""
+    paths = ["red/api.cpp", "green/api.cpp"]
+
+    assert answers(project_of({"setup.py": script}, paths), paths) == ["yes", "no"]

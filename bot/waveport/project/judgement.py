@@ -14,7 +14,7 @@ from waveport.project import globs
 from waveport.project.buildfiles.switches import Vendor, vendor_of_switch
 from waveport.project.built import Answer, Built
 from waveport.project.files import SOURCE_SUFFIXES, is_source
-from waveport.project.twins import Twins, is_named_for_cuda
+from waveport.project.twins import Twins, is_named_for_cuda, is_named_for_hip
 from waveport.vendors.naming import names_amd
 
 if TYPE_CHECKING:
@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 _NVIDIA_PATH = re.compile(
     r"(?<![a-z0-9])(?:sm_?(?:[7-9]\d|1[0-2]\d)a?|ampere|hopper|blackwell|cutlass|cudnn)(?![a-z0-9])",
     re.IGNORECASE,
+)
+_OTHER_BACK_END = re.compile(
+    r"(?i)(?:^|[/_-])(sycl|dpcpp|musa|maca|ascend|cann|supa)(?:[_-][^/]*)?/"
 )
 _MOST_INCLUDERS_TRIED = 40
 _NOTHING_SAYS = Built(Answer.UNKNOWN, "nothing says that it is for NVIDIA alone")
@@ -78,11 +81,15 @@ class Judgement:
             return listed
         if reason := named_for_nvidia(path):
             return Built(Answer.NO, reason)
-        is_in_amd_build = listed and (
-            listed.answer is Answer.YES or build_files.is_handled_for_amd(path)
-        )
-        if not is_in_amd_build and (twin := self._twins.of(path)) and not self._is_shared(path):
+        # An option may add the CUDA back end to AMD's build, but does not make it AMD's.
+        is_optional = build_files.is_listed_for_amd(path, usually=False) if listed else False
+        is_taken = listed and (listed.answer is Answer.YES or build_files.is_handled_for_amd(path))
+        if listed and is_taken and not is_optional:
+            return listed
+        if (twin := self._twins.of(path)) and not self._is_shared(path):
             return Built(Answer.NO, f"{twin} stands beside it for AMD", twin)
+        if is_source(path) and (other := _OTHER_BACK_END.search(path)):
+            return Built(Answer.NO, f"its folder names {other[1]}, another vendor's back end")
         return listed or _NOTHING_SAYS
 
     def _with_includers(self, path: str) -> Built:
@@ -229,12 +236,16 @@ class Judgement:
         """Whether code outside the CUDA back end includes it, and not under a test for CUDA."""
         if path not in self._shared:
             self._shared[path] = False  # ends a cycle
-            self._shared[path] = any(
+            self._shared[path] = path in self._linked_for_hip or any(
                 next(self._includes(includer, path, for_cuda_too=False), None)
                 and self._is_for_all(includer)
                 for includer in self._graph.direct_includers(path)
             )
         return self._shared[path]
+
+    @lazy
+    def _linked_for_hip(self) -> set[str]:
+        return {path for link, path in self._graph.aliases.items() if is_named_for_hip(link)}
 
     def _is_for_all(self, includer: str) -> bool:
         listed = self._project.build_files.built(includer) if is_source(includer) else None

@@ -26,6 +26,9 @@ from waveport.vendors.targets import Target
 
 __all__ = ["Project", "is_excluded", "may_be_gpu_file", "named_for_nvidia"]
 
+_IS_NO_CPP = re.compile(
+    r"(?i)(^|/)(dockerfile|containerfile|(gnu)?makefile)\.[^/]*$|(^|/)make\.inc$"
+)
 _NESTED_TOO_DEEPLY = "nested too deeply"
 
 
@@ -62,7 +65,8 @@ class Project:
 
     def _own_code(self, paths: Iterable[str]) -> list[str]:
         excluded = self.policy.exclude
-        return [p for p in paths if may_be_gpu_file(p) and not is_excluded(p, excluded)]
+        own = (p for p in paths if may_be_gpu_file(p) and not is_excluded(p, excluded))
+        return [path for path in own if not _IS_NO_CPP.search(path)]
 
     def sources_naming(self, name: str) -> list[str]:
         """The sources that hold this word, such as those that may launch a kernel."""

@@ -54,7 +54,7 @@ class Twins:
 
     @lazy
     def _twin_folders(self) -> dict[str, str]:
-        """A file needs no twin of its own where most of the files around it have one."""
+        """A file needs no twin of its own where most files of either folder have one."""
         members: dict[str, list[str]] = {}
         for path in filter(may_be_gpu_file, self._files.tree.paths()) if self._for_hip else ():
             if word := _OF_CUDA.search(posixpath.dirname(path)):
@@ -63,10 +63,11 @@ class Twins:
         for folder, paths in members.items():
             named = (self._for_hip.get(_neutral(_without_suffix(path))) for path in paths)
             twins = [each[0] for each in named if each and not each[0].startswith(f"{folder}/")]
-            if len(twins) >= 2 and 2 * len(twins) >= len(paths):
-                twin = next(filter(None, map(self._own_twin, paths)), None)
-                if twin:
-                    folders[folder] = "/".join(twin.split("/")[: folder.count("/") + 1])
+            if len(twins) >= 2 and (twin := next(filter(None, map(self._own_twin, paths)), None)):
+                other = "/".join(twin.split("/")[: folder.count("/") + 1])
+                theirs = sum(p.startswith(f"{other}/") for e in self._for_hip.values() for p in e)
+                if 2 * len(twins) >= min(len(paths), theirs or len(paths)):
+                    folders[folder] = other
         return folders
 
     def of(self, path: str) -> str | None:

@@ -14,6 +14,7 @@ from waveport.project.buildfiles.disk import BUILD, ROOT, Disk, absolute, in_tre
 from waveport.project.buildfiles.switches import (
     Configuration,
     Vendor,
+    needs_nvidia,
     vendor_of_switch,
     vendor_of_tool,
     vendor_of_word,
@@ -79,7 +80,7 @@ class Evaluation:
     # For saying why a source is or is not built. Sources go by their stem.
     entered: set[Arm] = field(default_factory=set)
     under: dict[str, dict[Arm, None]] = field(default_factory=dict)
-    removed: dict[str, Place] = field(default_factory=dict)
+    removed: dict[str, Place] = field(default_factory=dict)  # by name
     returns: list[Place] = field(default_factory=list)
     mentioned: dict[str, Place] = field(default_factory=dict)  # by path: given to an unknown step
     generated: dict[str, Place] = field(default_factory=dict)  # listed, but not in the tree
@@ -329,11 +330,18 @@ class Machine:
                 cuda = amd
             return Words.of([cuda], self.at)
         vendor = vendor_of_switch(name)
+        if vendor is None and self._stays_off(name, value):
+            return Words(value.items if value else ())
         if vendor is None or (value and not self.is_boolean(value)):
             return None
         if name.endswith(("HIPCC", "NVCC")) or (name.endswith("COMPILER") and value is None):
             on = "hipcc" if vendor is Vendor.AMD else "nvcc"
         return Words.of([on if self.is_on(vendor, name) else off], self.at)
+
+    def _stays_off(self, option: str, value: Words | None) -> bool:
+        """Nobody switches NVIDIA's libraries on for AMD. One that is on may be translated."""
+        is_off = value is None or value.text().upper() in ("", "0", "OFF", "NO", "FALSE")
+        return is_off and Vendor.AMD in self.configuration.value and needs_nvidia(option)
 
     def has_tool(self, text: str) -> Truth | None:
         vendor = vendor_of_tool(text)
@@ -356,12 +364,12 @@ class Machine:
 
     def remove(self, texts: Iterable[str]) -> None:
         for text in filter(is_source, texts):
-            self.result.removed[stem(text)] = self.at
+            self.result.removed[posixpath.basename(text)] = self.at
 
     def mention(self, texts: Iterable[str], folder: str) -> None:
         """A step that we cannot follow was given these, so it may well compile them."""
         for text in filter(may_be_gpu_file, texts):
-            if path := self.disk.real(absolute(text, folder)):
+            if path := self.disk.real(self._original(absolute(text, folder))):
                 self.result.mentioned.setdefault(path, self.at)
 
     def sources(
@@ -372,9 +380,7 @@ class Machine:
         usual = set()
         self.spend(len(items))
         for item in items:
-            whole = absolute(item.value, folder)
-            if self.result.hipifies and is_source(whole) and not self.disk.is_file(whole):
-                whole = self._translated_from(whole)
+            whole = self._original(absolute(item.value, folder))
             if (
                 may_be_gpu_file(whole)
                 and self.disk.is_file(whole)
@@ -384,7 +390,8 @@ class Machine:
                 if item.usual is not False:
                     usual.add(path)
             elif UNKNOWN in posixpath.basename(whole).partition(".")[0]:
-                if is_source(whole) or whole.endswith(UNKNOWN):
+                is_a_guess = item.usual is False and whole.endswith(f"/{UNKNOWN}")
+                if (is_source(whole) or whole.endswith(UNKNOWN)) and not is_a_guess:
                     self.result.opaque.add(
                         (item.at, whole.replace(BUILD, ROOT).partition(UNKNOWN)[0])
                     )
@@ -392,10 +399,18 @@ class Machine:
                 self.result.generated.setdefault(posixpath.basename(whole), item.at)
         return found, frozenset(found.keys() - usual)
 
-    def _translated_from(self, generated: str) -> str:
-        beside = re.sub(r"\.hip(\.cpp)?$", ".cu", generated.replace(BUILD, ROOT))
-        if self.disk.is_file(beside):
+    def _original(self, generated: str) -> str:
+        """The source that a translator or a copy makes this one from, if the tree lacks it."""
+        if not is_source(generated) or UNKNOWN in generated or self.disk.is_file(generated):
+            return generated
+        bare = re.sub(r"\.(hip(\.cpp)?|cu)$", "", generated.replace(BUILD, ROOT))
+        twins = [f"{bare}.cu", f"{bare}.cpp"] if self.result.hipifies else []
+        if generated.endswith(".cu") and generated.startswith(ROOT):
+            twins = [f"{bare}.cpp"]
+        if beside := next(filter(self.disk.is_file, twins), None):
             return beside
+        if not self.result.hipifies:
+            return generated
         self.spend(len(self.result.mentioned) // 8)
         given = (path for path in self.result.mentioned if stem(path) == stem(generated))
         return next((absolute(path) for path in given if is_source(path)), generated)

@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from waveport.project.buildfiles.switches import Configuration, Vendor
 from waveport.project.built import Answer, Built
 from waveport.project.files import CPP_SUFFIXES, SOURCE_SUFFIXES, Files, is_source
 from waveport.project.flags import NO_FLAGS, Flags
-from waveport.project.twins import is_named_for_hip
+from waveport.project.twins import is_named_for_cuda, is_named_for_hip
 
 _SYSTEMS: dict[str, System] = {
     "setup.py": "setup.py",
@@ -28,6 +29,7 @@ _OTHER_MAKEFILE = re.compile(r"(?i)makefile[._-](hip|rocm|amd|cuda|nvidia|gpu)\w
 _INCLUDED = re.compile(r".*\.(cmake|mk|mak)|Make\..*")
 _OF_HIP = re.compile(r"(?i)hip|rocm|roc::|amdgpu")
 _NAMES_HIP = re.compile(rb"(?i)(?<![a-z])(hip|rocm)")
+_MANY_KERNELS = 5
 _MOST_FETCHED = 400
 _MOST_SCRIPTS_ELSEWHERE = 30
 
@@ -69,6 +71,7 @@ class Script:
 
     def __init__(self, path: str, folders: Folders) -> None:
         self.path = path
+        self.system = _system(posixpath.basename(path)) or "make"
         self._folders = folders
 
     def _evaluate(self, configuration: Configuration) -> Evaluation:
@@ -76,7 +79,7 @@ class Script:
             is_alike = (each.script, each.configuration) == (self.path, configuration)
             if is_alike and self._folders.agree_with(each.answers):
                 return each.evaluation
-        language = _INTERPRETERS[_system(posixpath.basename(self.path)) or "make"]
+        language = _INTERPRETERS[self.system]
         module = import_module(f"waveport.project.buildfiles.{language}.interpreter")
         disk = Disk(self._folders)
         evaluation: Evaluation = module.Interpreter(disk, configuration, self.path).evaluate()
@@ -171,26 +174,49 @@ class Script:
         listing = artifact.sources[path] if artifact else self.nvidia.mentioned.get(path)
         if listing is None or not is_source(path):
             return None
-        opaque = self.amd.opaque - self.nvidia.opaque
-        if unread := min(
-            (at for at, folder in opaque if absolute(path).startswith(folder)), default=None
-        ):
+        deciding = self._deciding(path, self.amd)
+        unread = _covering(self.amd.opaque - self.nvidia.opaque, path)
+        if unread and not (deciding and self._shares_kernels):
             return _built(
                 Answer.UNKNOWN, f"{unread.path} works out its sources for AMD as it runs", unread
             )
-        at = self._deciding(path, self.amd) or listing
+        at = deciding or listing
         return _built(Answer.NO, f"{at.path} builds it for CUDA only", at)
+
+    @lazy
+    def _shares_kernels(self) -> bool:
+        """Then what stands in CUDA's arm alone was put there to keep it from AMD."""
+        shared = self.listed.keys() & self._for_nvidia.keys()
+        return sum(path.lower().endswith(SOURCE_SUFFIXES) for path in shared) >= _MANY_KERNELS
+
+    def leaves_out(self, path: str) -> bool:
+        """Whether it builds kernels for AMD, from lists that were all read and lack this file."""
+        if self.amd is None or self.built(path) or _covering(self.amd.opaque, path):
+            return False
+        return any(each.lower().endswith(SOURCE_SUFFIXES) for each in self.listed)
+
+    @lazy
+    def is_for_cuda_alone(self) -> bool:
+        """Whether it asks for NVIDIA's compiler, and has no AMD build that we might have missed."""
+        text = b"".join(map(self._folders.files.content_or_empty, self.nvidia.scripts))
+        calls_nvcc = self.system == "make" and b"nvcc" in text.lower()
+        return (calls_nvcc or Vendor.NVIDIA in self.nvidia.toolkits) and not _NAMES_HIP.search(text)
 
     def _deciding(self, path: str, amd: Evaluation) -> Place | None:
         """The line that removes it, or the outermost condition that only NVIDIA's build passes."""
-        if stem(path) in amd.removed and stem(path) not in self.nvidia.removed:
-            return amd.removed[stem(path)]
+        name = posixpath.basename(path)
+        if name in amd.removed and name not in self.nvidia.removed:
+            return amd.removed[name]
         arms = self.nvidia.under.get(stem(path), ())
         passed = (arm for arm in arms if arm not in amd.entered)
         tested = (arm.at for arm in passed if arm._replace(holds=not arm.holds) in amd.entered)
         left = (at for at in amd.returns if at not in self.nvidia.returns)
         home = self._for_nvidia[path].sources[path].path if path in self._for_nvidia else None
         return next(tested, None) or next((at for at in left if at.path == home), None)
+
+
+def _covering(opaque: Iterable[tuple[Place, str]], path: str) -> Place | None:
+    return min((at for at, start in opaque if absolute(path).startswith(start)), default=None)
 
 
 def _built(answer: Answer, reason: str, at: Place) -> Built:
@@ -243,7 +269,7 @@ class BuildFiles:
                 kind = _system(posixpath.basename(path))
                 if system not in (None, kind):
                     continue
-                alike = (s for s in outer if _system(posixpath.basename(s.path)) == kind)
+                alike = (s for s in outer if s.system == kind)
                 if not any(script.reads(path) for script in alike):
                     outer.append(self._scripts.setdefault(path, Script(path, self._folders)))
                     yield outer[-1]
@@ -281,13 +307,17 @@ class BuildFiles:
         return any(script.amd for script in self.scripts)
 
     def _asked_about(self, path: str) -> Iterator[Script]:
-        is_gpu_source = path.lower().endswith(SOURCE_SUFFIXES)
-        for script in self.above(posixpath.dirname(path)):
-            yield script
-            if script.listed and not is_gpu_source:
-                return  # a large project has a makefile beside each of its tests
-        if is_gpu_source:
+        folder = posixpath.dirname(path)
+        if path.lower().endswith(SOURCE_SUFFIXES):
+            yield from self.above(folder)
             yield from self._naming_hip
+            return
+        for script in self.above(folder):
+            yield script
+            if script.listed:  # no other makefile: a large project has one beside each test
+                others = chain(self.above(folder, "setup.py"), self.above(folder, "cmake"))
+                yield from (other for other in others if other is not script)
+                return
 
     def listing(self, path: str) -> tuple[Script, Artifact] | None:
         """What compiles `path`: an AMD build if one does."""
@@ -300,21 +330,37 @@ class BuildFiles:
         return first
 
     def built(self, path: str) -> Built | None:
-        said: list[tuple[bool, Built]] = []
+        said: list[tuple[Script, Built]] = []
         for script in self._asked_about(path):
             if built := script.built(path):
                 if built.answer is Answer.YES and script.amd:
                     return built
-                said.append((script.amd is None, built))
+                said.append((script, built))
         # What an AMD build says counts for more than that another build file has none.
-        said.sort(key=lambda each: (each[0], each[1].answer is Answer.NO))
+        said.sort(key=lambda each: (each[0].amd is None, each[1].answer is Answer.NO))
+        if said and all(s.amd is None and b.answer is Answer.UNKNOWN for s, b in said):
+            return self._left_to_cuda(path, [script for script, _ in said]) or said[0][1]
         return said[0][1] if said else None
 
+    def _left_to_cuda(self, path: str, scripts: list[Script]) -> Built | None:
+        """For a source that only builds for CUDA list, below an AMD build that does not."""
+        others = self.above(posixpath.dirname(path))
+        for_amd = next((script for script in others if script.leaves_out(path)), None)
+        if for_amd is None or not all(script.is_for_cuda_alone for script in scripts):
+            return None
+        if _NAMES_HIP.search(self._files.content_or_empty(path)):
+            return None
+        at = scripts[0].listed[path].sources[path]
+        reason = f"{at.path} builds it for CUDA only, and {for_amd.path} does not list it for AMD"
+        return _built(Answer.NO, reason, at) if path.lower().endswith(".cu") else None
+
     def is_handled_for_amd(self, path: str) -> bool:
-        """Whether an AMD build gives it to some step, such as a translator."""
-        return any(
-            script.amd and path in script.amd.mentioned for script in self._asked_about(path)
-        )
+        """Whether an AMD build gives it to some step, such as a translator.
+
+        A step of the CUDA back end's own build file is reached only by an option.
+        """
+        steps = (script.amd.mentioned.get(path) for script in self._asked_about(path) if script.amd)
+        return any(at and not is_named_for_cuda(at.path) for at in steps)
 
     def nearest(self, path: str) -> tuple[Script, Artifact] | None:
         """As `listing`. A header is taken to be compiled as the sources around it are."""

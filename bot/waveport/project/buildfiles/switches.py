@@ -28,6 +28,11 @@ _WORDS = {
     **dict.fromkeys(("nvidia", "nvcc", "nv"), Vendor.NVIDIA),
 }
 _DETECTED = frozenset({"FOUND", "COMPILER", "TOOLKIT", "LOADED"})
+_OF_NVIDIA_ALONE = re.compile(
+    r"CU(DNN|TLASS|VS|PTI|FILE|TENSOR|STATEVEC|QUANTUM|SPARSELT|DSS|(FFT|BLAS|SOLVER)MP)"
+    r"|NV(SHMEM|TX|ML|JPEG|COMP|LINK|LS)|MNNVL|TENSORRT|OPTIX|RAFT"
+)
+_AMD_TOOLKIT = re.compile(r"HIPCONFIG|(ROCM|HIP)_(PATH|DIR|HOME|ROOT)")
 _NVIDIA_TOOL = re.compile(r"(?i)\bnvcc\b|nvidia-smi|/cuda(-[\d.]+)?(/|$)")
 _AMD_TOOL = re.compile(r"(?i)\b(hipcc|hipconfig|rocminfo|rocm-smi|amdclang)|/rocm(-[\d.]+)?(/|$)")
 
@@ -46,6 +51,15 @@ def vendor_of_switch(name: str) -> Vendor | None:
     if vendor_by_name(plain.replace("CUDA", "HIP")):
         return Vendor.CUDA if _DETECTED.isdisjoint(parts) else Vendor.NVIDIA
     return None
+
+
+def needs_nvidia(option: str) -> bool:
+    """Whether it asks for one of NVIDIA's libraries, as `WITH_CUDNN` does."""
+    return any(map(_OF_NVIDIA_ALONE.fullmatch, option.upper().split("_")))
+
+
+def locates_rocm(variable: str) -> bool:
+    return bool(_AMD_TOOLKIT.fullmatch(variable))
 
 
 def vendor_of_word(word: str) -> Vendor | None:

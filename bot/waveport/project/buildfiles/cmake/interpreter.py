@@ -87,10 +87,13 @@ class Interpreter(Machine):
 
     def settle(self, option: str, value: bool) -> None:
         old = self.variables.raw(option)
-        if not value or old is None or self.is_boolean(old):
-            self.variables.set(
-                option, Words.of(["ON" if value else "OFF"] * bool(value or old), self.at)
-            )
+        if not value:
+            self.variables.set(option, Words.of(["OFF"] if old else [], self.at))
+        elif old and any(UNKNOWN in item.value for item in old.items):
+            self.variables.set(option, Words.of([UNKNOWN], self.at))
+        elif old is None or self.is_boolean(old):
+            # One that was never declared may hold a name or a list, rather than a switch.
+            self.variables.set(option, Words.of(["ON"], self.at, fixed=bool(old and old.items)))
 
     def defines(self, command: str) -> bool:
         return command.lower() in self._definitions

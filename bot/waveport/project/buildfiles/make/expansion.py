@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from waveport.project.buildfiles.artifacts import Place
 from waveport.project.buildfiles.disk import absolute
 from waveport.project.buildfiles.machine import TooMuchError
+from waveport.project.buildfiles.switches import Vendor, locates_rocm
 from waveport.project.buildfiles.values import (
     NO_WORDS,
     UNDECIDED,
@@ -96,6 +97,12 @@ class Expansion:
         self.variables = machine.table()
         self.bound: dict[str, Words] = {}  # by a loop, a call or a rule
         self._open: list[str] = []
+        self._final: dict[str, Words] | None = None
+        self._uses_of_bound = 0
+
+    def freeze(self) -> None:
+        """No variable changes from here on, so each is expanded once for all the recipes."""
+        self._final = {}
 
     def of(self, text: str, at: Place) -> Words:
         machine = self._machine
@@ -111,7 +118,18 @@ class Expansion:
 
     def get(self, name: str) -> Words:
         if name in self.bound:
+            self._uses_of_bound += 1
             return self.bound[name]
+        if self._final is not None and name in self._final:
+            return self._final[name]
+        before = self._uses_of_bound
+        value = self._expanded(name)
+        is_alike_for_all = self._uses_of_bound == before and len(name) > 1
+        if self._final is not None and is_alike_for_all and value.items:
+            self._final[name] = value
+        return value
+
+    def _expanded(self, name: str) -> Words:
         raw = self.variables.get(name)
         value = None
         if raw is not None and name not in self._open:
@@ -124,6 +142,9 @@ class Expansion:
             value = Words(items, raw.fixed and all(part.fixed for part, _ in parts))
         if value is not None and value.fixed:
             return value
+        if locates_rocm(name) and not (value and value.text()):
+            is_there = self._machine.is_on(Vendor.AMD, name)
+            return Words.of(["/opt/rocm"] if is_there else [], self._machine.at)
         return (
             self._machine.chosen(name, value, "1", "0" if value and value.items else "")
             or value

@@ -65,6 +65,7 @@ class Interpreter(Machine):
         return self._file(absolute(self._script))
 
     def collect(self) -> None:
+        self.expansion.freeze()
         self.result.artifacts += self._rules.artifacts()
 
     def settle(self, option: str, value: bool) -> None:

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 _FOR_AMD = re.compile(r"hipcc|hipify|amdclang|-x ?hip\b|--offload-arch=gfx", re.IGNORECASE)
 _FOR_NVIDIA = re.compile(r"\bnvcc\b|-gencode|-arch[= ]sm_")
+_COMPILES_NOTHING = re.compile(
+    r"(?i)[@-]*(\$[({])?(rm|echo|mkdir|clang[-_](format|tidy)|install(_data)?|[ce]tags)\b"
+)
+_NVCC = ("$(NVCC)", "${NVCC}")
 _SUFFIX_RULE = re.compile(r"(\.\w+)(\.o)")
 _MOST_STEPS_TO_A_SOURCE = 3
 
@@ -36,6 +40,7 @@ class Rules:
     def __init__(self, machine: "Interpreter") -> None:
         self._machine = machine
         self._made = machine.table()  # whether each rule usually is
+        self._recipes: dict[tuple[Rule, str], tuple[str, Words]] = {}
 
     def add(self, targets: Words, needs: Words, static: str | None) -> Rule:
         machine = self._machine
@@ -93,20 +98,37 @@ class Rules:
         places = (posixpath.join(folder, name) for folder in folders)
         return next((p for p in places if machine.disk.is_file(absolute(p, machine.folder))), name)
 
+    def _recipe(self, rule: Rule, target: str, needs: Words) -> Words:
+        """A pattern's recipe is expanded once for each folder of sources."""
+        expansion, first = self._machine.expansion, needs.items[:1]
+        is_pattern = first and (rule.static or "%" in rule.targets.text())
+        folder, name = posixpath.split(first[0].value) if is_pattern else ("", "")
+        if is_pattern and (rule, folder) in self._recipes:
+            old, recipe = self._recipes[rule, folder]
+            items = (
+                first[0]._replace(value=i.value.removesuffix(old) + name)
+                if posixpath.basename(i.value) == old
+                else i
+                for i in recipe.items
+            )
+            return Words(tuple(items), recipe.fixed)
+        bound = {"@": Words.of([target], rule.at), "<": Words(first), "^": needs}
+        lines = [i for i in rule.table["recipe"].items if not _COMPILES_NOTHING.match(i.value)]
+        recipe = expansion.with_bound(
+            bound, lambda: Words.chained([expansion.of(i.value, i.at) for i in lines])
+        )
+        if is_pattern and sum(is_source(item.value) for item in recipe.items) <= 1:
+            self._recipes[rule, folder] = name, recipe
+        return recipe
+
     def _artifact(self, rule: Rule, target: Item[str], needs: Words) -> Artifact | None:
         machine, expansion = self._machine, self._machine.expansion
         machine.at = rule.at
         needs = needs.map(lambda name: self._found(name) if is_source(name) else name)
-        bound = {"@": Words.of([target.value], rule.at), "<": Words(needs.items[:1]), "^": needs}
-        lines = [
-            i
-            for i in rule.table["recipe"].items
-            if not re.match(r"[@-]*(rm|echo|mkdir|clang-format)\b", i.value)
-        ]
-        recipe = expansion.with_bound(
-            bound, lambda: Words.chained([expansion.of(i.value, i.at) for i in lines])
-        )
+        recipe = self._recipe(rule, target.value, needs)
         line = recipe.text(" ")
+        if any(i.value.startswith(_NVCC) for i in rule.table["recipe"].items):
+            line += "" if expansion.get("NVCC").items else " nvcc"  # an outer makefile names it
         vendor = (
             Vendor.AMD
             if _FOR_AMD.search(line)

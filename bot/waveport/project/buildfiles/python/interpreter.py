@@ -44,6 +44,7 @@ from waveport.project.buildfiles.values import ALWAYS, NEVER, Item, Truth, Usual
 
 _MOST_MODULES = 30
 _RESULT = "return"  # no variable has this name
+_OF_AMD = re.compile(r"(?<![a-z])(hip|rocm)")
 _AMD_WORD = re.compile(rb"""(?i)["'](hip|rocm|amd)["']""")
 
 
@@ -150,7 +151,9 @@ class Interpreter(Machine):
         match node:
             case ast.If(test, body, otherwise):
                 arms = (partial(self._block, each, scope) for each in (body, otherwise))
-                return self.branch(self._test(test, scope), *arms)
+                truth = self._test(test, scope)
+                is_ruled_out = truth.usual is False and self._has_an_arm_for_amd(node)
+                return self.branch(NEVER if is_ruled_out else truth, *arms)
             case ast.For() | ast.While() | ast.Try() | ast.With():
                 return self._compound(node, scope)
             case ast.Return(value):
@@ -164,6 +167,16 @@ class Interpreter(Machine):
                 return Exit.BREAK if isinstance(node, ast.Break) else Exit.CONTINUE
         self._simple(node, scope)
         return None
+
+    def _has_an_arm_for_amd(self, node: ast.If) -> bool:
+        """In `if cuda or FORCE_CUDA: … elif hip: …`, nobody forces the first arm for AMD."""
+        match node.orelse:
+            case [ast.If(other)] if self.configuration is not Configuration.NVIDIA:
+                first, second = (ast.unparse(each).lower() for each in (node.test, other))
+                return (
+                    "cuda" in first and not _OF_AMD.search(first) and bool(_OF_AMD.search(second))
+                )
+        return False
 
     def _simple(self, node: ast.stmt, scope: Scope) -> None:
         match node:
@@ -412,6 +425,13 @@ class Interpreter(Machine):
                 ast.ListComp(part, loops) | ast.SetComp(part, loops) | ast.GeneratorExp(part, loops)
             ):
                 return List.of(list(self._comprehension(part, loops, Scope(scope.path, scope))))
+            case ast.DictComp(key, value, loops):
+                pair = ast.copy_location(ast.Tuple([key, value]), node)
+                pairs = (
+                    i.value for i in self._comprehension(pair, loops, Scope(scope.path, scope))
+                )
+                known = [each for each in pairs if isinstance(each, tuple) and is_known(each[0])]
+                return Dictionary(dict(known)) if known else Unknown()
             case ast.Slice(lower, upper, None):
                 ends = [self._value(end, scope) if end else None for end in (lower, upper)]
                 return slice(*ends) if all(isinstance(e, int | None) for e in ends) else Unknown()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -143,10 +144,17 @@ class Library:
         if name == "enumerate" and values:
             items = items_of(values[0], at)
             return List.of([i._replace(value=(n, i.value)) for n, i in enumerate(items)])
+        if name in ("zip", "itertools.product") and len(values) == 2:
+            return self._paired(name, *(items_of(value, at) for value in values))
         if name in _HARMLESS or last in ("info", "debug", "warning"):
             return Unknown()
         result = for_each(lambda *each: self._of_texts(name, each, named), *values)
         return self.unknown([*values, *named.values()]) if result is None else result
+
+    def _paired(self, name: str, first: list[Item[Value]], second: list[Item[Value]]) -> Value:
+        self._machine.spend(len(first) * (1 if name == "zip" else len(second)))
+        pairs = zip(first, second, strict=False) if name == "zip" else product(first, second)
+        return List.of([a._replace(value=(a.value, b.value)).only_if(b.usual) for a, b in pairs])
 
     def _mapped(self, name: str, function: Value, values: Value) -> Value:
         machine, items = self._machine, []
