@@ -55,14 +55,19 @@ class _Judged(NamedTuple):
         return shown, self.detected.severity.rank
 
 
-def scan(project: Project, paths: Collection[str], named: Collection[str] = ()) -> Scan:
-    """Files in `named` were asked for by name, and are judged even if only NVIDIA builds them."""
+def scan(
+    project: Project, paths: Collection[str], named: Collection[str] = (), with_notes: bool = True
+) -> Scan:
+    """Files in `named` were asked for by name, and are judged even if only NVIDIA builds them.
+
+    Without notes, the work that can give nothing else is left out. Some may still come.
+    """
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _NESTING))
     project.files.load_with_headers(paths)
     found: list[_Judged] = []
     left_out: list[Skipped] = []
     for path in paths:
-        file = _FileScan(project, path, path in named)
+        file = _FileScan(project, path, path in named, with_notes)
         try:
             check_budget()
             found += file.findings()
@@ -90,7 +95,8 @@ def _failure(path: str, culprit: str, error: str) -> Skipped:
 
 
 class _FileScan:
-    def __init__(self, project: Project, path: str, named: bool) -> None:
+    def __init__(self, project: Project, path: str, named: bool, with_notes: bool) -> None:
+        self._with_notes = with_notes
         self._project = project
         self._path = path
         self._named = named
@@ -115,7 +121,7 @@ class _FileScan:
             roots = [] if reason else list(islice(project.amd_includers(path), _CONTEXTS_TRIED))
         if reason:
             why = f"The file is taken for NVIDIA-only: {reason}."
-            found = self._as_included_by([None], shallow=True)
+            found = self._as_included_by([None], shallow=True) if self._with_notes else []
             return [_Judged(detected, shown and _demoted(shown, why)) for detected, shown in found]
         return self._as_included_by(roots or [None])
 
@@ -146,7 +152,7 @@ class _FileScan:
         if (root, target) not in self._units:
             unit_with = partial(Unit.of, self._project, self._path, target, self._deadline, root)
             units = [unit_with()]
-            while arms := unread_arms([unit.inclusion for unit in units]):
+            while self._with_notes and (arms := unread_arms([each.inclusion for each in units])):
                 units.append(unit_with(arms))
             self._units[root, target] = units
         first, *others = self._units[root, target]

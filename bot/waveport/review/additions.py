@@ -65,7 +65,7 @@ def find_additions(
 
     paths = [*changed, *scanned_again]
     with head_budget:
-        after = scan(head, paths, scope.named)
+        after = scan(head, paths, scope.named, scope.with_notes)
     found = [f for f in after.findings if scope.with_notes or f.severity is not Severity.NOTE]
     new = _not_in_base(sides, scope, found, were_gpu, Definitions(sides, headers)) if found else []
     new += exposed_findings(sides, changed, paths)
@@ -93,11 +93,12 @@ def _not_in_base(
     base, named = sides.base.project, [sides.base_path(path) or path for path in scope.named]
     faulty = sorted({finding.at.path for finding in found})
     counterparts = [path for path in map(sides.base_path, faulty) if path]
-    before = scan(base, counterparts, named)
+    before = scan(base, counterparts, named, scope.with_notes)
     if not added_findings(sides, before.findings, found):
         return []
     others = [path for path in were_gpu if path not in counterparts]  # code may have moved
-    old = sorted([*before.findings, *scan(base, others, named).findings], key=worst_first)
+    elsewhere = scan(base, others, named, scope.with_notes)
+    old = sorted([*before.findings, *elsewhere.findings], key=worst_first)
     traced = (
         finding if anchor_of(sides, finding) else definitions.with_written_cause(finding)
         for finding in added_findings(sides, old, found)

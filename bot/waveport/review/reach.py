@@ -1,15 +1,16 @@
 """Which untouched includers of a changed header the change can give a new finding.
 
 In a large project nearly every file includes the core headers, and scanning them all costs minutes.
-A file is scanned again if it uses a name that changed, and either it or that name's definition
-holds code that the rules look at. Lanes and widths also travel through helpers, so where the change
-is about them, every file that handles them is scanned again.
+A file is scanned again if it uses a name that changed, and holds code that such a name can harm.
+Lanes and widths also travel through helpers, so where the change is about them, every file that
+handles them is scanned again.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
 
 from waveport.cpp.directives import Conditional, Include, Undef, walk
 from waveport.cpp.limits import UnanalysableError
@@ -20,7 +21,13 @@ from waveport.review.definitions import DEFINITION, MAX_STEPS
 from waveport.review.sides import ReviewSides, Side
 from waveport.trees.change import ChangedFile
 from waveport.vendors.headers import is_framework_header, is_nvidia_header, is_rocm_header
-from waveport.vendors.vocabulary import TOPIC_OF_WORD, Topic, names_wave_width
+from waveport.vendors.vocabulary import (
+    CAPABILITY_WORDS,
+    LAUNCH_CALLS,
+    TOPIC_OF_WORD,
+    Topic,
+    names_wave_width,
+)
 
 ALWAYS_SCANNED = 12  # so few cost less than choosing among them
 
@@ -29,6 +36,12 @@ _OF_A_VENDOR = re.compile(
     r"(?:[a-z]|CUDA|HIP|HCC|AMDGCN)|asm$|nvcuda$"
 )
 _OF_LANES = frozenset(word for word, topic in TOPIC_OF_WORD.items() if topic & Topic.WAVE)
+_OF_KERNELS = frozenset({"__global__", "__shared__", "threadIdx", *LAUNCH_CALLS, *CAPABILITY_WORDS})
+_GIVES_A_SIZE = re.compile(
+    r"(?:=|\breturn\b)[^;]*\b(?:\d\d|[2-9]|0x|sizeof|[A-Z][A-Z_]{2}|k[A-Z]|true|false)"
+    r"|\b(?:using|typedef)\b[^;]*\b(?:unsigned|long|u?int\d*(?:_t)?|float|double|\w*half)\b"
+)
+_LONGEST_VALUE = 400  # in characters, of a definition or of a function that only returns one
 _SHALLOW_DEFINITION = re.compile(
     r"^[ \t]{0,4}(?:using|typedef|enum|(?:static |inline )*constexpr|static const)\b[^;]{0,400};",
     re.MULTILINE,
@@ -36,25 +49,35 @@ _SHALLOW_DEFINITION = re.compile(
 _STATEMENT_END = re.compile(r"[;{}]")
 
 
+class _Harms(IntEnum):
+    """Which of a changed name's users may draw a new finding."""
+
+    KERNELS = auto()  # a size or an integer type matters only to kernels and launches
+    GPU_CODE = auto()  # a macro may also bring code in, or take it out
+    ALL = auto()
+
+
 @dataclass
 class _Changes:
-    names: set[str] = field(default_factory=set)
-    gpu_names: set[str] = field(default_factory=set)  # those defined by code that rules look at
+    names: dict[str, _Harms] = field(default_factory=dict)
     is_about_lanes: bool = False
     is_boundless: bool = False
 
-    def add(self, names: Iterable[str], code: str) -> None:
-        self.names.update(names := [*names])
-        if _concerns_rules(words := words_of(code)):
-            self.gpu_names.update(names)
-            self.is_about_lanes |= _concerns_lanes(words)
+    def add(self, names: Iterable[str], code: str, *, is_macro: bool = False) -> None:
+        words = words_of(code)
+        self.is_about_lanes |= (of_lanes := _concerns_lanes(words))
+        for name in names:
+            if of_lanes or _OF_A_VENDOR.match(name) or (is_macro and _concerns_rules(words)):
+                self.mark(name, _Harms.ALL)
+            elif is_macro:
+                self.mark(name, _Harms.GPU_CODE)
+            elif len(code) <= _LONGEST_VALUE and _GIVES_A_SIZE.search(code):
+                self.mark(name, _Harms.KERNELS)
+            elif "<<<" in code or not words.isdisjoint(_OF_KERNELS):
+                self.mark(name, _Harms.KERNELS)
 
-    def add_function(self, name: str, code: str) -> None:
-        """Functions share names such as `run`, and most users mean another."""
-        self.names.add(name)
-        if _concerns_lanes(words_of(code)):
-            self.gpu_names.add(name)
-            self.is_about_lanes = True
+    def mark(self, name: str, harms: _Harms) -> None:
+        self.names[name] = max(harms, self.names.get(name, harms))
 
 
 def affected(sides: ReviewSides, files: Sequence[ChangedFile], includers: list[str]) -> list[str]:
@@ -63,8 +86,8 @@ def affected(sides: ReviewSides, files: Sequence[ChangedFile], includers: list[s
     changes = _Changes()
     for file in files:
         _add_file(changes, sides, file)
-    if changes.is_boundless:
-        return includers
+    if changes.is_boundless or not (changes.names or changes.is_about_lanes):
+        return includers if changes.is_boundless else []
     head = sides.head
     edited = [file.head_path for file in files if file.head_path]
     between = filter(is_header, [*edited, *head.project.includes.includers(edited)])
@@ -72,11 +95,16 @@ def affected(sides: ReviewSides, files: Sequence[ChangedFile], includers: list[s
     words = {path: head.project.files.words(path) for path in includers}
 
     def is_affected(path: str) -> bool:
-        if not words[path].isdisjoint(changes.gpu_names):
+        own = words[path]
+        if changes.is_about_lanes and _concerns_lanes(own):
             return True
-        if changes.is_about_lanes and _concerns_lanes(words[path]):
+        harms = max((changes.names[name] for name in own & changes.names.keys()), default=None)
+        if harms is None or harms is _Harms.ALL:
+            return harms is not None
+        if harms is _Harms.GPU_CODE and _concerns_rules(own):
             return True
-        return not words[path].isdisjoint(changes.names) and _concerns_rules(words[path])
+        has_launch = b"<<<" in head.content(path)
+        return has_launch or _concerns_lanes(own) or not own.isdisjoint(_OF_KERNELS)
 
     return list(filter(is_affected, includers))
 
@@ -120,9 +148,9 @@ def _add_directives(changes: _Changes, side: Side, path: str, lines: Iterable[in
 
     for node in walk(side.project.files.directives(path).nodes):
         if isinstance(node, Macro) and is_changed(node.name_span._replace(end=node.body.end)):
-            changes.add([node.name], f"{node.name} {node.text}")
+            changes.add([node.name], f"{node.name} {node.text}", is_macro=True)
         elif isinstance(node, Undef) and is_changed(node.span):
-            changes.add([node.name], node.name)
+            changes.add([node.name], node.name, is_macro=True)
         elif isinstance(node, Include) and is_changed(node.span):
             changes.is_boundless |= _is_of_a_toolkit(node.name)
         elif isinstance(node, Conditional) and any(is_changed(b.span) for b in node.branches):
@@ -135,7 +163,8 @@ def _add_conditional(changes: _Changes, side: Side, conditional: Conditional) ->
     _add_code(changes, side, file.path, range(file.line_of(start), file.line_of(end) + 1))
     for node in walk([conditional]):
         if isinstance(node, Macro):
-            changes.add([node.name], f"{node.name} {node.text} {' '.join(conditional.words)}")
+            code = " ".join([node.name, node.text, *conditional.words])
+            changes.add([node.name], code, is_macro=True)
         elif isinstance(node, Include):
             changes.is_boundless |= _is_of_a_toolkit(node.name)
             if header := side.project.includes.resolve(file.path, node.name):
@@ -154,7 +183,7 @@ def _add_code(changes: _Changes, side: Side, path: str, lines: Iterable[int]) ->
             continue
         if function := side.function_at(path, line):
             done = file.line_start(function.end_line + 1)
-            changes.add_function(function.name, code[file.line_start(function.line) : done])
+            changes.add(function.name, code[file.line_start(function.line) : done])
         else:
             first = max(code.rfind(mark, 0, start) for mark in ";{}") + 1
             last = _STATEMENT_END.search(code, end - 2)
@@ -166,8 +195,8 @@ def _add_code(changes: _Changes, side: Side, path: str, lines: Iterable[int]) ->
 def _add_whole(changes: _Changes, side: Side, header: str) -> None:
     """A header that came or went matters for its macros, its constants and its stand-ins."""
     with suppress(UnanalysableError):
-        for name, code in _definitions(side, header):
-            changes.add([name], code)
+        for name, code, is_macro in _definitions(side, header):
+            changes.add([name], code, is_macro=is_macro)
         changes.add(filter(_OF_A_VENDOR.match, side.project.files.words(header)), "")
 
 
@@ -178,22 +207,20 @@ def _follow_definitions(changes: _Changes, side: Side, words: dict[str, frozense
         known = set(changes.names)
         for path in (path for path in words if not news.isdisjoint(words[path])):
             with suppress(UnanalysableError):
-                for name, code in _definitions(side, path):
-                    if uses := news & words_of(code):
-                        changes.names.add(name)
-                        if not changes.gpu_names.isdisjoint(uses):
-                            changes.gpu_names.add(name)
-        news = changes.names - known
+                for name, code, _ in _definitions(side, path):
+                    for used in news & words_of(code):
+                        changes.mark(name, changes.names[used])
+        news = changes.names.keys() - known
 
 
-def _definitions(side: Side, path: str) -> Iterator[tuple[str, str]]:
+def _definitions(side: Side, path: str) -> Iterator[tuple[str, str, bool]]:
     """Macros, and the constants and aliases whose line does not stand deep in a function."""
     directives = side.project.files.directives(path)
     for node in walk(directives.nodes):
         if isinstance(node, Macro):
-            yield node.name, f"{node.name} {node.text}"
+            yield node.name, f"{node.name} {node.text}", True
     for statement in _SHALLOW_DEFINITION.findall(directives.file.masked):
-        yield from ((name, statement) for name in _declared_in(statement))
+        yield from ((name, statement, False) for name in _declared_in(statement))
 
 
 def _declared_in(statement: str) -> Iterator[str]:

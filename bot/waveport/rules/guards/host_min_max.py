@@ -53,11 +53,12 @@ def host_min_max(unit: Unit) -> Iterator[Report]:
     """
     if unit.symbols.supplies(_EXTENDED):
         return
-    rewrites = unit.compilation.is_pytorch and unit.file.path.endswith((".cu", ".cuh"))
+    rewrites = unit.file.path.endswith((".cu", ".cuh")) and unit.compilation.is_pytorch
     pattern, symbols = _WITH_STD if rewrites else BARE_MIN_MAX, unit.symbols
     wrappers = {
         name
         for name in unit.words & symbols.names
+        if name in symbols.macros or name not in ("min", "max")  # the project's own are not HIP's
         if (name in symbols.macros and pattern.search(symbols.macros[name].text))
         or any(takes_its_callers_min_max(symbols, each) for each in symbols.functions(name))
     }
