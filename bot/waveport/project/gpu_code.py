@@ -34,6 +34,13 @@ _WORD = re.compile(rb"\w{4,}")
 _MOST_MACROS_DEEP = 4
 
 
+def _has_gpu_code(content: bytes) -> bool:
+    has_name = any(pattern.search(content) for pattern in _HINTS_AT_NAMES)
+    has_hint = has_name or any(hint in content for hint in _HINTS)
+    text = content.decode("latin-1") if has_hint else ""
+    return bool(_GPU_CODE.search(text) and _GPU_CODE.search(without_comments(text)))
+
+
 class GpuCode:
     def __init__(self, graph: IncludeGraph) -> None:
         self._graph = graph
@@ -66,11 +73,10 @@ class GpuCode:
     def _holds_plainly(self, path: str) -> bool:
         if path.lower().endswith(GPU_SUFFIXES):
             return True
-        content = self._graph.content_or_empty(path).replace(b"\0", b"")
-        has_name = any(pattern.search(content) for pattern in _HINTS_AT_NAMES)
-        has_hint = has_name or any(hint in content for hint in _HINTS)
-        text = content.decode("latin-1") if has_hint else ""
-        if _GPU_CODE.search(text) and _GPU_CODE.search(without_comments(text)):
+        content, known = self._graph.content_or_empty(path), self._graph.parsed.has_gpu_code
+        if content not in known:
+            known[content] = _has_gpu_code(content.replace(b"\0", b""))
+        if known[content]:
             return True
         names = (name for name, _ in self._graph.named_headers(path))
         return any(name.lower().endswith(GPU_SUFFIXES) for name in names)

@@ -16,6 +16,7 @@ _MOST_BYTES_KEPT = 20 * 2**20  # of text, whose model takes about six times that
 class Parsed:
     def __init__(self) -> None:
         self.named_headers: dict[Version, list[tuple[str, bool]]] = {}
+        self.has_gpu_code: dict[bytes, bool] = {}
         self.words: dict[bytes, frozenset[str]] = {}
         self.directives: dict[Version, Directives] = {}
         self.guards: dict[Directives, Mapping[str, Definition]] = {}

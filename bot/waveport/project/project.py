@@ -33,17 +33,21 @@ _NESTED_TOO_DEEPLY = "nested too deeply"
 
 
 class Project:
-    def __init__(self, tree: Tree, policy: Policy, like: "Project | None" = None) -> None:
+    def __init__(
+        self, tree: Tree, policy: Policy, like: "Project | None" = None, builds_alike: bool = False
+    ) -> None:
         """`like` is another version of it, which lends its compile_commands.json and its parses."""
         self.tree = tree
         self.policy = policy
         self.includes: IncludeGraph = IncludeGraph(tree, self, like.files.parsed if like else None)
         self.files: IncludeGraph = self.includes
-        self.build_files: BuildFiles = BuildFiles(self.files)
+        self.build_files: BuildFiles = (
+            like.build_files if like and builds_alike else BuildFiles(self.files)
+        )
         self.statements: Statements = Statements(
             tree, policy, self.build_files, like.statements if like else None
         )
-        self.scripts = Scripts(tree)
+        self.scripts: Scripts = like.scripts if like and builds_alike else Scripts(tree)
         self._passes = Passes(self.files)
         self._gpu_code = GpuCode(self.includes)
         self._judgement = Judgement(self)

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
+from functools import cache
 
 from waveport.cpp.directives import Conditional, Include, Undef, walk
 from waveport.cpp.limits import UnanalysableError
@@ -66,15 +67,25 @@ class _Changes:
     def add(self, names: Iterable[str], code: str, *, is_macro: bool = False) -> None:
         words = words_of(code)
         self.is_about_lanes |= (of_lanes := _concerns_lanes(words))
+        is_a_size = len(code) <= _LONGEST_VALUE and _GIVES_A_SIZE.search(code)
         for name in names:
             if of_lanes or _OF_A_VENDOR.match(name) or (is_macro and _concerns_rules(words)):
                 self.mark(name, _Harms.ALL)
             elif is_macro:
                 self.mark(name, _Harms.GPU_CODE)
-            elif len(code) <= _LONGEST_VALUE and _GIVES_A_SIZE.search(code):
+            elif is_a_size or "<<<" in code or not words.isdisjoint(_OF_KERNELS):
                 self.mark(name, _Harms.KERNELS)
-            elif "<<<" in code or not words.isdisjoint(_OF_KERNELS):
-                self.mark(name, _Harms.KERNELS)
+
+    @property
+    def reach_far(self) -> bool:
+        is_wide = any(harms is not _Harms.KERNELS for harms in self.names.values())
+        return is_wide or self.is_about_lanes or self.is_boundless
+
+    def update(self, other: "_Changes") -> None:
+        self.is_about_lanes |= other.is_about_lanes
+        self.is_boundless |= other.is_boundless
+        for name, harms in other.names.items():
+            self.mark(name, harms)
 
     def mark(self, name: str, harms: _Harms) -> None:
         self.names[name] = max(harms, self.names.get(name, harms))
@@ -85,7 +96,9 @@ def affected(sides: ReviewSides, files: Sequence[ChangedFile], includers: list[s
         return includers
     changes = _Changes()
     for file in files:
-        _add_file(changes, sides, file)
+        _add_file(own := _Changes(), sides, file)
+        if not (own.reach_far and _is_for_nvidia(sides, file)):  # which is dear to learn
+            changes.update(own)
     if changes.is_boundless or not (changes.names or changes.is_about_lanes):
         return includers if changes.is_boundless else []
     head = sides.head
@@ -119,13 +132,16 @@ def _concerns_lanes(words: frozenset[str]) -> bool:
     return not words.isdisjoint(_OF_LANES) or any(map(names_wave_width, words))
 
 
+def _is_for_nvidia(sides: ReviewSides, file: ChangedFile) -> bool:
+    versions = (sides.head, file.head_path), (sides.base, file.base_path)
+    return all(side.project.nvidia_only(path) for side, path in versions if path)
+
+
 def _add_file(changes: _Changes, sides: ReviewSides, file: ChangedFile) -> None:
     if file.base_path != file.head_path or not file.head_path:
         changes.is_boundless = True
         return
     path, diff = file.head_path, sides.diff(file)
-    if all(side.project.nvidia_only(path) for side in (sides.head, sides.base)):
-        return
     try:
         for side, lines in ((sides.base, diff.removed), (sides.head, diff.added)):
             _add_directives(changes, side, path, lines.keys())
@@ -172,8 +188,11 @@ def _add_conditional(changes: _Changes, side: Side, conditional: Conditional) ->
 
 
 def _add_code(changes: _Changes, side: Side, path: str, lines: Iterable[int]) -> None:
-    outline, file = side.outline(path), side.project.files.directives(path).file
-    if outline is None:
+    file = side.project.files.directives(path).file
+    lines = [n for n in lines if file.masked[file.line_start(n) : file.line_start(n + 1)].strip()]
+    if not lines:
+        return
+    if (outline := side.outline(path)) is None:
         raise UnanalysableError
     code, done = outline.code, 0
     for line in sorted(lines):
@@ -183,7 +202,7 @@ def _add_code(changes: _Changes, side: Side, path: str, lines: Iterable[int]) ->
             continue
         if function := side.function_at(path, line):
             done = file.line_start(function.end_line + 1)
-            changes.add(function.name, code[file.line_start(function.line) : done])
+            changes.add([function.name], code[file.line_start(function.line) : done])
         else:
             first = max(code.rfind(mark, 0, start) for mark in ";{}") + 1
             last = _STATEMENT_END.search(code, end - 2)
@@ -203,12 +222,15 @@ def _add_whole(changes: _Changes, side: Side, header: str) -> None:
 def _follow_definitions(changes: _Changes, side: Side, words: dict[str, frozenset[str]]) -> None:
     """To the macros, constants and aliases that are made of what changed."""
     news = set(changes.names)
+    definitions = cache(
+        lambda path: [(n, words_of(code)) for n, code, _ in _definitions(side, path)]
+    )
     for _ in range(MAX_STEPS):
         known = set(changes.names)
         for path in (path for path in words if not news.isdisjoint(words[path])):
             with suppress(UnanalysableError):
-                for name, code, _ in _definitions(side, path):
-                    for used in news & words_of(code):
+                for name, made_of in definitions(path):
+                    for used in news & made_of:
                         changes.mark(name, changes.names[used])
         news = changes.names.keys() - known
 

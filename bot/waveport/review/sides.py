@@ -7,8 +7,9 @@ from waveport.cpp.outline import FunctionSpan, Outline
 from waveport.cpp.shape import Tokens, shape, tokens
 from waveport.findings import Location, Skipped
 from waveport.policy import Policy
+from waveport.project.files import may_be_gpu_file
 from waveport.project.project import Project
-from waveport.trees.change import Change
+from waveport.trees.change import Change, ChangedFile
 from waveport.trees.diff import split_lines
 from waveport.trees.sides import Sides
 
@@ -86,4 +87,10 @@ class ReviewSides(Sides[Side]):
         known = later.base.project if later else None
         is_same = known and known.tree is change.head
         head = known if known and is_same else Project(change.head, policy, like=known)
-        super().__init__(change, Side(Project(change.base, policy, like=head)), Side(head))
+        base = Project(change.base, policy, head, all(map(_leaves_the_build_alone, change.files)))
+        super().__init__(change, Side(base), Side(head))
+
+
+def _leaves_the_build_alone(file: ChangedFile) -> bool:
+    path = file.head_path or ""
+    return path == file.base_path and (may_be_gpu_file(path) or path.endswith((".md", ".rst")))
