@@ -138,6 +138,13 @@ def test_what_hip_lacks_depends_on_the_release(source, lacks_it, has_it):
     assert claims(source, rocm=has_it) == []
 
 
+@pytest.mark.parametrize(("header", "is_left"), [("block_exchange", True), ("block_scan", False)])
+def test_pytorch_maps_only_some_of_cub_s_inner_headers(header, is_left):
+    source = f"#include <cub/block/{header}.cuh>\n"
+    assert claims(source) == []
+    assert bool(claims(f"#include <torch/extension.h>\n{source}")) == is_left
+
+
 def test_a_release_newer_than_the_tables_may_have_gained_a_conversion():
     source = "__device__ int f(__nv_bfloat16 x) { return __bfloat162int_rn(x); }"
     assert (rules_in(source), rules_in(source, rocm=(10, 0))) == (["missing-intrinsic"], [])

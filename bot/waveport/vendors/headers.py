@@ -28,6 +28,13 @@ _MAPPED_BY_NO_TRANSLATOR = re.compile(
     r"|sm_\d+_(intrinsics|atomic_functions)\.h(pp)?"
 )
 _MAPPED_BY_SOME = re.compile(r"device_launch_parameters\.h|cub/(?!cub\.cuh).+")
+# Those of them that PyTorch 2.13 maps.
+_MAPPED_BY_PYTORCH = re.compile(
+    r"""cub/(?: config | util_(?:allocator|ptx|type)
+              | block/block_(?:load|raking_layout|reduce|scan|store)
+              | device/device_(?:radix_sort|reduce|run_length_encode|scan|select) )\.cuh""",
+    re.VERBOSE,
+)
 # What these declare is constexpr, and clang lets device code call that.
 _LIBCUDACXX_AS_STANDARD = re.compile(
     r"cuda/std/(array|cassert|cfloat|climits|cstddef|cstdint|limits|type_traits|utility)"
@@ -88,6 +95,10 @@ def standard_counterpart(name: str) -> str | None:
 
 def is_mapped_by_no_translator(name: str) -> bool:
     return bool(_MAPPED_BY_NO_TRANSLATOR.fullmatch(name))
+
+
+def is_left_by_pytorch(name: str) -> bool:
+    return is_mapped_by_some_translators(name) and not _MAPPED_BY_PYTORCH.fullmatch(name)
 
 
 def is_mapped_by_some_translators(name: str) -> bool:

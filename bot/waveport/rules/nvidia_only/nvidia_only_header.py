@@ -10,6 +10,7 @@ from waveport.rules.rule import Report, changed, lacking, release_name, rule
 from waveport.vendors.absent import GROUP_ALGORITHMS, by_header
 from waveport.vendors.headers import (
     hip_counterpart,
+    is_left_by_pytorch,
     is_mapped_by_no_translator,
     is_mapped_by_some_translators,
     is_nvidia_header,
@@ -38,7 +39,8 @@ def nvidia_only_header(unit: Unit) -> Iterator[Report]:
 
     No translator maps some, such as `cuda_occupancy.h`, and HIP has the algorithms of cooperative
     groups only from ROCm 7.13. In a build that runs no translator, every CUDA header is missing.
-    Headers that only some translators map, such as CUB's inner ones, are notes.
+    Headers that only some translators map, such as CUB's inner ones, are notes, unless the build is
+    PyTorch's and its translator leaves them.
     """
     for include in unit.includes:
         if is_nvidia_header(include.name) and not unit.ships(include):
@@ -77,6 +79,9 @@ def _reports(unit: Unit, include: Include) -> Iterator[Report]:
             common=name,
             excuse=mapping.doubt,
         )
+    if is_left_by_pytorch(name) and unit.compilation.is_pytorch:
+        message = "PyTorch's translator does not map this header."
+        yield Report(at, lacking(unit, f"`{name}`"), message, _GUARD, key=name, common=name)
     if is_mapped_by_some_translators(name):
         title = f"May not build for {unit.target.card}: HIP has no `{name}`"
         message = "Whether this header is mapped depends on the translator."
