@@ -176,6 +176,7 @@ class Skipped:
     path: str
     reason: str
     unfinished: bool = False  # the file is not to blame: waveport failed, or ran out of time
+    crowded_out: bool = False  # nothing is wrong with it, but others have taken its place
 
 
 def worst_first(finding: Finding) -> tuple[int, Location, str]:

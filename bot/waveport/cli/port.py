@@ -14,7 +14,7 @@ from waveport.cache import cache_home, digest
 from waveport.cli.termination import exit_on_sigterm
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import Workspace, workspaces
-from waveport.port.porting import TAKEN, port_files
+from waveport.port.porting import port_files
 from waveport.port.result import Port, PortedFile, PortRun, Style
 from waveport.project.project import Project
 from waveport.report.markdown import printable
@@ -96,7 +96,7 @@ def port(
         print(printable(f"Skipped {each.path}: {each.reason}"), file=sys.stderr)
     print(port_totals(whole), file=sys.stderr)
     named = {workspace.shown(path) for workspace in spaces for path in workspace.scope.named}
-    failed = [each.path for each in result.skipped if not each.reason.startswith(TAKEN)]
+    failed = [each.path for each in result.skipped if not each.crowded_out]
     return 2 if not result.files or named.intersection(failed) else int(breaks_nvidia)
 
 

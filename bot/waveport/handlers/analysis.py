@@ -58,7 +58,7 @@ async def review_pull(
     change = Change(base, commits.tree(pull.head.sha), kept)
     large = len(sizes) > LARGE_FILES or sum(sizes.values()) > LARGE_BYTES
     review = await services.analyse(partial(review_for_comments, change, policy), large=large)
-    skipped = {*review.skipped, *(Skipped(path, LEFT_OUT) for path in left_out)}
+    skipped = {*review.skipped, *(Skipped(path, LEFT_OUT, crowded_out=True) for path in left_out)}
     return replace(review, skipped=tuple(sorted(skipped)))
 
 

@@ -7,7 +7,7 @@ from waveport.config import RunnerConfig
 from waveport.github.api import Api
 from waveport.github.conversation import Comment, our_comments
 from waveport.github.pulls import MAX_LISTED_FILES, PullRequest
-from waveport.handlers.analysis import LEFT_OUT, merge_base_of, review_pull
+from waveport.handlers.analysis import merge_base_of, review_pull
 from waveport.handlers.gpu.check import why_no_run
 from waveport.handlers.publish.replies import Receipt, is_marked, receipts_in
 from waveport.handlers.publish.threads import Threads
@@ -103,4 +103,4 @@ async def assess(
 
 
 def _unread(review: Review) -> int:
-    return sum(skipped.reason == LEFT_OUT for skipped in review.skipped)
+    return sum(skipped.crowded_out for skipped in review.skipped)

@@ -23,7 +23,6 @@ from waveport.scan import Scan, scan
 from waveport.trees.tree import MemoryTree, OverlayTree, Tree
 
 MAX_PASSES = 5
-TAKEN = "it already has a port,"
 
 _HOST_CODE = "host code that uses CUDA; to port it, name it on the command line"
 
@@ -138,7 +137,9 @@ class _Porting:
                 if path not in named and (reason := project.nvidia_only(path)):
                     raise UnanalysableError(f"only NVIDIA builds it: {reason}")
                 if rival := by_output.get(self._output(path)):
-                    raise UnanalysableError(f"{TAKEN} {rival}; port it alone to replace that")
+                    why = f"it already has a port, {rival}; port it alone to replace that"
+                    self._skipped.append(Skipped(path, why, crowded_out=True))
+                    continue
                 branches.read(path)
                 by_output[self._output(path)] = path
             except (UnanalysableError, RecursionError) as error:
