@@ -103,7 +103,7 @@ def comments(monkeypatch):
             yield Finding(match[1], Severity(match[1]), "", "", "", at, match[0], fix=fix)
 
     def plan(base, head, said=()):
-        def scan(project, paths, named=()):
+        def scan(project, paths, *_):
             texts = [project.outline(path).code.encode("latin-1") for path in paths]
             return Scan(
                 tuple(f for pair in zip(paths, texts, strict=True) for f in findings(*pair)), ()

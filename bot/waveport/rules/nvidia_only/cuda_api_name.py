@@ -92,7 +92,8 @@ def _unmapped(unit: Unit, mapping: Untranslated) -> Iterator[Report]:
             others = [f"`{other}`" for other in names if other != name][:_MOST_NAMED]
             nor = f", nor {', '.join(others)}" if others else ""
             why = f"`{header.path}` does not map `{name}`{nor}"
-            hint = f"Add `#define {name} {renamed}` there{', and likewise the rest' * bool(nor)}."
+            rest = ", and likewise the rest" if nor else ""
+            hint = f"Add `#define {name} {renamed}` to `{header.path}`{rest}."
         else:
             why = f"no header that this file includes maps `{name}`"
             hint = f"Include the project's compatibility header, or map it to `{renamed}`."

@@ -58,7 +58,7 @@ def _reports(unit: Unit, include: Include) -> Iterator[Report]:
                 f"It is in {release_name(feature.since)} and later, so `{name}` is not found."
                 if feature.since
                 else f"HIP has no counterpart of `{name}`.",
-                "Guard the include, and on HIP write the algorithm out with the group's shuffles.",
+                "Guard the include, and on HIP write it out with shuffles or plain copies.",
                 key=name,
                 common=name,
                 causes=[(span, "used here") for _, span in uses],
