@@ -2,9 +2,10 @@
 
     python -m tests.benchmarks.planted [--files N] [FOLDER…]
 
-In each project it samples GPU files that are not ruled out for AMD, and puts a ballot that loses
-half of its lanes into one device function of each. Functions in a branch of `#if` that names a
-vendor or an architecture are passed over. With no folder, it takes the corpora that ship for AMD.
+In each project it samples GPU files that are not ruled out for AMD, and puts a line of PTX into one
+device function of each: unlike a fault of lanes, that is a bug however the kernel is launched.
+Functions in a macro, or in a branch of `#if` that names a vendor or an architecture, are passed
+over. With no folder, it takes the corpora that ship for AMD.
 """
 
 import argparse
@@ -22,10 +23,12 @@ from waveport.trees.folder import FolderTree
 from waveport.trees.tree import OverlayTree
 
 CORPORA = ("vllm", "deepspeed", "llama-cpp-python", "mamba-ssm", "causal-conv1d", "cupy")
-BUG = " unsigned planted = __ballot(threadIdx.x & 1); if (__popc(planted) > 40) __builtin_trap();"
-FUNCTION = re.compile(r"(?:__global__|__device__|_GPU_DEVICE)\b[^;{}#\\]{0,1500}\)\s*\{")
+BUG = ' asm volatile("membar.gl;");'
+FUNCTION = re.compile(
+    r"(?:__global__|__device__|_GPU_DEVICE)\b[^;{}#\\]{0,1500}\)\s*\{(?![^\n]*\\\r?\n)"
+)
 DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*(if|el|endif)(.*)")
-VENDOR = re.compile(r"(?i)__cuda|cuda\w*_version|hip|rocm|amd|nv|gfx|musa|sycl|_available|\b0\b")
+VENDOR = re.compile(r"(?i)_cuda|cuda\w*_version|hip|rocm|amd|nv|gfx|musa|sycl|_available|\b0\b")
 
 
 def is_under_a_vendor_test(code, offset):

@@ -268,3 +268,13 @@ def test_a_template_that_is_read_after_its_translation_is_not_ruled_out():
         endif()"""
 
     assert answers(project_of({"CMakeLists.txt": start + LIBRARY})) == ["yes", "unknown"]
+
+
+@pytest.mark.parametrize(("vendor", "is_defined"), [("USE_HIP", True), ("NOT USE_HIP", False)])
+def test_a_feature_around_a_whole_source_is_on_if_amds_build_can_define_it(vendor, is_defined):
+    script = f"{LIBRARY}if(MPI AND {vendor})\n target_compile_definitions(ops PRIVATE MPI)\nendif()"
+    whole, part = "#ifdef MPI\nint x;\n#endif\n", "int y;\n#ifdef MPI\nint x;\n#endif\n"
+
+    for source, expected in ((whole, is_defined), (part, False)):
+        project = project_of({"CMakeLists.txt": script, "src/both.cu": source})
+        assert ("MPI" in project.compilation("src/both.cu").macros) == expected

@@ -39,3 +39,9 @@ def test_the_headers_that_gpu_code_includes_count():
 
     assert project_of(files, ()).gpu_files(files) == ["k.cpp", "near.h", "far.h"]
     assert project_of(files, ()).gpu_files(["far.h"]) == ["far.h"]
+
+
+def test_a_header_under_a_projects_own_suffix():
+    files = {"util.hu": "__device__ int f();\n", "exports.def": "EXPORTS f\n"}
+
+    assert project_of(files, []).gpu_files(files) == ["util.hu"]

@@ -16,6 +16,7 @@ from waveport.cpp.macros import Macro
 from waveport.cpp.preprocessor import Arms, Preprocessor
 from waveport.lazy import lazy
 from waveport.project.built import Built
+from waveport.project.features import wrapping_features
 from waveport.project.flags import Flags
 from waveport.project.includes import Search, folder_for, generated_name
 from waveport.vendors.headers import PYTORCH_HEADERS
@@ -152,7 +153,16 @@ class Compilation:
 
     @lazy
     def _predefined(self) -> dict[str, Definition]:
-        return guards.build_macros(self.rocm) | guards.definitions(self.stated.macros)
+        given = {**dict.fromkeys(self._features(), "1"), **self.stated.macros}
+        return guards.build_macros(self.rocm) | guards.definitions(given)
+
+    def _features(self) -> Iterator[str]:
+        """What a source has to offer is judged, even if only an option switches it on."""
+        listing = None if self.exact else self._project.build_files.nearest(self.path)
+        if listing and listing[0].amd and listing[0].amd.definable:
+            with suppress(UnanalysableError):
+                directives = self._project.includes.directives(self.path)
+                yield from wrapping_features(directives, listing[0].amd.definable)
 
     # As a compiler must be told, to read the same
 

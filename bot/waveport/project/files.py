@@ -17,19 +17,11 @@ from waveport.trees.tree import Tree
 SOURCE_SUFFIXES = (".cu", ".hip")
 GPU_SUFFIXES = (*SOURCE_SUFFIXES, ".cuh")
 HEADER_SUFFIXES = (
-    ".h",
-    ".hpp",
-    ".hh",
-    ".hxx",
-    ".inl",
-    ".inc",
-    ".ipp",
-    ".tpp",
-    ".tcc",
-    ".icc",
-    ".cuinl",
+    *(".h", ".hpp", ".hh", ".hxx", ".h++", ".hp", ".hu", ".hcu", ".cuhpp", ".cuinl", ".cuda"),
+    *(".inl", ".inc", ".ipp", ".icc", ".ixx", ".tpp", ".tcc", ".txx", ".impl", ".def"),
+    *(".cu.in", ".cuh.in", ".hip.in"),
 )
-CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".c")
+CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".cp", ".cppm", ".c")
 
 _MAY_INCLUDE = re.compile(rb"#[ \t]*include.*\n?")
 

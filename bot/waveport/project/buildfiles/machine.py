@@ -37,6 +37,7 @@ MAX_STEPS = 250_000
 MAX_DEPTH = 40  # of calls and included files
 
 _BORN = "\0born"  # no variable has this name
+_DEFINITION = re.compile(r"(?<!\S)-D(\w+)(?:=1)?(?!\S)")
 _BOOLEAN = re.compile(rf"(?i)[01yn{UNKNOWN}]|on|off|yes|no|true|false|auto|.*notfound")
 
 Table = dict[Any, Any]
@@ -74,6 +75,7 @@ class Evaluation:
     passed_over: set[str] = field(default_factory=set)  # folders, each ending in a slash
     complete: bool = False  # it came to its end, with no fatal error
     hipifies: Place | None = None
+    definable: set[str] = field(default_factory=set)  # the macros that some option defines
     # Where each vendor's switch was asked for, and its toolkit needed.
     switches: dict[Vendor, dict[Place, str]] = field(default_factory=dict)
     toolkits: dict[Vendor, Place] = field(default_factory=dict)
@@ -356,11 +358,13 @@ class Machine:
     # Sources
 
     def handle(self, texts: Iterable[str]) -> None:
-        """Notes the arms under which these sources were put on some list."""
-        if self._arms:
-            arms = dict.fromkeys(self._arms)
-            for text in filter(is_source, texts):
+        """Notes the arms under which sources were put on some list, and the macros."""
+        arms = dict.fromkeys(self._arms)
+        for text in texts if arms else ():
+            if is_source(text):
                 self.result.under.setdefault(stem(text), {}).update(arms)
+            elif "-D" in text:
+                self.result.definable.update(_DEFINITION.findall(text))
 
     def remove(self, texts: Iterable[str]) -> None:
         for text in filter(is_source, texts):

@@ -116,6 +116,10 @@ class Targets:
                 for item in _generated(items, language, keeps_doubtful=True)
             ]
             machine.handle(item.value for item in items)
+        elif key.endswith("COMPILE_DEFINITIONS"):
+            machine.handle(f"-D{item.value.removeprefix('-D')}" for item in items)
+        elif key.endswith("COMPILE_OPTIONS"):
+            machine.handle(item.value for item in items)
         old = table.get(key) or NO_WORDS
         machine.spend(len(items) + len(old.items) // 16)
         machine.assign(table, key, Words((*old.items, *items), False))
