@@ -1,7 +1,7 @@
 import pytest
 
 from tests.emulate.projects import WAVE_BUG, copy_of, edit, emulate, outcomes, snapshot_of
-from tests.review.checkout import Checkout
+from tests.review.checkout import Checkout, write
 
 pytestmark = pytest.mark.compiler
 
@@ -135,3 +135,13 @@ def test_each_way_to_end_has_its_verdict(tmp_path, parts, verdict, reason):
     result = emulate(tmp_path / "one", "nvcc", "-run", "k.cu")
 
     assert (result["verdict"], reason in result["reason"]) == (verdict, True), result
+
+
+def test_cuda_only_code_keeps_what_it_guards_by_nvccs_macro(tmp_path):
+    """Every translator renames __CUDACC__, so the kernels behind it exist on AMD too."""
+    source = ONE_FILE % ("*out = 1;", "1, 1", "return *out != 1")
+    write(tmp_path / "one", {"k.cu": f"#ifdef __CUDACC__{source}#endif\n"})
+
+    result = emulate(tmp_path / "one", "nvcc", "-run", "k.cu", flags=["--wave=64"])
+
+    assert result["verdict"] == "passed", result

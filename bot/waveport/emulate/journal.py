@@ -105,6 +105,16 @@ class Journal:
     def _normal(self, place: str) -> str:
         return os.path.normpath(self.plain(place))
 
+    def note_time_limit(self) -> None:
+        """What was still running did not fail."""
+        why = "It was still running at the time limit."
+        for program in self._programs:
+            if program.code is None:
+                program.said["out-of-time"] = why
+        for test in self._running.values():
+            test.said["out-of-time"] = why
+            self._tests.append(test)
+
     def tests(self, ctests: list[CTest], output: str, *, command_passed: bool) -> list[Test]:
         """Where a name comes twice, the worse result stands."""
         programs, activities = list(self._programs), list(self._tests)
@@ -146,7 +156,7 @@ def _concluded(activity: _Activity) -> Test:
     elif "out-of-time" in activity.said or (
         status is Status.FAILED and activity.first("build-error")
     ):
-        status = Status.ERROR
+        status, message = Status.ERROR, activity.first("out-of-time") or message
     elif status is Status.FAILED and (refused := activity.first("refused")):
         message = f"{refused}\n{message}"
     return Test(

@@ -13,6 +13,7 @@ from waveport.emulate import evidence
 from waveport.emulate.macros import amd_build_macros, certain_macros
 from waveport.emulate.outcome import Emulation, Run
 from waveport.emulate.printed import with_what_was_printed
+from waveport.emulate.settings import RENAMED_BY_HIPIFY
 from waveport.emulate.width import CannotRunError, Request, Width
 from waveport.emulate.workspace import Contents, TooLargeError, claim_slot
 from waveport.emulator import Gpu
@@ -53,7 +54,7 @@ def emulate(
         for wave in waves:
             gpu = _gpu(wave, project.policy)
             macros = amd_build_macros(project, prefix) if gpu.target else {}
-            guessed = macros.keys() - certain_macros(project.policy).keys()
+            guessed = macros.keys() - {*certain_macros(project.policy), RENAMED_BY_HIPIFY}
             place = slot / f"wave{wave}"
             widths.append(Width(request, gpu, macros, guessed, contents, prefix, place, cache))
         runs = _side_by_side(widths, progress)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 NOT_EMULATED_STATUS = 97
+RENAMED_BY_HIPIFY = "__CUDACC__"  # to __HIPCC__, so only the compiler of kernels has it
 SITE = Path(__file__).with_name("site")  # for the project's own Python
 
 

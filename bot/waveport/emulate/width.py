@@ -13,7 +13,7 @@ import psutil
 from waveport.emulate.ctest import read_ctests
 from waveport.emulate.journal import Journal
 from waveport.emulate.outcome import Run, RunStatus, Test
-from waveport.emulate.settings import Settings
+from waveport.emulate.settings import RENAMED_BY_HIPIFY, Settings
 from waveport.emulate.toolkit import Runtime, install_runtime, toolkit_environment, write_toolkit
 from waveport.emulate.workspace import Contents, remove
 from waveport.emulator import Gpu
@@ -136,6 +136,7 @@ class Width:
         platform = {"__HIP_PLATFORM_AMD__": "1"} if gpu.target else {}
         versions = vendor_macros.hip_macros(gpu.rocm) if gpu.target else vendor_macros.nvcc_macros()
         of_headers = {name: value for name, value in versions.items() if not name.startswith("__")}
+        of_build = {name: value for name, value in self.macros.items() if name != RENAMED_BY_HIPIFY}
         scripts = [
             os.fspath(self.copy / path)
             for path in sorted(contents.files, key=lambda path: len(path.parts))
@@ -147,7 +148,7 @@ class Width:
             hip="{}.{}.0".format(*gpu.rocm) if gpu.target else None,
             cuda=None if gpu.target else "12.8",
             macros=dict(self.macros),
-            host_macros={**platform, **of_headers, **self.macros},
+            host_macros={**platform, **of_headers, **of_build},
             guessed_macros=sorted(self.guessed),
             identity=runtime.identity,
             cache=os.fspath(self.cache),
@@ -168,6 +169,8 @@ class Width:
         output = output.replace(f"{self.folder}/toolkit/bin/", "")
         output = output.replace(f"{self.folder}/toolkit", "$CUDA_HOME")
         passed = finished.returncode == 0
+        if finished.timed_out:
+            journal.note_time_limit()
         ctests = read_ctests(self.copy)
         tests = journal.tests(ctests, output, command_passed=passed)
         if self.report and not any(test.status is Status.FAILED for test in tests):

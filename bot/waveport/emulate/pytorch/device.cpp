@@ -154,7 +154,12 @@ void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const size_t first = stack->size() - schema.arguments().size();
   const torch::jit::Stack given(stack->begin() + first, stack->end());
   for (size_t at = first; at < stack->size(); ++at) (*stack)[at] = call.to_host((*stack)[at]);
-  op.redispatchBoxed(c10::DispatchKeySet(DispatchKey::CPU), stack);
+  try {
+    op.redispatchBoxed(c10::DispatchKeySet(DispatchKey::CPU), stack);
+  } catch (c10::Error& error) {
+    error.add_context(schema.name() + " ran on the CPU");  // pytest_plugin.py looks for this
+    throw;
+  }
   call.keep_changes();
   for (size_t at = first; at < stack->size(); ++at) {
     IValue& result = (*stack)[at];

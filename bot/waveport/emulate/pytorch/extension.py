@@ -170,7 +170,9 @@ class _Source:
         """The project's files that the source reads, and the names of the other headers."""
         settings, line = self.support.settings, self.line
         compiler = {"__HIPCC__": "1"} if settings.target else {"__CUDACC__": "1"}
-        macros = compiling.macro_flags(line.macros | settings.host_macros | compiler)
+        macros = compiling.macro_flags(
+            line.macros | settings.host_macros | settings.macros | compiler
+        )
         folders = [
             each for each in line.includes if not Path(each).is_relative_to(self.support.root)
         ]

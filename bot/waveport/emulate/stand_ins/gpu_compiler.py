@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from waveport.emulate.settings import Settings
+from waveport.emulate.settings import RENAMED_BY_HIPIFY, Settings
 from waveport.emulate.stand_ins import compiling
 from waveport.emulate.stand_ins.command_line import CommandLine, Source, read_command_line
 from waveport.emulate.stand_ins.compiling import CompileError, run_tool
@@ -38,6 +38,7 @@ def gpu_compiler(settings: Settings, words: Sequence[str], *, hip: bool) -> int:
             return 0
     if hip:
         line.macros.pop("__HIP_PLATFORM_AMD__", None)  # the width decides it
+        settings.macros.pop(RENAMED_BY_HIPIFY, None)  # this build is the project's own for AMD
     if not line.inputs:
         raise CompileError("error: no input files")
     with tempfile.TemporaryDirectory(prefix="waveport-") as scratch:

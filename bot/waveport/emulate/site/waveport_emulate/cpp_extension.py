@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import inspect
 import os
 import sys
 from pathlib import Path
@@ -20,7 +21,8 @@ def redirect(module: Any) -> None:
     module.ROCM_HOME = module.HIP_HOME = toolkit if on_amd else None
     module.IS_HIP_EXTENSION = on_amd
     module.CUDAExtension = module.CppExtension = _extension
-    module._jit_compile = _load
+    bind = inspect.signature(module._jit_compile).bind  # releases differ in the order
+    module._jit_compile = lambda *given, **named: _load(**bind(*given, **named).arguments)
     module._check_and_build_extension_h_precompiler_headers = lambda *_, **__: None
 
 
@@ -36,25 +38,26 @@ def _load(
     sources: list[str],
     extra_cflags: list[str] | None,
     extra_cuda_cflags: list[str] | None,
-    *rest: Any,
-    is_python_module: bool = True,
+    extra_ldflags: list[str] | None,
+    extra_include_paths: list[str] | None,
+    build_directory: str,
+    is_python_module: bool,
     **_: object,
 ) -> Any:
-    """Behind `load` and `load_inline`. Releases differ in what stands first in `rest`."""
-    link_flags, folders, build_folder = rest[-4:-1]
-    includes = [f"-I{folder}" for folder in folders or ()]
+    """Behind `load` and `load_inline`."""
+    includes = [f"-I{folder}" for folder in extra_include_paths or ()]
     request = {
         "name": name,
         "folder": Path.cwd(),
         "sources": sources,
         "host_flags": [*(extra_cflags or ()), *includes],
         "device_flags": [*(extra_cuda_cflags or ()), *includes],
-        "link_flags": link_flags or [],
+        "link_flags": extra_ldflags or [],
     }
     # A process loads a path only once, and the same name may come again with other sources.
     key = repr([request, *(Path(source).read_bytes() for source in sources)])
     if key not in _loaded:
-        output = Path(build_folder, f"{name}.{os.getpid()}.{len(_loaded)}.so")
+        output = Path(build_directory, f"{name}.{os.getpid()}.{len(_loaded)}.so")
         path = build({"torch": TORCH, "extension": {**request, "output": output}})
         _loaded[key] = _import(name, path) if is_python_module else _load_library(path)
     return _loaded[key]

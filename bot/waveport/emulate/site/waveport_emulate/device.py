@@ -6,7 +6,7 @@ import sysconfig
 import time
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from .importing import on_import
 from .run import SETTINGS, build, not_emulated
@@ -61,7 +61,22 @@ def attach(torch: Any) -> None:
     torch._C._cuda_clearCublasWorkspaces = lambda: None
     for name in ("range_push", "range_pop", "range_start", "range_end", "mark"):
         setattr(torch.cuda.nvtx, name, lambda *_: 0)
+    _copy_storages_as_tensors(torch)
     on_import("torch._inductor.compile_fx", after=_refuse_inductor)
+
+
+def _copy_storages_as_tensors(torch: Any) -> None:
+    """For `deepcopy` and `torch.load`, which would ask CUDA's own allocator."""
+
+    def copied(storage: Any, device: object) -> Any:
+        whole = torch.empty(0, dtype=torch.uint8, device=storage.device).set_(storage)
+        return whole.to(device, copy=True).untyped_storage()
+
+    def restored(storage: Any, place: str) -> Any:
+        return copied(storage, "cuda") if place.startswith("cuda") else None
+
+    torch.UntypedStorage.clone = lambda storage: copied(storage, storage.device)
+    torch.serialization.register_package(0, lambda _: None, restored)
 
 
 def _refuse_inductor(module: Any) -> None:
@@ -75,21 +90,26 @@ def _cuda_module(torch: Any) -> dict[str, object]:
     stream = _Stream()
     _Stream.device = torch.device("cuda", 0)
 
-    def graphs(*_: object, **__: object) -> NoReturn:
-        not_emulated("CUDA graphs cannot be emulated")
+    # Each name gets a function of its own, as torch._dynamo keeps a rule for each.
+    def graphs() -> object:
+        return lambda *_, **__: not_emulated("CUDA graphs cannot be emulated")
 
     def answer(value: object) -> object:
         return lambda *_, **__: value
 
+    def seeding() -> object:
+        return lambda seed: torch.default_generator.manual_seed(int(seed))
+
     # Tensors on the device are filled by the CPU's generator, which torch.manual_seed seeds.
     return {
-        **dict.fromkeys(_NOTHING_TO_DO, answer(None)),
-        **dict.fromkeys(_ZERO, answer(0)),
-        **dict.fromkeys(("is_available", "is_initialized", "is_bf16_supported"), answer(True)),
-        **dict.fromkeys(("current_stream", "default_stream"), answer(stream)),
-        **dict.fromkeys(("graph", "make_graphed_callables"), graphs),
+        **{name: answer(None) for name in _NOTHING_TO_DO},
+        **{name: answer(0) for name in _ZERO},
+        **{name: answer(True) for name in ("is_available", "is_initialized", "is_bf16_supported")},
+        **{name: answer(stream) for name in ("current_stream", "default_stream", "stream")},
+        **{name: graphs() for name in ("graph", "make_graphed_callables")},
+        **{name: seeding() for name in ("manual_seed", "manual_seed_all")},
         **{f"{name}Tensor": _legacy_tensor(torch, name) for name in _LEGACY_TYPES},
-        "CUDAGraph": type("CUDAGraph", (), {"__init__": graphs}),
+        "CUDAGraph": type("CUDAGraph", (), {"__init__": graphs()}),
         "Event": _Event,
         "Stream": _Stream,
         "_initialized": True,
@@ -101,12 +121,9 @@ def _cuda_module(torch: Any) -> dict[str, object]:
         "get_device_properties": answer(properties),
         "get_rng_state": lambda *_, **__: torch.get_rng_state(),
         "is_current_stream_capturing": answer(False),
-        "manual_seed": torch.default_generator.manual_seed,
-        "manual_seed_all": torch.default_generator.manual_seed,
         "mem_get_info": answer((properties.total_memory,) * 2),
         "memory_stats": answer({}),
         "set_rng_state": lambda state, *_, **__: torch.set_rng_state(state),
-        "stream": answer(stream),
     }
 
 
@@ -126,7 +143,7 @@ def _legacy_tensor(torch: Any, name: str) -> type:
         def __instancecheck__(cls, value: Any) -> bool:
             return bool(torch.is_tensor(value) and value.is_cuda and value.dtype == cls.dtype)
 
-    return Legacy(f"{name}Tensor", (), {})
+    return Legacy(f"torch.cuda.{name}Tensor", (), {})
 
 
 class _Properties:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import random
+import re
 import signal
 import sys
 import traceback
@@ -23,7 +24,11 @@ from _pytest.runner import runtestprotocol
 from . import device
 from .run import NOT_EMULATED_STATUS, SETTINGS, log
 
-_NO_CPU_KERNEL = "with arguments from the 'CUDA' backend"
+_NO_CPU_KERNEL = re.compile(
+    r"'(aten::[\w.]+)' with arguments from the '\w*CUDA' backend"
+    r"|(?:not implemented for|support tensors of type).*(aten::\w+) ran on the CPU",
+    re.DOTALL,
+)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -126,7 +131,7 @@ class _Worker:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         crash = getattr(report.longrepr, "reprcrash", None)
-        if report.failed and crash and "'aten::" in crash.message:
+        if report.failed and crash:
             self._skip_if_only_a_gpu_has_it(report, crash.message)
         if report.failed:
             device.log_lines()
@@ -134,9 +139,8 @@ class _Worker:
         self.channel.send(hook(config=self.config, report=report))
 
     def _skip_if_only_a_gpu_has_it(self, report: Any, message: str) -> None:
-        if _NO_CPU_KERNEL in message:
-            operator = message.split("'")[1]
-            reason = f"{operator} has no kernel for the CPU, so it cannot be emulated"
+        if found := _NO_CPU_KERNEL.search(message):
+            reason = f"{found[1] or found[2]} has no CPU kernel for these tensors"
             log("not-emulated", text=reason)
             report.outcome = "skipped"
             report.longrepr = (report.location[0], report.location[1] or 0, reason)

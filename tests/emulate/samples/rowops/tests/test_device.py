@@ -1,5 +1,6 @@
 """Each way in which a test can end. They share the process of those before them, if it lives."""
 
+import copy
 import ctypes
 import importlib.metadata
 import os
@@ -40,6 +41,10 @@ def test_triton():
     in_triton[(1,)](None)
 
 
+def test_an_operator_that_only_a_gpu_has():
+    torch.fft.rfft(torch.ones(8, device="cuda", dtype=torch.half))
+
+
 def test_crash():
     os.abort()
 
@@ -49,6 +54,15 @@ def test_the_device_is_the_vendors():
     assert properties.warp_size == WAVE
     assert bool(torch.version.hip) == properties.gcnArchName.startswith("gfx942") == (WAVE == 64)
     assert importlib.metadata.version("rowops") == "1.2"
+
+
+def test_a_model_is_copied_saved_and_trained(tmp_path):
+    model = copy.deepcopy(torch.nn.BatchNorm1d(2).cuda())
+    model(torch.ones(3, 2).type(torch.cuda.FloatTensor)).sum().backward()
+    torch.optim.SGD(model.parameters(), lr=1).step()
+    torch.save(model.bias, tmp_path / "bias")
+    loaded = torch.load(tmp_path / "bias")
+    assert loaded.is_cuda and loaded.tolist() == [-3, -3]
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
