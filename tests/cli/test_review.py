@@ -1,6 +1,9 @@
 import json
 import sys
 
+import pytest
+
+from tests.emulate.projects import FOLDER, WAVE_BUG
 from tests.review.changes import NARROW_BALLOT, SHUFFLE, kernel
 
 FAILING = f"""
@@ -33,3 +36,12 @@ def test_with_a_base_only_the_change_is_judged(waveport, checkout):
     out = waveport("review", "--base", "main", files=files).out
     assert ("sync-mask-32bit" in out, "lane-mask-truncated" in out) == (True, False)
     assert "unit (removed)" in out
+
+
+@pytest.mark.compiler
+def test_infer_runs_the_kernels_under_the_path_with_no_configuration(waveport):
+    source = (FOLDER / "ops/src/sum.cu").read_text().replace(*WAVE_BUG)
+    files = {"a/sum.cu": source, "a/ops.h": "", "b/k.cu": kernel("elsewhere")}
+    out = waveport("review", "a", "--infer", files=files).out
+    assert "in CPU emulation (not a GPU result): 1 differs" in out
+    assert "elsewhere" not in out

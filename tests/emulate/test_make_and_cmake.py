@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from tests.emulate.projects import WAVE_BUG, copy_of, edit, emulate, outcomes, snapshot_of
@@ -76,7 +78,7 @@ def test_cmake_takes_the_stand_ins_and_ctest_names_the_tests(ops, options, waves
     [
         ("true", "inconclusive", "no kernel ran."),
         ("make test_sum", "inconclusive", "no kernel ran."),
-        ("echo nonsense >> src/sum.cu; make test", "inconclusive", "a file does not build"),
+        ("echo nonsense >> src/sum.cu; make test", "inconclusive", "A file does not build"),
         ("make test_scale && ./test_scale && false", "fails-everywhere", "status 1"),
     ],
 )
@@ -143,5 +145,27 @@ def test_cuda_only_code_keeps_what_it_guards_by_nvccs_macro(tmp_path):
     write(tmp_path / "one", {"k.cu": f"#ifdef __CUDACC__{source}#endif\n"})
 
     result = emulate(tmp_path / "one", "nvcc", "-run", "k.cu", flags=["--wave=64"])
+
+    assert result["verdict"] == "passed", result
+
+
+def test_a_kernel_compiled_at_its_launch_runs_in_a_library_that_python_loads(tmp_path):
+    body = "*out += N;" * 200
+    cases = "".join(f"case {n}: add<{n}><<<1, 1>>>(out); break;" for n in range(200))
+    source = f"""
+        template <int N> __global__ void add(int* out) {{ {body} }}
+        extern "C" int run(int n) {{
+          int* out;
+          cudaMallocManaged(&out, 4);
+          *out = 0;
+          switch (n) {{ {cases} }}
+          return *out;
+        }}
+        """
+    check = "import ctypes; assert ctypes.CDLL('./k.so').run(7) == 1400"
+    write(tmp_path / "many", {"k.cu": source, "check.py": check})
+    script = f"nvcc -shared k.cu -o k.so && {sys.executable} check.py"
+
+    result = emulate(tmp_path / "many", "sh", "-c", script, flags=["--wave=64"])
 
     assert result["verdict"] == "passed", result

@@ -36,6 +36,12 @@ void compile(const std::string& toolkit, const Slot& slot) {
   }
 }
 
+// Python loads a library privately, and with it this one, whose variables the kernels need.
+void share_runtime() {
+  Dl_info own;
+  if (dladdr((void*)&share_runtime, &own)) dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+}
+
 }  // namespace
 
 extern "C" [[gnu::visibility("hidden")]] void* waveport_load_kernel(Slot* slot) {
@@ -44,9 +50,11 @@ extern "C" [[gnu::visibility("hidden")]] void* waveport_load_kernel(Slot* slot) 
   const std::string path =
       std::string(toolkit) + "/kernels/" + slot->unit + '/' + std::to_string(number_of(slot->name()));
   if (access(path.c_str(), F_OK)) compile(toolkit, *slot);
+  share_runtime();
   void* library = dlopen(path.c_str(), RTLD_LAZY);
   if (library && (slot->kernel = dlsym(library, slot->name()))) return slot->kernel;
   char reason[1024] = "a kernel could not be compiled";
+  if (!access(path.c_str(), F_OK)) snprintf(reason, sizeof reason, "a kernel did not load: %s", dlerror());
   if (FILE* file = fopen((path + ".reason").c_str(), "r")) fgets(reason, sizeof reason, file);
   waveport::not_emulated(reason);
 }

@@ -28,6 +28,7 @@ _REPEATED_INLINE = re.compile(rf"{_INLINE}(?=[\w\s]*{_INLINE})")
 _VECTOR_CALL = re.compile(
     r"\b(?:u?(?:char|short|int|long|longlong)|float|double)([234])\b\s*(?:(?!operator)(\w+)\s*)?\("
 )
+_TO_16_BITS = re.compile(r"(?<=\.operator )(?:__half|__\w+_bfloat16)(?=\s*\()")
 _NEXT_DECLARATOR = re.compile(r"\s*,\s*\w+\s*\(")
 _BODY_FOLLOWS = re.compile(r"\s*[{\w]")
 _NUMBER = re.compile(r"\s*-?\.?\d[\w.+-]*\s*")
@@ -46,6 +47,7 @@ def rewrite(text: Text) -> Text:
         _assembly,
         _clang_extensions,
         _vector_constructors,
+        _conversions_of_torch,
     )
     return text.edited(edit for step in steps for edit in step(text))
 
@@ -232,3 +234,8 @@ def _vector_constructors(text: Text) -> Iterator[Splice]:
             ):
                 yield from (Splice(call.end() - 1, call.end(), "{"), Splice(end, end + 1, "}"))
             call = _NEXT_DECLARATOR.match(text.code, end + 1) if first[2] else None
+
+
+def _conversions_of_torch(text: Text) -> Iterator[Splice]:
+    """at::Half has `operator __half` only for a GPU's compiler, and a float holds it exactly."""
+    return (Splice(*call.span(), "float") for call in _TO_16_BITS.finditer(text.code))

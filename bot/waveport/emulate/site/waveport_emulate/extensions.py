@@ -8,6 +8,7 @@ import json
 import os
 import re
 import sys
+from contextlib import suppress
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec
 from pathlib import Path
 from typing import Any, NoReturn
@@ -90,7 +91,14 @@ def read_setup_scripts() -> None:
         for extension in project["extensions"]:
             _extensions.setdefault(extension["module"], extension)
             if _is_loaded_by_path(extension):
-                _built(extension)
+                _build_ahead(extension)
+
+
+def _build_ahead(extension: dict[str, Any]) -> None:
+    """The log has why it failed. Torch could not be imported again if its own import raised."""
+    pytest = sys.modules.get("pytest")
+    with suppress(RuntimeError, SystemExit, *([pytest.skip.Exception] if pytest else [])):
+        _built(extension)
 
 
 def _is_loaded_by_path(extension: dict[str, Any]) -> bool:

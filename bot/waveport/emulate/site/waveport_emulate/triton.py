@@ -22,8 +22,8 @@ def _hide_from_torch(module: Any) -> None:
 
 
 class _Kernel:
-    def __init__(self, function: Any) -> None:
-        self.fn = function
+    def __init__(self, function: Any, configs: object = ()) -> None:
+        self.fn, self.configs = function, configs
         self.__name__ = getattr(function, "__name__", "a kernel")
 
     def __getitem__(self, _grid: object) -> _Kernel:
@@ -36,8 +36,12 @@ class _Kernel:
 
 
 def _kernel(function: Any = None, *_: object, **__: object) -> Any:
-    """For `@jit`, `@jit(...)` and `@autotune(...)` alike."""
+    """For `@jit`, `@jit(...)` and `@heuristics(...)` alike."""
     return _Kernel(function) if callable(function) else _Kernel
+
+
+def _autotune(configs: object, *_: object, **__: object) -> Any:
+    return lambda function: _Kernel(function, configs)
 
 
 class _AnyClass(type):
@@ -50,7 +54,7 @@ class _AnyClass(type):
 class _AnyObject:
     def __init__(self, *arguments: object, **fields: object) -> None:
         self.kwargs = arguments[0] if arguments else {}  # as of triton.Config
-        vars(self).update(fields)
+        vars(self).update({"num_warps": 4, "num_stages": 2, **fields})
 
     def __getattr__(self, name: str) -> type:
         if name.startswith("__"):
@@ -64,7 +68,7 @@ def _anything(name: str) -> type:
 
 _KNOWN = {
     "__version__": "3.5.0",
-    "autotune": _kernel,
+    "autotune": _autotune,
     "cdiv": lambda total, part: -(-total // part),
     "heuristics": _kernel,
     "jit": _kernel,

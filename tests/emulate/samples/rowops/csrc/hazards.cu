@@ -4,7 +4,7 @@
 
 __global__ void fill_kernel(float* values) {
   const at::Half one = __float2half(1);
-  values[threadIdx.x] = __half2float(one);
+  values[threadIdx.x] = __half2float(one.operator __half());
 }
 
 __global__ void multiply_kernel() {

@@ -38,6 +38,7 @@ def test_matrix_cores(kernels):
 
 
 def test_triton():
+    assert in_triton.configs[0].kwargs == {"BLOCK": 64}
     in_triton[(1,)](None)
 
 

@@ -35,6 +35,9 @@ inline void set_device(DeviceIndex) {}
 inline void device_synchronize() {}
 inline hipError_t GetDevice(DeviceIndex* device) { return hipGetDevice(device); }
 inline hipError_t SetDevice(DeviceIndex device) { return hipSetDevice(device); }
+inline hipError_t MaybeSetDevice(DeviceIndex device) { return hipSetDevice(device); }
+inline DeviceIndex ExchangeDevice(DeviceIndex) { return 0; }
+inline DeviceIndex MaybeExchangeDevice(DeviceIndex) { return 0; }
 
 struct CUDAStream {
   CUDAStream() = default;
