@@ -98,6 +98,31 @@ def test_a_header_that_hipify_does_not_map_is_an_error(build, small_torch):
     assert [(e["line"], e["message"]) for e in built["errors"]] == [(2, "'mma.h' file not found")]
 
 
+SETUP = """\
+from setuptools import setup
+from torch.utils.cpp_extension import CUDAExtension
+setup(ext_modules=[CUDAExtension("k", ["k.cu"], extra_compile_args={{"nvcc": {}}})])
+"""
+
+
+@pytest.mark.parametrize(
+    ("scripts", "status"),
+    [
+        ({"setup.py": SETUP.format(["-U__CUDA_NO_HALF_OPERATORS__"])}, "built"),
+        ({"builder.py": "flags = ['-U__HIP_NO_HALF_OPERATORS__']"}, "built"),
+        ({"builder.py": "'-U__HIP_NO_HALF_OPERATORS__'", "setup.py": SETUP.format([])}, "failed"),
+    ],
+)
+def test_half_has_operators_only_where_the_build_gives_them_back(
+    build, small_torch, scripts, status
+):
+    small_torch()
+    source = "#include <ATen/cuda/CUDAContext.h>\n#include <cuda_fp16.h>\n"
+    source += "__global__ void k(__half* x) { x[0] *= x[1]; }\n"
+
+    assert build(scripts | {"k.cu": source})[1]["files"][0]["status"] == status
+
+
 def test_the_max_that_hipify_rewrites_is_a_warning(build, small_torch):
     small_torch()
     source = "#include <ATen/cuda/CUDAContext.h>\nfloat f(float x) { return std::max(x, 0.5f); }\n"

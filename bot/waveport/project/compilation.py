@@ -173,7 +173,9 @@ class Compilation:
             return self.stated.macros
         widths = self._project.scripts.wave_size_macros(self.code)
         guessed = self._vendor_guards() | dict.fromkeys(widths, str(self.target.wavefront))
-        return {**guessed, **self.stated.macros}
+        is_unlisted = self.is_pytorch and not self._project.build_files.nearest(self.path)
+        undefined = self._project.scripts.half_switches_undefined if is_unlisted else ()
+        return {**guessed, **dict.fromkeys(undefined), **self.stated.macros}
 
     def _vendor_guards(self) -> dict[str, str]:
         """The guards that lead to the code which the scanner reads, such as USE_ROCM."""

@@ -91,6 +91,8 @@ def read_flags(
                 paths[flag].append(path)
         elif flag in ("-D", "-U"):
             name, equals, body = value.partition("=")
+            if flag == "-U":  # as PyTorch's BuildExtension does for ROCm
+                name = name.replace("__CUDA_NO_HALF", "__HIP_NO_HALF")
             if name and (for_hip or not _means_nvidia(name)):
                 macros[name] = None if flag == "-U" else body if equals else "1"
         elif flag == "-mllvm":

@@ -10,6 +10,7 @@ _BUILD_SCRIPT = re.compile(r"CMakeLists\.txt|.*\.(cmake|mk|bzl|in)|Makefile.*|BU
 _OTHER_SCRIPT = (".py", ".sh", ".build", ".toml", ".rs", ".yml", ".yaml")  # may pass a -D
 _TRANSLATES = b"a translator"
 _MOST_SCRIPTS = 2000
+_HALF_SWITCHES = ("__HIP_NO_HALF_OPERATORS__", "__HIP_NO_HALF_CONVERSIONS__")
 _WAVE_SIZE = re.compile(r"\b(?:[A-Z0-9]+_)*(?:WAVEFRONT|WAVE|WARP)_?SIZE\b")
 _DEFINITION = r"\b(?:define|int|unsigned|auto|\w+_t)\s+{0}\b|\b{0}\s*=(?!=)"
 
@@ -25,6 +26,11 @@ class Scripts:
     def may_translate(self) -> bool:
         """Whether one speaks of hipify, or forces a header on the sources."""
         return _TRANSLATES in self._words
+
+    @property
+    def half_switches_undefined(self) -> list[str]:
+        """PyTorch defines them, which takes away the operators and conversions of `__half`."""
+        return [name for name in _HALF_SWITCHES if f"-U{name}".encode() in self._words]
 
     def wave_size_macros(self, code: str) -> tuple[str, ...]:
         """Those that `code` only uses, and that a script computes, as in `-DNAME=${size}`."""
@@ -42,6 +48,7 @@ class Scripts:
         for path in scripts[:_MOST_SCRIPTS]:
             if isinstance(content := tree.read([path])[path], bytes):
                 words.update(re.findall(rb"-D ?(\w+)", content))
+                words.update(re.findall(rb"-U\w+", content.replace(b"__CUDA_NO", b"__HIP_NO")))
                 words.update(re.findall(rb"-D ?(\w+=)[$%{'\"]", content))
                 if b"hipify" in content.lower() or (path in plain and b"-include" in content):
                     words.add(_TRANSLATES)
