@@ -1,6 +1,6 @@
 """CPU time and memory of `waveport scan`.
 
-    python -m tests.benchmarks.scan [--baseline COMMAND]
+    python -m tests.benchmarks.scan [--baseline COMMAND] [--rounds N] [--only-csrc]
 
 COMMAND is another scanner with the same `scan PATH --format json` interface. Rounds alternate
 between the two, and the median is shown.
@@ -19,7 +19,6 @@ from pathlib import Path
 from tests.corpus import corpus
 
 WAVEPORT = [str(Path(sys.executable).with_name("waveport"))]
-ROUNDS = 5
 
 
 def cost(command, folder):
@@ -31,8 +30,8 @@ def cost(command, folder):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def compare(runs):
-    rounds = [{name: cost(*run) for name, run in runs.items()} for _ in range(ROUNDS)]
+def compare(runs, count):
+    rounds = [{name: cost(*run) for name, run in runs.items()} for _ in range(count)]
     first = statistics.median(each[next(iter(runs))][0] for each in rounds)
     for name in runs:
         seconds = statistics.median(each[name][0] for each in rounds)
@@ -48,16 +47,23 @@ def scan(folder, *options, path=".", command=WAVEPORT):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--baseline", type=shlex.split)
-    baseline = parser.parse_args().baseline
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only-csrc", action="store_true")
+    options = parser.parse_args()
+    baseline = options.baseline
     with tempfile.TemporaryDirectory() as scratch:
         vllm = shutil.copytree(corpus("vllm"), Path(scratch, "vllm"))
-        runs = {"baseline": scan(vllm, command=baseline)} if baseline else {}
-        runs["vllm, one process"] = scan(vllm, "--jobs", "1")
-        runs["vllm, every core"] = scan(vllm)
+        bare = shutil.copytree(vllm / "csrc", Path(scratch, "bare/csrc")).parent
+        runs = {"baseline": scan(vllm, path="csrc", command=baseline)} if baseline else {}
+        runs["vllm's csrc, one process"] = scan(vllm, "--jobs", "1", path="csrc")
+        runs["the same without its build files"] = scan(bare, "--jobs", "1", path="csrc")
+        if options.only_csrc:
+            return compare(runs, options.rounds)
+        runs["with them, on every core"] = scan(vllm, path="csrc")
         runs["one file of it, with its headers"] = scan(
             vllm, path="csrc/moe/moe_align_sum_kernels.cu"
         )
-        compare(runs)
+        compare(runs, options.rounds)
 
         for copies in (1, 10):
             for copy in range(copies):
@@ -72,8 +78,10 @@ def main():
                         Path(scratch, f"{kind}{copies}"), "--jobs", "1"
                     )
                     for copies in (1, 10)
-                }
+                },
+                options.rounds,
             )
+    return None
 
 
 if __name__ == "__main__":
