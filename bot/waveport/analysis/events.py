@@ -1,7 +1,7 @@
 """What happens as a function is interpreted. No event belongs to any one rule."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import product
 from math import prod
 from typing import Literal, NamedTuple
@@ -98,7 +98,8 @@ class Test(Event):
         return ir.name_of(self.subject)
 
     def negated(self) -> "Test":
-        return replace(self, symbol=_OPPOSITE[self.symbol])
+        symbol = _OPPOSITE[self.symbol]
+        return Test(self.at, symbol, self.left, self.right, self.subject, self.either)
 
 
 @dataclass(eq=False, slots=True)

@@ -89,10 +89,31 @@ def instances(
             forms.setdefault(tuple(form), (scope, given, []))[2].extend([launch] if launch else [])
     for scope, given, own in list(forms.values())[:_MOST_INSTANCES]:
         run = program.interpreter(Callee(kernel, scope, kernel.parameters))
-        run.frame.calls, run.calls = tuple(each.site.span for each in own[:1]), 1
+        run.frame.calls, run.calls = _way_to(own[0], program.symbols) if own else (), 1
         _assume_block_shape(run, tuple(own))
         calls.start(run, given)
         yield Trace(kernel, run.events, [], set(), tuple(own), is_instance=True)
+
+
+def _way_to(launch: Launch, symbols: Symbols) -> tuple[Span, ...]:
+    site = launch.site
+    return (site.span,) if site.span.file is symbols.main.file else (site.span, *site.calls)
+
+
+def launches_as_instantiated(host: Program, launcher: Function) -> list[Launch]:
+    """None where it has several sets of numbers, among which a caller may choose by the width."""
+    if not entering.is_generic_launcher(host, launcher):
+        return []
+    stated = {
+        tuple(
+            each.number for each in callee.scope.bound.values() if isinstance(each, Value)
+        ): callee
+        for callee in instantiations(host.root, launcher)
+    }
+    if len(stated) != 1 or LOGICAL_WARP not in next(iter(stated)):
+        return []
+    (callee,) = stated.values()
+    return trace_function(host, launcher, (), callee.scope).all(Launch)
 
 
 def dispatch_tables(traces: list[Trace]) -> set[str]:

@@ -313,9 +313,10 @@ class Unit:
             or tracing.is_worth_reading_on_device(device, function, is_hip=self.is_hip)
         ]
         kernels = {t.function: t.launched_as for t in traces if t.function and t.launched_as}
-        for launch in self.launches:
+        indirect = list(self._indirect_launches())
+        for launch in (*self.launches, *indirect):
             for kernel in self.kernels_of(launch):
-                if kernel.span.file is not self.file:
+                if kernel.span.file is not self.file or launch in indirect:
                     kernels[kernel] = (*kernels.get(kernel, ()), launch)
         kernels |= {f: () for f in self.functions if self.kind(f) == "kernel" and f not in kernels}
         tables = tracing.dispatch_tables(list(self._traces.values()))
@@ -350,6 +351,14 @@ class Unit:
     def launches(self) -> list[Launch]:
         return [each for t in self.host_traces for each in t.all(Launch) if self.owns(each.site)]
 
+    def _indirect_launches(self) -> Iterator[Launch]:
+        """By a launcher that this file calls in a header, or instantiates with one width."""
+        for trace in self.host_traces:
+            launches = trace.all(Launch)
+            yield from (each for each in launches if not self.owns(each.site))
+            if launches and trace.function and trace.function.template:
+                yield from tracing.launches_as_instantiated(self._host, trace.function)
+
     def choices_of_the_host(self, function: Function) -> list[Choice]:
         """The `#if`s in a host function that go another way in the device pass."""
         theirs = self._host.symbols.preprocessor.inclusions[self.file.path]
@@ -362,7 +371,9 @@ class Unit:
         ]
 
     def is_launch(self, span: Span) -> bool:
-        return any(launch.site.span == span for launch in self.launches)
+        """Or a call that leads to one."""
+        sites = (each.site for trace in self.host_traces for each in trace.all(Launch))
+        return any(span == site.span or span in site.calls for site in sites)
 
     def kernels_of(self, launch: Launch) -> list[Function]:
         """Those that it may start, as the device pass defines them."""

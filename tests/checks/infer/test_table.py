@@ -1,16 +1,17 @@
 """What `waveport init --check` drafts. One draft is also run, in test_harness.py."""
 
-import re
-import textwrap
 import tomllib
 from functools import reduce
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.rules.transformations import TRANSFORMATIONS
 from tests.runner.projects import project
 from waveport.checks.formula import evaluate
+from waveport.checks.infer.arguments import UndraftableError
 from waveport.checks.infer.kernels import home_of, kernels_of
 from waveport.checks.infer.polynomial import Polynomial
 from waveport.checks.infer.table import draft_check
@@ -196,18 +197,23 @@ def test_a_macro_may_instantiate_the_launcher():
     assert draft_of(source, "fill") == draft_of(FILL, "fill")
 
 
-REWRITES = {
-    "indent": lambda text: textwrap.indent(text, "\t "),
-    "namespace": lambda text: f"namespace {{\n{text}}}\n",
-    "overload": lambda text: "__device__ int first(float2 v) { return 999; }\n" + text,
-    "namesake": lambda text: "namespace other { constexpr int kItems = 999; }\n" + text,
-    "split": lambda text: re.sub(r"\bint (row|blocks) =", r"int \1; \1 =", text),
-}
+CASES = sorted((Path(__file__).parents[2] / "rules/cases").glob("*.cu"))
 
 
-@settings(max_examples=15)
-@given(st.lists(st.sampled_from(sorted(REWRITES)), min_size=1, unique=True))
-def test_rewrites_that_keep_the_meaning_keep_the_draft(rewrites):
-    for source, kernel in ((FILL, "fill"), (SOURCE, "matmul"), (SOURCE, "shift")):
-        rewritten = reduce(lambda text, name: REWRITES[name](text), rewrites, source)
-        assert draft_of(rewritten, kernel) == draft_of(source, kernel)
+def drafts_of(source):
+    tree = Project(MemoryTree({"k.cu": source.encode()}), Config().policy)
+    for kernel in kernels_of(tree, "k.cu"):
+        try:
+            yield draft_check(home_of(tree, kernel), kernel.name, "k.cu").replace("wrapped::", "")
+        except UndraftableError as error:
+            yield str(error)
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from([FILL, SOURCE]) | st.sampled_from(CASES).map(Path.read_text),
+    st.lists(st.sampled_from(sorted(TRANSFORMATIONS)), min_size=1, unique=True),
+)
+def test_rewrites_that_keep_the_meaning_keep_the_drafts(source, rewrites):
+    rewritten = reduce(lambda text, name: TRANSFORMATIONS[name](text), rewrites, source)
+    assert list(drafts_of(rewritten)) == list(drafts_of(source))
