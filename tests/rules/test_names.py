@@ -50,9 +50,17 @@ def test_a_header_may_map_names_by_alias_and_function():
         using("\n#ifndef __HIPCC__\ncudaDeviceReset();\n#endif\n"),
         using("int cudaError = 0; state.cudaDeviceProp = cudaError;"),
         using("cudaCheck(p);"),
+        using() + "template <typename curandState> void seed(curandState* state) {}",
         using("\n#ifdef __CUDACC__\ncudaDeviceReset();\n#endif\n"),
     ],
-    ids=["translated by PyTorch", "guarded", "variables", "the project's own", "for nvcc"],
+    ids=[
+        "translated by PyTorch",
+        "guarded",
+        "variables",
+        "the project's own",
+        "a parameter",
+        "for nvcc",
+    ],
 )
 def test_other_names_need_no_mapping(source):
     assert claims({"compat.h": COMPAT, "k.cu": source}) == []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 from waveport.analysis.unit import Unit
 from waveport.cpp.brackets import closing, split_arguments
@@ -15,6 +16,7 @@ _NAME_AT_THE_END = re.compile(r"\b(\w++)\s*+$")
 _PARENTHESIS = re.compile("[()]")
 _LONGEST_CALL = 2_000
 _MOST_MACROS_DEEP = 3
+_INTRODUCES = re.compile(r"\b(?:typename|class|using)\s+$")
 _AFTER_A_VARIABLE = re.compile(r"\s*[=;,)]")
 _TYPE_AT_THE_END = re.compile(
     r"(?:\b(?:bool|int|auto|unsigned|float|\w+_t)\s|[\w>]\s?[*&])[\s*&]*$"
@@ -22,14 +24,23 @@ _TYPE_AT_THE_END = re.compile(
 
 
 def is_variable(unit: Unit, name: str, span: Span) -> bool:
-    """As in `bool cudaSuccess = …` and `hipError_t cudaError`."""
+    """As in `bool cudaSuccess = …`, `hipError_t cudaError` and `template <class curandState>`."""
+    whole = unit.view.code
+    if _introduced(whole, name):
+        return True
     function = unit.view.function_at(span.start)
-    code = function.text(function.span) if function else unit.view.code
+    code = function.text(function.span) if function else whole
     return is_member(span) or any(
         _AFTER_A_VARIABLE.match(code, at + len(name))
         and _TYPE_AT_THE_END.search(code, max(0, at - 60), at)
         for at in occurrences(code, name)
     )
+
+
+@lru_cache(maxsize=64)
+def _introduced(code: str, name: str) -> bool:
+    """As a template's parameter or an alias."""
+    return any(_INTRODUCES.search(code, max(0, at - 20), at) for at in occurrences(code, name))
 
 
 def is_member(span: Span) -> bool:

@@ -124,10 +124,12 @@ def _fix_lines(finding: Finding, content: bytes) -> Iterator[tuple[int, str, str
         if room <= 0:
             yield rewrite.line, " ", "… and more"
             return
-        for sign, lines in (("-", rewrite.before), ("+", rewrite.after)):
+        only_adds = len(rewrite.before) == 1 and rewrite.before[0] in rewrite.after
+        kept, removed = (rewrite.before, ()) if only_adds else ((), rewrite.before)
+        for sign, lines in (("-", removed), ("+", rewrite.after)):
             for number, line in enumerate(lines, rewrite.line):
                 code = line.decode("utf-8-sig", errors="replace")
-                yield number, sign, _visible(shortened(code, MAX_COLUMNS))
+                yield number, " " if line in kept else sign, _visible(shortened(code, MAX_COLUMNS))
                 room -= 1
 
 
