@@ -65,11 +65,13 @@ def test_what_the_compiler_can_mend_is_mended_and_the_rest_is_the_list(waveport,
 #define CALL(name) cuda##name
 template <class T> __device__ int first(T all) { return all.get<0>(); }
 int drop(void* p) { return CALL(Free)(p); }
+__nv_bfloat16* brought_by_another_header;
 __global__ void k(int* x) { *x = __nv_secret(*x); }
 """
     result = port(waveport, "--single-source", files={"k.cu": text})
     assert "all.template get<0>()" in (tmp_path / "k.cu").read_text()
     assert "#define cudaFree hipFree" in (tmp_path / "hip_compat.h").read_text()
+    assert "#include <hip/hip_bf16.h>" in (tmp_path / "hip_compat.h").read_text()
     assert result["verified"]["amd_build"] == "failed"
     lines = (tmp_path / "k.cu").read_text().split("\n")
     assert any("__nv_secret" in lines[left["line"] - 1] for left in result["left"])

@@ -15,6 +15,13 @@ from waveport.vendors.headers import (
     standard_counterpart,
 )
 
+FLOAT_HEADERS = {
+    "hip/hip_fp16.h": ("half", "half2", "__half", "__half2"),
+    "hip/hip_bf16.h": tuple(
+        f"{maker}_bfloat16{pair}" for maker in ("nv", "__nv", "__hip") for pair in ("", "2")
+    ),
+}
+
 _CUB = Alias("cub", "hipcub")
 _OF_STRING_H = frozenset(
     {"memchr", "memcmp", "memcpy", "memmove", "memset", "strcasecmp", "strcat", "strchr", "strcmp"}
@@ -28,6 +35,10 @@ def needs_libcudacxx(code: Code) -> bool:
     """Whether `cuda::std` must stay, as the standard library cannot stand in for all of it."""
     names = (i.name for i, own in code.includes.items() if not own)
     return any(name.startswith("cuda/") and not standard_counterpart(name) for name in names)
+
+
+def float_header(type_name: str) -> str | None:
+    return next((header for header, names in FLOAT_HEADERS.items() if type_name in names), None)
 
 
 def lacks_string_h(code: Code) -> bool:

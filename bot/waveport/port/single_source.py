@@ -8,6 +8,7 @@ from waveport.port import compat_header, headers, ptx, warp_size
 from waveport.port.code import Code
 from waveport.port.compat_header import Needs
 from waveport.port.guarding import guarded
+from waveport.port.headers import FLOAT_HEADERS, float_header
 from waveport.port.includes import GPU_HEADERS, Includes, replacements
 from waveport.port.pieces import is_supplied
 from waveport.port.result import Style
@@ -120,11 +121,7 @@ class SingleSource:
     def _brought_by_cublas(self) -> set[str]:
         """Its header includes those of the 16-bit floats, and hipBLAS's does not."""
         words = set[str]().union(*(code.words for code in self._codes.values()))
-        kinds = {
-            "hip/hip_fp16.h": ("half", "__half", "half2"),
-            "hip/hip_bf16.h": ("__nv_bfloat16", "nv_bfloat16"),
-        }
-        return {header for header, names in kinds.items() if not words.isdisjoint(names)}
+        return {header for header, names in FLOAT_HEADERS.items() if not words.isdisjoint(names)}
 
     def _set_switches(self) -> None:
         """The port has read the project's AMD branches, so an AMD build must take them."""
@@ -152,6 +149,12 @@ class SingleSource:
                 needs.aliases |= _BLAS_SWITCHES
                 needs.gpu_includes |= self._brought_by_cublas()
         for name in missed:
+            if header := float_header(name):  # one of CUDA's headers brought it along
+                needs.gpu_includes.add(header)
+                names = FLOAT_HEADERS[header]
+                self._users |= {
+                    p for p in self._wanted if not self._codes[p].words.isdisjoint(names)
+                }
             if name in ("min", "max"):
                 needs.support.add("MIN_MAX")
             elif (new := hip_name(name) or STAND_INS.get(name)) is not None:
