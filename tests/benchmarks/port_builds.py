@@ -1,12 +1,13 @@
 """How many real CUDA files build for both vendors after `waveport port --single-source`.
 
-    python -m tests.benchmarks.port_builds [--count 40] [--seed 0] [--device-only] [PART ...]
+    python -m tests.benchmarks.port_builds [--count 40] [--seed 0] [--quick] [PART ...]
 
 A file counts if neither it nor the project's headers that it includes speak of AMD or hold
 matrix-core code. Vendored code, and all but one of a template's instantiation files, are left out.
 Each is ported alone, and goes through the gate's AMD build, with the compiler's fixes. nvcc
 compiles it unless the project's text, as NVIDIA's preprocessor leaves it, is the same as before.
-Each PART picks the files of the sample whose names hold it. --device-only halves clang's time.
+Each PART picks the files of the sample whose names hold it. With --quick, clang makes only the
+device's pass, and does not optimise.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from pathlib import Path
 from tests.corpus import PINS, corpus
 from tests.emulate.projects import torch_python
 from tests.toolchain import cuda_compiler, hip_compiler
+from waveport.build.invocation import Planner
 from waveport.checks.sources import Checkout
 from waveport.policy import Policy
 from waveport.port.amending import candidate_of
@@ -99,14 +101,24 @@ def outcomes(base, path, nvcc):
     return amd.outcome, nvidia, "" if amd.outcome is Outcome.PASSED else [amd.detail, *errors]
 
 
+def spare_clang():
+    builds.build_source = partial(builds.build_source, host=False)
+    stated = Planner._project_flags
+    Planner._project_flags = lambda *arguments: [
+        *(flag for flag in stated(*arguments) if not flag.startswith("-O")),
+        "-O0",
+    ]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=[""])
     parser.add_argument("--count", type=int, default=40)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--device-only", action="store_true")
+    parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
-    builds.build_source = partial(builds.build_source, host=not options.device_only)
+    if options.quick:
+        spare_clang()
     nvcc = str(cuda_compiler().program)
     # Without nvcc, the gate excuses no file that fails for AMD as broken anyway.
     os.environ |= {"ROCM_PATH": str(hip_compiler().rocm), "CUDACXX": "absent"}
