@@ -148,3 +148,10 @@ def test_the_header_sets_the_projects_own_switch_before_it_is_tested():
     assert "#define USE_ROCM 1\n" in after["hip_compat.h"]
     assert after["k.cu"].index("hip_compat.h") < after["k.cu"].index("width.h")
     assert single(after) == after
+
+
+@pytest.mark.parametrize(("folder", "is_used"), [("include", True), ("examples/sum", False)])
+def test_a_header_that_nothing_includes_yet_is_used_unless_it_is_an_examples(folder, is_used):
+    theirs = "#define cudaFree hipFree\n#define cudaSuccess hipSuccess\n"
+    files = {"src/k.cu": "void f() { cudaDeviceReset(); }\n", f"{folder}/gpu.h": theirs}
+    assert ("gpu.h" in single(files)["src/k.cu"]) == is_used

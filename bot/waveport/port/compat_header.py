@@ -35,6 +35,7 @@ EMPTY = f"""\
 
 _LIKELY_PATH = re.compile(r"(?i)(?:hip|rocm|amd|compat|portab|gpu|vendor|cuda)[^/]*(?:/[^/]+)?$")
 _MAPS_A_NAME = re.compile(rb"#\s*define\s+cuda[A-Z]\w+(?:\([^)]*\))?\s+hip[A-Z]")
+_APART = re.compile(r"(?i)(?:example|sample|test|dep|extern(?:al)?)s?|vendor|(?:third|3rd).?party")
 _MOST_TRIED = 200
 
 
@@ -51,6 +52,7 @@ def existing(project: Project, paths: Collection[str]) -> str | None:
     others = sorted(
         p for p in project.tree.paths() if p not in reachable and _LIKELY_PATH.search(p)
     )
+    others = [path for path in others if not _is_anothers(project, path, paths)]
     others.sort(
         key=lambda p: -max(len(posixpath.commonprefix([p, each])) for each in list(paths)[:20])
     )
@@ -70,6 +72,18 @@ def existing(project: Project, paths: Collection[str]) -> str | None:
         if ours or theirs:
             return ours[0] if ours else max(theirs, key=counts.__getitem__)
     return None
+
+
+def _is_anothers(project: Project, header: str, paths: Collection[str]) -> bool:
+    """Whether it belongs to an example, to vendored code or to a build that has none of `paths`."""
+    folder, present = header, project.tree.paths()
+    while folder := posixpath.dirname(folder):
+        if any(path.startswith(f"{folder}/") for path in paths):
+            break
+        has_build = any(f"{folder}/{name}" in present for name in ("Makefile", "setup.py"))
+        if has_build or _APART.fullmatch(posixpath.basename(folder)):
+            return True
+    return False
 
 
 def is_ours(project: Project, header: str) -> bool:
