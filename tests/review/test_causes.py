@@ -44,6 +44,17 @@ def test_new_uses_of_an_old_macro_get_one_comment_on_a_written_line():
     assert anchors(reviewed(base, base | copies(USER, 2))) == [("0.cu", 4)]
 
 
+def test_one_block_size_is_one_cause_however_many_kernels_it_starts():
+    body = (
+        "(float* x, int n) { int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) x[i] = 0; }"
+    )
+    kernels = "".join(f"__global__ void {name}{body}\n" for name in "ab")
+    launches = "".join(f"  {name}<<<n / size + 1, size>>>(x, n);\n" for name in "ab")
+    source = f"{kernels}void run(float* x, int n) {{\n  const int size = 32;\n{launches}}}\n"
+    (comment,) = comments_on(source)
+    assert len(comment.about.finding.parts) == 2
+
+
 def test_two_macros_are_two_causes():
     head = {"lanes.h": LANES, "0.cu": USER, "1.cu": USER.replace('#include "lanes.h"\n', LANES)}
     assert len(comments_on(head)) == 2

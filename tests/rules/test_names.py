@@ -164,6 +164,11 @@ def test_a_removed_macro_is_one_finding_wherever_it_is_tested():
     assert {edit.path for edit in finding.whole_fix} == {"0.cu", "1.cu"}
 
 
+def test_a_removed_macro_is_harmless_where_the_next_branch_says_the_same():
+    source = '#ifdef __HIP_PLATFORM_HCC__\n// ours\n#define A "a"\n#else\n#define A "{}"\n#endif\n'
+    assert [len(claims(source.format(text))) for text in "ab"] == [0, 1]
+
+
 def test_another_struct_s_field_of_a_removed_name_is_left_alone():
     source = "int f(hipPointerAttribute_t a, Buffer b) { return a.type + b.memoryType; }"
     assert claims({"k.hip": source}) == []

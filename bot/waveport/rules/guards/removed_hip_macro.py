@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from waveport.analysis.names import depends_on_release, is_member, is_member_of, spellings_in
 from waveport.analysis.unit import Unit
 from waveport.cpp.directives import Branch
+from waveport.cpp.text import without_comments
 from waveport.findings import Effect, Releases, Severity
 from waveport.rules.rule import STOPPED, UNDECLARED, Report, changed, release_name, rule
 from waveport.vendors.absent import REMOVED_NAMES
@@ -47,8 +48,9 @@ def removed_hip_macro(unit: Unit) -> Iterator[Report]:
     for choice in unit.inclusion.choices:
         words = choice.conditional.words
         if not words.isdisjoint(SUCCESSORS) and not any(map(_is_current, words)):
-            for branch in choice.conditional.branches:
-                yield from _vendor_tests(unit, branch)
+            branches = choice.conditional.branches
+            for branch, following in zip(branches, [*branches[1:], None], strict=True):
+                yield from _vendor_tests(unit, branch, following)
     for name, span in unit.uses(REMOVED_NAMES):
         removal = REMOVED_NAMES[name]
         if depends_on_release(unit, span) and unit.policy.rocm < removal.release:
@@ -72,7 +74,8 @@ def removed_hip_macro(unit: Unit) -> Iterator[Report]:
         )
 
 
-def _vendor_tests(unit: Unit, branch: Branch) -> Iterator[Report]:
+def _vendor_tests(unit: Unit, branch: Branch, following: Branch | None) -> Iterator[Report]:
+    is_harmless = following and _written(following) == _written(branch)
     for name in sorted(branch.words & SUCCESSORS.keys()):
         if unit.symbols.supplies(name) or name in unit.compilation.stated.macros:
             continue
@@ -85,7 +88,13 @@ def _vendor_tests(unit: Unit, branch: Branch) -> Iterator[Report]:
                 key=branch.test.code,
                 common=name,
                 fix=[span.replaced_by(SUCCESSORS[name])] if name != "__HCC__" else (),
+                excuse="The next branch says the same." if is_harmless else "",
             )
+
+
+def _written(branch: Branch) -> list[str]:
+    file, start, end = branch.body
+    return without_comments(file.text[start:end]).split()
 
 
 def _is_current(macro: str) -> bool:

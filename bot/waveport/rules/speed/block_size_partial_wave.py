@@ -59,6 +59,7 @@ def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
                 f"of `{launch.kernel}` occupies do nothing.",
                 f"Use a multiple of {wave} threads, such as 256.",
                 key=launch.kernel,
+                common=f"{threads} threads",
                 causes=[(launch.block.value.origin, "the size is set here")],
             )
 
