@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.runner.projects import needs_gxx
+from tests.toolchain import hip_compiler
 from waveport.checks.options import Options
 from waveport.config import parse_config
 from waveport.runner.session import run_project
@@ -16,14 +17,14 @@ FAULTS = Path(__file__).with_name("faults")
 
 
 @cache
-def entries(name, only=None, **keys):
+def entries(name, only=None, build=False, **keys):
     config = parse_config((FAULTS / name / "waveport.toml").read_bytes())
     config = config.model_copy(update={"check": [each | keys for each in config.check]})
     result = run_project(
         FAULTS / name,
         config,
         backend="emulator",
-        options=Options(build=False, names=(only,) if only else ()),
+        options=Options(build=build, names=(only,) if only else ()),
     )
     return {entry.name: entry for entry in result.checks}
 
@@ -107,3 +108,39 @@ def test_each_hazard_fails_on_amd_and_a_wait_within_a_wave_depends_on_the_order(
         "k=3",
         "k=13",
     ]
+
+
+def test_a_shift_by_the_width_fails_on_amd_with_its_line():
+    nvidia, amd = entries("wide_shift")["decode"].cases
+
+    assert (nvidia.status, amd.status) == ("passed", "failed")
+    assert "k.cu:16: it shifts a 64-bit value by 64" in amd.reason
+
+
+@pytest.mark.parametrize("name", ["tail", "scan", "exchange"])
+def test_lockstep_does_not_hide_what_a_compiler_does_to_plain_accesses(name):
+    entry = entries("lockstep")[name]
+
+    assert "no warp barrier" in " ".join([*entry.warnings, *(case.reason for case in entry.cases)])
+    assert (entry.status, entries("lockstep")["volatile"].status) == ("failed", "passed")
+
+
+def test_what_the_targets_compiler_refuses_is_no_pass_and_both_results_are_given(monkeypatch):
+    compiler = hip_compiler()
+    monkeypatch.setenv("HIPCXX", str(compiler.program))
+    monkeypatch.setenv("ROCM_PATH", str(compiler.rocm))
+
+    entry = entries("refused", build=True)["k"]
+
+    assert [case.status for case in entry.cases] == ["passed", "passed", "error"]
+    assert entry.status == "error"
+    assert entry.reason.startswith("It passes in CPU emulation. It does not build for gfx942: ")
+
+
+def test_a_kernel_that_cannot_be_emulated_skips_only_its_own_check_with_its_own_cause():
+    found = entries("partly")
+
+    assert [entry.status for entry in found.values()] == ["passed", *["skipped"] * 3]
+    assert "matrix cores" in found["wmma"].reason
+    assert "cuFFT" in found["fft"].reason
+    assert "cp.async" in found["ptx"].reason

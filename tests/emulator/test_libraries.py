@@ -15,6 +15,7 @@ SOURCES = "".join((KERNELS / name).read_text() for name in ("libraries.cu", "ptx
 # What g++ 12 refuses in AMD's headers, and what it takes in its place.
 PATCHES = {
     r"static_assert\(false,": "static_assert(true,",
+    r"counters\[counters\]": "counters[config::counters]",
     r"template<>\s+struct codec_base<bool>": "struct unused_codec",
     r"#define ROCPRIM_TRAITS_GENERATE_IS_DEFINE(?:.*\\\n)+.*": (
         "#define ROCPRIM_TRAITS_GENERATE_IS_DEFINE(name)"

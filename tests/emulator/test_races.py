@@ -27,7 +27,8 @@ def run(program, tmp_path):
         environment = {**os.environ, **settings, log.LOG: str(tmp_path / "log")}
         done = subprocess.run([program, case], env=environment, capture_output=True, text=True)
         events = log.read_log(tmp_path / "log")
-        return done, [event for event in events if event.kind is not EventKind.KERNEL]
+        usual = (EventKind.KERNEL, EventKind.PUBLISHED)
+        return done, [event for event in events if event.kind not in usual]
 
     return run
 

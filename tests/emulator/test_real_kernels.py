@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.corpus import corpus
+from waveport.checks.options import Options
 from waveport.config import Config
 from waveport.runner.session import run_project
 
@@ -131,8 +132,8 @@ def statuses(root, reference, source, launch, columns, args, includes=()):
         "cases": [{"rows": 8, "cols": columns}],
         "args": args,
     }
-    config = Config(check=[check], defines=AMD_DEFINES)
-    (entry,) = run_project(root, config, backend="emulator").checks
+    config, options = Config(check=[check], defines=AMD_DEFINES), Options(build=False)
+    (entry,) = run_project(root, config, backend="emulator", options=options).checks
     return {case.wave: case.status for case in entry.cases}, entry
 
 
@@ -143,6 +144,7 @@ def test_a_real_kernel_is_right_at_both_widths(reference):
     found, entry = statuses(corpus(project), reference, *kernel, INCLUDES[project])
 
     assert found == {32: "passed", 64: "passed"}, entry
+    assert entry.warnings == ()
 
 
 def test_the_rms_norm_of_exllamav2_is_wrong_until_it_has_its_later_fixes(tmp_path):
@@ -158,9 +160,7 @@ def test_the_rms_norm_of_exllamav2_is_wrong_until_it_has_its_later_fixes(tmp_pat
         return statuses(tmp_path, "rms_norm", "cuda/rms_norm.cu", launch, 2000, HALF_NORM)[0]
 
     assert after() == {32: "passed", 64: "failed"}
-    one_width = (
-        ("WARP_SIZE 32", "WARP_SIZE warpSize"),
-        ("NUM_WARPS 32", "NUM_WARPS (1024 / warpSize)"),
-    )
+    width = "#ifdef USE_ROCM\n#define WARP_SIZE 64\n#else\n#define WARP_SIZE 32\n#endif"
+    one_width = ("#define WARP_SIZE 32", width), ("NUM_WARPS 32", "NUM_WARPS (1024 / WARP_SIZE)")
     guard = ("= sums[lane_id]", "= lane_id < NUM_WARPS ? sums[lane_id] : 0")
     assert after(*one_width, guard) == {32: "passed", 64: "passed"}

@@ -123,14 +123,21 @@ def _judge(
     clues = [event for event in judged.events if event.kind.explains]
     if judged.result.mismatches:
         return _with_cause(harness, judged, judged.result.reason, clues)
-    if judged.passed and (races := [event for event in clues if event.order]):
-        order = " and ".join(sorted({race.order for race in races}))
-        other = _judge_once(harness, builder, case, setting, answer, order)
-        if other.misbehaved:
-            reason = f"Its result depends on the order of its {order}. In reverse order:"
-            other = replace(other, events=judged.events)
-            return _with_cause(harness, other, f"{reason} {other.result.reason}", races)
-    return judged
+    orders = {event.order for event in judged.events if event.order}
+    if any(event.kind is EventKind.PUBLISHED for event in judged.events):
+        orders.add("blocks")
+    if not judged.passed or not orders:
+        return judged
+    order = " and ".join(sorted(orders))
+    other = _judge_once(harness, builder, case, setting, answer, order)
+    events = [*judged.events, *(event for event in other.events if event.kind is EventKind.RACE)]
+    races = [event for event in events if event.order]
+    # With no race, a lock may rightly give its turns, and so the outputs, in another order.
+    if other.misbehaved and (races or not other.result.mismatches):
+        reason = f"Its result depends on the order of its {order}. In reverse order:"
+        other = replace(other, events=events)
+        return _with_cause(harness, other, f"{reason} {other.result.reason}", races)
+    return replace(judged, events=events)
 
 
 def _with_cause(harness: Harness, judged: Judged, reason: str, clues: Sequence[Event]) -> Judged:

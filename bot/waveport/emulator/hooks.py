@@ -231,7 +231,8 @@ class _Unit:
         yield from self.sites
         for place, label in self.lines.items():
             waits = int(place in self.waiting)
-            yield f'\t.balign\t2\n{label}:\n\t.byte\t0, 0, {waits}\n\t.string\t"{_named(place)}"'
+            yield f"\t.balign\t2\n{label}:\n\t.byte\t0, 0, {waits}, 0"
+            yield f'\t.string\t"{_named(place)}"'
         yield f'\t.section\t{BLOCKS},"aw"'
         for number, block in enumerate(self.blocks):
             by_file: dict[str, list[int]] = {}

@@ -22,6 +22,7 @@ class EventKind(StrEnum):
     KERNEL = "kernel"  # one ran; the text is its name
     LINES_RUN = "lines-run"
     LINES_NOT_RUN = "lines-not-run"
+    PUBLISHED = "published"  # a fence ordered two blocks, which in another order it may not
     # These end the run, or spoil it.
     FAULT = "fault"
     REFUSED = "refused"

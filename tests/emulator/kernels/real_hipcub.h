@@ -1,5 +1,4 @@
 // hipCUB's own block and warp primitives, with the built-ins that they need beyond the emulator's.
-#define ROCPRIM_DISABLE_DPP 1
 #define __hip_assert assert
 
 #include <hip/hip_bfloat16.h>
@@ -8,8 +7,6 @@
 #include <cstring>
 #include <iterator>
 
-int __builtin_amdgcn_mov_dpp(int, int, int, int, bool);
-int __builtin_amdgcn_update_dpp(int, int, int, int, int, bool);
 template <class T, unsigned count> struct HIP_vector_type { T data[count]; };
 int hipGetStreamDeviceId(hipStream_t);
 hipError_t hipStreamGetDevice(hipStream_t, int*);

@@ -80,28 +80,33 @@ static bool may_be_unwritten(const Region& region, const History& history) {
 }
 
 template <bool writes, Kind kind>
-inline void record(Region& region, size_t offset, size_t size,
-                                                  Access own, uint32_t horizon) {
+inline void record(Region& region, size_t offset, size_t size, Access own, uint32_t horizon) {
   History& history = region.words[offset / 4];
   const char* word = region.start + offset / 4 * 4;
   own.who |= ((1 << size) - 1) << (offset % 4 + Access::bytes_shift);
-  if (kind != Kind::plain && history.write.kind() != Kind::plain && (!writes || kind >= Kind::atomic))
-    order.acquire(history.write.time);
+  const bool polls = kind >= Kind::atomic || (kind == Kind::volatile_ && !writes);
+  if (polls) order.acquire(history.write.time);
   if (!order.is_plainly_past(history.write, horizon)) {
     if (kind != Kind::plain && kind != Kind::swap && !writes && races.line(own)->waits)
       check_wait(history.write, races.line(own));
     races.examine(region, word, history.write, true, own, writes);
   }
+  if (kind != Kind::plain && region.space != Region::shared) order.note_flag(word, polls, writes);
   if (!writes && may_be_unwritten(region, history))
     note_unwritten(region, region.start + offset, size, races.line(own));
   const bool first_is_past = order.is_plainly_past(history.read, horizon);
+  if (!first_is_past && (writes || history.read.displaced))
+    races.examine(region, word, history.read, history.read.displaced, own, writes);
   if (!writes) {
     (first_is_past ? history.read : history.other_read) = own;
     return;
   }
-  if (!first_is_past) races.examine(region, word, history.read, false, own, true);
   if (!order.is_plainly_past(history.other_read, horizon))
     races.examine(region, word, history.other_read, false, own, true);
+  const Access last = history.write;
+  const bool is_covered = !(last.bytes() & ~own.bytes()) && (kind < Kind::atomic || last.kind() != Kind::plain);
+  if (!is_covered && last.time >= horizon && (first_is_past || !history.read.displaced))
+    (history.read = last).displaced = true;
   history.write = own;
 }
 
@@ -133,9 +138,11 @@ __attribute__((always_inline)) inline bool record_quickly(const void* address, c
     if (writes) {
       if (!first_is_past || !order.is_plainly_past(word->other_read, horizon)) return false;
       if (races.is_unsettled()) return false;
-      memcpy(&word->write, &own, sizeof own);
+      const bool goes_on = size < 4 && word->write.time == order.now;  // with the same thread's bytes
+      const uint64_t joined = own | uint64_t(goes_on ? word->write.bytes() : 0) << (32 + Access::bytes_shift);
+      memcpy(&word->write, &joined, sizeof own);
     } else {
-      if (may_be_unwritten(*region, *word)) return false;
+      if (may_be_unwritten(*region, *word) || (!first_is_past && word->read.displaced)) return false;
       memcpy(first_is_past ? &word->read : &word->other_read, &own, sizeof own);
     }
   }
@@ -154,7 +161,6 @@ __attribute__((noinline)) void check(const volatile void* pointer, size_t size, 
   if (aligned && uintptr_t(address) & (size - 1)) check_alignment(address, size, writes);
   if (__builtin_expect(!region->words, 0) && !begin_history(*region)) return;
   if (writes) races.settle();
-  if (writes && kind != Kind::plain) order.release();
   Line* line = site.line ? site.line : current_line();
   const uint16_t number = line->number ? line->number : races.number_of(line);
   if (site.line) site.stamp = uint64_t(number) << 48;

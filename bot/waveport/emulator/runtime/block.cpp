@@ -164,7 +164,7 @@ class Block {
     bool spinning = false;
     for (Wave* each = waves_; each != waves_end_; ++each) spinning |= each->parked != 0;
     const bool was_abreast = abreast_;
-    abreast_ = !spinning;
+    abreast_ = !spinning && !settings.waves_reversed;
     if (spinning) {
       if (!was_abreast) detect_endless_wait();
       for (Wave* each = waves_; each != waves_end_; ++each) each->spinning = 0;
@@ -214,7 +214,7 @@ class Block {
             "that loop ends", polled_line_);
     if (writer_held_back) refuse_wait_within_wave(polled_line_);
     const bool own_memory = locked_here || is_shared(polled_address_);
-    if (waited && changed_memory_) refuse_to_wait();
+    if ((waited && changed_memory_) || settings.blocks_reversed) refuse_to_wait();
     waiting_waves_ += waves_end_ - waves_;
     if (is_last || own_memory || waiting_waves_ > resident_waves)
       fault("the kernel hangs: a loop waits for memory that no running thread will change", polled_line_);
@@ -237,7 +237,8 @@ class Block {
   Tally arrived_;
   bool abandoned_, changed_memory_;
   // A GPU's waves leave a barrier together, and shipped kernels count on it: they read partial sums,
-  // shuffle, and overwrite them. So for one round no wave passes a shuffle or a vote.
+  // shuffle, and overwrite them. So for one round no wave passes a shuffle or a vote, except in the
+  // reverse order, which is there to show whether a race matters.
   bool abreast_;
 
   Fiber host_, fibers_[max_threads], *idle_[max_threads];

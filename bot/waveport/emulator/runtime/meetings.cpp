@@ -92,19 +92,33 @@ void meet_fence(Mask mask) {
   Wave& wave = *block.wave;
   if (!std::exchange(wave.is_new, false)) return;
   if (masked && target.amd() && kernel_traits.checks_masks) check_masks(wave);
-  if (settings.races) order.meet(wave.active, !(wave.parked | wave.at_barrier));
+  // Tiles that arrive together do not meet each other.
+  for (Lanes rest = settings.races ? wave.active : 0; rest;) {
+    const Lanes named = wave.threads[first(rest)].partners;
+    const Lanes group = named ? (named & wave.active) | only(first(rest)) : wave.active;
+    order.meet(group, group == wave.active && !(wave.parked | wave.at_barrier));
+    rest &= ~group;
+  }
 }
 
-void meet_memory_fence() {
+void meet_memory_fence(Scope scope) {
   if (!in_kernel) return;
-  meet_fence({});
-  order.fence();
+  block.park(WAVEPORT_THIS_FRAME, Stop::fence, 0, 0);
+  Wave& wave = *block.wave;
+  if (!std::exchange(wave.is_new, false) || !settings.races) return;
+  order.meet(wave.active, !(wave.parked | wave.at_barrier));
+  order.fence(scope);
+}
+
+void note_block_scope() {
+  if (Line* line = current_line(); line != &nowhere) line->block_scoped = true;
 }
 
 void meet_atomic(const volatile void* address, size_t bytes, int memory_order) {
   if (!in_kernel) return;
-  if (memory_order >= __ATOMIC_RELEASE) order.fence();
   block.park(WAVEPORT_THIS_FRAME, Stop::write, 0, uintptr_t(address));
+  if (memory_order >= __ATOMIC_RELEASE && std::exchange(block.wave->is_new, false) && settings.races)
+    order.fence(Scope::device);
   static Region* last;
   if (waveport_watching && !Fiber::holds(address) && !(last && last->holds(address, bytes)))
     last = locate((const char*)address, bytes, true);

@@ -1,9 +1,4 @@
 // Finds accesses that conflict and that nothing orders.
-//
-// Time ticks at each launch, block, barrier, fence and release. Blocks run one after another, so an
-// access's time tells its launch, its block and the barriers around it. What a fence and an atomic
-// publish is compared by time alone, whatever the address: that can miss a race, and never makes one up.
-#include <algorithm>
 
 namespace waveport {
 
@@ -14,131 +9,10 @@ static struct {
   bool has_wide_vectors;  // a type that is aligned to 16 bytes
 } kernel_traits;
 
-class Order {
- public:
-  uint32_t now, launch_time, block_time, barrier_time;
-
-  void begin_launch() {
-    if (now > 0xc0000000) {
-      regions().each([](Region& region) { region.forget(); });
-      now = 0;
-      memset(waves_, 0, sizeof waves_);
-      memset(threads_, 0, sizeof threads_);
-      memset(lanes_met_, 0, sizeof lanes_met_);
-      block_fenced_ = acquired_ = 0;
-    }
-    launch_time = ++now;
-    releases().clear();
-  }
-
-  void begin_block() {
-    block_time = barrier_time = ++now;
-    fenced_before_barrier_ = false;
-    block_acquired_ = acquired_ = 0;
-  }
-
-  void pass_barrier() {
-    barrier_time = ++now;
-    fenced_before_barrier_ = block_fenced_ >= block_time;
-    block_acquired_ = acquired_;
-  }
-
-  // The running thread's wave passed a warp barrier. `whole`: no other lane of it is still running.
-  void meet(Lanes group, bool whole) {
-    ++now;
-    own_wave().last_met = now;
-    if (whole) {
-      own_wave().all_met = now;
-      return;
-    }
-    auto* rows = &lanes_met_[thread_rank - lane];
-    uint32_t joined[64] = {};
-    for (Lanes rest = group; rest; rest &= rest - 1) {
-      for (int other = 0; other < 64; ++other)
-        joined[other] = std::max(joined[other], rows[first(rest)][other]);
-      joined[first(rest)] = now;
-    }
-    for (; group; group &= group - 1) memcpy(rows[first(group)], joined, sizeof joined);
-  }
-
-  void fence() { threads_[thread_rank].fenced = block_fenced_ = ++now; }
-
-  // Before an atomic or volatile write: it publishes what a fence has covered.
-  void release() {
-    auto& own = threads_[thread_rank];
-    if (own.fenced < block_time && !fenced_before_barrier_) return;
-    if (own.released > std::max(own.fenced, barrier_time)) return;
-    own.released = ++now;
-    releases().push_back({now, block_time, barrier_time, own.fenced, own_wave().last_met, thread_rank});
-  }
-
-  // At an atomic or volatile read of what was written at `time`. Shuffles can pass it on to the wave.
-  void acquire(uint32_t time) {
-    if (time < launch_time || releases().empty()) return;
-    auto& own = own_wave();
-    if (own.acquired_in != block_time) own.acquired = 0;
-    own.acquired_in = block_time;
-    own.acquired = std::max(own.acquired, time);
-    acquired_ = std::max(acquired_, time);
-  }
-
-  // Whether a launch, a barrier of the block, or the thread's own order puts it in the past.
-  bool is_plainly_past(Access earlier, uint32_t horizon) const {
-    if (earlier.time < horizon) return true;
-    if (earlier.time < barrier_time) return earlier.time >= block_time;
-    return earlier.thread() == thread_rank;
-  }
-
-  bool is_in_own_wave(Access earlier) const {
-    return earlier.time >= block_time && (earlier.thread() ^ thread_rank) < unsigned(target.wave);
-  }
-
-  bool is_past_a_warp_barrier(Access earlier) {
-    return is_in_own_wave(earlier) &&
-           (earlier.time < own_wave().all_met ||
-            earlier.time < lanes_met_[thread_rank][earlier.thread() % target.wave]);
-  }
-
-  bool is_published(Access earlier) {
-    const auto& own = own_wave();
-    const uint32_t seen = std::max(block_acquired_, own.acquired_in == block_time ? own.acquired : 0);
-    auto each = std::partition_point(releases().begin(), releases().end(),
-                                     [&](const Release& one) { return one.time <= earlier.time; });
-    for (; each != releases().end() && each->time <= seen && each->block <= earlier.time; ++each) {
-      const unsigned apart = earlier.thread() ^ each->thread;
-      if (earlier.time < each->barrier || (!apart && earlier.time < each->fence) ||
-          (apart && apart < unsigned(target.wave) && earlier.time < each->wave_met))
-        return true;
-    }
-    return false;
-  }
-
- private:
-  struct Release {
-    uint32_t time, block, barrier, fence, wave_met, thread;
-  };
-  struct WaveTimes {
-    uint32_t all_met, last_met, acquired, acquired_in;
-  };
-
-  static std::vector<Release>& releases() { return lasting<std::vector<Release>>(); }
-  WaveTimes& own_wave() { return waves_[(thread_rank - lane) / 32]; }
-
-  WaveTimes waves_[32];
-  struct {
-    uint32_t fenced, released;
-  } threads_[1024];
-  uint32_t lanes_met_[1024][64];  // for each thread: when it last met each lane of its wave
-  uint32_t block_fenced_, acquired_, block_acquired_;
-  bool fenced_before_barrier_;
-};
-
-static Order order;
-
 class Races {
  public:
   uint16_t number_of(Line* line) {
-    if (line->number || line == &nowhere || count_ == 0xffff) return line->number;
+    if (line->number || line == &nowhere || count_ == 0x7fff) return line->number;
     lines_[++count_] = line;
     return line->number = count_;
   }
@@ -148,23 +22,29 @@ class Races {
                                          bool wrote, Access own, bool writes) {
     const unsigned bytes = earlier.bytes() & own.bytes();
     if (!bytes || order.is_past_a_warp_barrier(earlier)) return;
-    const bool in_wave = order.is_in_own_wave(earlier);
+    const bool in_wave = order.is_in_own_wave(earlier), both_write = wrote && writes;
+    Race race{&region, earlier, own, wrote, writes, in_wave, earlier.time < order.block_time};
     const Kind least = std::min(earlier.kind(), own.kind()), most = std::max(earlier.kind(), own.kind());
-    const bool both_write = wrote && writes;
-    // Volatile flags and locks, and the read before a compare-and-swap, are meant to overlap.
-    if (least != Kind::plain && (in_wave || most >= Kind::atomic || region.space != Region::shared)) return;
-    if (most == Kind::swap && !both_write) return;
-    if (order.is_published(earlier)) return;
+    race.too_narrow = least >= Kind::atomic && race.across_blocks &&
+                      (line(earlier)->block_scoped || line(own)->block_scoped);
+    race.volatiles = least == Kind::volatile_;
+    if (least != Kind::plain && !race.too_narrow && !is_volatile_data(race, word)) return;
+    if (most == Kind::swap && !both_write) return;  // the read before a compare-and-swap
+    if (wrote && earlier.kind() != Kind::plain && has_observed(region, word, own)) return;
+    if (order.is_published(earlier)) {
+      if (race.across_blocks && !std::exchange(said_published_, true)) Event{"published"}.log();
+      return;
+    }
 
-    const Race race{&region, earlier, own, wrote, writes, in_wave, earlier.time < order.block_time,
-                    least != Kind::plain};
-    const bool is_excused = race.volatiles || (in_wave && !kernel_traits.has_warp_barrier);
-    if (both_write && most < Kind::atomic && !is_excused && unsettled_count_ < most_unsettled) {
+    const bool is_excused = in_wave && !kernel_traits.has_warp_barrier;
+    const bool compares = both_write && (race.volatiles || most < Kind::atomic) && !is_excused;
+    if (compares && unsettled_count_ < most_unsettled) {
       Overwrite& overwrite = unsettled_[unsettled_count_++] = {race, word, bytes};
       for (int byte = 0; byte < 4; ++byte)
         if (bytes >> byte & 1) overwrite.before[byte] = word[byte];
     } else {
-      report(race);
+      // In shared memory it may be a flag, which shows if the other order gives the same result.
+      report(race, race.volatiles && !race.across_blocks ? "volatile-race" : "race");
     }
   }
 
@@ -181,7 +61,9 @@ class Races {
   struct Race {
     const Region* region;
     Access earlier, own;
-    bool wrote, writes, in_wave, across_blocks, volatiles;
+    bool wrote, writes, in_wave, across_blocks;
+    bool volatiles;   // one is volatile, and the other is not plain
+    bool too_narrow;  // two atomics, one of which holds only within its block
   };
   struct Overwrite {
     Race race;
@@ -191,19 +73,42 @@ class Races {
   };
   static constexpr int most_unsettled = 16;
 
+  // Volatile flags and locks are meant to overlap, and so are the volatile accesses of one wave.
+  static bool is_volatile_data(const Race& race, const char* word) {
+    if (race.in_wave || race.own.kind() != Kind::volatile_) return false;
+    if (race.wrote && race.writes) return true;
+    if (race.earlier.kind() != Kind::volatile_) return false;
+    if (race.region->space == Region::shared) return true;
+    return race.wrote && race.across_blocks && order.was_signalled(race.earlier, word);
+  }
+
+  // Whether a poll that is in this thread's past saw the word's last write. `*counter += 1` is no poll.
+  bool has_observed(const Region& region, const char* word, Access own) const {
+    const History& history = region.words[(word - region.start) / 4];
+    for (Access read : {history.read, history.other_read}) {
+      const bool is_poll = read.kind() >= Kind::atomic || read.time < own.time || line(read)->waits;
+      if (read.kind() != Kind::plain && read.time >= std::max(history.write.time, order.block_time) &&
+          is_poll && order.is_plainly_past(read, 0))
+        return true;
+    }
+    return false;
+  }
+
   __attribute__((noinline)) void settle_overwrites() {
     for (const Overwrite* each = unsettled_; each != unsettled_ + unsettled_count_; ++each) {
+      const Race& race = each->race;
+      bool differs = false;
       for (int byte = 0; byte < 4; ++byte)
-        if (each->bytes >> byte & 1 && each->word[byte] != each->before[byte])
-          fault(describe(each->race, "writes", "wrote a different value"), line(each->race.own),
-                line(each->race.earlier));
-      report(each->race, true);
+        differs |= each->bytes >> byte & 1 && each->word[byte] != each->before[byte];
+      if (differs && !race.volatiles)
+        fault(describe(race, "writes", "wrote a different value"), line(race.own), line(race.earlier));
+      if (differs || !race.volatiles) report(race, "race", !differs);
     }
     unsettled_count_ = 0;
   }
 
-  void report(const Race& race, bool same_value = false) {
-    const int topic = 16 + race.in_wave + 2 * race.across_blocks + 4 * race.writes + 8 * race.wrote;
+  void report(const Race& race, const char* kind, bool same_value = false) {
+    const int topic = 32 + race.in_wave + 2 * race.across_blocks + 4 * race.writes + 8 * race.wrote + 16 * same_value;
     const uint64_t key = uint64_t(topic) << 32 | race.own.line << 16 | race.earlier.line;
     uint64_t& recent = recent_[mix(0, key) % 64];
     if (recent == key && recent_launch_ == order.launch_time) return;
@@ -216,7 +121,7 @@ class Races {
                           : kernel_traits.has_warp_barrier ? "lanes" : "";
     const std::string text =
         describe(race, race.writes ? "writes" : "reads", same_value ? "wrote the same value" : race.wrote ? "wrote" : "read");
-    Event{race.volatiles ? "volatile-race" : "race", text, line(race.own), line(race.earlier), reverse}.log();
+    Event{kind, text, line(race.own), line(race.earlier), reverse}.log();
   }
 
   std::string describe(const Race& race, const char* does, const char* did) const {
@@ -224,22 +129,24 @@ class Races {
     const char* other = race.across_blocks ? "another block"
                         : race.in_wave     ? "another lane of its wave"
                                            : "another wave of its block";
-    const char* missing = race.across_blocks ? "no fence and atomic"
-                          : race.in_wave     ? "no warp barrier"
-                                             : "no barrier";
+    const char* missing = race.too_narrow      ? "an atomic that holds only within one block"
+                          : race.across_blocks ? "no device-wide fence and atomic between them"
+                          : race.in_wave       ? "no warp barrier between them"
+                                               : "no barrier between them";
     const char* place = line(race.earlier)->place;
-    return format("a race on %s%s: a thread %s where %s %s%s%s, with %s between them",
+    return format("a race on %s%s: a thread %s where %s %s%s%s, with %s",
                   region.name ? region.name : "a __device__ variable",
                   region.space == Region::shared && !strchr(region.name, ' ') ? " in shared memory" : "",
                   does, other, did, *place ? " at " : "", place, missing);
   }
 
-  Line* lines_[0x10000];
+  Line* lines_[0x8000];
   unsigned count_;
   Overwrite unsettled_[most_unsettled];
   int unsettled_count_;
   uint64_t recent_[64];
   uint32_t recent_launch_;
+  bool said_published_;
 };
 
 static Races races;

@@ -11,7 +11,8 @@ enum class Kind : unsigned char { plain, volatile_, atomic, swap };
 struct Access {
   uint32_t time;  // 0: none
   uint16_t who;   // the thread's rank in its block, the bytes of the word, and the kind
-  uint16_t line;
+  uint16_t line : 15;
+  uint16_t displaced : 1;  // a write that lies in the place of a read
 
   static constexpr int bytes_shift = 10, kind_shift = 14;
   unsigned thread() const { return who & 1023; }
@@ -19,7 +20,8 @@ struct Access {
   Kind kind() const { return Kind(who >> kind_shift); }
 };
 
-// With two reads by different threads, one is by another thread than whichever writes next.
+// With two reads by different threads, one is by another thread than whichever writes next. A write
+// that the next does not cover, being an atomic or of other bytes, takes the first read's place.
 struct History {
   Access write, read, other_read;
 };

@@ -45,9 +45,10 @@ static Settings settings;
 struct Line {
   uint16_t number;  // among the lines that were met; 0 until then
   bool waits;       // it polls in a loop that does nothing else
+  bool block_scoped;  // it has run an atomic such as atomicAdd_block
   char place[1];    // "path:line"
 };
-static Line nowhere{0, false, ""};
+static Line nowhere{0, false, false, ""};
 
 // assembly.py follows each call in the project's code with an instruction that points at its line.
 static inline Line* line_of_call(uintptr_t return_address) {

@@ -6,6 +6,7 @@
 #include "regions.cpp"
 #include "shared_memory.cpp"
 #include "wave.cpp"
+#include "order.cpp"
 #include "races.cpp"
 #include "block.cpp"
 #include "accesses.cpp"

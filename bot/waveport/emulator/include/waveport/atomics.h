@@ -25,9 +25,9 @@ template <class T> WAVEPORT_STEP T exchange(T* address, T value, Atomic operatio
     auto& old = *(WAVEPORT_OPERAND*)address;                                            \
     return waveport::exchange<WAVEPORT_OPERAND>(&old, result, waveport::Atomic::operation);                 \
   }
-#define WAVEPORT_ATOMIC(name, operation, result)    \
-  WAVEPORT_ATOMIC_AS(name, operation, result)       \
-  WAVEPORT_ATOMIC_AS(name##_block, operation, result)  \
+#define WAVEPORT_ATOMIC(name, operation, result)                                 \
+  WAVEPORT_ATOMIC_AS(name, operation, result)                                    \
+  WAVEPORT_ATOMIC_AS(name##_block, operation, (waveport::note_block_scope(), result)) \
   WAVEPORT_ATOMIC_AS(name##_system, operation, result)
 WAVEPORT_ATOMIC(atomicAdd, other, old + value)
 WAVEPORT_ATOMIC(atomicSub, other, old - value)
@@ -45,15 +45,16 @@ WAVEPORT_ATOMIC_AS(unsafeAtomicMax, other, old < value ? value : old)
 WAVEPORT_ATOMIC_AS(safeAtomicAdd, other, old + value)
 WAVEPORT_ATOMIC_AS(atomicAddNoRet, other, old + value)
 
-#define WAVEPORT_COMPARE_AND_SWAP(name)                                                         \
+#define WAVEPORT_COMPARE_AND_SWAP(name, ...)                                                    \
   template <class T>                                                                            \
   WAVEPORT_STEP WAVEPORT_OPERAND name(T* address, WAVEPORT_OPERAND expected, WAVEPORT_OPERAND value) { \
     waveport::meet_atomic(address, sizeof(T));                                                  \
+    __VA_ARGS__;                                                                                \
     auto& old = *(WAVEPORT_OPERAND*)address;                                                    \
     return waveport::exchange(&old, memcmp(&old, &expected, sizeof old) ? old : value, waveport::Atomic::compare); \
   }
 WAVEPORT_COMPARE_AND_SWAP(atomicCAS)
-WAVEPORT_COMPARE_AND_SWAP(atomicCAS_block)
+WAVEPORT_COMPARE_AND_SWAP(atomicCAS_block, waveport::note_block_scope())
 WAVEPORT_COMPARE_AND_SWAP(atomicCAS_system)
 
 // Clang's scoped atomics. The scope makes no difference here.

@@ -114,7 +114,7 @@ WAVEPORT_BUILTIN int __syncthreads_and(int aye) { return !waveport::meet_block(!
 
 // Memory is coherent here, but code that fences expects its wave to have come as far.
 WAVEPORT_BUILTIN void __threadfence() { waveport::meet_memory_fence(); }
-WAVEPORT_BUILTIN void __threadfence_block() { __threadfence(); }
+WAVEPORT_BUILTIN void __threadfence_block() { waveport::meet_memory_fence(waveport::Scope::block); }
 WAVEPORT_BUILTIN void __threadfence_system() { __threadfence(); }
 
 WAVEPORT_BUILTIN unsigned __lane_id() { return waveport::lane; }

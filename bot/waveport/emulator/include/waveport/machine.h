@@ -58,6 +58,7 @@ struct Tally {
 
 enum class Shuffle { index, up, down, butterfly };
 enum class Atomic { other, exchange, compare };
+enum class Scope : unsigned char { block, device };
 enum class Rounding { nearest, zero, up, down };
 
 // Lanes wait for each other in the functions named meet_*. The build relies on that prefix.
@@ -66,9 +67,10 @@ Vote meet_vote(Mask, bool aye);
 Lanes meet_gather(Mask, uint64_t value, uint64_t* values_by_lane);
 Tally meet_block(bool aye);
 void meet_fence(Mask);  // orders the accesses of the lanes that meet
-void meet_memory_fence();
+void meet_memory_fence(Scope = Scope::device);
 void meet_atomic(const volatile void* address, size_t bytes, int memory_order = __ATOMIC_RELAXED);
 void note_atomic(const volatile void* address, size_t bytes, bool changed, Atomic);
+void note_block_scope();
 
 // Lets kernels use memory that hipMalloc did not give.
 void adopt(void* memory, size_t bytes, size_t margin, const char* name, size_t element_bytes);
