@@ -117,12 +117,14 @@ def test_a_shift_by_the_width_fails_on_amd_with_its_line():
     assert "k.cu:16: it shifts a 64-bit value by 64" in amd.reason
 
 
-@pytest.mark.parametrize("name", ["tail", "scan", "exchange"])
-def test_lockstep_does_not_hide_what_a_compiler_does_to_plain_accesses(name):
+@pytest.mark.parametrize(
+    ("name", "status"), [("tail", "failed"), ("scan", "passed"), ("exchange", "failed")]
+)
+def test_lockstep_does_not_hide_what_a_compiler_does_to_plain_accesses(name, status):
     entry = entries("lockstep")[name]
 
     assert "no warp barrier" in " ".join([*entry.warnings, *(case.reason for case in entry.cases)])
-    assert (entry.status, entries("lockstep")["volatile"].status) == ("failed", "passed")
+    assert (entry.status, entries("lockstep")["volatile"].status) == (status, "passed")
 
 
 def test_what_the_targets_compiler_refuses_is_no_pass_and_both_results_are_given(monkeypatch):

@@ -193,6 +193,15 @@ def test_a_build_error_is_the_reason(project):
     assert entry["output"].startswith("k.cu:1:")
 
 
+def test_a_header_that_the_build_would_generate_is_there(project):
+    cmake = "project(k VERSION 3.1)\nconfigure_file(made.h.in made.h)\nadd_library(k k.cu)\n"
+    made = "static_assert(@PROJECT_VERSION_MAJOR@ == 3);\n"
+    files = faults(0) | {"CMakeLists.txt": cmake, "made.h.in": made}
+    project.write(files | {"k.cu": '#include "made.h"\n' + files["k.cu"]})
+
+    assert project.run()["k"]["status"] == "passed"
+
+
 def test_every_dtype_reaches_the_kernel_however_it_is_spelled(project):
     spelled = {name: next(iter(dtype.spellings)) for name, dtype in DTYPES.items()} | {
         "int64": "long",

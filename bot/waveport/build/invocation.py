@@ -132,7 +132,8 @@ class Planner:
         yield from versions
         if generated := compilation.generated_headers:
             folder = self._cache / f"generated-{digest(generated)[:16]}"
-            yield from ("-idirafter", str(provide_folder(folder, partial(_write, generated))))
+            provide_folder(folder, partial(write_headers, generated))
+            yield from ("-idirafter", str(folder))
         # A folder that is searched last counts as the system's, where warnings are silenced.
         for guessed in compilation.guessed_folders:
             for header in compilation.headers:
@@ -171,7 +172,7 @@ def _untranslated(plain: Invocation, compilation: Compilation) -> Invocation:
     return replace(plain, flags=tuple(flag for flag in plain.flags if flag != "-D__CUDACC__=1"))
 
 
-def _write(headers: dict[str, str], folder: Path) -> None:
+def write_headers(headers: dict[str, str], folder: Path) -> None:
     for name, text in headers.items():
         if not name.startswith("/") and ".." not in name.split("/"):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

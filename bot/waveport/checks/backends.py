@@ -81,7 +81,7 @@ class Emulated:
             gpu=self.gpu,
             cache=self.cache,
             includes=sources.folders,
-            guessed=sources.guessed_folders,
+            guessed=sources.guessed_folders(source.parent),
             hip=source.suffix == ".hip",
         )
         if isinstance(built, emulator.NotEmulated):
@@ -142,7 +142,7 @@ class Compiled:
         rule = scratch / "dependencies"
         command += ["-O3", *(f"-I{folder}" for folder in sources.folders), "-MD", "-MF", str(rule)]
         after = "-idirafter" if self.target else "-Xcompiler=-idirafter"
-        command += [f"{after}{folder}" for folder in sources.guessed_folders]
+        command += [f"{after}{folder}" for folder in sources.guessed_folders(scratch)]
         command += [*flags, *(compiler.link_flags() if self.links else ["-c"]), "-o", str(output)]
         finished = self._call(command, root)
         if abnormal_end := ending(finished, BUILD_SECONDS, BUILD_BYTES):

@@ -73,7 +73,7 @@ class Harness:
         if (key := repr((builder.target, case, setting))) not in self._drivers:
             macros = self.sources.macros(builder.target)
             self._drivers[key] = Driver(self.check, self.sources, case, setting, macros)
-            _ = self.sources.code, self.sources.paths
+            _ = self.sources.code, self.sources.paths, self.sources.compilation.generated_headers
         return self._drivers[key]
 
     def program(self, builder: Builder, case: Case, setting: Setting) -> list[str]:
@@ -267,7 +267,12 @@ class Harness:
             raise failures[0]
 
         # A new header can take the place of one that was read before.
-        recipe = (builder.identity, texts, self.sources.folders, self.sources.paths, flags)
+        headers = (
+            self.sources.folders,
+            self.sources.paths,
+            self.sources.compilation.generated_headers,
+        )
+        recipe = (builder.identity, texts, headers, flags)
         BuildCache(self.cache / "programs").provide(recipe, output, build)
         return output
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from waveport.build.invocation import write_headers
 from waveport.checks.table import Check
 from waveport.policy import Policy
 from waveport.project.compilation import Compilation
@@ -67,9 +68,10 @@ class Sources:
     def folders(self) -> list[Path]:
         return self._on_disk(*self.compilation.stated.search_path)
 
-    @property
-    def guessed_folders(self) -> list[Path]:
-        return self._on_disk(*self.compilation.guessed_folders)
+    def guessed_folders(self, scratch: Path) -> list[Path]:
+        """With one in `scratch`, for the headers that the project's build would generate."""
+        write_headers(self.compilation.generated_headers, scratch / "generated")
+        return [scratch / "generated", *self._on_disk(*self.compilation.guessed_folders)]
 
     @property
     def forced_includes(self) -> list[Path]:

@@ -34,6 +34,7 @@ KERNEL_FLAGS = (
     "-ftrack-macro-expansion=0",
     "-fdiagnostics-column-unit=byte",
 )
+_KEPT_ERROR_BYTES = 2**26  # the first error is the cause, and templates bury it
 
 
 def find_gxx() -> str | None:
@@ -50,6 +51,7 @@ class Compiler:
             [self.program, *map(str, arguments)],
             timeout=self.deadline - time.monotonic(),
             environment={**scrubbed_environment(), "LC_ALL": "C"},
+            kept_bytes=_KEPT_ERROR_BYTES,
         )
         if finished.timed_out:
             raise BuildStoppedError(BuildFailed("g++ did not finish within the time limit"))

@@ -141,7 +141,7 @@ class _Unit:
         place: _Place | None = None
         block: set[_Place] | None = None
         private: set[str] = set()  # registers that hold an address that needs no check
-        wrote = shifts_next = False
+        wrote = clamps = False
         allocations = _DEVICE_ALLOCATIONS if _THRUST_ALLOCATOR.match(function) else None
         for line in function.split("\n"):
             if line.startswith("\t.loc "):
@@ -178,9 +178,8 @@ class _Unit:
                     callee
                 )
                 code += self._marked(_CODE.call.format(own) if own else line, place)
-                shifts_next |= callee == _SHIFT_HOOK and self.clamps_shifts
-            elif shifts_next and "%cl, " in line:
-                shifts_next = False
+                clamps |= callee == _SHIFT_HOOK and self.clamps_shifts
+            elif clamps and "%cl, " in line:
                 code += _clamped(line)
             elif not callee:
                 code.append(line)

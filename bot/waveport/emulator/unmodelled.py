@@ -44,6 +44,7 @@ _MESSAGE = re.compile(
 )
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _DECLARED = re.compile(r"\b(?:struct|class|union|using)\s+(\w+)|(\w+)\s*(?:[(=\[]|;\s*$)")
+_PARTLY_MODELLED = ("cuBLAS", "cuRAND", "Thrust")
 _OF_PYTORCH = re.compile(r"at|c10|torch|py|pybind11|(?:AT|C10|TORCH|PYBIND11)_\w+")
 
 
@@ -137,7 +138,10 @@ class Cutter:
             return f"it uses PyTorch ({name}), which `waveport emulate` runs and a check cannot"
         if name in ("cub", "hipcub"):
             return f"this part of CUB is not in the emulator ({message[:120]})"
-        if library := next(libraries_named_in(f"{name}::"), None):
+        as_nvidias = re.sub("^hip", "cu", name)
+        if library := next(libraries_named_in(f"{name}:: {as_nvidias}"), None):
+            if library.name in _PARTLY_MODELLED:
+                return f"this part of {library.name} ({name}) is not in the emulator"
             return f"{library.name} ({name}) cannot be emulated"
         if hip_name(name) or _VENDOR_NAME.fullmatch(name):
             return describe(name)

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <iterator>
 
+int __builtin_amdgcn_ds_permute(int, int);
+unsigned __bitinsert_u32(unsigned, unsigned, unsigned, unsigned);
 template <class T, unsigned count> struct HIP_vector_type { T data[count]; };
 int hipGetStreamDeviceId(hipStream_t);
 hipError_t hipStreamGetDevice(hipStream_t, int*);
