@@ -34,7 +34,7 @@ IDIOMS = {
     },
     "warps.cu": {
         "warp_tail": ("total", "warns"),
-        "tile_exchange": ("total", "fails fails"),
+        "tile_exchange": ("total", "fails warns"),
         "shuffle_sum": ("total", "fails fails"),
         "cub_twice": ("total", "fails"),
         "producer_consumer": ("total", "fails warns"),

@@ -113,3 +113,8 @@ def test_a_shift_by_the_width_is_reported_and_clamped_only_for_nvidia(run, wave)
 
 def test_lanes_that_leave_a_loop_at_different_passes_meet_first_on_amd(run, wave):
     assert run("way_out_of_a_loop")[0].stdout == {32: "1248", 64: "ffff"}[wave]
+
+
+def test_a_wait_that_passes_a_barrier_each_time_is_found_to_be_endless(run):
+    (fault,) = run("wait_at_a_barrier")[1]
+    assert "the kernel hangs" in fault.text

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #ifdef WAVEPORT_EMULATOR
 #include <sys/mman.h>
 #endif
@@ -225,6 +226,7 @@ inline void take_samples(const Buffer* buffers, const char* folder, char** value
 
 int main(int count, char** words) {
   using namespace waveport_driver;
+  prctl(PR_SET_PDEATHSIG, 9);  // a kernel that hangs must not outlive a run that is killed
   if (count < 4) stop(CANNOT_RUN, "Usage", "program run|time FROM TO VALUE...");
   int devices = 0;
   require(WAVEPORT_API(GetDeviceCount)(&devices), "The runtime finds no GPU");

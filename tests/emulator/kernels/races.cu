@@ -108,6 +108,11 @@ KERNEL_CASE(copied_over, 2, 1) {
   memcpy(words, own, sizeof own + t);  // copied_over 1 copied_over 2
 }
 
+KERNEL_CASE(wait_at_a_barrier, 1, 128) {
+  for (int seen = 0; __syncthreads_and(!seen);)
+    if (!t) seen = *(volatile int*)&flag;
+}
+
 KERNEL_CASE(misaligned, 1, 1) { *(float4*)(words + 2 + t) = {}; }
 
 HOST_CASE(host_heap) { set<<<1, 1>>>((int*)malloc(4), 1); }

@@ -50,8 +50,8 @@ class Block {
     order.begin_block();
     wave = waves_;
     arrived_ = {};
-    idle_rounds_ = 0;
-    abandoned_ = abreast_ = false;
+    idle_rounds_ = idle_barriers_ = 0;
+    abandoned_ = abreast_ = polled_ = false;
     in_kernel = true;
     host_.switch_to(fiber_of(*next()));
     in_kernel = false;
@@ -67,7 +67,8 @@ class Block {
     __builtin_unreachable();
   }
 
-  void park(const Frame* frame, Stop stop, Lanes partners, uint64_t offer) {
+  // Inlined, since each frame that a switch leaves behind costs a mispredicted return.
+  __attribute__((always_inline)) void park(const Frame* frame, Stop stop, Lanes partners, uint64_t offer) {
     thread->reads = 0;
     park_at(position_of(frame), frame, stop, partners, offer);
   }
@@ -82,8 +83,9 @@ class Block {
     park_at(position, frame, Stop::read, 0, 0);
   }
 
-  void barrier(bool aye) {
+  void barrier(const Frame* frame, bool aye) {
     thread->reads = 0;
+    thread->frame = frame;
     ++arrived_.present;
     arrived_.ayes += aye;
     wave->at_barrier |= only(lane);
@@ -93,12 +95,12 @@ class Block {
   void note_progress() {
     wave->note_progress();
     changed_memory_ = true;
-    idle_rounds_ = 0;
+    idle_rounds_ = idle_barriers_ = 0;
   }
 
   void note_poll(const volatile void* address, const Line* line) {
     polled_line_ = line;
-    wave->polled = true;
+    polled_ = wave->polled = true;
     polled_address_ = address;
   }
 
@@ -110,7 +112,8 @@ class Block {
     return position;
   }
 
-  void park_at(uint64_t position, const Frame* frame, Stop stop, Lanes partners, uint64_t offer) {
+  __attribute__((always_inline)) void park_at(uint64_t position, const Frame* frame, Stop stop,
+                                              Lanes partners, uint64_t offer) {
     thread->frame = frame;
     thread->position = position;
     thread->stop = stop;
@@ -120,7 +123,7 @@ class Block {
     yield();
   }
 
-  void yield() {
+  __attribute__((always_inline)) void yield() {
     Thread* const self = thread;
     if (Thread* following = next(); following != self) self->fiber->switch_to(fiber_of(*following));
   }
@@ -170,6 +173,7 @@ class Block {
       for (Wave* each = waves_; each != waves_end_; ++each) each->spinning = 0;
       return true;
     }
+    if (std::exchange(polled_, false) && arrived_.present) detect_endless_barriers();
     // As on the hardware, a barrier does not wait for threads that have ended.
     for (Wave* each = waves_; each != waves_end_; ++each) {
       each->ready = each->at_barrier;
@@ -191,13 +195,23 @@ class Block {
     if (!(idle_rounds_ & (idle_rounds_ - 1))) remembered_state_ = state;
   }
 
+  // One thread polls while the others wait at a barrier in the same loop, which is a short one.
+  void detect_endless_barriers() {
+    if (++idle_barriers_ < 64) return;
+    const uint64_t since = idle_barriers_ - (uint64_t(1) << (63 - __builtin_clzll(idle_barriers_)));
+    if (!since) state_at_barrier_ = hash_state();
+    else if (since <= 4 && hash_state() == state_at_barrier_) report_endless_wait();
+  }
+
   uint64_t hash_state() const {
     uint64_t hash = clock_ticks;
     auto add = [&](const void* start, const void* end) {
       for (auto* word = static_cast<const uint32_t*>(start); word < end; ++word)
         hash = mix(hash, *word);
     };
-    each_parked([&](const Thread& parked) { add(parked.frame, parked.fiber->outermost); });
+    for (const Wave* each = waves_; each != waves_end_; ++each)
+      for (Lanes rest = each->parked | each->at_barrier; rest; rest &= rest - 1)
+        add(each->threads[first(rest)].frame, each->threads[first(rest)].fiber->outermost);
     shared_memory.each([&](const Region& each) { add(each.start, each.start + each.bytes); });
     return hash;
   }
@@ -235,7 +249,7 @@ class Block {
   Thread threads_[max_threads];
   Wave waves_[max_threads / 32], *waves_end_;
   Tally arrived_;
-  bool abandoned_, changed_memory_;
+  bool abandoned_, changed_memory_, polled_;
   // A GPU's waves leave a barrier together, and shipped kernels count on it: they read partial sums,
   // shuffle, and overwrite them. So for one round no wave passes a shuffle or a vote, except in the
   // reverse order, which is there to show whether a race matters.
@@ -244,7 +258,7 @@ class Block {
   Fiber host_, fibers_[max_threads], *idle_[max_threads];
   int started_fibers_, idle_count_, waiting_waves_;
 
-  uint64_t idle_rounds_, remembered_state_;
+  uint64_t idle_rounds_, remembered_state_, idle_barriers_, state_at_barrier_;
   const volatile void* polled_address_;
   const Line* polled_line_;
 };

@@ -21,7 +21,7 @@ __attribute__((noinline)) static void check_masks(const Wave& wave) {
 }
 
 // Returns the lanes that take part.
-static inline Lanes meet(const Frame* frame, Stop stop, Mask mask, uint64_t offer) {
+__attribute__((always_inline)) static inline Lanes meet(const Frame* frame, Stop stop, Mask mask, uint64_t offer) {
   require_kernel();
   // HIP refuses a 32-bit mask, and the usual port drops it.
   const bool masked = target.amd() ? mask.bytes == 8 : mask.bytes != 0;
@@ -80,7 +80,7 @@ Lanes meet_gather(Mask mask, uint64_t value, uint64_t* values_by_lane) {
 
 Tally meet_block(bool aye) {
   require_kernel();
-  block.barrier(aye);
+  block.barrier(WAVEPORT_THIS_FRAME, aye);
   return block.tally;
 }
 

@@ -37,7 +37,8 @@ class Races {
     }
 
     const bool is_excused = in_wave && !kernel_traits.has_warp_barrier;
-    const bool compares = both_write && (race.volatiles || most < Kind::atomic) && !is_excused;
+    const bool is_gone = earlier.displaced && region.history_of(word).write.bytes() & bytes;
+    const bool compares = both_write && (race.volatiles || most < Kind::atomic) && !is_excused && !is_gone;
     if (compares && unsettled_count_ < most_unsettled) {
       Overwrite& overwrite = unsettled_[unsettled_count_++] = {race, word, bytes};
       for (int byte = 0; byte < 4; ++byte)
@@ -84,7 +85,7 @@ class Races {
 
   // Whether a poll that is in this thread's past saw the word's last write. `*counter += 1` is no poll.
   bool has_observed(const Region& region, const char* word, Access own) const {
-    const History& history = region.words[(word - region.start) / 4];
+    const History& history = region.history_of(word);
     for (Access read : {history.read, history.other_read}) {
       const bool is_poll = read.kind() >= Kind::atomic || read.time < own.time || line(read)->waits;
       if (read.kind() != Kind::plain && read.time >= std::max(history.write.time, order.block_time) &&

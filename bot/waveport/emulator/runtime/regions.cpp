@@ -48,6 +48,8 @@ struct Region {
     return offset < bytes && size <= bytes - offset;
   }
 
+  const History& history_of(const char* word) const { return words[(word - start) / 4]; }
+
   void forget() {
     free(words);
     words = nullptr;
