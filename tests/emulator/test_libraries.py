@@ -16,6 +16,7 @@ SOURCES = "".join((KERNELS / name).read_text() for name in ("libraries.cu", "ptx
 PATCHES = {
     r"static_assert\(false,": "static_assert(true,",
     r"counters\[counters\]": "counters[config::counters]",
+    r"\[\](\(auto&& arg\) -> decltype)": r"[&]\1",
     # It counts on the wave to have read a slot before its first lane overwrites it.
     r"T block_prefix = prefix_callback_op\(reduction\);": r"\g<0> __syncwarp();",
     r"template<>\s+struct codec_base<bool>": "struct unused_codec",
