@@ -254,3 +254,14 @@ def test_a_compiler_that_reorders_code_fails_the_self_test(tmp_path, monkeypatch
 
     assert isinstance(outcome, NotEmulated)
     assert "self-test failed" in outcome.reason
+
+
+def test_a_type_that_a_model_lacks_stops_only_the_kernel_that_uses_it(tmp_path):
+    source = """#include <cub/cub.cuh>
+        __global__ void lacking() { cub::BlockRunLengthDecode<int, 64, 1, 1> decode; }
+        __global__ void k() { printf("ran"); }
+        int main() { k<<<1, 1>>>(); lacking<<<1, 1>>>(); }
+    """
+    ran = run(build_text(source, tmp_path))
+
+    assert (ran.printed, "this part of CUB" in ran.stopped.reason) == ("ran", True)

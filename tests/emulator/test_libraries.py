@@ -8,6 +8,8 @@ from tests.toolchain import compile_for_amd, hip_compiler
 from waveport.cpp.assembly import asm_statements
 from waveport.cpp.text import mask
 from waveport.vendors import ptx
+from waveport.vendors.macros import device_pass_macros
+from waveport.vendors.targets import TARGETS
 
 pytestmark = pytest.mark.compiler
 
@@ -16,7 +18,6 @@ SOURCES = "".join((KERNELS / name).read_text() for name in ("libraries.cu", "ptx
 PATCHES = {
     r"static_assert\(false,": "static_assert(true,",
     r"counters\[counters\]": "counters[config::counters]",
-    r"\[\](\(auto&& arg\) -> decltype)": r"[&]\1",
     # It counts on the wave to have read a slot before its first lane overwrites it.
     r"T block_prefix = prefix_callback_op\(reduction\);": r"\g<0> __syncwarp();",
     r"template<>\s+struct codec_base<bool>": "struct unused_codec",
@@ -53,9 +54,11 @@ def test_the_models_of_cub_agree_with_hipcub(wave, tmp_path):
     shutil.copy(KERNELS / "real_hipcub.h", real / "hipcub/hipcub.hpp")
     source = KERNELS / "cub.cu"
     gpu = {32: "gfx1100", 64: "gfx942"}[wave]
+    # g++ cannot build what hipCUB gives the host pass, and no kernel runs that.
+    device_pass = device_pass_macros(TARGETS[gpu])
 
     modelled = run(build(source, tmp_path, gpu))
-    expected = run(build(source, real, gpu, includes=[real]))
+    expected = run(build(source, real, gpu, includes=[real], defines=device_pass))
 
     assert expected.stopped is None
     assert len(expected.printed.splitlines()) == source.read_text().count("\nCASE")

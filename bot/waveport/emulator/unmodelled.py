@@ -23,19 +23,20 @@ _VENDOR_NAME = re.compile(
     r"""__(?!waveport)\w+ | _Float16\w* | (?:hip|cuda|make_hip|make_cu)[A-Z_]\w*
         | (?:HIP|HIPRT|CU|CUDA|CUDART)_\w+ | CU[a-z]\w+
         | (?:tex|surf)(?:[123]D|Cubemap)\w* | texture | surface | nvcuda | wmma | cuda
-        | cooperative_groups | cg | cub | hipcub | (?:hip|cu)(?:blas|rand)\w+
+        | cooperative_groups | cg | cub | hipcub | thrust | (?:hip|cu)(?:blas|rand)\w+
         | (?:erfcx|cyl_bessel_i[01]|r?norm)f? | (?:un)?safeAtomic\w+""",
     re.VERBOSE,
 )
 _UNKNOWN_NAME = re.compile(
-    r"""'(\w+)'\ (?:was\ not\ declared | does\ not\ name | has\ not\ been\ declared
+    r"""'\w+'\ (?:in\ namespace|is\ not\ a\ member\ of)
+          \ '(cooperative_groups|cg|cub|hipcub|cuda|nvcuda|thrust)\b
+        | '(\w+)'\ (?:was\ not\ declared | does\ not\ name | has\ not\ been\ declared
                   | is\ not\ a\ namespace-name | in\ namespace )
-        | is\ not\ a\ member\ of\ '(cooperative_groups|cg)'
         | '(?:const\ )?(?:class|struct)\ (cooperative_groups)::.*has\ no\ member
         | '(?:struct\ |union\ )?(hip[A-Z]\w+)(?:::<unnamed>)?'.*has\ no\ member
         | no\ arguments\ to\ '(\w+)'
         | \b(__vector)\(\d
-        | (?:member\ of|in\ namespace|incomplete\ type)\ '(?:class\ |struct\ )?(cub|hipcub)\b
+        | (?:member\ of|incomplete\ type)\ '(?:class\ |struct\ )?(cub|hipcub)\b
         | '(?:class\ |struct\ |using\ \w+\ =\ class\ )?(cub|hipcub)::""",
     re.VERBOSE,
 )
@@ -138,6 +139,8 @@ class Cutter:
             return f"it uses PyTorch ({name}), which `waveport emulate` runs and a check cannot"
         if name in ("cub", "hipcub"):
             return f"this part of CUB is not in the emulator ({message[:120]})"
+        if name == "cuda":
+            return f"this part of libcu++ is not in the emulator ({message[:120]})"
         as_nvidias = re.sub("^hip", "cu", name)
         if library := next(libraries_named_in(f"{name}:: {as_nvidias}"), None):
             if library.name in _PARTLY_MODELLED:
