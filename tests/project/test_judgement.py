@@ -1,6 +1,6 @@
 import pytest
 
-from tests.project.projects import KERNEL, answers, project_of
+from tests.project.projects import KERNEL, SOURCES, answers, project_of
 from tests.review.checkout import write
 from waveport.policy import Policy
 from waveport.project.project import Project
@@ -137,3 +137,25 @@ def test_an_option_that_adds_the_cuda_back_end_does_not_make_it_amds():
     paths = ["cuda/k.cu", "hip/k.hip"]
 
     assert answers(project_of({"CMakeLists.txt": script}, paths), paths) == ["no", "yes"]
+
+
+@pytest.mark.parametrize(("parts", "answer"), [("xy", "no"), ("x", "unknown")])
+def test_a_cuda_folder_with_no_twin_where_the_others_have_one(parts, answer):
+    paths = [f"{p}/{v}/{name}.cu" for p in parts for v in ("cuda", "rocm") for name in "ab"]
+
+    assert project_of({}, [*paths, "z/cuda/k.cu"]).built("z/cuda/k.cu").answer == answer
+
+
+@pytest.mark.parametrize(("source", "answer"), [("src/nv.cu", "no"), ("src/both.cu", "unknown")])
+def test_a_header_that_nothing_includes_goes_with_those_beside_it(source, answer):
+    headers = [f"inc/{name}.cuh" for name in "abcd"]
+    text = "".join(f'#include "{header}"\n' for header in headers[1:])
+    files = {"CMakeLists.txt": CMAKE, source: text}
+
+    assert project_of(files, [*SOURCES, *headers]).built(headers[0]).answer == answer
+
+
+def test_headers_that_only_include_each_other():
+    files = {"a.cuh": '#include "b.cuh"\n', "b.cuh": '#include "a.cuh"\n'}
+
+    assert answers(project_of(files, []), files) == ["unknown", "unknown"]

@@ -13,7 +13,7 @@ from waveport.lazy import lazy
 from waveport.project import globs
 from waveport.project.buildfiles.switches import Vendor, vendor_of_switch
 from waveport.project.built import Answer, Built
-from waveport.project.files import SOURCE_SUFFIXES, is_source
+from waveport.project.files import SOURCE_SUFFIXES, is_source, may_be_gpu_file
 from waveport.project.twins import Twins, is_named_for_cuda, is_named_for_hip
 from waveport.vendors.naming import names_amd
 
@@ -88,6 +88,9 @@ class Judgement:
             return listed
         if (twin := self._twins.of(path)) and not self._is_shared(path):
             return Built(Answer.NO, f"{twin} stands beside it for AMD", twin)
+        if not listed and (twin := self._twins.by_convention(path)) and not self._is_shared(path):
+            reason = f"it is in a folder for CUDA, and AMD has folders of its own, such as {twin}"
+            return Built(Answer.NO, reason)
         if is_source(path) and (other := _OTHER_BACK_END.search(path)):
             return Built(Answer.NO, f"its folder names {other[1]}, another vendor's back end")
         return listed or _NOTHING_SAYS
@@ -149,22 +152,28 @@ class Judgement:
         return Built(Answer.YES if is_sure else Answer.UNKNOWN, reason, includer, line)
 
     def _like_its_neighbours(self, header: str) -> Built | None:
-        """For a header that only generated sources include."""
-        beside = self._sources_by_folder.get(posixpath.dirname(header), ())
-        answers = [self._project.build_files.built(path) for path in beside]
+        """For a header that nothing includes, or only generated sources."""
+        beside = self._by_folder.get(posixpath.dirname(header), ())
+        sources = [path for path in beside if path.lower().endswith(SOURCE_SUFFIXES)]
+        answers = [self._project.build_files.built(path) for path in sources]
         if answers and all(each and each.answer is Answer.NO for each in answers):
             first = answers[0] or _NOTHING_SAYS
             return Built(
                 Answer.NO, "every source beside it is built for CUDA only", first.path, first.line
             )
+        others = () if sources else beside[:_MOST_INCLUDERS_TRIED]
+        said = [self.built(path).answer for path in others if self._roots(path)]
+        if Answer.YES not in said and said.count(Answer.NO) > max(len(said) / 2, 2):
+            return Built(
+                Answer.NO, "nothing includes it, and most headers beside it are for CUDA only"
+            )
         return None
 
     @lazy
-    def _sources_by_folder(self) -> dict[str, list[str]]:
+    def _by_folder(self) -> dict[str, list[str]]:
         folders: dict[str, list[str]] = {}
-        for path in self._graph.tree.paths():
-            if path.lower().endswith(SOURCE_SUFFIXES):
-                folders.setdefault(posixpath.dirname(path), []).append(path)
+        for path in filter(may_be_gpu_file, self._graph.tree.paths()):
+            folders.setdefault(posixpath.dirname(path), []).append(path)
         return folders
 
     # Includers

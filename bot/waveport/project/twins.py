@@ -70,6 +70,12 @@ class Twins:
                     folders[folder] = other
         return folders
 
+    def by_convention(self, path: str) -> str | None:
+        """Where several folders of some name have a twin, one that has none is CUDA's too."""
+        around = path.split("/")[:-1]
+        twins = [t for f, t in self._twin_folders.items() if posixpath.basename(f) in around]
+        return f"{twins[0]}/" if len(twins) >= 2 else None
+
     def of(self, path: str) -> str | None:
         """The file or the folder that does for AMD what `path` does for CUDA."""
         if not is_named_for_cuda(path):
