@@ -41,14 +41,12 @@ def trace_function(
     function: Function,
     launches: tuple[Launch, ...] = (),
     scope: Scope | None = None,
-    *,
-    whole: bool = False,
 ) -> Trace:
-    """Without `scope`, its template's arguments are unknown. With `whole`, no helper is skipped."""
+    """Without `scope`, its template's arguments are unknown."""
     callee = Callee(function, scope or program.root.of(function), function.parameters)
-    run = program.interpreter(callee, whole=whole)
+    run = program.interpreter(callee)
     # Any helper may order memory in a barrier's place.
-    run.whole |= run.on_device and program.omissions.are_reached_by(function)
+    run.whole = run.on_device and program.omissions.are_reached_by(function)
     _assume_block_shape(run, launches)
     calls.start(run)
     return Trace(function, run.events, run.dead, run.expanded_macros, launches)

@@ -17,7 +17,6 @@ from waveport.cpp.macros import Macro
 from waveport.cpp.outline import Function, Kind, PreprocessedFile
 from waveport.cpp.overloads import instantiations
 from waveport.cpp.preprocessor import Arms, Choice, Inclusion
-from waveport.cpp.scopes import Scope
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Site, occurrences
 from waveport.cpp.text import SourceFile, Span, words_of
@@ -185,10 +184,6 @@ class Unit:
                 self.deadline.tick()
                 if self._is_compiled(view, match.start()):
                     yield match, Span(self.file, *match.span())
-
-    def arguments_after(self, name: Span) -> list[Span]:
-        opening = self.view.live.find("(", name.end, name.end + 200)
-        return self.view.arguments_at(opening) if opening >= 0 else []
 
     def value_of(self, expression: Span, *, on_host: bool = False) -> Value:
         program = self._host if on_host else self._device
@@ -436,8 +431,3 @@ class Unit:
                 stated = instantiations(host.root, function) if function.template else []
                 for callee in stated[:_MOST_USERS] if matches else ():
                     yield tracing.trace_function(host, function, (), callee.scope)
-
-    def trace_fully(self, function: Function, scope: Scope | None = None) -> Trace:
-        """With every statement and helper. `scope` gives a template's arguments."""
-        program = self._host if self.kind(function) == "host" else self._device
-        return tracing.trace_function(program, function, (), scope, whole=True)

@@ -7,7 +7,6 @@ from waveport.analysis.threads import Thread, blocks_of
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Memory, Role, Split, Taint, Value
-from waveport.cpp.syntax import Site
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Place, Report, changed, quote, rule
 
@@ -88,8 +87,9 @@ def _pairs(trace: Trace) -> Iterator[tuple[Place, Split, Split]]:
             limits = [t.right for t in access.guards if t.symbol == "<" and _same(t.left, index)]
             if counts := _only_counts([index, *limits]):
                 yield access.site, warp, counts[0]
-            elif index.origin and warp.by_hardware and _is_for_warps_of_32(trace, len(index.steps)):
-                yield access.site, warp, Split(Role.COUNT, 32, False, Site(index.origin))
+            elif warp.by_hardware and _is_for_warps_of_32(trace, len(index.steps)):
+                for bound in (test for test in access.guards if test.left.term == index.term):
+                    yield access.site, warp, Split(Role.COUNT, 32, False, bound.site)
     yield from _cleared_by_warp(trace)
     for _, stride in trace.strides:
         start, step = stride.start, stride.step
