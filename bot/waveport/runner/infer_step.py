@@ -8,6 +8,7 @@ from waveport.checks.infer.trial import infer
 from waveport.checks.sources import Checkout, Sources
 from waveport.checks.table import Check
 from waveport.cpp.text import words_of
+from waveport.findings import Skipped
 from waveport.results import MAX_INFERRED, Inferred
 from waveport.runner.context import Context
 
@@ -23,19 +24,26 @@ def infer_kernels(
     def is_within(path: str) -> bool:
         return within == "." or f"{path}/".startswith(f"{within}/")
 
+    unread: list[Skipped] = []
     if base and baseline and not options.everything:
         changed = [os.path.relpath(path, head.top) for path in baseline.changed]
-        kernels = [
-            k for k in changed_kernels(base.project, head.project, changed) if is_within(k.path)
-        ]
+        kernels = changed_kernels(base.project, head.project, changed, unread.append)
+        kernels = [each for each in kernels if is_within(each.path)]
     else:
-        kernels = kernels_in(head.project, sorted(filter(is_within, head.project.tree.paths())))
+        paths = sorted(filter(is_within, head.project.tree.paths()))
+        kernels = kernels_in(head.project, paths, unread.append)
     kernels = [k for k in kernels if not any(_launches(check, k, head) for check in checks)]
     if not kernels:
         progress("No kernel is left to infer a check for")
     verdicts = infer(head, kernels[:MAX_INFERRED], base, prefix=options.prefix, progress=progress)
+    verdicts += tuple(_unread(each) for each in unread if is_within(each.path))
+    return verdicts[:MAX_INFERRED], len(kernels[MAX_INFERRED:]) + len(verdicts[MAX_INFERRED:])
 
-    return verdicts, len(kernels[MAX_INFERRED:])
+
+def _unread(file: Skipped) -> Inferred:
+    """The file stands for its kernels."""
+    name, reason = file.path.rpartition("/")[2], f"The file was skipped: {file.reason}."
+    return Inferred(kernel=name, path=file.path, line=1, status="inconclusive", reason=reason)
 
 
 def _launches(check: Check, kernel: Kernel, checkout: Checkout) -> bool:

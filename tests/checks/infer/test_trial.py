@@ -114,6 +114,17 @@ def test_a_fault_that_needs_another_order_or_rare_inputs_is_shown(project, case)
     assert [each["status"] for each in inferred(project).values()] == ["differs"]
 
 
+def test_a_file_is_run_as_it_was_saved_or_is_named_with_the_cause(project):
+    saved = b"\xef\xbb\xbf// caf\xe9\r\n" + NARROW.replace("\n", "\r\n").encode()
+    project.write({"K.CU": saved, "wide.cu": SCALE.encode("utf-16")})
+
+    found = inferred(project)
+
+    assert (found["row_sum"]["status"], found["row_sum"]["line"]) == ("differs", 3)
+    assert found["wide.cu"]["status"] == "inconclusive"
+    assert "UTF-16" in found["wide.cu"]["reason"]
+
+
 def test_only_a_changed_kernel_is_run_and_only_a_new_fault_is_blamed(project):
     repository = Checkout(project.root)
     repository.commit({"k.cu": NARROW, "other.cu": SCALE})

@@ -1,7 +1,7 @@
 """A project's kernels, the code that each one reaches, and which of them a change touches."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -11,12 +11,15 @@ from waveport.cpp.functions import Function
 from waveport.cpp.limits import Deadline, UnanalysableError
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.text import Span, words_of
+from waveport.findings import Skipped
 from waveport.project.files import SOURCE_SUFFIXES
-from waveport.project.project import Project
+from waveport.project.project import Project, skipped
 
 SECONDS = 60  # for reading, which costs little beside a build
 _INCLUDERS_TRIED = 8
 _OF_KERNELS = re.compile(rb"__global__|blockIdx|threadIdx")  # a macro may spell the first
+
+_OnSkip = Callable[[Skipped], None]
 
 
 @dataclass(frozen=True)
@@ -72,18 +75,23 @@ def kernels_of(project: Project, path: str) -> list[Kernel]:
     return found
 
 
-def kernels_in(project: Project, paths: Iterable[str]) -> list[Kernel]:
-    """Those of the files that AMD may build. One that cannot be read has none."""
+def _ignore(_: Skipped) -> None: ...
+
+
+def kernels_in(project: Project, paths: Iterable[str], on_skip: _OnSkip = _ignore) -> list[Kernel]:
+    """Those of the files that AMD may build. One that cannot be read goes to `on_skip`."""
     found = []
     for path in project.gpu_files(paths):
-        with suppress(UnanalysableError, RecursionError):
-            may_have = _OF_KERNELS.search(project.files.content(path))
+        try:
+            may_have = _OF_KERNELS.search(project.files.content(path).replace(b"\0", b""))
             if (
                 may_have
                 and (kernels := kernels_of(project, path))
                 and not project.nvidia_only(path)
             ):
                 found += kernels
+        except (UnanalysableError, RecursionError) as error:
+            on_skip(skipped(path, error))
         project.release(path)
     return found
 
@@ -137,7 +145,9 @@ def _definitions(symbols: Symbols, name: str) -> Iterator[Span]:
             )
 
 
-def changed_kernels(base: Project, head: Project, changed: Collection[str]) -> list[Kernel]:
+def changed_kernels(
+    base: Project, head: Project, changed: Collection[str], on_skip: _OnSkip = _ignore
+) -> list[Kernel]:
     """Those that are new, or whose code, helpers, constants or launchers are not the base's."""
     present = set(head.tree.paths())
     paths = head.gpu_files(sorted(present.intersection(changed)))
@@ -146,7 +156,7 @@ def changed_kernels(base: Project, head: Project, changed: Collection[str]) -> l
     before = set(base.tree.paths())
     return [
         kernel
-        for kernel in kernels_in(head, dict.fromkeys(near))
+        for kernel in kernels_in(head, dict.fromkeys(near), on_skip)
         if kernel.path not in before or _code_of(base, kernel) != _code_of(head, kernel)
     ]
 
