@@ -48,6 +48,8 @@ def measure(name, folder, command, cache):
         f"{name:6} {result['verdict']}: {compiled} compiled, {cpu:.1f} s of CPU,"
         f" {after.elapsed - before.elapsed:.1f} s in all, {peak / 2**20:.0f} MiB at most"
     )
+    if result["verdict"] != "passed":
+        print(result["reason"], result["runs"][-1]["output"], sep="\n")
 
 
 if __name__ == "__main__":

@@ -44,3 +44,10 @@ def test_a_failure_quotes_what_only_wave_64_printed():
     (test,) = judged("start\ntook 1 ms", wide, exits=True).fail_only_at_64
 
     assert test.message == "It exited.\nPrinted at wave 64 only:\n3 values are wrong"
+
+
+@pytest.mark.parametrize("wide", ["took 2 ms", "sum 7\nwaveport-emulator: fault: k.cu:3: it hangs"])
+def test_neither_a_timing_nor_a_fault_is_quoted(wide):
+    (test,) = judged("took 1 ms", wide, exits=True).fail_only_at_64
+
+    assert test.message == "It exited."

@@ -15,6 +15,8 @@ _COUNTS_NONE = re.compile(
 )
 _SHOUTS_IT = re.compile(r"\bFAIL(?:ED|URE)?\b")
 _OF_THE_BUILD = re.compile(r"-- |g?make(?:\[\d+\])?: |ninja: |\[ *\d+(?:%|/\d+)\]")
+_TIMING = re.compile(r"\d ?(?:[mnuµ]?s|sec\w*)\b|/s\b|(?i:flops)")
+_FAULT = "waveport-emulator: fault"  # which explains itself
 _LINES, _CHARACTERS = 3, 200
 
 
@@ -39,8 +41,9 @@ def _against(narrow: Run, wide: Run) -> Run:
         return replace(wide, status="failed", reason=reason, tests=tests)
     # The output is the whole command's, so it is a program's own only if no other failed.
     failed = wide.tests_that(Status.FAILED)
-    new = complaints[:_LINES] or [line for line in _lines(wide) if line not in before][-_LINES:]
-    if len(failed) == 1 and new:
+    others = [line for line in _lines(wide) if line not in before and not _TIMING.search(line)]
+    new = complaints[:_LINES] or others[-_LINES:]
+    if len(failed) == 1 and new and _FAULT not in wide.output:
         message = "\n".join([failed[0].message, "Printed at wave 64 only:", *new])
         tests = tuple(replace(t, message=message) if t is failed[0] else t for t in tests)
     return replace(wide, tests=tests)
