@@ -118,6 +118,17 @@ def test_a_source_that_the_amd_build_does_not_list_is_blamed_only_if_it_built_be
     assert "AMD build was not seen to list it" in built["files"][1]["reason"]
 
 
+@pytest.mark.parametrize(
+    ("macro", "status"), [("CUDA_VERSION", "failed"), ("MY_LEVEL", "not-built")]
+)
+def test_an_error_directive_is_a_verdict_where_no_macro_of_the_project_decides(
+    build, macro, status
+):
+    source = f"#if {macro} < 7000\n#error too old\n#endif\n"
+
+    assert statuses(build(QUICK | {"k.hip": source})[1]) == [status]
+
+
 def test_errors_of_one_cause_are_grouped(build):
     source = "constexpr int n = typo;\nint a = typo;\nint b = other;\n"
 

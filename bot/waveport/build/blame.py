@@ -220,7 +220,8 @@ def _is_vendors(place: Place, pair: Pair) -> bool:
         and node.branches[0].span.start < start < node.branches[-1].end
     ]
     words = max(around, key=lambda node: node.branches[0].span.start).words if around else ()
-    return bool(words) and all(is_nvidia_macro(w) or w.startswith(("__", "HIP_")) for w in words)
+    names = [word for word in words if not word[0].isdigit()]
+    return bool(names) and all(is_nvidia_macro(n) or n.startswith(("__", "HIP_")) for n in names)
 
 
 def _choices_on_the_way(includer: Inclusion, header: Inclusion) -> list[Choice]:
