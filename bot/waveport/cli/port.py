@@ -165,13 +165,16 @@ def _checked(
     repairer: "Repairer | None",
 ) -> PortRun:
     from waveport.checks.sources import Checkout
+    from waveport.config import ConfigError
     from waveport.port.checking import checked
     from waveport.runner.declared import Command, declare
 
     config = workspace.config
     base = Checkout((workspace.root / workspace.config_path).parent, workspace.root, project)
-    declared = declare(config.command, ()) if config else []
-    commands = [each for each in declared if isinstance(each, Command) and each.emulate]
+    commands = []
+    with suppress(ConfigError):  # `waveport run` reports it, and inferred checks remain
+        declared = declare(config.command, ()) if config else []
+        commands = [each for each in declared if isinstance(each, Command) and each.emulate]
     seconds = config.build.timeout if config else None
     with exit_on_sigterm():
         return checked(make, base, commands, seconds, repairer, _tell)
