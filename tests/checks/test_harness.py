@@ -92,7 +92,7 @@ FAULTS = {
 __global__ void k(const float* x, float* y, int how) {
   const int i = threadIdx.x;
   if (how != 1 || i != 2) y[i] = x[i];
-  if (how == 2) y[i + 1] = x[i + 1];
+  if (how == 2) y[i + 1] = x[i];
   if (how == 3) y[i - 1] = x[i];
   if (how == 4) y[i + 6000] = 0;
   if (how == 5) asm volatile("wgmma.fence.sync.aligned;");

@@ -1,6 +1,5 @@
 """The ways in which real kernels share memory, and their broken twins, through `waveport run`."""
 
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -48,39 +47,29 @@ TWINS = [
 ]
 
 
-@cache
-def entries(source):
+def checked(source, kernel, flaw):
     """The kernels of a file share one launch line, and so one build."""
     kernels = IDIOMS[source]
-    launch = f"decltype(&{next(iter(kernels))}) all[] = {{{', '.join(kernels)}}};"
-    checks = [
-        {
-            "name": f"{kernel}-{flaw}",
-            "source": source,
-            "launch": f"{launch} all[kernel]<<<4, 128>>>(x, y, flaw)",
-            "reference": f"reference.py:{kernels[kernel][0]}",
-            "cases": [{"kernel": list(kernels).index(kernel), "flaw": flaw}],
-            "args": {
-                "x": {"dtype": "int32", "shape": [512], "fill": "integers", "low": 0, "high": 16},
-                "y": {
-                    "dtype": "int32",
-                    "shape": [SIZES[kernels[kernel][0]]],
-                    "fill": "zeros",
-                    "out": True,
-                },
-            },
-        }
-        for file, kernel, flaw, _ in TWINS
-        if file == source
-    ]
+    reference, _ = kernels[kernel]
+    table = f"decltype(&{next(iter(kernels))}) all[] = {{{', '.join(kernels)}}};"
+    check = {
+        "name": kernel,
+        "source": source,
+        "launch": f"{table} all[kernel]<<<4, 128>>>(x, y, flaw)",
+        "reference": f"reference.py:{reference}",
+        "cases": [{"kernel": list(kernels).index(kernel), "flaw": flaw}],
+        "args": {
+            "x": {"dtype": "int32", "shape": [512], "fill": "integers", "low": 0, "high": 16},
+            "y": {"dtype": "int32", "shape": [SIZES[reference]], "fill": "zeros", "out": True},
+        },
+    }
     root, options = Path(__file__).with_name("idioms"), Options(build=False)
-    result = run_project(root, Config(check=checks), backend="emulator", options=options)
-    return {entry.name: entry for entry in result.checks}
+    return run_project(root, Config(check=[check]), backend="emulator", options=options).checks[0]
 
 
 @pytest.mark.parametrize(("source", "kernel", "flaw", "verdict"), TWINS)
 def test_a_sound_idiom_passes_and_its_twin_is_told_its_race(source, kernel, flaw, verdict):
-    entry = entries(source)[f"{kernel}-{flaw}"]
+    entry = checked(source, kernel, flaw)
     said = [*entry.warnings, *(case.reason for case in entry.cases if case.reason)]
 
     assert entry.status == ("failed" if verdict == "fails" else "passed"), said
