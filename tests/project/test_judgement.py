@@ -159,3 +159,13 @@ def test_headers_that_only_include_each_other():
     files = {"a.cuh": '#include "b.cuh"\n', "b.cuh": '#include "a.cuh"\n'}
 
     assert answers(project_of(files, []), files) == ["unknown", "unknown"]
+
+
+def test_what_a_template_for_cudas_generated_sources_includes():
+    files = {
+        "CMakeLists.txt": CMAKE.replace("src/nv.cu", "nv/k.cu"),
+        "nv/template.cuh": '#include "src/ptx.cuh"\n',
+    }
+    project = project_of(files, ["src/both.cu", "nv/k.cu", "src/ptx.cuh"])
+
+    assert answers(project, ["nv/template.cuh", "src/ptx.cuh"]) == ["no", "no"]

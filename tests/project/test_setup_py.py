@@ -139,3 +139,13 @@ def test_a_copy_under_another_suffix_stands_for_its_own_original():
     paths = ["red/api.cpp", "green/api.cpp"]
 
     assert answers(project_of({"setup.py": script}, paths), paths) == ["yes", "no"]
+
+
+@pytest.mark.parametrize("variable", ["ROCM_VERSION", "ROCM_HOME"])
+def test_a_variable_that_only_rocms_users_set(variable):
+    script = f"""
+        import os
+        more = [] if os.environ.get("{variable}", None) else ["src/nv.cu"]
+        CUDAExtension("ops", ["src/both.cu", *more])"""
+
+    assert answers(project_of({"setup.py": script})) == ["yes", "no"]

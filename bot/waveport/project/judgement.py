@@ -112,7 +112,7 @@ class Judgement:
         if roots:
             includer, line = self._include_of(path, self._graph.direct_includers(path))
             return Built(Answer.NO, "only code that AMD does not build includes it", includer, line)
-        return self._like_its_neighbours(path) or alone
+        return self._like_the_sources_beside(path) or self._like_the_headers_beside(path) or alone
 
     def _included_all_the_same(self, path: str) -> Built | None:
         """A source for AMD may include one for CUDA."""
@@ -151,23 +151,34 @@ class Judgement:
         reason = f"{root} includes it, and AMD {'builds' if is_sure else 'may build'} that"
         return Built(Answer.YES if is_sure else Answer.UNKNOWN, reason, includer, line)
 
-    def _like_its_neighbours(self, header: str) -> Built | None:
-        """For a header that nothing includes, or only generated sources."""
+    def _like_the_sources_beside(self, header: str) -> Built | None:
+        """For a header that only generated sources include."""
         beside = self._by_folder.get(posixpath.dirname(header), ())
-        sources = [path for path in beside if path.lower().endswith(SOURCE_SUFFIXES)]
+        sources = (path for path in beside if path.lower().endswith(SOURCE_SUFFIXES))
         answers = [self._project.build_files.built(path) for path in sources]
         if answers and all(each and each.answer is Answer.NO for each in answers):
             first = answers[0] or _NOTHING_SAYS
             return Built(
                 Answer.NO, "every source beside it is built for CUDA only", first.path, first.line
             )
-        others = () if sources else beside[:_MOST_INCLUDERS_TRIED]
+        return None
+
+    def _like_the_headers_beside(self, header: str) -> Built | None:
+        """For a header that nothing includes, in a folder of headers."""
+        beside = self._by_folder.get(posixpath.dirname(header), [])
+        others = () if any(map(is_source, beside)) else beside[:_MOST_INCLUDERS_TRIED]
         said = [self.built(path).answer for path in others if self._roots(path)]
         if Answer.YES not in said and said.count(Answer.NO) > max(len(said) / 2, 2):
-            return Built(
-                Answer.NO, "nothing includes it, and most headers beside it are for CUDA only"
-            )
+            reason = "nothing includes it, and most headers beside it are for CUDA only"
+            return Built(Answer.NO, reason)
         return None
+
+    def _may_be_built(self, root: str) -> bool:
+        alone = self._by_itself(root).answer
+        is_open_header = alone is Answer.UNKNOWN and not is_source(root)
+        return alone is not Answer.NO and not (
+            is_open_header and self._like_the_sources_beside(root)
+        )
 
     @lazy
     def _by_folder(self) -> dict[str, list[str]]:
@@ -180,10 +191,7 @@ class Judgement:
 
     def amd_includers(self, path: str) -> Iterator[str]:
         """The files through which an AMD build reaches `path`."""
-        roots = (
-            root for root in self._roots(path) if self._by_itself(root).answer is not Answer.NO
-        )
-        for number, root in enumerate(roots):
+        for number, root in enumerate(filter(self._may_be_built, self._roots(path))):
             if number == _MOST_INCLUDERS_TRIED:
                 yield path  # we cannot tell, so it stands for itself
                 return

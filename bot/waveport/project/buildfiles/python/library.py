@@ -55,6 +55,11 @@ _OF_TORCH = {
     "torch.utils.cpp_extension.ROCM_HOME": (Vendor.AMD, "/opt/rocm"),
     "torch.utils.cpp_extension.HIP_HOME": (Vendor.AMD, "/opt/rocm"),
 }
+# What a user sets in the environment to build for ROCm, and so what tells a script the vendor.
+_SET_FOR_ROCM = {
+    "ROCM_VERSION": UNKNOWN + ".",
+    **dict.fromkeys(("ROCM_HOME", "ROCM_PATH", "HIP_PATH"), "/opt/rocm"),
+}
 _OF_TEXTS: dict[str, Callable[..., Value]] = {
     "os.path.join": posixpath.join,
     "os.path.dirname": posixpath.dirname,
@@ -110,6 +115,8 @@ class Library:
         vendor = vendor_of_switch(name) if isinstance(name, str) else None
         if vendor is Vendor.CUDA and not self._machine.has_amd_twin(name):
             vendor = None
+        if isinstance(name, str) and default in (NOTHING, "") and name in _SET_FOR_ROCM:
+            return _SET_FOR_ROCM[name] if self._machine.is_on(Vendor.AMD, name) else default
         if vendor is None:
             return either(default, Unknown(), True)
         return "1" if self._machine.is_on(vendor, name) else NOTHING if default is NOTHING else "0"
