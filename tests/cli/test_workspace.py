@@ -17,3 +17,11 @@ def test_a_folder_that_cannot_be_read_is_no_clean_folder(waveport, monkeypatch):
     assert (outcome.status, outcome.err) == (2, "waveport: locked: Permission denied\n")
     assert waveport("scan", "open").status == 0
     assert waveport("scan", files={"waveport.toml": 'exclude = ["locked/**"]'}).status == 0
+
+
+def test_a_project_that_the_repository_around_it_ignores(waveport, checkout, monkeypatch):
+    script = "if(NOT USE_HIP)\n add_library(a src/k.cu)\nendif()\n"
+    checkout.commit({".gitignore": "own/\n", "own/CMakeLists.txt": script, "own/src/k.cu": ""})
+    monkeypatch.chdir("own")
+
+    assert waveport("sources", "src").out.startswith("no ")

@@ -102,7 +102,7 @@ def by_emulator(sources, target, rocm, root):
         gpu=emulator.Gpu(target, rocm),
         cache=INSTALLATIONS,
         includes=sources.folders,
-        guessed=sources.guessed_folders,
+        guessed=sources.guessed_folders(root),
         defines=sources.macros(target),
         hip=True,
     )

@@ -169,3 +169,23 @@ def test_what_a_template_for_cudas_generated_sources_includes():
     project = project_of(files, ["src/both.cu", "nv/k.cu", "src/ptx.cuh"])
 
     assert answers(project, ["nv/template.cuh", "src/ptx.cuh"]) == ["no", "no"]
+
+
+BUILD_FILES = {
+    "CMakeLists.txt": CMAKE + "\n",
+    "setup.py": 'import torch\nmore = [] if torch.version.hip else \\\n ["src/nv.cu"]\n'
+    'CUDAExtension("ops", ["src/both.cu", *more])\n',
+    "Makefile": "a: src/both.cu\n\thipcc $^\nb: \\\n src/nv.cu\n\tnvcc $^\n",
+}
+AS_SAVED = {
+    "CRLF": lambda content: content.replace(b"\n", b"\r\n"),
+    "BOM": lambda content: b"\xef\xbb\xbf" + content,
+    "Latin-1": lambda content: b"# coding: latin-1\n# Gr\xf6\xdfe\n" + content,
+    "no last newline": bytes.rstrip,
+}
+
+
+@pytest.mark.parametrize("name", BUILD_FILES)
+@pytest.mark.parametrize("saved", AS_SAVED.values(), ids=AS_SAVED)
+def test_a_build_file_as_people_save_it(name, saved):
+    assert answers(project_of({name: saved(BUILD_FILES[name].encode())})) == ["yes", "no"]

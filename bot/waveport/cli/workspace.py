@@ -41,7 +41,11 @@ class Workspace:
                 files = set(Repository(self.root).working_files())
         if files is None:
             files = set(walk(self.root, is_needed=self._is_asked_for))
-        for folder in self.scope.folders:  # one that is hidden or ignored, yet asked for
+        # One that is hidden or ignored, yet asked for or worked in, may be a project of its own.
+        here = Path(os.path.relpath(Path.cwd(), self.root)).as_posix()
+        asked = (*self.scope.folders, *self.scope.named)
+        around = [here] if any(path.startswith(f"{here}/") for path in asked) else []
+        for folder in (*around, *self.scope.folders):
             if folder and not any(path.startswith(f"{folder}/") for path in files):
                 files.update(walk(self.root, folder, self._is_asked_for))
         named = list(self.scope.named)
