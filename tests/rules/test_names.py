@@ -118,6 +118,31 @@ def test_a_source_that_forgets_the_header_is_told_of_it(more, is_reported):
     assert ["does not include `compat.h`" in message for message in said] == [True] * is_reported
 
 
+def test_a_back_end_chosen_by_name_is_not_built_with_cuda_s_too():
+    files = {
+        "CMakeLists.txt": """
+            set(GPU_BACKEND NONE CACHE STRING "")
+            if(GPU_BACKEND STREQUAL HIP)
+              find_package(hip REQUIRED)
+              set(APP_USE_HIP ON)
+            endif()
+            configure_file(config.h.in config.h)
+            add_library(app fft.cpp)
+            """,
+        "config.h.in": "#cmakedefine APP_USE_CUDA\n#cmakedefine APP_USE_HIP\n",
+        "fft.cpp": """
+            #include "config.h"
+            #if defined(APP_USE_CUDA)
+            #include <cufft.h>
+            #endif
+            #ifdef APP_USE_HIP
+            #include <hip/hip_runtime.h>
+            #endif
+            """,
+    }
+    assert claims(files) == []
+
+
 def test_a_few_mappings_may_stand_beside_a_translator():
     compat = "#include <hip/hip_runtime.h>\n#define cudaFree hipFree\n"
     source = using("cudaDeviceReset();", "cudaGetLastError();")

@@ -119,8 +119,8 @@ class Compilation:
         """`__CUDACC__` is taken to be defined because hipify renames it, but none may run."""
         if "__CUDACC__" not in walk.tested or "__CUDACC__" in self._predefined:
             return False
-        shown = (self._search.guards(each.directives) for each in walk.inclusions.values())
-        if not any(isinstance(each.get("__CUDACC__"), Macro) for each in shown):
+        guess = walk.definition("__CUDACC__")
+        if not isinstance(guess, Macro) or "__CUDACC__" in walk.macros:
             return False
         is_untranslated = self.translation in (Translation.NONE, Translation.OWN_HEADER)
         return is_untranslated and not self.is_pytorch

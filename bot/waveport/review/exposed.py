@@ -21,10 +21,19 @@ def exposed_findings(
     head.load(changed)
     reached_from: dict[str, Location] = {}
     for path in changed:
-        for header, include in _touched_includes(sides, path):
-            for each in sorted(head.reached_by([header]).difference(scanned)):
+        includes = list(_touched_includes(sides, path))
+        fresh = _newly_read(sides, path).difference(scanned) if includes else set()
+        for header, include in includes if fresh else ():
+            for each in sorted(head.reached_by([header]) & fresh):
                 reached_from.setdefault(each, include)
     return _findings(sides, reached_from)
+
+
+def _newly_read(sides: ReviewSides, path: str) -> set[str]:
+    """The files that an AMD build of `path` reads now, and did not before."""
+    old = sides.base_path(path)
+    before = sides.base.project.compilation(old).walk.inclusions if old else {}
+    return sides.head.project.compilation(path).walk.inclusions.keys() - before.keys()
 
 
 def newly_built_findings(
@@ -76,7 +85,7 @@ def _findings(sides: ReviewSides, reached_from: dict[str, Location]) -> list[Fin
     paths = sides.head.project.gpu_files(candidates[:MAX_FILES])
     return [
         replace(finding, causes=(reached_from[finding.at.path], *finding.causes))
-        for finding in scan(sides.head.project, paths).findings
+        for finding in scan(sides.head.project, paths, with_notes=False).findings
         if finding.severity is not Severity.NOTE
     ]
 

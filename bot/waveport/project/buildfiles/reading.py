@@ -100,7 +100,8 @@ class Script:
         found = self._plain_amd
         if Vendor.CUDA in found.switches and self._may_need_cuda_switched_on(found):
             other = self._evaluate(Configuration.AMD_WITH_CUDA)
-            if _is_for_amd(other) and Vendor.NVIDIA not in other.toolkits:
+            adds = not _is_for_amd(found) or _listed(other).keys() - _listed(found).keys()
+            if adds and _is_for_amd(other) and Vendor.NVIDIA not in other.toolkits:
                 return other
         return found if _is_for_amd(found) else None
 
@@ -113,7 +114,7 @@ class Script:
             return True
         sources = _listed(plain).keys()
         is_empty = not any(path.lower().endswith(SOURCE_SUFFIXES) for path in sources)
-        return is_empty and bool(asked) and sources <= self._for_nvidia.keys()
+        return is_empty and bool(asked) and sources < self._for_nvidia.keys()
 
     @lazy
     def judged(self) -> Evaluation:
