@@ -155,3 +155,10 @@ def test_a_header_that_nothing_includes_yet_is_used_unless_it_is_an_examples(fol
     theirs = "#define cudaFree hipFree\n#define cudaSuccess hipSuccess\n"
     files = {"src/k.cu": "void f() { cudaDeviceReset(); }\n", f"{folder}/gpu.h": theirs}
     assert ("gpu.h" in single(files)["src/k.cu"]) == is_used
+
+
+def test_a_compute_type_is_mended_where_pytorch_translates_the_names():
+    call = "cublasGemmEx(h, c, CUDA_R_16F, n, {}, algo);\n"
+    text = f"#include <torch/torch.h>\nvoid f() {{\n{call.format('CUDA_R_32F')}}}\n"
+    sides = f"{call.format('HIPBLAS_COMPUTE_32F')}#else\n{call.format('CUDA_R_32F')}"
+    assert sides in single({"k.cu": text})["k.cu"]

@@ -109,11 +109,12 @@ class Translation:
         wanted += intrinsics.dropped_register_limits(code, around.own.everywhere)
         wanted += intrinsics.guarded_vector_operators(code)
         wanted += typenames.missing(code, around.types)
+        wanted += calls.blas_types(code)
         if path in self.translated:
             if self.style is Style.SINGLE_SOURCE:
                 wanted += names.profiler_marks(code, around.own)
                 wanted += names.cuda_versions(code, around.own)
-            wanted += *calls.blas_types(code), *renamed
+            wanted += renamed
             wanted += headers.renamed_namespaces(code, around.keeps_libcudacxx)
         else:
             wanted += intrinsics.hipified_min_and_max(code, self.findings(path))
