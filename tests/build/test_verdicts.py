@@ -124,9 +124,12 @@ def test_a_source_that_the_amd_build_does_not_list_is_blamed_only_if_it_built_be
 def test_an_error_directive_is_a_verdict_where_no_macro_of_the_project_decides(
     build, macro, status
 ):
-    source = f"#if {macro} < 7000\n#error too old\n#endif\n"
+    source = f"#if {macro} < 7000\n#error too old\n#else\n#define KNOWN\n#endif\n"
+    source += "#ifndef KNOWN\n#error unknown compiler\n#endif\n"
 
-    assert statuses(build(QUICK | {"k.hip": source})[1]) == [status]
+    _, built = build(QUICK | {"k.hip": source})
+
+    assert (statuses(built), lines(built)) == ([status], [("k.hip", 2)] * (status == "failed"))
 
 
 def test_errors_of_one_cause_are_grouped(build):

@@ -59,10 +59,13 @@ class Blame:
         if not pair.head.errors:
             return [], pair.head.trouble or ""
         doubt = self._doubt(pair)
-        new, excuse = [], doubt
+        new, excuse, is_aftermath = [], doubt, False
         for error in pair.head.errors:
             is_lacked = bool(pair.head.missing and error.missing_header)
             finding = None if is_lacked else self._findings.confirmed_by(error)
+            if is_aftermath and not finding:
+                continue
+            is_aftermath |= self._is_directive(error, pair)
             reason = self._not_new(error, pair) or self._gap(error, finding, pair)
             if not reason and not finding and not self._was_removed(error):
                 reason = doubt or self._doubt_of(error, pair)
@@ -78,6 +81,10 @@ class Blame:
         now, before = self._sides.tree.paths(), self._sides.base_tree.paths()
         inside = [place for place in error.trail if place.path in now or place.path in before]
         return inside or [Place(pair.recipe.path, 1)]
+
+    def _is_directive(self, error: Diagnostic, pair: Pair) -> bool:
+        """After an `#error`, the compiler reads code that was never meant to be reached."""
+        return bool(re.match(rb"#\s*error", _line(self._sides.head, self._places(error, pair)[0])))
 
     def _key(self, error: Diagnostic, pair: Pair) -> tuple[str, str, bytes]:
         return pair.target, error.message, _line(self._sides.head, self._places(error, pair)[0])
@@ -141,9 +148,9 @@ class Blame:
                 return f"It needs {name}, which the project's build defines. {_SET_FLAGS}."
             if name and _OF_A_LIBRARY.match(name) and any(each.forwards for each in recipe.head):
                 return f"It uses {name}, for which waveport knows no counterpart in AMD's library."
-            if re.match(rb"#\s*error", _line(self._sides.head, place)) and not _is_vendors(
-                place, pair
-            ):
+            if self._is_directive(error, pair):
+                if _is_vendors(place, pair):
+                    break  # the later errors may follow from it
                 return f"It may need a macro to be set: {self._quoted(error, pair)}"
         return ""
 
