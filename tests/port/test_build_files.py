@@ -6,7 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from tests.port.ports import single
+from waveport.policy import Policy
 from waveport.port.builds.flags import for_clang
+from waveport.project.project import Project
+from waveport.trees.tree import MemoryTree
 from waveport.vendors.nvcc_flags import FAST_MATH
 
 KERNEL = {"k.cu": "__global__ void k() {}\n"}
@@ -123,3 +126,18 @@ def test_setup_py_gives_each_vendor_its_flags(hip):
     flags, libraries = (["-O3"], ["amdhip64"]) if hip else (names["flags"], ["cuda"])
     assert names["made"] == {"extra_compile_args": {"nvcc": flags}, "libraries": libraries}
     assert ("-DNEW" in names["flags"]) == (not hip)
+
+
+@pytest.mark.parametrize("argument", ['{"nvcc": flags}', "by_compiler"])
+def test_the_flags_of_a_ported_setup_py_can_still_be_read(argument):
+    script = f"""\
+from setuptools import setup
+from torch.utils.cpp_extension import CUDAExtension
+flags = ["-gencode", "arch=compute_80,code=sm_80", "-DROWS=4"]
+by_compiler = {{"nvcc": flags}}
+setup(ext_modules=[CUDAExtension("k", ["k.cu"], extra_compile_args={argument})])
+"""
+    files = single({"setup.py": script, "k.cu": "__global__ void k() {}\n"})
+    assert "for_this_gpu(" in files["setup.py"]
+    project = Project(MemoryTree({path: text.encode() for path, text in files.items()}), Policy())
+    assert project.compilation("k.cu").stated.macros["ROWS"] == "4"

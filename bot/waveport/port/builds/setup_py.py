@@ -19,16 +19,15 @@ def for_this_gpu(flags):
     """nvcc's flags, or with a PyTorch for ROCm those that hipcc takes."""
     if not torch.version.hip:
         return flags
-    if isinstance(flags, dict):
+    if "nvcc" in flags or "cxx" in flags:  # by compiler
         return {{**flags, "nvcc": for_this_gpu(flags.get("nvcc", []))}}
     with_value = {valued}
     instead = {plain}
-    kept, rest = [], iter(flags)
-    for flag in rest:
-        if flag in with_value:
-            next(rest, None)
-        elif flag.replace(" ", "=").split("=")[0] not in with_value:
+    kept, previous = [], ""
+    for flag in flags:
+        if previous not in with_value and flag.replace(" ", "=").split("=")[0] not in with_value:
             kept += instead.get(flag, flag.replace("-Xcompiler=", "")).split()
+        previous = flag
     return [flag.replace("__CUDA_NO_HALF", "__HIP_NO_HALF") for flag in kept]
 '''
 
