@@ -131,14 +131,23 @@ def test_the_mi300x_job_tests_the_head_and_its_check_is_ended(github, tmp_path):
     assert "gfx942" in pr.checks[MI300X].summary
 
 
-def test_a_fork_without_gpu_code_gets_both_required_checks(github):
-    repository = set_up(github, "mi300x", "commands", config='runner.backend = "hip"\n')
-    repository.queue.required = [REVIEW, MI300X]
+@pytest.mark.parametrize(
+    ("workflow", "config", "check"),
+    [
+        ("mi300x", 'runner.backend = "hip"', MI300X),
+        ("emulator", 'runner.backend = "emulator"', "waveport / emulation"),
+        ("review", 'skip.base_branches = ["main"]', "waveport / emulation"),
+    ],
+    ids=["mi300x", "emulator", "skipped"],
+)
+def test_a_fork_without_gpu_code_gets_both_required_checks(github, workflow, config, check):
+    repository = set_up(github, workflow, "commands", config=config)
+    repository.queue.required = [REVIEW, check]
     pr = repository.open_pull_request({"README.md": "Words\n"}, fork=True)
     for index in range(2):
         repository.runs[index].execute()
     assert repository.queue.lacks(pr) == []
-    assert pr.checks[MI300X].conclusion == "skipped"
+    assert (set(pr.checks), pr.checks[check].conclusion) == ({REVIEW, check}, "skipped")
 
 
 @pytest.mark.parametrize("is_enterprise_server", [False, True], ids=["github.com", "enterprise"])

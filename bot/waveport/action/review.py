@@ -63,8 +63,8 @@ async def _handle(
         services = Services(runs, follow_up, Model.from_environment(), workflow=workflow)
         await wait_for_other_reviews(api, number, event)
         outcome = await handle(api, number, event, services)
-        if environment.follows_a_fork and isinstance(outcome, ReviewOutcome) and outcome.review:
-            await show_fork_result(environment, api, event, services)
+        if environment.follows_a_fork and isinstance(outcome, ReviewOutcome):
+            await show_fork_result(environment, api, event, outcome, services)
         return outcome
 
     try:
