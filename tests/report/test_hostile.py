@@ -170,7 +170,7 @@ def test_a_hostile_pull_request_from_its_review_to_its_result(github, capsys):  
     pr = with_runner(github, RUNNER).open_pull_request({path: NARROW_BALLOT, f"{path}h": b"\0"})
     pr.push({f"{path}.cu": NARROW_BALLOT.replace("count", "again")})
     run = github.runs[-1]
-    result = filled(RunResult, EVERYTHING, Random(3)).model_copy(update=run.inputs | {"base": None})
+    result = filled(RunResult, EVERYTHING, Random(3)).model_copy(update=run.inputs)
     run.finish("failure", {"waveport-result": {"result.json": result.to_json()}})
     for command in ("/port", "/port @octocat`<img src=x>", "/port test ![x](e)"):
         ask(pr, command)

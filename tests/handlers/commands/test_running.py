@@ -11,6 +11,7 @@ def test_test_replaces_the_run_under_way_and_tells_its_result(repository):
     assert MI300X in ask(pr, f"/port test `{pr.head_sha[:7]}`")
     usual, run = repository.runs
     assert (usual.conclusion, asked(run)) == ("cancelled", ["test", "", ""])
+    assert run.inputs["base"] == repository.tip()  # or the base's build errors would count as new
     assert repository.check_runs[1].title == "Stopped"
 
     run.finish(artifacts=uploaded(run))

@@ -16,13 +16,14 @@ def error(line, message="no member named 'Old'", path="k.cu", **more):
     return CompilerError(path=path, line=line, end_line=line, message=message, **fields)
 
 
-def end(pr, *errors, status=None, **more):
+def end(pr, *errors, status=None, with_base=True, **more):
     files = [BuiltFile(path="k.cu", status=status or ("failed" if errors else "built"))]
     build = Build(
         compiler="clang version 22.1.0", headers="7.2", files=files, errors=errors, **more
     )
     run = pr.repository.runs[-1]
-    run.finish("failure" if errors else "success", uploaded(run, build=build))
+    base = run.inputs.get("base") if with_base else None
+    run.finish("failure" if errors else "success", uploaded(run, build=build, base=base))
 
 
 def bodies(thread):
@@ -85,6 +86,25 @@ def test_an_error_confirms_the_scanners_thread_in_one_reply(github, entry_point)
     _, reply = bodies(thread)
     for words in ("Confirmed by the compiler", "k.cu:3: error: invalid", pr.head_sha[:7]):
         assert words in reply
+
+
+def test_a_thread_of_two_rules_is_confirmed_for_either(repository):
+    source = '__global__ void k(unsigned* x) {\n  *x = __ballot(*x); asm("membar.gl;");\n}\n'
+    pr = repository.open_pull_request({"k.cu": source})
+    assert "ignore[lane-mask-truncated, inline-ptx]" in pr.threads[0].body
+
+    end(pr, error(2, "invalid instruction", rule="inline-ptx"))
+
+    (thread,) = pr.threads
+    assert "Confirmed by the compiler" in bodies(thread)[1]
+
+
+def test_with_no_base_no_error_is_laid_on_the_change(repository):
+    pr = repository.open_pull_request({"k.cu": CLEAN + LONG})
+
+    end(pr, error(5, path="untouched.cu"), with_base=False)
+
+    assert pr.threads == []
 
 
 def test_that_flagged_code_compiled_is_said_and_lowers_nothing(github):

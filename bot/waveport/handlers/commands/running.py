@@ -61,7 +61,7 @@ async def _run(call: Invocation, task: Task) -> Reply:
         refusal = check_words.runner_not_open(str(runner.repository), api.repository)
         raise DeclinedError(refusal.summary)
 
-    base = await merge_base(api, pull) if task == "bench" else ""
+    base = await merge_base(api, pull) if task != "tune" else ""
     name, checks = _check_name(runner, request), await call.checks()
     check, replaced = checks.opened_by_this_event(name), []
     if check is None:

@@ -27,7 +27,7 @@ from waveport.github.pulls import PullRequest, changed_files
 from waveport.handlers.publish.replies import is_marked, receipts_in
 from waveport.project.project import is_excluded
 from waveport.report.evidence import Evidence, Line, evidence_of, is_mended, review_body
-from waveport.report.review.comment import fingerprint_in
+from waveport.report.review.comment import fingerprint_in, rules_in
 from waveport.results import RunResult
 from waveport.trees.diff import FileDiff, parse_patch
 
@@ -55,7 +55,7 @@ async def publish_evidence(api: Api, pull: PullRequest, result: RunResult) -> No
     for each in evidence:
         if opening := _thread_of(each, openings, resolved):
             replies.setdefault((opening.id, each.source), []).append(each)
-        elif each.comment:
+        elif each.comment and result.base:  # without one, an error may be older than the change
             homeless.setdefault(_marker(each), each)
     for (thread, source), said in replies.items():
         await _reply(api, pull, thread, source, said, ours)
@@ -74,8 +74,7 @@ def _thread_of(
 ) -> Comment | None:
     """The scanner's, for that rule: on one of its lines, else the nearest that may speak for it."""
     places = (Line(evidence.path, evidence.line), *evidence.also)
-    named = f"ignore[{evidence.rule}]"
-    of_rule = [c for c in openings if evidence.rule and fingerprint_in(c.body) and named in c.body]
+    of_rule = [c for c in openings if fingerprint_in(c.body) and evidence.rule in rules_in(c.body)]
     for path, number in places:
         for comment in of_rule:
             last = comment.line or 0

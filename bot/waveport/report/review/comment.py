@@ -44,10 +44,15 @@ def fingerprint_in(body: str) -> str | None:
     return next(iter(fingerprints_in(body)), None)
 
 
+def rules_in(body: str) -> list[str]:
+    """Those of a line comment's findings. The footer comes after any quoted code."""
+    named: list[str] = re.findall(r"waveport: ignore\[([a-z0-9, -]+)\]", body)
+    return named[-1].split(", ") if named else []
+
+
 def rule_in(body: str) -> str | None:
-    """The rule that leads a line comment. The footer comes after any quoted code."""
-    rules: list[str] = re.findall(r"waveport: ignore\[([a-z0-9-]+)[\],]", body)
-    return rules[-1] if rules else None
+    """The rule that leads a line comment."""
+    return next(iter(rules_in(body)), None)
 
 
 def comment_body(comment: PlannedComment) -> str:
