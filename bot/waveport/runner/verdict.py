@@ -25,10 +25,13 @@ def built_nothing(result: RunResult) -> bool:
 
 
 def falls_short(build: Build | None) -> bool:
-    """Whether it had files to build, and either built none, lacked something or warns."""
+    """Whether it had files to build, and either left one unbuilt, lacked something or warns."""
     if build is None or not build.files:
         return False
-    return build.status is not Status.PASSED or bool(build.missing or build.warnings)
+    if any(each.status == "not-built" and not each.nvidia_only for each in build.files):
+        return True
+    gaps = build.missing, build.warnings, build.files_left_out
+    return build.status is not Status.PASSED or any(gaps)
 
 
 def judge(result: RunResult, wanted: Backend) -> Verdict:
@@ -48,6 +51,7 @@ def judge(result: RunResult, wanted: Backend) -> Verdict:
     if build and build.status in (Status.ERROR, Status.FAILED):
         return Verdict.ERROR
     agree = {each.status for each in result.inferred} - {"inconclusive"} == {"same"}
+    agree &= all(entry.unaffected for entry in result.checks)  # they stand in for no declared test
     if wanted == "emulator" and agree and (result.checks or not falls_short(build)):
         return Verdict.PASSED
     if build and not result.checks and (build.files or result.base):

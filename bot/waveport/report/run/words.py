@@ -20,8 +20,10 @@ def headline(result: RunResult, wanted: Backend) -> str:
         or (result.build and result.build.errors)
     ):
         return f"{rest}. {inferred.headline(result)}"
-    if result.build and falls_short(result.build):
-        return f"{build_words.headline(result.build)}. {inferred.headline(result)}"
+    build = result.build
+    decides = judge(result, wanted) is Verdict.BUILD_ONLY
+    if build and build.files and (decides or falls_short(build)):
+        return f"{build_words.headline(build)}. {inferred.headline(result)}"
     return inferred.headline(result)
 
 
