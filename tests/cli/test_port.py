@@ -3,6 +3,8 @@ import subprocess
 
 import pytest
 
+from waveport.cli import port as command
+
 CUDA = "#include <cuda_runtime.h>\nvoid drop(void* p) { cudaFree(p); }\n"
 HIP = "#include <hip/hip_runtime.h>\nvoid drop(void* p) { hipFree(p); }\n"
 FOR_AMD = "#if defined(__HIPCC__) || defined(__HIP_PLATFORM_AMD__)\n"
@@ -95,6 +97,33 @@ def test_an_edited_port_is_replaced_only_on_request(waveport, tmp_path):
     assert "--force" in outcome.err
     waveport("port", "k.cu", "--force")
     assert files_in(tmp_path)["k.hip"] == HIP + "int a;\n"
+
+
+@pytest.mark.parametrize("name", ["hip_compat.h", "hip.cmake"])
+def test_a_file_that_git_ignores_is_replaced_only_on_request(waveport, checkout, tmp_path, name):
+    build = "project(k CUDA)\nadd_library(k k.cu)\n"
+    checkout.commit({"k.cu": CUDA, "CMakeLists.txt": build, ".gitignore": name})
+    (tmp_path / name).write_text("mine\n")
+    before = files_in(tmp_path)
+    outcome = waveport("port", "--single-source")
+    assert (outcome.status, files_in(tmp_path)) == (2, before)
+    assert f"{name} may hold your own work" in outcome.err
+    assert waveport("port", "--single-source", "--force").status == 0
+    assert waveport("port", "--single-source", files={"b.cu": "cudaStream_t s;\n"}).status == 0
+
+
+def test_an_edit_that_is_saved_during_the_port_is_kept(waveport, tmp_path, monkeypatch):
+    port_files = command.port_files
+
+    def while_the_user_edits(*arguments, **options):
+        port = port_files(*arguments, **options)
+        (tmp_path / "k.cu").write_text("int mine;\n")
+        return port
+
+    monkeypatch.setattr(command, "port_files", while_the_user_edits)
+    outcome = waveport("port", "--single-source", "--force", files={"k.cu": CUDA})
+    assert (outcome.status, files_in(tmp_path)) == (2, {"k.cu": "int mine;\n"})
+    assert "k.cu changed while it was ported" in outcome.err
 
 
 def test_an_output_folder_never_takes_a_sources_place(waveport, tmp_path):

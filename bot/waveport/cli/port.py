@@ -60,7 +60,7 @@ def port(
     verify
         Build a copy for both vendors and compare them in emulation, where the compilers are here.
     force
-        Replace a .hip file, or one under --output, that has been edited.
+        Replace a .hip file, or another that the port creates, even if it has been edited.
     repair
         Ask the language model to mend what does not compile.
     repair_turns
@@ -242,13 +242,16 @@ def _write(result: Port, *, to_folder: bool, force: bool) -> None:
             raise UsageError(
                 f"--output would replace the source {file.source}: name another folder"
             )
-        held = None if is_in_place or force else _on_disk(file)
+        is_edit = is_in_place and file.replaced is not None  # a new file may meet an ignored one
+        if is_edit and _on_disk(file) != file.replaced:
+            raise UsageError(f"{file.path} changed while it was ported, so nothing was written")
+        held = None if is_edit or force else _on_disk(file)
         if held is not None and not _receipt(held).exists():
             raise UsageError(
                 f"{file.path} may hold your own work, so nothing was written; --force replaces it"
             )
     write_all({Path(file.path): file.content for file in new})
-    for file in (file for file in result.files if file.path != file.source):
+    for file in (file for file in result.files if file.path != file.source or not file.before):
         with suppress(OSError):
             _receipt(file.content).parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             _receipt(file.content).touch()
