@@ -141,3 +141,16 @@ setup(ext_modules=[CUDAExtension("k", ["k.cu"], extra_compile_args={argument})])
     assert "for_this_gpu(" in files["setup.py"]
     project = Project(MemoryTree({path: text.encode() for path, text in files.items()}), Policy())
     assert project.compilation("k.cu").stated.macros["ROWS"] == "4"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("Makefile", "NVCC = nvcc\nk.o: k.cu\n\t$(NVCC) -c $<\n"),
+        ("Makefile", "FLAGS = -arch=sm_80\nk.o: k.cu\n\tnvcc $(FLAGS) -c $<\n"),
+        ("CMakeLists.txt", "project(k CUDA)\nadd_library(k k.cu)\n"),
+    ],
+)
+def test_a_byte_order_mark_stays_first_and_changes_nothing(path, text):
+    mark = "\xef\xbb\xbf"
+    assert edited(path, mark + text) == mark + edited(path, text)

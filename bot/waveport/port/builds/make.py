@@ -12,6 +12,7 @@ from waveport.verify.project_build import ProjectBuild
 
 NAMES = ("GNUmakefile", "makefile", "Makefile")
 
+_BOM = "\xef\xbb\xbf"  # make skips it only at the start of a file
 _MARK = re.compile(r"# For AMD GPUs: make (\w+)=amd")
 _KNOWS_AMD = re.compile(r"(?i)\bhipcc\b|amdclang|offload-arch")
 _REFERENCE = re.compile(r"\$[({](\w+)[:)}]")
@@ -43,7 +44,11 @@ def edit(
     result: EditedBuild,
 ) -> None:
     """Edits the makefile at `root`, and those that it includes."""
-    texts = _with_includes(root, lambda path: result.texts.get(path) or read(path), list(present))
+
+    def saved(path: str) -> str:
+        return result.texts.get(path) or read(path)
+
+    texts = _with_includes(root, lambda path: saved(path).removeprefix(_BOM), list(present))
     whole = "\n".join(texts.values())
     sources, marked = sources.built_by(whole), _MARK.search(texts[root])
     if _KNOWS_AMD.search(whole) and not _MARK.search(whole):
@@ -60,7 +65,7 @@ def edit(
         texts[path] = makefile.edited(path, result)
     if not marked:
         texts[root] = makefile.framed(texts[root], "\n".join(texts.values()))
-    result.texts |= texts
+    result.texts |= {p: _BOM * saved(p).startswith(_BOM) + text for p, text in texts.items()}
     option = f"{makefile.switch}=amd"
     result.builds.append(ProjectBuild("make", root, option, makefile.settings))
 
@@ -262,7 +267,7 @@ class _Makefile:
         bottom = "\n".join(
             ["", test, *(f"override {name} += $(HIP_HOST_FLAGS)" for name in hosts), "endif\n"]
         )
-        heading = re.match(r"(?:\xef\xbb\xbf)?(?:(?:#.*\n)+[ \t\r]*\n)?", root)
+        heading = re.match(r"(?:#.*\n)+[ \t\r]*\n", root)
         start = heading.end() if heading else 0
         ending = ("\n" * (not root.endswith("\n")) + bottom) * bool(hosts)
         return root[:start] + in_style_of(root, top) + root[start:] + in_style_of(root, ending)
