@@ -72,12 +72,6 @@ class Project:
         own = (p for p in paths if may_be_gpu_file(p) and not is_excluded(p, excluded))
         return [path for path in own if not _IS_NO_CPP.search(path)]
 
-    def sources_naming(self, name: str) -> list[str]:
-        """The sources that hold this word, such as those that may launch a kernel."""
-        word = re.compile(rb"\b%b\b" % re.escape(name.encode()))
-        sources = [path for path in self.includes.indexed if is_source(path)]
-        return [path for path in sources if word.search(self.files.content_or_empty(path))]
-
     def passes(
         self,
         path: str,

@@ -303,10 +303,6 @@ class BuildFiles:
     def artifacts(self) -> list[Artifact]:
         return [artifact for script in self.scripts for artifact in script.judged.artifacts]
 
-    @property
-    def has_amd_build(self) -> bool:
-        return any(script.amd for script in self.scripts)
-
     def _asked_about(self, path: str) -> Iterator[Script]:
         folder = posixpath.dirname(path)
         if path.lower().endswith(SOURCE_SUFFIXES):
