@@ -51,3 +51,11 @@ def test_neither_a_timing_nor_a_fault_is_quoted(wide):
     (test,) = judged("took 1 ms", wide, exits=True).fail_only_at_64
 
     assert test.message == "It exited."
+
+
+def test_a_hidden_crash_at_wave_64_alone_fails():
+    crash = outcome.Test("./t", Status.ERROR, outcome.ENDED_ABRUPTLY)
+    runs = Run(32, "passed"), Run(64, "inconclusive", tests=(crash,), output="Aborted")
+    emulation = Emulation(with_what_was_printed(runs))
+    (test,) = emulation.fail_only_at_64
+    assert (emulation.verdict, test.message.splitlines()[-1]) == ("fails-on-amd", "Aborted")

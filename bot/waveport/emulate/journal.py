@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from waveport.emulate.ctest import CTest
-from waveport.emulate.outcome import Kernel, Lines, Test
+from waveport.emulate.outcome import ENDED_ABRUPTLY, Kernel, Lines, Test
 from waveport.emulator.log import Event, EventKind, lines_of
 from waveport.results import Status
 
@@ -142,6 +142,8 @@ class Journal:
             cases = dict.fromkeys(a or b for a, b in _FAILED_CASE.findall(output))
             if cases and sum(bool(each.code) for each in self._programs) == 1:
                 program.message = f"These of its cases failed: {', '.join(cases)}."
+        elif program.code is None:  # as in `./test | tee log`; it may also have called _exit(0)
+            program.status, program.message = Status.ERROR, ENDED_ABRUPTLY
         return program
 
 

@@ -9,6 +9,8 @@ from waveport.results import Reproduced, Status
 Lines = dict[str, set[int]]  # by path, from the top of the project
 RunStatus = Literal["passed", "failed", "inconclusive"]
 
+ENDED_ABRUPTLY = "It ended abruptly, and the command hides its status."
+
 
 class Verdict(StrEnum):
     PASSED = "passed"

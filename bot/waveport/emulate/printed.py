@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from waveport.emulate.outcome import Run
+from waveport.emulate.outcome import ENDED_ABRUPTLY, Run
 from waveport.results import Status
 
 # "Error" alone is as often the size of a rounding.
@@ -33,6 +33,9 @@ def _against(narrow: Run, wide: Run) -> Run:
     before = set(_lines(narrow))
     complaints = [line for line in _complaints(wide) if line not in before]
     tests = wide.tests
+    if crashed := [test for test in tests if test.message == ENDED_ABRUPTLY]:  # and not at wave 32
+        tests = tuple(replace(t, status=Status.FAILED) if t in crashed else t for t in tests)
+        wide = replace(wide, status="failed", reason=f"{crashed[0].name} crashed.", tests=tests)
     if wide.status == "passed" and len(_complaints(wide)) > len(_complaints(narrow)):
         said = (complaints or _complaints(wide))[0]
         reason = f"It exited with status 0, but only here it printed: {said}"

@@ -226,6 +226,8 @@ class Width:
                 if was_cut_short
                 else ("failed", _ending(finished))
             )
+        if unknown := next((test for test in tests if test.status is Status.ERROR), None):
+            return "inconclusive", f"There is no result of {unknown.name}. {unknown.message}"
         if tests and not any(test.status is Status.PASSED and test.kernels for test in tests):
             return "inconclusive", f"No test that ran a kernel came to its end.{obstacle}"
         return "passed", ""

@@ -71,7 +71,8 @@ def _failures(emulation: Emulation) -> Iterator[Text]:
 
 
 def _all_fail(tests: Sequence[Test], run: Run) -> bool:
-    return {test.name for test in tests} <= {test.name for test in run.tests_that(Status.FAILED)}
+    failed = [*run.tests_that(Status.FAILED), *run.tests_that(Status.ERROR)]
+    return {test.name for test in tests} <= {test.name for test in failed}
 
 
 def _tests(title: str, tests: Sequence[Test]) -> Iterator[Text]:
