@@ -93,9 +93,7 @@ class Builds:
     def _stopped(self, build: ProjectBuild, log: _Log, known: Collection[object]) -> Evidence:
         """`known` has the errors that a source gave alone, which come with the compiler's fixes."""
         if log.timed_out:
-            return not_run(
-                f"{build.path} had not finished after {self._seconds:,} s (build.timeout)."
-            )
+            return self._too_slow(build.path)
         if of_the_code := [e for e in log.errors if e.trail and not e.missing_header]:
             further = [e for e in of_the_code if (e.message, *e.trail[:1]) not in known]
             old = (
@@ -125,6 +123,9 @@ class Builds:
         )
         error = Diagnostic((stop and stop[3]) or log.complaint, [place])
         return Evidence(Outcome.FAILED, f"{build.path} fails.", (error,))
+
+    def _too_slow(self, what: str) -> Evidence:
+        return not_run(f"{what} had not finished after {self._seconds:,} s (build.timeout).")
 
     def _before(self, build: ProjectBuild) -> _Log:
         if build not in self._unedited:
@@ -217,7 +218,9 @@ class Builds:
             if log.passed:
                 built.append(build)
                 sources = [source for source in sources if not log.covers(source)]
-            elif log.timed_out or not self._before(build).passed:
+            elif log.timed_out:
+                parts.append(self._too_slow(build.path))
+            elif not self._before(build).passed:
                 parts.append(
                     not_run(
                         f"{build.path} does not build for NVIDIA here, with or without the edits."
@@ -235,7 +238,9 @@ class Builds:
             self._progress(f"Building {source} for NVIDIA")
             if (log := self._with_nvcc(source, self._candidate.edits)).passed:
                 built.append(source)
-            elif not log.timed_out and self._with_nvcc(source, {}).passed:
+            elif log.timed_out:
+                yield self._too_slow(source)
+            elif self._with_nvcc(source, {}).passed:
                 yield Evidence(Outcome.FAILED, f"nvcc no longer compiles {source}: {log.complaint}")
             else:
                 unbuilt.append(source)

@@ -20,8 +20,7 @@ def port_evidence(result: RunResult, sha: str) -> str:
     on_nvidia = result.backend == "cuda" and result.device is not None
     steps = (
         f"**AMD build:** {_built(build)}",
-        f"**NVIDIA build:** {'see the tests' if on_nvidia else 'not checked here'}."
-        " The port's edits are guarded, so that NVIDIA's side keeps its meaning.",
+        f"**NVIDIA build:** {'see the tests' if on_nvidia else 'not checked here'}.",
         f"**Tests:** {_tested(result)}",
         f"**Emulation:** {_inferred(result)}",
     )
@@ -62,4 +61,5 @@ def _inferred(result: RunResult) -> str:
     if not result.inferred:
         return "no inferred check ran."
     unknown = f" Not compared: {in_words(others, _MOST_PLACES)}." if others else ""
-    return f"{same:,} of {counted(len(result.inferred), 'kernel')} gave the same results.{unknown}"
+    kernels = counted(len(result.inferred) + result.inferred_left_out, "kernel")
+    return f"{same:,} of {kernels} gave the same results.{unknown}"
