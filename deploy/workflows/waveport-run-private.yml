@@ -106,3 +106,4 @@ jobs:
           task: ${{ inputs.task }}
           check: ${{ inputs.check }}
           knobs: ${{ inputs.knobs }}
+          infer: true
