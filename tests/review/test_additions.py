@@ -111,6 +111,22 @@ def test_a_fault_is_traced_through_definitions_to_the_one_that_changed():
     assert anchors(reviewed(tree("unsigned long long"), tree("unsigned"))) == [("bits.h", 2)]
 
 
+@pytest.mark.parametrize(
+    ("definition", "line"),
+    [
+        ("using bits_t =\n    BITS;", 2),
+        ("/* one\n two */ typedef BITS other_t, bits_t;", 2),
+        ("#define bits_t \\\n    BITS", 2),
+    ],
+)
+def test_a_definition_is_traced_however_it_is_laid_out(definition, line):
+    def text(bits):
+        source = kernel("k", "using mask_t = bits_t;", "mask_t m = __ballot(v > 0);", "v = m;")
+        return f"{definition.replace('BITS', bits)}\n{source}"
+
+    assert anchors(reviewed(text("unsigned long long"), text("unsigned"))) == [("k.cu", line)]
+
+
 def test_a_header_edit_does_not_revive_its_includers_old_faults(added):
     assert added(including(MASK, 2), including(f"#pragma once\n{MASK}", 2)) == []
     renamed = {p: code.replace("FULL_MASK", "ALL") for p, code in including(MASK, 2).items()}

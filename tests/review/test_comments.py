@@ -104,7 +104,7 @@ def comments(monkeypatch):
 
     def plan(base, head, said=()):
         def scan(project, paths, *_):
-            texts = [project.outline(path).code.encode("latin-1") for path in paths]
+            texts = [project.outline(path).view.live.encode("latin-1") for path in paths]
             return Scan(
                 tuple(f for pair in zip(paths, texts, strict=True) for f in findings(*pair)), ()
             )

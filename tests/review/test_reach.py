@@ -18,6 +18,18 @@ HARMS = {
         MASKED_SHUFFLE,
     ),
     "an alias, through another": ("using bits_t = unsigned long;\n", " long", "", BALLOT),
+    "an alias, through an indented one": (
+        "using raw_t = unsigned long;\n\t\t\t\t\t\tusing bits_t = raw_t;\n",
+        " long",
+        "",
+        BALLOT,
+    ),
+    "a constant, through its neighbour": (
+        "constexpr int kPage = 1024;\nconstexpr int kOne = 1, kBytes = 2 * kPage;\n",
+        "1024",
+        "99 * 1024",
+        "__global__ void k() {}\nvoid run() { k<<<1, 64, kBytes>>>(); }",
+    ),
     "a constant's second line": (
         "constexpr int kBytes =\n  1024;\n",
         "1024",

@@ -29,6 +29,7 @@ _ODD_SPECIFIER = re.compile(
     r"\b__\w+__\b|\b[A-Z_][A-Z0-9_]*\b(?:\([^()]*\))?(?=\s+[\w:]+[\s*&<]+\w)"
 )
 _DECLARED = re.compile(r"\b([A-Za-z_]\w*+)\s*+(?:[=\[{,}(<]|:(?!:)|$)")
+_MAY_DEFINE = re.compile("const|CONST|enum|using|typedef")
 _INSTANTIATION = re.compile(r"(?:extern\s+)?template\b(?!\s*<)")
 _FORWARD = re.compile(r"\s*(?:struct|class|union)\s+(\w+)\s*")
 _ENUMERATION = re.compile(r"\benum\b(?:\s+(?:class|struct)\b)?\s*(\w*)[^{]*(?=\{)")
@@ -177,6 +178,13 @@ class Statement:
             yield from (each for each in self.declarations if each.name == name)
         elif self.prototype.name == name and not self.is_instantiation:
             yield self.prototype
+
+    @property
+    def definitions(self) -> list[Declaration]:
+        """Its constants, enumerators and aliases."""
+        if not _MAY_DEFINE.search(self.text) or self.prototype:
+            return []
+        return [d for d in self.declarations if d.is_constant or d.kind is Declares.ALIAS]
 
     @property
     def is_instantiation(self) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from waveport.cpp.declarations import Declaration, Declares, Parameter, Statemen
 from waveport.cpp.directives import Directives
 from waveport.cpp.functions import Function, name_before
 from waveport.cpp.limits import Deadline, UnanalysableError
+from waveport.cpp.macros import Macro
 from waveport.cpp.spelling import ATTRIBUTE
 from waveport.cpp.text import Range, Span, blank, blank_ranges, words_of
 from waveport.lazy import lazy
@@ -56,7 +58,8 @@ class FunctionSpan:
 class Outline:
     """What a review needs to know of a file besides its findings."""
 
-    code: str
+    view: "PreprocessedFile"
+    macros: tuple[Macro, ...]
     functions: tuple[FunctionSpan, ...]
     includes: tuple[tuple[str, int], ...]
     ignores: tuple[tuple[int, str], ...]
@@ -110,13 +113,8 @@ class PreprocessedFile:
     @lazy
     def constants(self) -> list[Declaration]:
         """Constants and enumerators that are given a value."""
-        return [
-            declaration
-            for statement in self.statements
-            if ("const" in statement.text or "enum" in statement.text) and not statement.prototype
-            for declaration in statement.declarations
-            if declaration.is_constant and declaration.value
-        ]
+        statements = (s for s in self.statements if "const" in s.text or "enum" in s.text)
+        return [d for s in statements for d in s.definitions if d.is_constant and d.value]
 
     @lazy
     def using_directives(self) -> list[tuple[Statement, str]]:
@@ -140,6 +138,18 @@ class PreprocessedFile:
         index = bisect_right(self.functions, offset, key=lambda function: function.span.start)
         function = self.functions[index - 1] if index else None
         return function if function and offset < function.span.end else None
+
+    def line(self, number: int) -> str:
+        """What this pass sees of it."""
+        return self.live[self.file.line_start(number) : self.file.line_start(number + 1) - 1]
+
+    def statements_in(self, function: Function) -> Iterator[Statement]:
+        """Each stretch of its body that ends in a `;`, from the last brace or `;` before it."""
+        start = function.body.start
+        for boundary in _BOUNDARY.finditer(self.code, start, function.body.end):
+            if boundary[0] == ";":
+                yield Statement(self, Span(self.file, start, boundary.start()), None)
+            start = boundary.end()
 
     def arguments_at(self, opening: int) -> list[Span]:
         parts = split_arguments(self.live, opening + 1, closing(self.live, opening) - 1)

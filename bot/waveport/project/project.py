@@ -98,10 +98,10 @@ class Project:
             )
         except (UnanalysableError, RecursionError) as error:
             return skipped(path, error)
-        named = device.preprocessor.inclusions[path].includes
-        includes = tuple((include.name, include.span.line) for include in named)
+        inclusion = device.preprocessor.inclusions[path]
+        includes = tuple((include.name, include.span.line) for include in inclusion.includes)
         ignores = tuple((ignore.line, ignore.text) for ignore in view.file.ignores)
-        return Outline(view.live, functions, includes, ignores)
+        return Outline(view, tuple(inclusion.definitions), functions, includes, ignores)
 
     def built(self, path: str) -> Built:
         """Whether an AMD build compiles `path`."""

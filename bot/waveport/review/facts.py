@@ -63,10 +63,9 @@ def gather_facts(sides: ReviewSides, additions: Additions, config_path: str) -> 
     sides.head.load(additions.changed)
     outlines = {path: o for path in additions.changed if (o := sides.head.outline(path))}
     written = [
-        Mention(path, number, line)
-        for path in outlines
-        for number, line, _ in sides.head.live_lines(path)
-        if number in sides.diff_to(path).added
+        Mention(path, number, outline.view.line(number))
+        for path, outline in outlines.items()
+        for number in sorted(sides.diff_to(path).added)
     ]
     code = "\n".join(line.text for line in written)
     functions = tuple(

@@ -14,11 +14,12 @@ from enum import IntEnum, auto
 from functools import cache
 
 from waveport.cpp.directives import Conditional, Include, Undef, walk
-from waveport.cpp.limits import UnanalysableError
+from waveport.cpp.limits import Deadline, UnanalysableError
 from waveport.cpp.macros import Macro
+from waveport.cpp.outline import PreprocessedFile
 from waveport.cpp.text import Span, words_of
 from waveport.project.files import is_header
-from waveport.review.definitions import DEFINITION, MAX_STEPS
+from waveport.review.definitions import MAX_STEPS
 from waveport.review.sides import ReviewSides, Side
 from waveport.trees.change import ChangedFile
 from waveport.vendors.headers import is_framework_header, is_nvidia_header, is_rocm_header
@@ -43,11 +44,6 @@ _GIVES_A_SIZE = re.compile(
     r"|\b(?:using|typedef)\b[^;]*\b(?:unsigned|long|u?int\d*(?:_t)?|float|double|\w*half)\b"
 )
 _LONGEST_VALUE = 400  # in characters, of a definition or of a function that only returns one
-_SHALLOW_DEFINITION = re.compile(
-    r"^[ \t]{0,4}(?:using|typedef|enum|(?:static |inline )*constexpr|static const)\b[^;]{0,400};",
-    re.MULTILINE,
-)
-_STATEMENT_END = re.compile(r"[;{}]")
 
 
 class _Harms(IntEnum):
@@ -160,7 +156,7 @@ def _add_directives(changes: _Changes, side: Side, path: str, lines: Iterable[in
     changed = set(lines)
 
     def is_changed(span: Span) -> bool:
-        return not changed.isdisjoint(range(span.line, span.file.line_of(span.end) + 1))
+        return not changed.isdisjoint(_lines_of(span))
 
     for node in walk(side.project.files.directives(path).nodes):
         if isinstance(node, Macro) and is_changed(node.name_span._replace(end=node.body.end)):
@@ -194,21 +190,23 @@ def _add_code(changes: _Changes, side: Side, path: str, lines: Iterable[int]) ->
         return
     if (outline := side.outline(path)) is None:
         raise UnanalysableError
-    code, done = outline.code, 0
-    for line in sorted(lines):
-        start, end = file.line_start(line), file.line_start(line + 1)
-        text = code[start:end].strip()
-        if start < done or not text or text.startswith("#"):
-            continue
-        if function := side.function_at(path, line):
-            done = file.line_start(function.end_line + 1)
-            changes.add([function.name], code[file.line_start(function.line) : done])
-        else:
-            first = max(code.rfind(mark, 0, start) for mark in ";{}") + 1
-            last = _STATEMENT_END.search(code, end - 2)
-            statement = code[first : last.end() if last else end]
-            others = re.findall(r"(\w+)\s*[\[(;]", statement)  # members and prototypes
-            changes.add([*_declared_in(statement), *others], statement)
+    view = outline.view
+    lines = [n for n in lines if view.line(n).strip()]
+    for function in dict.fromkeys(filter(None, (side.function_at(path, n) for n in lines))):
+        start, end = file.line_start(function.line), file.line_start(function.end_line + 1)
+        changes.add([function.name], view.live[start:end])
+    for statement in view.statements:
+        if not _lines_of(statement.span).isdisjoint(lines):
+            named = [statement.prototype] if statement.prototype else statement.declarations
+            names = [each.name for each in named] or statement.candidate_names()
+            changes.add(names, statement.text)
+    for region in view.regions:
+        if not _lines_of(region.type).isdisjoint(lines):
+            changes.add([], region.type.code)
+
+
+def _lines_of(span: Span) -> set[int]:
+    return set(range(span.line, span.file.line_of(span.end) + 1))
 
 
 def _add_whole(changes: _Changes, side: Side, header: str) -> None:
@@ -236,18 +234,13 @@ def _follow_definitions(changes: _Changes, side: Side, words: dict[str, frozense
 
 
 def _definitions(side: Side, path: str) -> Iterator[tuple[str, str, bool]]:
-    """Macros, and the constants and aliases whose line does not stand deep in a function."""
+    """Macros, and the constants and aliases outside functions, in every branch."""
     directives = side.project.files.directives(path)
     for node in walk(directives.nodes):
         if isinstance(node, Macro):
             yield node.name, f"{node.name} {node.text}", True
-    for statement in _SHALLOW_DEFINITION.findall(directives.file.masked):
-        yield from ((name, statement, False) for name in _declared_in(statement))
-
-
-def _declared_in(statement: str) -> Iterator[str]:
-    for match in DEFINITION.finditer(statement):
-        yield match[match.lastindex or 0]
+    for statement in PreprocessedFile(directives, (), Deadline()).statements:
+        yield from ((each.name, statement.text, False) for each in statement.definitions)
 
 
 def _is_of_a_toolkit(header: str) -> bool:

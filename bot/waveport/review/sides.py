@@ -1,7 +1,7 @@
 """The base and the head of a change, opened for analysis."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from waveport.cpp.outline import FunctionSpan, Outline
 from waveport.cpp.shape import Tokens, shape, tokens
@@ -52,14 +52,6 @@ class Side:
 
     def ignores(self, rule: str, at: Location) -> bool:
         return self.project.files.directives(at.path).file.silences(rule, at)
-
-    def live_lines(self, path: str) -> Iterator[tuple[int, str, bytes]]:
-        """Each line's number, what an AMD build sees of it, and the line as written."""
-        outline = self.outline(path)
-        start = 0
-        for number, line in enumerate(self.content(path).split(b"\n"), 1):
-            yield number, outline.code[start : start + len(line)] if outline else "", line
-            start += len(line) + 1
 
     def function_at(self, path: str, line: int) -> FunctionSpan | None:
         if path not in self._functions:
