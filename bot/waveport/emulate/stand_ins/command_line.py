@@ -81,6 +81,7 @@ class CommandLine:
     includes: list[str] = field(default_factory=list)
     forced_includes: list[str] = field(default_factory=list)
     host_flags: list[str] = field(default_factory=list)
+    switches: set[str] = field(default_factory=set)  # its own, unlike the -v of `-Xptxas -v`
     standard: int = 17
     relocatable: bool = False
     writes_dependencies: bool = False
@@ -137,6 +138,7 @@ def read_command_line(words: Iterable[str], *, hip: bool) -> CommandLine:
 
 
 def _switch(line: CommandLine, word: str) -> None:
+    line.switches.add(word)
     if word in _MODES and line.mode in ("link", "compile"):
         line.mode = _MODES[word]
     line.relocatable |= word in _RELOCATABLE

@@ -28,13 +28,14 @@ _QUESTIONS = {"--version", "-V", "--list-gpu-code", "--list-gpu-arch", "-code-ls
 
 
 def gpu_compiler(settings: Settings, words: Sequence[str], *, hip: bool) -> int:
-    if asked := _QUESTIONS.intersection(words):
+    line = read_command_line(words, hip=hip)
+    if asked := _QUESTIONS & line.switches:
         print(_answer(settings, asked.pop(), hip))
         return 0
-    line = read_command_line(words, hip=hip)
-    if {"-v", "--verbose", "--dryrun", "-dryrun"}.intersection(words):
+    if asked := {"-v", "--verbose", "--dryrun", "-dryrun"} & line.switches:
         print(_account(settings, hip), file=sys.stderr)
-        if not line.sources or "dryrun" in "".join(words):
+        has_work = any(isinstance(each, Source) or Path(each).is_file() for each in line.inputs)
+        if not has_work or "dryrun" in "".join(asked):
             return 0
     if hip:
         line.macros.pop("__HIP_PLATFORM_AMD__", None)  # the width decides it
