@@ -42,8 +42,7 @@ def unreached(
         return path.startswith(f"{within}/") or not within
 
     if change:
-        changed = [file.head_path for file in change.files if file.head_path]
-        kernels = changed_kernels(Project(change.base, project.policy), project, changed)
+        kernels = changed_kernels(Project(change.base, project.policy), project, change.origins)
     else:
         kernels = kernels_in(project, sorted(filter(is_within, paths)))
     missed = set(kernels)

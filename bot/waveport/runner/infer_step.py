@@ -11,6 +11,7 @@ from waveport.cpp.text import words_of
 from waveport.findings import Skipped
 from waveport.results import MAX_INFERRED, Inferred
 from waveport.runner.context import Context
+from waveport.trees.git import Repository
 
 
 def infer_kernels(
@@ -25,8 +26,10 @@ def infer_kernels(
         return within == "." or f"{path}/".startswith(f"{within}/")
 
     unread: list[Skipped] = []
-    if base and baseline and not options.everything:
-        changed = [os.path.relpath(path, head.top) for path in baseline.changed]
+    changed: dict[str, str] = {}
+    if baseline:
+        changed = Repository(head.top).working_change(baseline.sha, head.project.tree).origins
+    if base and not options.everything:
         kernels = changed_kernels(base.project, head.project, changed, unread.append)
         kernels = [each for each in kernels if is_within(each.path)]
     else:
@@ -35,7 +38,7 @@ def infer_kernels(
     kernels = [k for k in kernels if not any(_launches(check, k, head) for check in checks)]
     if not kernels:
         progress("No kernel is left to infer a check for")
-    verdicts = infer(head, kernels[:MAX_INFERRED], base, prefix=options.prefix, progress=progress)
+    verdicts = infer(head, kernels[:MAX_INFERRED], base, changed, options.prefix, progress)
     verdicts += tuple(_unread(each) for each in unread if is_within(each.path))
     return verdicts[:MAX_INFERRED], len(kernels[MAX_INFERRED:]) + len(verdicts[MAX_INFERRED:])
 

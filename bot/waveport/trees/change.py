@@ -18,3 +18,8 @@ class Change:
     head: Tree
     files: tuple[ChangedFile, ...]
     comments_need_patch: bool = True  # GitHub takes no line comment where it shows no patch
+
+    @property
+    def origins(self) -> dict[str, str]:
+        """Each changed file of the head, with the path that it had if it was renamed."""
+        return {f.head_path: f.base_path or f.head_path for f in self.files if f.head_path}

@@ -142,6 +142,17 @@ def test_only_a_changed_kernel_is_run_and_only_a_new_fault_is_blamed(project):
     assert (after(NARROW), project.status) == ([("differs", "wave", True)], 1)
 
 
+def test_a_renamed_file_brings_no_new_fault(project):
+    repository = Checkout(project.root)
+    repository.commit({"old.cu": NARROW + SCALE})
+    repository.git("mv", "old.cu", "k.cu")
+    project.write({"k.cu": NARROW.replace("128", "256") + SCALE})
+
+    (found,) = inferred(project, "--base", "HEAD").values()
+
+    assert (found["kernel"], found["status"], found["blames"]) == ("row_sum", "differs", False)
+
+
 def test_the_unported_source_is_a_reference_and_a_checked_kernel_is_not_inferred(project):
     check = """
         [[check]]

@@ -1,9 +1,9 @@
 """A project's kernels, the code that each one reaches, and which of them a change touches."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from waveport.cpp.declarations import Declares
@@ -146,19 +146,23 @@ def _definitions(symbols: Symbols, name: str) -> Iterator[Span]:
 
 
 def changed_kernels(
-    base: Project, head: Project, changed: Collection[str], on_skip: _OnSkip = _ignore
+    base: Project, head: Project, changed: Mapping[str, str], on_skip: _OnSkip = _ignore
 ) -> list[Kernel]:
-    """Those that are new, or whose code, helpers, constants or launchers are not the base's."""
+    """Those that are new, or whose code, helpers, constants or launchers are not the base's.
+
+    `changed` gives each file's path in the base.
+    """
     present = set(head.tree.paths())
     paths = head.gpu_files(sorted(present.intersection(changed)))
     near = [*paths, *head.includes.includers(paths)]
     near += [header for path in paths for header in head.compilation(path).headers]
     before = set(base.tree.paths())
-    return [
-        kernel
-        for kernel in kernels_in(head, dict.fromkeys(near), on_skip)
-        if kernel.path not in before or _code_of(base, kernel) != _code_of(head, kernel)
-    ]
+
+    def is_changed(kernel: Kernel) -> bool:
+        old = replace(kernel, path=changed.get(kernel.path, kernel.path))
+        return old.path not in before or _code_of(base, old) != _code_of(head, kernel)
+
+    return list(filter(is_changed, kernels_in(head, dict.fromkeys(near), on_skip)))
 
 
 def _code_of(project: Project, kernel: Kernel) -> list[str]:
