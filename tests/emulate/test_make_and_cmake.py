@@ -78,7 +78,7 @@ def test_cmake_takes_the_stand_ins_and_ctest_names_the_tests(ops, options, waves
     [
         ("true", "inconclusive", "no kernel ran."),
         ("make test_sum", "inconclusive", "no kernel ran."),
-        ("echo nonsense >> src/sum.cu; make test", "inconclusive", "A file does not build"),
+        ("nvcc 2> probe; echo x >> src/sum.cu; make test", "inconclusive", "build: src/sum.cu"),
         ("make test_scale && ./test_scale && false", "fails-everywhere", "status 1"),
     ],
 )
@@ -110,6 +110,7 @@ int main() {
   %s;
 }
 """
+RACE = "if (blockIdx.x) out[1] = out[0]; else out[0] = 1;"
 
 
 @pytest.mark.parametrize(
@@ -124,7 +125,12 @@ int main() {
         (("*out = 1;", "1, 1, 100000", "return *out != 1"), "fails-on-amd", "At wave 64"),
         (("*out = 1;", "1 << 20, 1024", "return 0"), "inconclusive", "exceeds the limit"),
         (
-            ("if (blockIdx.x) out[1] = out[0]; else out[0] = 1;", "2, 1", "return out[1] != 1"),
+            (RACE, "2, 1", "return out[1] != 1"),
+            "fails-everywhere",
+            "passes in one order of threads only",
+        ),
+        (
+            (RACE, "2, 1", 'puts(out[1] == 1 ? "ok" : "mismatch")'),
             "fails-everywhere",
             "passes in one order of threads only",
         ),
@@ -137,6 +143,14 @@ def test_each_way_to_end_has_its_verdict(tmp_path, parts, verdict, reason):
     result = emulate(tmp_path / "one", "nvcc", "-run", "k.cu")
 
     assert (result["verdict"], reason in result["reason"]) == (verdict, True), result
+
+
+@pytest.mark.parametrize("flags", ["-v", "-Xptxas -v -Xnvlink --version"])
+def test_a_talkative_link_still_links(tmp_path, flags):
+    write(tmp_path / "one", {"k.cu": ONE_FILE % ("*out = 1;", "1, 1", "return *out != 1")})
+    script = f"nvcc -c k.cu && nvcc {flags} k.o && ./a.out"
+
+    assert emulate(tmp_path / "one", "sh", "-c", script, flags=["--wave=64"])["status"] == 0
 
 
 def test_cuda_only_code_keeps_what_it_guards_by_nvccs_macro(tmp_path):

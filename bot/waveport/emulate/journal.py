@@ -66,6 +66,11 @@ class Journal:
     def first(self, *kinds: str) -> str:
         return next((text for kind in kinds for text in self.said.get(kind, ())), "")
 
+    def build_error(self, output: str) -> str:
+        """One line. A script hides the errors of its probes, so one in `output` goes first."""
+        errors = [_first_error(text) for text in self.said.get("build-error", ())]
+        return min(errors, key=lambda line: line not in output, default="")
+
     def _take(self, event: dict[str, Any]) -> None:
         if event["kind"] == "not-built":  # a function with a mistake, which was reached
             event["kind"] = "build-error"
@@ -170,6 +175,11 @@ def _concluded(activity: _Activity) -> Test:
         lines_run=_lines(activity, EventKind.LINES_RUN) if status is Status.FAILED else {},
         lines_not_run=_lines(activity, EventKind.LINES_NOT_RUN) if status is Status.FAILED else {},
     )
+
+
+def _first_error(output: str) -> str:
+    lines = output.strip().splitlines()
+    return next((line for line in lines if re.search("error|undefined", line)), lines[0])
 
 
 def _lines(activity: _Activity, kind: EventKind) -> Lines:

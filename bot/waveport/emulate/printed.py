@@ -25,11 +25,12 @@ def with_what_was_printed(runs: tuple[Run, ...]) -> tuple[Run, ...]:
     if any(run.has_framework for run in runs):
         return runs
     if [run.wave for run in runs] == [32, 64] and runs[0].status == "passed":
-        runs = runs[0], _against(*runs)
+        runs = runs[0], against(*runs)
     return tuple(map(_doubted, runs))
 
 
-def _against(narrow: Run, wide: Run) -> Run:
+def against(narrow: Run, wide: Run) -> Run:
+    """`wide`, judged by what it printed and the run that passed did not."""
     before = set(_lines(narrow))
     complaints = [line for line in _complaints(wide) if line not in before]
     tests = wide.tests

@@ -13,6 +13,7 @@ import psutil
 from waveport.emulate.ctest import read_ctests
 from waveport.emulate.journal import Journal
 from waveport.emulate.outcome import Run, RunStatus, Test
+from waveport.emulate.printed import against
 from waveport.emulate.settings import RENAMED_BY_HIPIFY, Settings
 from waveport.emulate.toolkit import Runtime, install_runtime, toolkit_environment, write_toolkit
 from waveport.emulate.workspace import Contents, remove
@@ -84,7 +85,10 @@ class Width:
         if run.status != "passed" or not orders:
             return run
         again, _ = self._attempt(runtime, ",".join(sorted(orders)))
-        if again.status != "failed":
+        if again.status == "passed" and not again.has_framework:
+            again = against(run, again)
+        # In reverse order, a block may wait for one that has yet to run.
+        if again.status == "passed" or again.not_emulated:
             return run
         reason = f"It has a race, and passes in one order of threads only. {again.reason}"
         return replace(again, reason=reason, compiled=run.compiled, warnings=run.warnings)
@@ -179,7 +183,7 @@ class Width:
             tests += [
                 Test(name, Status.FAILED, why) for name, why in failures.items() if not excused
             ]
-        status, reason = self._status(finished, journal, tests)
+        status, reason = self._status(finished, journal, tests, journal.build_error(output))
         warnings = journal.warnings
         if status == "inconclusive" or (status == "failed" and not self.gpu.target):
             warnings += self.contents.left_out
@@ -197,7 +201,7 @@ class Width:
         )
 
     def _status(
-        self, finished: Finished, journal: Journal, tests: list[Test]
+        self, finished: Finished, journal: Journal, tests: list[Test], error: str
     ) -> tuple[RunStatus, str]:
         failed = sum(test.status is Status.FAILED for test in tests)
         ran = sum(test.status is not Status.SKIPPED for test in tests)
@@ -206,15 +210,17 @@ class Width:
                 "inconclusive",
                 f"It was stopped at its time limit of {self.request.timeout:g} s.",
             )
-        obstacle = _obstacle(journal)
+        unmodelled = journal.first("not-emulated")
+        obstacle = f" Not emulated: {unmodelled}." if unmodelled else ""
+        obstacle = f" A file does not build: {error}" if error else obstacle
         if not journal.kernels and not (failed and journal.first("refused", "fault")):
             ending = f" {_ending(finished)}" if finished.returncode else ""
             return "inconclusive", f"No kernel ran.{obstacle or ending}"
-        if error := journal.first("build-error"):
+        if error:
             # Tests that fail for want of a library say nothing about its kernels.
             is_shown = any(test.status is Status.FAILED and test.kernels for test in tests)
             if not is_shown and (finished.returncode or journal.has_pytest):
-                return "inconclusive", f"A file does not build: {_first_error(error)}"
+                return "inconclusive", obstacle.strip()
         if failed:
             return "failed", f"{failed} of {ran} tests failed." if ran > 1 else "Its test failed."
         if stopped := journal.first("out-of-time"):
@@ -247,18 +253,6 @@ def _builds_with_torch(script: Path) -> bool:
 
 def _lacks_only_a_model(journal: Journal) -> bool:
     return bool(journal.first("not-emulated")) and not journal.first("build-error")
-
-
-def _obstacle(journal: Journal) -> str:
-    if error := journal.first("build-error"):
-        return f" A file does not build: {_first_error(error)}"
-    reason = journal.first("not-emulated")
-    return f" Not emulated: {reason}." if reason else ""
-
-
-def _first_error(output: str) -> str:
-    lines = output.strip().splitlines()
-    return next((line for line in lines if re.search("error|undefined", line)), lines[0])
 
 
 def _ending(finished: Finished) -> str:
