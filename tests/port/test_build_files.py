@@ -82,6 +82,12 @@ def test_a_build_that_knows_amd_or_not_cuda_stays(path, text):
             "set(A -arch=sm_80)\nset(B -arch=sm_90)",
             "if(NOT USE_HIP)\n  set(A -arch=sm_80)\n  set(B -arch=sm_90)\nendif()",
         ),
+        ('set(A "${A} -lineinfo")', 'if(NOT USE_HIP)\n  set(A "${A} -lineinfo")\nendif()'),
+        (
+            "target_compile_options(a PRIVATE -DN ${MORE} -lineinfo)",
+            "if(USE_HIP)\n  target_compile_options(a PRIVATE -DN ${MORE})\nelse()\n"
+            "  target_compile_options(a PRIVATE -DN ${MORE} -lineinfo)\nendif()",
+        ),
         (
             'set(CMAKE_CUDA_FLAGS "-DN=1 -lineinfo")',
             'set(CMAKE_HIP_FLAGS "-DN=1")\nset(CMAKE_CUDA_FLAGS "-DN=1 -lineinfo")',

@@ -23,12 +23,9 @@ _SETS_FLAGS = re.compile(
     r"set|list|string|add_(definitions|\w+_options)|target_\w+_options|set_\w*propert\w+|cuda_add_\w+|target_link_libraries"
 )
 _CUDA_FLAGS = re.compile(r"CMAKE_CUDA_FLAGS\w*")
-_NO_FLAGS = re.compile(r"""\w+\s*\(\s*(?:APPEND\s+)?(\w+)(?:[\s"]|\$\{\1\})*\)""")
 _EMPTIED = re.compile(r"\$<\$<COMPILE_LANG[^>]*>:[\s;]*>")
 _FOR_CUDA_ALONE = re.compile(r"\$<\$<COMPILE_LANG\w+:CUDA\b[^>]*>:[^<>]*>")
-_PASSES_NONE = re.compile(
-    r"target_compile_options\([\w${}.-]+\)|add_compile_options\(\)|set\(\w+\)"
-)
+_KEYWORDS = ("APPEND", "BEFORE", "PRIVATE", "PUBLIC", "INTERFACE")
 _CUDA_VERSION = re.compile(r"CUDA\w*_VERSION|CUDA_COMPILER_ID|CUDA_ARCHITECTURES")
 # FindCUDA's commands. They take nvcc's flags from a variable.
 _FIND_CUDA = """
@@ -167,6 +164,16 @@ def _stand_in(target: str, sources: Sources) -> str:
     return lines + f"target_link_libraries({target} INTERFACE {' '.join(libraries)})\n"
 
 
+def _passes_no_flag(text: str) -> bool:
+    """Whether the command only names its target or variable, as `set(A "${A}")` does."""
+    command = next(commands(text))
+    words = [word for each in command.arguments for word in re.findall(r"[^\s;]+", each.text)]
+    words = [word for word in words if word not in _KEYWORDS]
+    if command.name.startswith("add_"):
+        return not words
+    return all(word == f"${{{words[0]}}}" for word in words[1:])
+
+
 class _Script:
     def __init__(self, text: str, option: str, sources: Sources) -> None:
         self._text = text
@@ -247,7 +254,7 @@ class _Script:
         named = [argument.text for argument in self._commands[index].arguments[:2]]
         if any(map(_CUDA_FLAGS.fullmatch, named)):
             twin = flags.for_clang(written).replace("CMAKE_CUDA_FLAGS", "CMAKE_HIP_FLAGS")
-            is_new = twin not in self._text and not _NO_FLAGS.fullmatch(twin)
+            is_new = twin not in self._text and not _passes_no_flag(twin)
             return [twin, written] if is_new else [written]
         amd = flags.with_rocm_libraries(both, self._sources, "-L${ROCM_PATH}/lib -lamdhip64")
         if flags.is_for_nvcc(written) or re.search(r"CUDA|NVCC", written):
@@ -260,7 +267,7 @@ class _Script:
         rest = _EMPTIED.sub("", amd)
         if rest.split() == _FOR_CUDA_ALONE.sub("", written).split():
             return [written]
-        if _PASSES_NONE.fullmatch(re.sub(r'PRIVATE|PUBLIC|INTERFACE|["\s]', "", rest)):
+        if _passes_no_flag(rest):
             return [written] if both != written else self._either("", written)
         return self._either(amd, written)
 
