@@ -27,6 +27,8 @@ _OF_STRING_H = frozenset(
     {"memchr", "memcmp", "memcpy", "memmove", "memset", "strcasecmp", "strcat", "strchr", "strcmp"}
     | {"strcpy", "strdup", "strerror", "strlen", "strncmp", "strncpy", "strrchr", "strstr"}
 )
+# <cmath> has these only in std.
+_OF_MATH_H = frozenset({"fpclassify", "isfinite", "isinf", "isnan", "isnormal", "signbit"})
 _IF_PRESENT = re.compile(r'__has_include\s*\(\s*[<"]([^>"]+)')
 _STD = re.compile(r"\s*::\s*(?=std\b)")
 
@@ -41,10 +43,13 @@ def float_header(type_name: str) -> str | None:
     return next((header for header, names in FLOAT_HEADERS.items() if type_name in names), None)
 
 
-def lacks_string_h(code: Code) -> bool:
-    """nvcc reads that header unasked, and HIP's runtime does not bring it along."""
-    is_included = any(include.name in ("string.h", "cstring") for include in code.includes)
-    return not is_included and not code.words.isdisjoint(_OF_STRING_H)
+def implied(code: Code) -> Iterator[str]:
+    """The headers that nvcc reads unasked, and that HIP's runtime does not bring along."""
+    included = {include.name for include in code.includes}
+    if included.isdisjoint(("string.h", "cstring")) and not code.words.isdisjoint(_OF_STRING_H):
+        yield "string.h"
+    if "math.h" not in included and not code.words.isdisjoint(_OF_MATH_H):
+        yield "math.h"
 
 
 def new_names(code: Code, keeps_libcudacxx: bool) -> dict[Include, str]:

@@ -139,8 +139,8 @@ class SingleSource:
         renames_lanes = any(alias.name in COLLECTIVES for alias in needs.aliases)
         if renames_lanes and any(name.startswith(_READS_WARP_SIZE) for name in self._included):
             needs.gpu_includes.add("hip/hip_bf16.h")  # they include it, and it shuffles
-        if any(headers.lacks_string_h(self._codes[path]) for path in translation.translated):
-            needs.gpu_includes.add("string.h")
+        for path in translation.translated:
+            needs.gpu_includes.update(headers.implied(self._codes[path]))
         if translation.translated:
             needs.aliases |= {
                 Alias(name, "") for name in include_guards(()) & translation.tested_guards

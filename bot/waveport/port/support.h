@@ -395,6 +395,12 @@ template <class A, class B, class... None, class T = ported_number<A, B>>
 __host__ __device__ inline T min(A a, B b, None...) { return T(b) < T(a) || a != a ? T(b) : T(a); }
 template <class A, class B, class... None, class T = ported_number<A, B>>
 __host__ __device__ inline T max(A a, B b, None...) { return T(a) < T(b) || a != a ? T(b) : T(a); }
+// On the device HIP makes doubles of two different integers, unless a closer match is at hand.
+#define PORTED_MIXED(A, name) template <class B, class T = ported_number<A, B>, typename std::enable_if< \
+    std::is_integral<B>::value && !std::is_same<A, B>::value, int>::type = 0> \
+  __host__ __device__ inline T name(A a, B b) { return name(T(a), T(b)); }
+#define PORTED_BOTH(A) PORTED_MIXED(signed A, min) PORTED_MIXED(signed A, max) PORTED_MIXED(unsigned A, min) PORTED_MIXED(unsigned A, max)
+PORTED_BOTH(char) PORTED_BOTH(short) PORTED_BOTH(int) PORTED_BOTH(long) PORTED_BOTH(long long)
 
 // piece: NO_MARKS
 // Marks for NVIDIA's profiler do nothing here.

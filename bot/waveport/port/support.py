@@ -8,7 +8,7 @@ from waveport.cpp.text import Span
 from waveport.findings import Edit
 from waveport.port.code import GUARD_PREFIX, Code
 from waveport.port.guarding import for_amd
-from waveport.port.headers import lacks_string_h
+from waveport.port.headers import implied
 from waveport.port.pieces import is_supplied, pieces, pieces_for
 from waveport.port.rewrites import Rewrite
 from waveport.project.files import GPU_SUFFIXES
@@ -46,7 +46,7 @@ def preamble(
     top = "".join(definitions.values())
     if not has_runtime and not code.support:
         top += f"#include <{HIP_RUNTIME}>\n"
-        top += "#include <string.h>\n" * (not is_shared and lacks_string_h(code))
+        top += "".join(f"#include <{name}>\n" for name in implied(code) if not is_shared)
     if top and start == end:
         top += support or ("\n" if _is_written(code, start) and not is_shared else "")
         support = ""
