@@ -62,7 +62,7 @@ def candidates(project):
 def as_nvidia_sees(base, path, edits):
     """Both passes, with every header from outside the project empty."""
     compilation, texts = base.project.compilation(path), []
-    with copy_of(base.top, [path, *compilation.headers], edits) as copy:
+    with copy_of(base, [path, *compilation.headers], edits) as copy:
         for macros in (nvcc_macros(), nvcc_macros(A100)):
             command = ["g++", "-xc++", "-nostdinc", *project_flags(compilation, Path()), path]
             command += (f"-D{name}={value}" for name, value in macros.items())

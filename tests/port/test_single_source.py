@@ -67,6 +67,13 @@ def test_host_code_is_told_by_the_platform_macro_and_nvidias_files_stay():
     assert files["sm90/fast.cu"] == host
 
 
+def test_a_cpp_file_that_nvcc_reads_is_ported():
+    entry = "#ifdef __CUDACC__\nvoid on_gpu();\n#endif\n"
+    files = single({"entry.cpp": entry, "k.cpp": "__global__ void k() {}\n", "k.cu": ""})
+    assert files["entry.cpp"].startswith("#if defined(__CUDACC__) || defined(__HIPCC__)\n")
+    assert '#include "hip_compat.h"' in files["k.cpp"]
+
+
 def test_a_call_that_no_macro_mends_is_written_twice_and_whole():
     call = "  CHECK(cudaEventCreate(&e,\n    cudaEventDisableTiming));\n"
     text = single({"k.cu": f"void f() {{\n{call}}}\n"})["k.cu"]

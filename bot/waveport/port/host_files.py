@@ -10,7 +10,9 @@ from waveport.vendors.hipnames import hip_header, hip_name
 
 HOST_SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
 
-_WORTH_PARSING = re.compile(rb"cu(?:da|blas|fft|rand|solver|sparse|[A-Z])|CU[Da-z]|nv(?:tx|rtc)")
+_WORTH_PARSING = re.compile(
+    rb"cu(?:da|blas|fft|rand|solver|sparse|[A-Z])|CU[Da-z]|nv(?:tx|rtc)|__global__|__device__"
+)
 
 
 def using_cuda(project: Project, paths: Iterable[str]) -> list[str]:
@@ -29,6 +31,9 @@ def using_cuda(project: Project, paths: Iterable[str]) -> list[str]:
         except (UnanalysableError, RecursionError):
             return False
         code = branches.codes[path]
+        # nvcc may read it too: by `-x cu`, CMake's LANGUAGE, or a link that ends in .cu.
+        if code.guard_rewrites or not code.words.isdisjoint(("__global__", "__device__")):
+            return True
         return any(map(hip_name, code.words)) or any(hip_header(i.name) for i in code.includes)
 
     return list(filter(uses_cuda, sources))

@@ -41,6 +41,10 @@ class _Log:
         name = re.escape(posixpath.basename(source))
         return bool(re.search(rf"(?<![\w.-]){name}(?:\.o)?(?![\w.])", self.text))
 
+    def builds_any(self, sources: Collection[str]) -> bool:
+        """A build may pass because it leaves its GPU code out."""
+        return bool(re.search(r"\.cu\b", self.text)) or any(map(self.covers, sources))
+
     @property
     def complaint(self) -> str:
         said = _COMPLAINT.search(self.text)
@@ -82,13 +86,22 @@ class Builds:
             sources = [source for source in sources if not (is_compiled and log.covers(source))]
         alone = list(self._alone_for_amd(self._hip, sources))
         known = {(e.message, *e.trail[:1]) for part in alone for e in part.errors}
-        parts = _passed([b for b in logs if logs[b].passed], f"for {listed(targets)}")
+        parts = self._passed(logs, f"for {listed(targets)}")
         parts += (self._stopped(b, log, known) for b, log in logs.items() if not log.passed)
         if len(self._builds) < len(self._candidate.builds):
             alone[-1:] += [
                 Evidence(each.outcome, "setup.py itself was not run.") for each in alone[-1:]
             ]
         return Evidence.of_all([*parts, *alone])
+
+    def _passed(self, logs: Mapping[ProjectBuild, _Log], how: str) -> list[Evidence]:
+        ended = {b.path: log for b, log in logs.items() if log.passed}
+        idle = [path for path, log in ended.items() if not log.builds_any(self._candidate.sources)]
+        parts = [not_run(f"{path} ends without compiling any GPU code {how}.") for path in idle]
+        if paths := [path for path in ended if path not in idle]:
+            verb = "build" if paths[1:] else "builds"
+            parts.insert(0, Evidence(Outcome.PASSED, f"{listed(paths)} {verb} it {how}."))
+        return parts
 
     def _stopped(self, build: ProjectBuild, log: _Log, known: Collection[object]) -> Evidence:
         """`known` has the errors that a source gave alone, which come with the compiler's fixes."""
@@ -105,15 +118,15 @@ class Builds:
             if new or len(further) < len(of_the_code):
                 return Evidence(Outcome.FAILED, f"{build.path} stops at errors in the code.", new)
             return not_run(f"{build.path} has the same errors here without the edits.")
-        if any(error.missing_header for error in log.errors):
-            return not_run(f"{build.path} stops at a header that it does not find.")
+        if headers := dict.fromkeys(e.missing_header for e in log.errors if e.missing_header):
+            return not_run(f"{build.path} stops, as it does not find {listed(headers)}.")
         if libraries := dict.fromkeys(_NO_LIBRARY.findall(log.text)):
             said = f"{build.path} compiles it, but cannot link it without {listed(libraries)}."
             return Evidence(Outcome.NOT_RUN, said, only_unlinked=True)
         if program := _NO_PROGRAM.search(log.text):
             return not_run(f"{build.path} needs {program[1] or program[2]}, which is not here.")
         if self._nvcc and not self._before(build).passed:
-            return not_run(f"{build.path} fails here without the edits too.")
+            return not_run(f"{build.path} fails here without the edits too: {log.complaint}")
         stop = _CMAKE_ERROR.search(log.text) or _MAKE_ERROR.search(log.text)
         path = posixpath.normpath(posixpath.join(build.folder, stop[1])) if stop else ""
         place = (
@@ -141,7 +154,7 @@ class Builds:
         environment["MAKEFLAGS"] = "-k --trace" if build.system == "make" else "-k"
         if self._nvcc and not shutil.which("nvcc"):
             environment["PATH"] = f"{self._nvcc.program.parent}:{environment.get('PATH', '')}"
-        with copy_of(self._base.top, self._base.project.tree.paths(), edits) as copy:
+        with copy_of(self._base, self._base.project.tree.paths(), edits) as copy:
             done = run_limited(
                 ["sh", "-c", command],
                 timeout=self._seconds,
@@ -158,7 +171,7 @@ class Builds:
             )
 
     def _alone_for_amd(self, compiler: HipCompiler, sources: Sequence[str]) -> Iterator[Evidence]:
-        built, unbuilt = [], dict[str, list[str]]()
+        built, unbuilt, failed = [], dict[str, list[str]](), {}
         for source in sources:
             self._progress(f"Building {source} for AMD")
             errors, trouble = self.amd_errors(compiler, self._edited, source)
@@ -168,9 +181,12 @@ class Builds:
             if trouble:
                 unbuilt.setdefault(trouble, []).append(source)
             elif errors:
-                yield Evidence(Outcome.FAILED, f"{source} does not compile.", errors)
+                failed[source] = errors
             else:
                 built.append(source)
+        if failed:
+            every = tuple(error for errors in failed.values() for error in errors)
+            yield Evidence(Outcome.FAILED, f"clang does not compile {listed(failed)}.", every)
         if built:
             targets = listed(target.name for target in self._edited.policy.targets)
             yield Evidence(Outcome.PASSED, f"clang compiles {listed(built)} for {targets}.")
@@ -208,15 +224,14 @@ class Builds:
     def for_nvidia(self) -> Evidence:
         if self._nvcc is None:
             return not_run("nvcc is not here.")
-        candidate, built, parts = self._candidate, [], []
+        candidate, logs, parts = self._candidate, {}, []
         sources = [
             s for s in map(candidate.original, candidate.sources) if not s.lower().endswith(".hip")
         ]
         for build in self._builds:
             self._progress(f"Building for NVIDIA with {build.path}")
-            log = self._run(build.for_nvidia() or "", build, candidate.edits)
+            log = logs[build] = self._run(build.for_nvidia() or "", build, candidate.edits)
             if log.passed:
-                built.append(build)
                 sources = [source for source in sources if not log.covers(source)]
             elif log.timed_out:
                 parts.append(self._too_slow(build.path))
@@ -229,7 +244,7 @@ class Builds:
             else:
                 return Evidence(Outcome.FAILED, f"{build.path} no longer builds: {log.complaint}")
         return Evidence.of_all(
-            [*_passed(built, "with nvcc"), *parts, *self._alone_for_nvidia(sources)]
+            [*self._passed(logs, "with nvcc"), *parts, *self._alone_for_nvidia(sources)]
         )
 
     def _alone_for_nvidia(self, sources: Collection[str]) -> Iterator[Evidence]:
@@ -254,7 +269,7 @@ class Builds:
     def _with_nvcc(self, source: str, edits: Mapping[str, bytes]) -> _Log:
         assert self._nvcc
         compilation = self._base.project.compilation(source)
-        with copy_of(self._base.top, [source, *compilation.headers], edits) as copy:
+        with copy_of(self._base, [source, *compilation.headers], edits) as copy:
             flags = [*project_flags(compilation, copy), *torch_flags(compilation), *LENIENT]
             command = [*self._nvcc.command(copy / source, "sm_80"), *flags, "-c", "-o", "nvcc.o"]
             done = run_limited(
@@ -263,10 +278,3 @@ class Builds:
             return _Log(
                 not done.returncode, done.output.replace(f"{copy}/", ""), timed_out=done.timed_out
             )
-
-
-def _passed(builds: Sequence[ProjectBuild], how: str) -> list[Evidence]:
-    if not builds:
-        return []
-    paths, verb = listed(build.path for build in builds), "build" if builds[1:] else "builds"
-    return [Evidence(Outcome.PASSED, f"{paths} {verb} it {how}.")]

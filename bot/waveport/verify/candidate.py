@@ -1,5 +1,6 @@
 """An edit that asks to pass the gate, and copies of the project with and without it."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from waveport.checks.sources import Checkout
 from waveport.verify.project_build import ProjectBuild
 
 if TYPE_CHECKING:
@@ -28,19 +30,31 @@ class Candidate:
 
 
 @contextmanager
-def copy_of(top: Path, paths: Iterable[str], edits: Mapping[str, bytes]) -> Iterator[Path]:
-    """A folder with these files of `top`, and then the edits. A build may change it."""
-    paths = list(paths)
+def copy_of(base: Checkout, paths: Iterable[str], edits: Mapping[str, bytes]) -> Iterator[Path]:
+    """A folder with these files and all links, and then the edits. A build may change it."""
+    top, links = base.top, base.project.tree.links()
+    inner = dict(_inner_links(top.resolve(), links))
+    paths = [*paths, *(link for link in links if link not in inner)]
     depth = max((path.split("/").count("..") for path in (*paths, *edits)), default=0)
     with tempfile.TemporaryDirectory(prefix="waveport-", ignore_cleanup_errors=True) as scratch:
         copy = Path(scratch).resolve().joinpath(*["outer"] * depth, top.name or "project")
         copy.mkdir(parents=True)
-        for path in (*paths, *edits):
+        for path in (*paths, *inner, *edits):
             (copy / path).parent.mkdir(parents=True, exist_ok=True)
         for path in paths:
-            with suppress(FileNotFoundError, IsADirectoryError, PermissionError):
-                shutil.copy(top / path, copy / path)  # a link becomes a file, so none leads back
+            if os.path.isfile(top / path):  # noqa: PTH113, as Path's raises without permission
+                with suppress(FileNotFoundError, PermissionError):
+                    shutil.copy(top / path, copy / path)  # so that no link leads out of the copy
+        for path, target in inner.items():
+            with suppress(FileExistsError):
+                (copy / path).symlink_to(copy / target)
         for path, content in edits.items():
             (copy / path).unlink(missing_ok=True)
             (copy / path).write_bytes(content)
         yield copy
+
+
+def _inner_links(top: Path, links: Iterable[str]) -> Iterator[tuple[str, Path]]:
+    for link in links:
+        if (target := Path(os.path.realpath(top / link))).is_relative_to(top):
+            yield link, target.relative_to(top)

@@ -104,7 +104,7 @@ class Comparison:
         request = tests.request
         inside = ("sh", "-c", 'cd "$0" && exec "$@"', tests.folder, *request.command)
         request = Request(inside, request.environment, request.timeout, races=request.races)
-        with copy_of(self._base.top, self._base.project.tree.paths(), edits) as copy:
+        with copy_of(self._base, self._base.project.tree.paths(), edits) as copy:
             return emulate(copy, request, waves=waves, policy=self._edited.policy)
 
     def _by_inferred_checks(self, kernels: Sequence[Kernel]) -> Evidence:
@@ -128,8 +128,8 @@ class Comparison:
         """Without the sources that were replaced, so that no header is built through one."""
         base, edits = self._base, self._candidate.edits
         paths = set(base.project.tree.paths()).difference(self._candidate.originals.values())
-        with copy_of(base.top, paths, edits) as copy:
-            tree = FolderTree(copy, paths.union(edits))
+        with copy_of(base, paths, edits) as copy:
+            tree = FolderTree(copy, paths.union(edits, base.project.tree.links()))
             yield Checkout(copy, copy, Project(tree, base.project.policy, like=base.project))
 
 
