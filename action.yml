@@ -86,6 +86,9 @@ outputs:
   gpu-files:
     description: How many GPU files the change touches.
     value: ${{ steps.review.outputs.gpu-files }}
+  run-due:
+    description: Whether the change calls for a run, as true or false, even if no `job` can follow.
+    value: ${{ steps.review.outputs.run-due }}
   json:
     description: The path of the findings as JSON.
     value: ${{ steps.review.outputs.json }}

@@ -27,7 +27,7 @@ jobs:
     concurrency:
       group: waveport-review-${{ github.event.pull_request.number || github.sha }}
     outputs:
-      gpu-files: ${{ steps.waveport.outputs.gpu-files }}
+      run-due: ${{ steps.waveport.outputs.run-due }}
       job: ${{ steps.waveport.outputs.job }}
       sha: ${{ steps.waveport.outputs.sha }}
       base: ${{ steps.waveport.outputs.base }}
@@ -48,9 +48,8 @@ jobs:
     needs: review
     if: >-
       ${{ !cancelled() && (needs.review.outputs.job != ''
-      || (github.event.pull_request && !github.event.pull_request.draft
-      && github.event.pull_request.head.repo.full_name != github.repository
-      && needs.review.outputs.gpu-files != '' && needs.review.outputs.gpu-files != '0')) }}
+      || (needs.review.outputs.run-due == 'true' && github.event.pull_request
+      && github.event.pull_request.head.repo.full_name != github.repository)) }}
     runs-on: ubuntu-24.04
     # The oldest release that you support.
     container: rocm/dev-ubuntu-24.04:7.0.2

@@ -150,6 +150,26 @@ def test_a_fork_without_gpu_code_gets_both_required_checks(github, workflow, con
     assert (set(pr.checks), pr.checks[check].conclusion) == ({REVIEW, check}, "skipped")
 
 
+@pytest.mark.parametrize(
+    ("setting", "job", "conclusion"),
+    [("", "failure", "failure"), ('runner.label = "amd"', "skipped", "skipped")],
+    ids=["no result", "no label"],
+)
+def test_a_forks_hosted_job_is_due_like_any_other_and_its_check_always_ends(
+    github, setting, job, conclusion
+):
+    config = f'runner.backend = "emulator"\nrunner.paths = ["lib/**"]\n{setting}'
+    repository = set_up(github, "emulator", "commands", config=config)
+    path = ".github/workflows/waveport-emulator.yml"
+    workflow = repository.git.file(repository.tip(), path).decode()
+    repository.commit({path: re.sub("# Install here.*", "- run: exit 1", workflow)})
+    pr = repository.open_pull_request({"lib/api.py": ""}, fork=True)
+    for index in range(2):
+        repository.runs[index].execute()
+    assert results(repository.runs[0])["emulation"] == job
+    assert pr.checks["waveport / emulation"].conclusion == conclusion
+
+
 @pytest.mark.parametrize("is_enterprise_server", [False, True], ids=["github.com", "enterprise"])
 def test_a_queued_pull_request_merges(github, tmp_path, is_enterprise_server):
     github.is_enterprise_server = is_enterprise_server

@@ -7,10 +7,9 @@ from waveport.config import RunnerConfig
 from waveport.github.api import Api
 from waveport.github.checks import Checks, Origin
 from waveport.github.errors import RefusedError
-from waveport.github.pulls import MAX_LISTED_FILES, PullRequest
 from waveport.handlers.events import Event
 from waveport.handlers.gpu.after_run import after_run, pull_at
-from waveport.handlers.gpu.check import finished, gpu_job, why_no_run
+from waveport.handlers.gpu.check import finished, gpu_job, has_run
 from waveport.handlers.gpu.run import UNREADABLE, read_result
 from waveport.handlers.pull_request import ReviewOutcome
 from waveport.handlers.services import Services
@@ -19,6 +18,7 @@ from waveport.report.formats.annotations import log_line
 
 _RUNNER = RunnerConfig(backend="emulator")
 _CHECK = words.RUN_CHECKS[_RUNNER.backend]
+_BROKE_OFF = ("failure", "timed_out", "cancelled")
 
 
 async def show_fork_result(
@@ -28,19 +28,23 @@ async def show_fork_result(
     if pull is None:
         return
     checks = await Checks.read(api, event.sha, Origin(pull.number, event.id))
-    if skipped := _why_no_job(pull, outcome):
-        # The check may be required. Where a GPU's stands, the workflow has no hosted job.
-        if not any(map(checks.latest, words.RUN_CHECKS.values())):
-            await checks.show(_CHECK, skipped)
+    if outcome.why_no_run:
+        await _show_instead(checks, outcome.why_no_run)
         return
     run = followed_run(environment)
     try:
         result = await read_result(api, run.id, None, event.sha)
+    except RefusedError as error:
+        said = f"The result of the fork's run is not shown: {error} This job needs `actions: read`."
+        print(log_line("warning", said))
+        return
     except UNREADABLE as error:
-        needs = " This job needs `actions: read`." * isinstance(error, RefusedError)
-        print(log_line("warning", f"The result of the fork's run is not shown: {error}{needs}"))
+        await _show_instead(checks, words.no_result(str(error), run.html_url))
         return
     if result is None:
+        # Otherwise nothing shows that the workflow has a hosted job.
+        if run.conclusion in _BROKE_OFF and outcome.verdict.stage != "failure":
+            await _show_instead(checks, words.nothing_uploaded(run.conclusion, run.html_url))
         return
     # No GPU is open to a fork's own run, whatever its result says.
     result = result.model_copy(update={"backend": "emulator", "device": None})
@@ -52,9 +56,8 @@ async def show_fork_result(
     await after_run(api, pull, result, services)
 
 
-def _why_no_job(pull: PullRequest, outcome: ReviewOutcome) -> CheckState | None:
-    review = outcome.review
-    if review is None:
-        return outcome.verdict
-    unread = bool(review.skipped) or pull.changed_files > MAX_LISTED_FILES
-    return why_no_run(pull, _RUNNER, touches_gpu=review.calls_for_a_run or unread)
+async def _show_instead(checks: Checks, state: CheckState) -> None:
+    """The check may be required. Where a GPU's stands, the workflow has no hosted job."""
+    of_gpus = (checks.latest(name) for name in words.RUN_CHECKS.values() if name != _CHECK)
+    if not any(of_gpus) and not has_run(checks.latest(_CHECK)):
+        await checks.show(_CHECK, words.retried_by_command(state))

@@ -81,6 +81,7 @@ def _publish(environment: Environment, outcome: ReviewOutcome) -> None:
     environment.add_to_summary(
         outcome.summary or f"### waveport: {verdict.title}\n\n{verdict.summary}"
     )
+    environment.set_outputs({"run-due": "false" if outcome.why_no_run else "true"})
     if review is None:
         environment.set_outputs({"findings": 0, "gpu-files": 0})
         return

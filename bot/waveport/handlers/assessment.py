@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from waveport.check_state import CheckState
-from waveport.config import RunnerConfig
 from waveport.github.api import Api
 from waveport.github.conversation import Comment, our_comments
 from waveport.github.pulls import MAX_LISTED_FILES, PullRequest
@@ -53,9 +52,10 @@ class Assessment:
     def merge_base(self) -> str:
         return merge_base_of(self.review)
 
-    def why_no_run(self, runner: RunnerConfig) -> CheckState | None:
+    @property
+    def why_no_run(self) -> CheckState | None:
         touches_gpu = self.review.calls_for_a_run or bool(_unread(self.review)) or self.is_partial
-        return why_no_run(self.pull, runner, touches_gpu=touches_gpu)
+        return why_no_run(self.pull, self.settings.runner, touches_gpu=touches_gpu)
 
     def verdict(self, kernels: Kernels) -> CheckState:
         problems = self.settings.problems

@@ -49,13 +49,13 @@ async def check_group(
     number = queued.number if queued else None
     assessment = await assess(api, pull, files, whole, settings, services, queued=number)
     if runner := services.runner(settings.runner):
-        skipped, base = assessment.why_no_run(runner), assessment.merge_base
+        skipped, base = assessment.why_no_run, assessment.merge_base
         await open_gpu_check(
             api, event, pull, checks, runner, services.runs, skipped=skipped, base=base
         )
     verdict = assessment.verdict(changed_kernels(assessment.review))
     await checks.show(REVIEW_CHECK, verdict)
-    return ReviewOutcome(assessment.review, verdict)
+    return ReviewOutcome(assessment.review, verdict, assessment.why_no_run)
 
 
 async def abandon_group(api: Api, event: Event, group: MergeGroup, reason: str) -> None:

@@ -38,6 +38,7 @@ _FROM_COMMANDS = ("command", "dismissed")
 class ReviewOutcome:
     review: Review | None  # without what was dismissed; None: it was skipped
     verdict: CheckState
+    why_no_run: CheckState | None
     summary: str = ""  # empty where none is to stand
     comments_refused: bool = False
     awaits_approval: str = ""  # how to give it, for where no check could say so
@@ -89,7 +90,7 @@ async def show_skipped(checks: Checks, settings: PullSettings, services: Service
     name = (runner := services.runner(settings.runner)) and words.RUN_CHECKS[runner.backend]
     if name and not has_run(checks.latest(name)):
         await checks.show(name, settings.skipped)
-    return ReviewOutcome(None, settings.skipped)
+    return ReviewOutcome(None, settings.skipped, settings.skipped)
 
 
 async def _fetch_after(api: Api, number: int, event: Event) -> PullRequest | None:
@@ -135,7 +136,7 @@ class _Visit:
                 self.checks,
                 runner,
                 self.services.runs,
-                skipped=assessment.why_no_run(runner),
+                skipped=assessment.why_no_run,
                 base=assessment.merge_base,
             )
         gpu = runner and self.checks.latest(words.RUN_CHECKS[runner.backend])
@@ -143,13 +144,13 @@ class _Visit:
         verdict = assessment.verdict(kernels)
         if summary is None:
             await self.checks.show(REVIEW_CHECK, verdict)
-            return ReviewOutcome(review, verdict, awaits_approval=waiting)
+            return ReviewOutcome(review, verdict, assessment.why_no_run, awaits_approval=waiting)
         try:
             await self._conclude(summary, verdict)
         finally:
             summary.stop_waiting()
         refused = words.line_comments_refused() in assessment.remarks
-        return ReviewOutcome(review, verdict, summary.text, refused, waiting)
+        return ReviewOutcome(review, verdict, assessment.why_no_run, summary.text, refused, waiting)
 
     def _kernels(self, review: Review) -> Kernels:
         """With what runs of this commit have shown, which the review's check keeps."""

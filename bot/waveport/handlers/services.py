@@ -114,7 +114,7 @@ class Workflow:
             return None  # the fork's own run has emulated it, and needed no approval
         if self.gpu_job == "configured":
             return None if configured is None or configured.repository else configured
-        return RunnerConfig(backend=self.gpu_job, label=configured.label if configured else None)
+        return RunnerConfig(backend=self.gpu_job)
 
 
 async def _never() -> None:

@@ -38,12 +38,14 @@ def has_run(check: CheckRun | None) -> bool:
     return check is not None and check.stage not in _NOT_YET_RUN
 
 
-def why_no_run(pull: PullRequest, runner: RunnerConfig, *, touches_gpu: bool) -> CheckState | None:
+def why_no_run(
+    pull: PullRequest, runner: RunnerConfig | None, *, touches_gpu: bool
+) -> CheckState | None:
     if pull.draft:
         return words.draft()
     if not touches_gpu:
         return words.no_gpu_file()
-    if runner.label and not pull.has_label(runner.label):
+    if runner and runner.label and not pull.has_label(runner.label):
         return words.awaiting_label(runner.label)
     return None
 
