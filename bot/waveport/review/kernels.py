@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,8 +14,8 @@ from waveport.review.review import Review
 MAX_KERNELS = 15
 MAX_NAME_CHARACTERS = 80
 
-# The "others-" outcomes are of tests that are not known to have launched the kernel.
-Outcome = Literal["", "passed", "failed", "inconclusive", "others-passed", "others-failed"]
+# By weight. The "others-" outcomes are of tests that are not known to have launched the kernel.
+Outcome = Literal["", "others-passed", "inconclusive", "others-failed", "passed", "failed"]
 
 
 class _Stored(BaseModel):
@@ -55,13 +55,12 @@ class Kernels(_Stored):
     def with_result(self, result: RunResult) -> "Kernels":
         """A run that says nothing of a step leaves what another said of it."""
         gpu = None if result.simulated else result.gpu
-        is_emulation = result.claimed == "emulator"
+        emulated = result.checks if result.claimed == "emulator" else ()
         rows = tuple(
             _updated(
                 row,
                 compiled=_compiled(row, result.build),
-                emulated=_inferred(row, result)
-                or (_ran(row, result.checks) if is_emulation else ""),
+                emulated=_weightiest(_inferred(row, result), _ran(row, emulated)),
                 on_gpu=_ran(row, result.checks) if gpu else "",
             )
             for row in self.rows
@@ -112,16 +111,13 @@ def _digest(path: str) -> str:
 
 
 def _updated(row: Kernel, **outcomes: Outcome) -> Kernel:
-    """What is known of this very kernel is not replaced by what is known of other tests."""
-    news = {
-        step: outcome
-        for step, outcome in outcomes.items()
-        if outcome and not (outcome.startswith("others") and getattr(row, step) in _OWN)
-    }
+    news = {step: _weightiest(getattr(row, step), each) for step, each in outcomes.items()}
     return row.model_copy(update=news)
 
 
-_OWN = ("passed", "failed")
+def _weightiest(*outcomes: Outcome) -> Outcome:
+    """So that no pass of one test hides that another failed on the same commit."""
+    return max(outcomes, key=get_args(Outcome).index)
 
 
 def _compiled(row: Kernel, build: Build | None) -> Outcome:
@@ -148,7 +144,7 @@ def _ran(row: Kernel, entries: Iterable[Entry]) -> Outcome:
     if own:
         if Status.FAILED in own:
             return "failed"
-        return "passed" if Status.PASSED in own else "inconclusive"
+        return "passed" if own == {Status.PASSED} else "inconclusive"
     blind = {e.status for e in ran if not e.kernels and e.tests and e.tests.ran}
     if Status.FAILED in blind:
         return "others-failed"

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.action.in_process import Action
+from tests.handlers.commands.talk import CONFIG
 from tests.handlers.material import (
     CLEAN,
     FAILING,
@@ -11,7 +12,7 @@ from tests.handlers.material import (
     uploaded,
     with_runner,
 )
-from waveport.results import Build, BuiltFile, CompilerError
+from waveport.results import Build, BuiltFile, CompilerError, Inferred, Status
 
 BUILT = Build(status="passed", compiler="clang", files=(BuiltFile(path="k.cu", status="built"),))
 BROKEN = Build(
@@ -21,6 +22,11 @@ BROKEN = Build(
     errors=(CompilerError(path="k.cu", line=4, end_line=4, message="no", targets=("gfx942",)),),
 )
 ITS_CHECK = PASSING.model_copy(update={"kernels": ("ops::count_positive<float>",)})
+ITS_FAILURE = ITS_CHECK.model_copy(update={"status": Status.FAILED})
+ITS_ERROR = ITS_CHECK.model_copy(update={"status": Status.ERROR})
+DRAFT = Inferred(kernel="count_positive", path="k.cu", line=1, status="same", reason="")
+EMULATED = {"backend": "emulator", "device": None}
+FAILED_IN = "**ran in a failing test**"
 
 
 def rows(markdown):
@@ -64,7 +70,9 @@ def test_each_changed_kernel_says_how_far_it_was_checked(github, entry_point):
 @pytest.mark.parametrize(
     ("changes", "emulated", "on_gpu"),
     [
-        ({"backend": "emulator", "device": None, "checks": (ITS_CHECK,)}, "passed", "no"),
+        (EMULATED | {"checks": (ITS_CHECK,)}, "passed", "no"),
+        (EMULATED | {"checks": (ITS_FAILURE,), "inferred": (DRAFT,)}, FAILED_IN, "no"),
+        ({"checks": (ITS_CHECK, ITS_ERROR)}, "no", "no verdict"),
         ({"simulated": "gfx942", "checks": (ITS_CHECK,)}, "passed", "no"),
         ({"device": None, "checks": (ITS_CHECK,)}, "no", "no"),
         ({}, "no", "tests passed, not known to reach it"),
@@ -78,6 +86,17 @@ def test_only_a_gpu_that_launched_the_kernel_counts_as_its_run(github, changes, 
     end(repository, **changes)
 
     assert rows(pr.summary)["`count_positive`"][2:] == [emulated, on_gpu]
+
+
+def test_a_later_run_of_one_check_hides_no_failure_of_another(github):
+    repository = with_runner(github, CONFIG)
+    pr = repository.open_pull_request({"k.cu": NARROW_BALLOT})
+    end(repository, "failure", checks=(ITS_FAILURE,))
+
+    pr.comment("/port test total")
+    end(repository, checks=(ITS_CHECK,))
+
+    assert (len(repository.runs), rows(pr.summary)["`count_positive`"][3]) == (2, FAILED_IN)
 
 
 def test_a_clean_change_gets_the_table_in_its_check_and_still_no_comment(github):
