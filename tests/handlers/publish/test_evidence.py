@@ -146,12 +146,12 @@ def test_a_warning_is_a_comment_too(repository):
 
 
 def test_a_path_that_a_maintainer_ignored_gets_no_comment(repository):
-    pr = repository.open_pull_request({"k.cu": CLEAN + LONG})
+    pr = repository.open_pull_request({"k.cu": CLEAN + LONG, "amd/k.cu": CLEAN + LONG})
     pr.comment("/port ignore k.cu")
 
-    end(pr, error(5))
+    end(pr, error(5), error(5, "another", path="amd/k.cu"))
 
-    assert pr.threads == []
+    assert [thread.path for thread in pr.threads] == ["amd/k.cu"]
 
 
 def test_a_forged_result_cannot_flood_or_ping(repository):

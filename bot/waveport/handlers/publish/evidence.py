@@ -28,6 +28,7 @@ from waveport.handlers.publish.replies import is_marked, receipts_in
 from waveport.project.project import is_excluded
 from waveport.report.evidence import Evidence, Line, evidence_of, is_mended, review_body
 from waveport.report.review.comment import fingerprint_in, rules_in
+from waveport.report.wording import exclude_pattern
 from waveport.results import RunResult
 from waveport.trees.diff import FileDiff, parse_patch
 
@@ -118,7 +119,7 @@ async def _comment(
     if not new:
         return
     receipts = receipts_in([*ours, *await our_comments(api, pull.number, is_marked)])
-    ignored = [receipt.ignores for receipt in receipts if receipt.ignores]
+    ignored = [exclude_pattern(receipt.ignores) for receipt in receipts if receipt.ignores]
     diffs = {
         file.head_path: diff
         for file in await changed_files(api, pull)

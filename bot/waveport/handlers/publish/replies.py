@@ -20,7 +20,7 @@ class Receipt(Record):
     guest: str = ""  # the command's author, if without write access
     at: int = 0  # when a guest was answered, in seconds since 1970
     dismisses: str = ""  # the fingerprint of a finding
-    ignores: str = ""  # a path, as `exclude` takes it
+    ignores: str = ""  # a file or a folder
 
     @staticmethod
     def parse(body: str) -> "Receipt | None":
