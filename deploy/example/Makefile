@@ -2,7 +2,8 @@
 ifeq ($(WAVEPORT_BACKEND),cuda)
 COMPILE ?= nvcc -arch=native
 else
-COMPILE ?= hipcc -x hip
+# ROCm 6 has __shfl_sync only on request.
+COMPILE ?= hipcc -x hip -DHIP_ENABLE_WARP_SYNC_BUILTINS
 endif
 
 .PHONY: test
