@@ -57,8 +57,8 @@ inputs:
     default: ""
   infer:
     description: >-
-      For `run` with a `base` and no `task`, whether to draft and emulate a check for each changed
-      kernel that has none.
+      For `run` with a `base`, and no `check` or `knobs`, whether to draft and emulate a check for
+      each changed kernel that has none.
     default: "false"
   python:
     description: The Python, 3.11 or newer, that waveport is installed with.
@@ -154,7 +154,7 @@ runs:
           fi
           use=review
           [ "$MODE" != run ] || use=local
-          # Only a pull request's own cache is used: whoever can write it can edit the workflow too.
+          # Only for a pull request: whoever can write a cache that it reads can edit its workflow too.
           if [ "$MODE $CACHE $GITHUB_EVENT_NAME" = "review true pull_request" ]; then
             key=waveport-$({
               "$PYTHON" -I -c 'import sys; print(sys.version, sys.executable)'
@@ -230,7 +230,7 @@ runs:
             exit 2
             ;;
         esac
-        if [ "$INFER" = true ] && [ -n "$BASE" ] && [ -z "$TASK$CHECK" ]; then
+        if [ "$INFER" = true ] && [ -n "$BASE" ] && [ -z "$CHECK$KNOBS" ]; then
           asked+=(--infer)
         fi
         read -ra knobs <<< "$KNOBS"

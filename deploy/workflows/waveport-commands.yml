@@ -68,6 +68,8 @@ jobs:
     runs-on: >-
       ${{ needs.command.outputs.backend == 'emulator' && 'ubuntu-24.04'
       || fromJSON('["self-hosted", "mi300x"]') }}
+    # This result takes the place of the pull request's own, so a hosted machine must compile too.
+    container: ${{ needs.command.outputs.backend == 'emulator' && 'rocm/dev-ubuntu-24.04:7.0.2' || '' }}
     timeout-minutes: 120
     permissions:
       contents: read
@@ -75,11 +77,45 @@ jobs:
       group: waveport-gpu-${{ needs.command.outputs.number }}
       cancel-in-progress: true
     steps:
+      # Only the headers of ROCm's libraries: their binaries take gigabytes, and nothing is linked.
+      - name: Install the build tools and the libraries' headers
+        if: ${{ needs.command.outputs.backend == 'emulator' }}
+        run: |
+          apt-get update -qq
+          apt-get install -y -qq --no-install-recommends cmake g++ git make python3-dev python3-venv
+          # The workspace belongs to the machine's user, and the container runs as root.
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          cd "$(mktemp -d)"
+          for name in rocprim hipcub rocthrust hipblas hipblas-common hipblaslt rocblas hipsparse \
+            rocsparse hipsolver rocsolver hiprand rocrand hipfft rocfft rocwmma rccl; do
+            apt-get download -qq "$name-dev" || echo "Going on without $name."
+          done
+          find . -name '*.deb' -exec dpkg-deb --extract {} / ';'
+
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           ref: ${{ needs.command.outputs.sha }}
           fetch-depth: 0
           persist-credentials: false
+
+      # The job has no credentials, so a source that needs a private one is listed as not built.
+      - name: Fetch the public submodules
+        if: ${{ needs.command.outputs.backend == 'emulator' }}
+        run: |
+          git ls-files --stage | sed -n 's/^160000 .*\t//p' | xargs -r -d '\n' -n 1 \
+            git -c url.https://github.com/.insteadOf=git@github.com: submodule update --init \
+            --recursive --depth 1 -- || echo "Going on without some submodules."
+
+      # Any wheel will do, as only its headers are read. Name the version that you build with.
+      - name: Install PyTorch, if the sources include it
+        if: ${{ needs.command.outputs.backend == 'emulator' }}
+        run: |
+          if git grep -qE '^ *# *include *[<"](torch|ATen|c10)/' -- '*.cu' '*.cuh' '*.hip' '*.h' '*.hpp'; then
+            python3 -I -m venv "$RUNNER_TEMP/torch"
+            "$RUNNER_TEMP/torch/bin/python" -I -m pip install --quiet --no-deps torch
+            echo "$RUNNER_TEMP/torch/bin" >> "$GITHUB_PATH"
+          fi
+
       - uses: YOUR-ORG/waveport@COMMIT-SHA
         with:
           mode: run
@@ -90,6 +126,7 @@ jobs:
           task: ${{ needs.command.outputs.task }}
           check: ${{ needs.command.outputs.check }}
           knobs: ${{ needs.command.outputs.knobs }}
+          infer: true
 
   report:
     name: Report the run
@@ -100,7 +137,7 @@ jobs:
     permissions:
       actions: read # the GPU job's result
       checks: write # the run's check
-      contents: read # the lines that the result is about
+      contents: write # to resolve the thread of an error that is gone
       pull-requests: write # the reply, and what the result adds to the summary and the threads
     steps:
       - uses: YOUR-ORG/waveport@COMMIT-SHA

@@ -61,10 +61,10 @@ jobs:
       cancel-in-progress: true
     steps:
       # Only the headers of ROCm's libraries: their binaries take gigabytes, and nothing is linked.
-      - name: Install git, Python and the libraries' headers
+      - name: Install the build tools and the libraries' headers
         run: |
           apt-get update -qq
-          apt-get install -y -qq --no-install-recommends g++ git python3-dev python3-venv
+          apt-get install -y -qq --no-install-recommends cmake g++ git make python3-dev python3-venv
           # The workspace belongs to the machine's user, and the container runs as root.
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           cd "$(mktemp -d)"

@@ -25,8 +25,9 @@ def test_it_writes_a_valid_configuration_and_the_workflows(waveport, tmp_path, o
     assert waveport("init", *options).status == 0
     names = [f"waveport-{name}.yml" for name in workflows]
     assert written(tmp_path / ".github/workflows") == {n: written(WORKFLOWS)[n] for n in names}
-    runners = {"emulator": b'runner.backend = "emulator"', "mi300x": b'runner.backend = "hip"'}
-    expected = parse_config(b'port.style = "single-source"\n' + runners.get(workflows[0], b""))
+    runners = {"run": b"", "mi300x": b'runner.backend = "hip"'}
+    runner = runners.get(workflows[0], b'runner.backend = "emulator"')
+    expected = parse_config(b'port.style = "single-source"\n' + runner)
     assert parse_config((tmp_path / "waveport.toml").read_bytes()) == expected
 
 

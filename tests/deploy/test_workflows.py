@@ -1,6 +1,7 @@
 """What keeps a self-hosted runner safe must survive any edit of the files that users copy."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,25 @@ def test_a_workflow_that_runs_a_pull_request_shares_no_cache(path):
     for job in workflow["jobs"].values():
         if any(step.get("with", {}).get("mode") == "run" for step in job["steps"]):
             assert job.get("cache-mode", workflow["cache-mode"]) == "none"
+
+
+def test_each_hosted_build_has_the_same_container_and_preparation():
+    """Or `/port test` would put a pass in the place of a build's failure."""
+    paths = [ROOT / f"deploy/workflows/waveport-{n}.yml" for n in ("review", "commands", "build")]
+    images = {re.search(r"container: .*(rocm/[\w.:-]+)", path.read_text())[1] for path in paths}
+    scripts = {tuple(step["run"] for step in steps_of(path) if "name" in step) for path in paths}
+    assert len(images) == len(scripts) == 1
+
+
+@pytest.mark.parametrize(
+    ("asked", "infers"),
+    [({}, True), ({"TASK": "test"}, True), ({"CHECK": "a"}, False), ({"KNOBS": "A=1"}, False)],
+)
+def test_a_run_that_stands_for_the_commit_keeps_its_inferred_checks(asked, infers):
+    (step,) = (each for each in ACTION["runs"]["steps"] if "INFER" in each.get("env", ()))
+    env = {"WAVEPORT": "echo", "INFER": "true", "BASE": "main", **asked}
+    printed = subprocess.check_output(["bash", "-c", step["run"]], env=env, text=True)
+    assert ("--infer" in printed.split()) == infers
 
 
 def test_zizmor_is_silenced_in_three_places():

@@ -20,12 +20,12 @@ from waveport.writing import write_all
 
 Setup = Literal["app", "review", "emulator", "mi300x"]
 
+_HOSTED = '# Where /port runs code. "hip" takes a GPU runner.\nrunner.backend = "emulator"'
 _RUNNERS: dict[Setup, str] = {
     "app": "# Once a GPU runner is attached, run the commands below on it for each pull request.\n"
     '# runner.workflow = "waveport-run.yml"',
-    "review": '# Where /port runs code: "emulator", or "hip" once a GPU runner is attached.\n'
-    '# runner.backend = "emulator"',
-    "emulator": '# Where /port runs code.\nrunner.backend = "emulator"',
+    "review": _HOSTED,
+    "emulator": _HOSTED,
     "mi300x": '# Where /port runs code.\nrunner.backend = "hip"',
 }
 _CONFIGURATION = """\
@@ -69,8 +69,8 @@ def init(path: Path = Path(), /, *, setup: Setup = "app", check: Path | None = N
     path
         The folder for waveport.toml. The App reads the one at the repository's root.
     setup
-        `app` writes the workflow that the App dispatches. The others need no server: the review
-        alone, or followed by the emulator or your MI300X, each with the `/port` commands.
+        `app` writes the workflow that the App dispatches. The others need no server: the review,
+        followed by a build for AMD, the emulator or your MI300X, each with the `/port` commands.
     check
         Only add a draft check to waveport.toml for each kernel of this file.
     """
@@ -122,7 +122,7 @@ def _configuration(proposal: Proposal, setup: Setup, command: list[str] | None) 
     paths = ""
     if proposal.runner_paths:
         listed = tomlkit.item([one_line(each) for each in proposal.runner_paths]).as_string()
-        off = "# " * (setup in ("app", "review"))  # a `runner` table switches the runner on
+        off = "# " * (setup == "app")  # a `runner` table switches the runner on
         paths = f"# Changes here start a run too.\n{off}runner.paths = {listed}\n"
     tests = _PROPOSED_COMMAND.format(tomlkit.item(command).as_string()) if command else _ANY_COMMAND
     return _CONFIGURATION.format(

@@ -29,7 +29,7 @@ def infer_kernels(
     changed: dict[str, str] = {}
     if baseline:
         changed = Repository(head.top).working_change(baseline.sha, head.project.tree).origins
-    if base and not options.everything:
+    if base:
         kernels = changed_kernels(base.project, head.project, changed, unread.append)
         kernels = [each for each in kernels if is_within(each.path)]
     else:

@@ -98,7 +98,8 @@ class Runner:
         self.workspace.mkdir()
         self.temp.mkdir()
         self.path, self.exported = list(self._machine_path), {}
-        if "container" in job:  # its steps run on this machine, which they must not change
+        # A container's steps run on this machine, which they must not change.
+        if substitute(job.get("container"), contexts):
             install_tool(self.home / "container", "apt-get", "")
             self.path.insert(0, str(self.home / "container"))
         granted = job.get("permissions", document.get("permissions", {"contents": "read"}))
