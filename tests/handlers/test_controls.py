@@ -161,6 +161,19 @@ def test_ignoring_a_file_at_the_top_spares_its_namesake(github):
     assert {each.path: each.resolved for each in pr.threads} == {"k.cu": True, "amd/k.cu": False}
 
 
+def test_a_fix_leaves_an_ignored_file_alone(github):
+    pr = github.open_pull_request({"nv.cu": NARROW_BALLOT, "k.cu": NARROW_BALLOT})
+    pr.comment("/port ignore nv.cu")
+
+    pr.comment("/port fix")
+
+    kept = {
+        path: github.repository.git.file(pr.head_sha, path).decode() == NARROW_BALLOT
+        for path in ("nv.cu", "k.cu")
+    }
+    assert kept == {"nv.cu": True, "k.cu": False}
+
+
 def test_a_reason_that_begins_like_a_path_dismisses_one_finding(github):
     pr = github.open_pull_request({"nv/k.cu": INLINE_PTX + NARROW_BALLOT})
 

@@ -18,11 +18,11 @@ from waveport.github.errors import RefusedError
 from waveport.github.pulls import changed_files, fetch_pull, open_or_update_pull
 from waveport.github.tree import Commits, CommitTree
 from waveport.handlers.analysis import review_pull
+from waveport.handlers.assessment import assess
 from waveport.handlers.commands.call import DeclinedError, Invocation, Reply
 from waveport.handlers.commands.check_sources import with_ported_sources
 from waveport.handlers.commands.running import reachable_runner
 from waveport.handlers.publish.memory import recall
-from waveport.handlers.publish.threads import Threads
 from waveport.handlers.settings import PullSettings, pull_settings
 from waveport.port.fixing import fix_files
 from waveport.port.porting import port_files
@@ -33,7 +33,6 @@ from waveport.report.port import replies as words
 from waveport.report.port.evidence import PORT_BRANCH
 from waveport.report.replies import moved, unusable_config
 from waveport.report.review.summary import is_summary
-from waveport.review.comments import without
 from waveport.trees.change import ChangedFile
 
 MAX_PORTED_FILES = 100
@@ -97,8 +96,8 @@ async def fix(call: Invocation) -> Reply:
 
     files, commits = await changed_files(api, pull), Commits(api, call.services.blobs)
     settings, tree = await _settings(call, files), commits.tree(head)
-    review = await review_pull(api, pull, files, settings.policy, call.services, commits)
-    review = without(review, (await Threads.read(api, pull.number)).dismissed)
+    whole = await review_pull(api, pull, files, settings.policy, call.services, commits)
+    review = (await assess(api, pull, files, whole, settings, call.services)).review
     findings = [new.finding for new in review.problems]
     fixes = await call.services.analyse(partial(fix_files, tree, settings.policy, findings))
     await _demand_unmoved(call)
