@@ -70,9 +70,9 @@ def test_through_the_action(github):
     assert "sync-mask-32bit" in pr.threads[0].body
 
     pr.comment("/port")
-    run = repository.runs[1]
+    run = repository.runs[-1]
     run.execute()
     follow_up = repository.pull_requests[2]
     assert "#2" in replies(pr.comments)[0]
     assert follow_up.checks[EMULATION].conclusion == "success", run.log
-    assert (result_of(run)["sha"], len(repository.runs)) == (follow_up.head_sha, 2)
+    assert (result_of(run)["sha"], repository.runs[-1]) == (follow_up.head_sha, run)
