@@ -109,7 +109,8 @@ jobs:
       # Any wheel will do, as only its headers are read. Name the version that you build with.
       - name: Install PyTorch, if the sources include it
         if: ${{ needs.command.outputs.backend == 'emulator' }}
-        run: |
+        # The path that it adds is fixed, and this job is there to run the pull request's code.
+        run: | # zizmor: ignore[github-env]
           if git grep -qE '^ *# *include *[<"](torch|ATen|c10)/' -- '*.cu' '*.cuh' '*.hip' '*.h' '*.hpp'; then
             python3 -I -m venv "$RUNNER_TEMP/torch"
             "$RUNNER_TEMP/torch/bin/python" -I -m pip install --quiet --no-deps torch

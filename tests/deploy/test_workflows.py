@@ -82,13 +82,14 @@ def test_a_run_that_stands_for_the_commit_keeps_its_inferred_checks(asked, infer
     assert ("--infer" in printed.split()) == infers
 
 
-def test_zizmor_is_silenced_in_three_places():
+def test_zizmor_is_silenced_in_four_places():
     texts = (path.read_text() for path in (*ACTIONS, *WORKFLOWS))
     silenced = [line.split() for text in texts for line in text.split("\n") if "zizmor:" in line]
     assert [(words[0], words[-1]) for words in silenced] == [
         ("uses:", "ignore[self-repository]"),
         ("issue_comment:", "ignore[dangerous-triggers]"),
         ("workflow_run:", "ignore[dangerous-triggers]"),
+        ("run:", "ignore[github-env]"),
     ]
 
 
