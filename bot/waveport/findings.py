@@ -205,6 +205,9 @@ def of_one_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
         is_common = finding.common_cause and finding.severity is not Severity.NOTE
         key = (finding.rule, finding.common_cause) if is_common else index
         causes.setdefault(key, []).append(finding)
+    for same in causes.values():  # one that stands where the others point leads them
+        pointed_at = {(at.path, at.line) for each in same if (at := each.definition)}
+        same.sort(key=lambda each: (each.at.path, each.at.line) not in pointed_at)
     idioms: dict[Hashable, list[list[Finding]]] = {}
     for index, same in enumerate(causes.values()):
         first = same[0]

@@ -93,3 +93,15 @@ def test_a_costly_recipe_for_many_sources_is_still_read():
     project = project_of({"Makefile": (start + RULES).encode()}, sources)
 
     assert set(answers(project, sources)) == {"yes"}
+
+
+def test_a_feature_of_any_build_type_is_on_around_a_whole_source():
+    files = {
+        "Makefile": "T ?= plain\ninclude types/make.$(T)\nall: src/both.cu\n\thipcc $(D) $<\n",
+        "types/make.plain": "D += -DPLAIN\n",
+        "types/make.mhd": "D += -DMHD\n# D += -DOLD\n",
+        "types/make.cuda": "D += -DTENSOR\n",
+    }
+    for feature, is_on in (("MHD", True), ("OLD", False), ("TENSOR", False)):
+        project = project_of({**files, "src/both.cu": f"#ifdef {feature}\nint x;\n#endif\n"})
+        assert (feature in project.compilation("src/both.cu").macros) == is_on

@@ -145,7 +145,7 @@ def _if(run: "Interpreter", node: ir.If) -> bool:
         for limit in test.if_true[-1:]:  # `if (n > cap) n = cap;`
             local, cap = ir.variable_of(limit.subject)[0], limit.right.number
             if cap and limit.symbol[0] == ">" and local in second and first[local].number == cap:
-                run.environment[local] = run.environment[local]._replace(most=cap)
+                run.environment[local] = run.environment[local].clamped(limit.left, cap)
     elif reaching:
         run.environment = reaching[0][0]
         run.guards += reaching[0][1]

@@ -111,7 +111,7 @@ class Assertion(Event):
 
 @dataclass(eq=False, slots=True)
 class Operation(Event):
-    """Arithmetic on a value that has a lane role. Where order is free, that value is `left`."""
+    """A shift by the wave's width, or arithmetic on a lane role, which is `left` if it can be."""
 
     symbol: str
     left: Operand

@@ -238,7 +238,8 @@ class Interpreter:
 
     def combine(self, symbol: str, left: Operand, right: Operand, node: Node) -> Value:
         result = lanes.combine(symbol, left.value, right.value, lambda: self.frame.site(node))
-        if left.value.role or right.value.role or result.role:
+        is_by_the_width = symbol == "<<" and right.value.is_hardware_width
+        if left.value.role or right.value.role or result.role or is_by_the_width:
             self.events.append(Operation(self.now(node), symbol, left, right, result))
             is_new = result.split is not left.value.split
             if is_new and result.split and result.role is not Role.COUNT:
@@ -290,8 +291,8 @@ class Interpreter:
             arms.append(self.value(arm))
         self.guards = outer
         result = join(*arms, uniform=not test.differs_by_thread)
-        clamps = [arm.number for arm in arms for t in test.if_true if arm.number == t.right.number]
-        return result._replace(most=clamps[0]) if clamps else result
+        clamps = [t for arm in arms for t in test.if_true if arm.number == t.right.number]
+        return result.clamped(clamps[0].left, clamps[0].right.number) if clamps else result
 
     def _size(self, node: ir.SizeOf) -> Value:
         operand = node.operand

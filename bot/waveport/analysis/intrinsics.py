@@ -224,7 +224,9 @@ def _extreme(_: "Interpreter", call: Call, values: list[Value]) -> Value | None:
     ):
         examples.update(numbers)
     term = formula(name, first.term, second.term)
-    return result._replace(most=most, term=term, examples=tuple(sorted(examples)))
+    size, cap = (first, second) if first.number is None else (second, first)
+    result = result._replace(term=term, examples=tuple(sorted(examples)), origin=cap.origin)
+    return result.clamped(size, most)
 
 
 def _attribute(run: "Interpreter", call: Call, values: list[Value]) -> Value:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import product
 
 from waveport.analysis.events import Guards, Test
-from waveport.analysis.terms import Formula, Term, formula
+from waveport.analysis.terms import Formula, Symbol, Term, formula
 from waveport.analysis.values import (
     INT,
     LOGICAL_WARP,
@@ -27,6 +27,7 @@ _COMMUTATIVE = frozenset("+*&|^")
 _ORDER = (None, Role.BLOCK_SIZE, Role.COUNT, Role.WARP, Role.WARP_START, Role.LANE, Role.THREAD)
 _RANKS = {role: rank for rank, role in enumerate(_ORDER)}
 _SMALLEST_BLOCK_WITH_WARPS = 64
+_BLOCKS = Symbol("gridDim.x")
 
 Where = Callable[[], Site]
 
@@ -58,6 +59,8 @@ def combine(symbol: str, left: Value, right: Value, site: Where) -> Value:
         number = wrapped(integers.compute(symbol, left.number, right.number), of_type)
     term = formula(symbol, left.term, right.term) if number is None else number
     plain = Value(number, of_type, left.taint | right.taint, term)
+    if symbol == ">>" and left.number == 2**32 - 1 and _counts_down_the_wave(right.term):
+        return plain._replace(role=Role.MASK)
     if left.role is None and right.role is None:
         return _of_numbers(symbol, left, right, plain, site)
     if left.role is Role.MASK or right.role is Role.MASK:
@@ -69,7 +72,8 @@ def combine(symbol: str, left: Value, right: Value, site: Where) -> Value:
             return plain._replace(role=Role.CAPABILITY, scale=(left.scale or 1) * right.number)
         return plain._replace(role=Role.CAPABILITY, scale=left.scale) if symbol == "+" else plain
     if left.role is Role.BLOCK_SIZE:
-        if symbol in "+-" or (symbol == "*" and right.role is Role.BLOCK_SIZE):
+        spans_more = right.role is Role.BLOCK_SIZE or right.term == _BLOCKS
+        if symbol in "+-" or (symbol == "*" and spans_more):
             return plain._replace(role=Role.BLOCK_SIZE)
         return _count(symbol, left, right, plain, site)
     if left.role in INDEXES:
@@ -82,6 +86,13 @@ def combine(symbol: str, left: Value, right: Value, site: Where) -> Value:
     if left.role is Role.COUNT and symbol == "*" and right.number is None:
         return plain._replace(role=Role.COUNT, split=left.split)
     return plain
+
+
+def _counts_down_the_wave(term: Term | None) -> bool:
+    """`31 - lane`, with a lane that reaches 63."""
+    lane = term.operands[-1] if isinstance(term, Formula) and term.symbol == "-" else None
+    forms = (("%", WIDE_WAVE), ("&", WIDE_WAVE - 1))
+    return isinstance(lane, Formula) and (lane.symbol, *lane.operands[1:]) in forms
 
 
 def result_type(left: Type, right: Type) -> Type:

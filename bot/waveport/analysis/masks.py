@@ -20,7 +20,7 @@ _TAKE_ANY_MASK = COLLECTIVES | {"__popc", "__popcll", "__ffs", "__ffsll"}
 class Narrowing(NamedTuple):
     """A lane mask is cut to 32 bits."""
 
-    how: Literal["stored", "passed", "shifted", "compared"]
+    how: Literal["stored", "returned", "passed", "shifted", "compared"]
     name: str  # the variable, type or function that has only 32 bits
     site: Site
     mask: Value
@@ -51,13 +51,14 @@ def _stored(event: Conversion) -> Narrowing:
     local, edit = event.local, None
     if local and local.type_node and (site := event.at.frame.site(local.type_node)).is_plain:
         edit = site.span.replaced_by("unsigned long long")
-    return Narrowing("stored", event.name, event.site, event.value, event.guards, edit, local)
+    cut = Narrowing("stored", event.name, event.site, event.value, event.guards, edit, local)
+    return cut._replace(how="returned") if event.purpose == "result" else cut
 
 
 def _computed(event: Operation) -> Iterator[Narrowing]:
     left, right = event.left.value, event.right.value
-    is_lane_bit = event.symbol == "<<" and event.result.role is Role.MASK and left.role is None
-    if is_lane_bit and left.bits == 32:
+    is_made = event.symbol in ("<<", ">>") and event.result.role is Role.MASK and left.role is None
+    if is_made and left.bits == 32:
         site = event.left.site
         editable = site.is_plain and site.span.code.lower() in ("1", "1u")
         edit = site.span.replaced_by("1ull") if editable else None

@@ -211,6 +211,12 @@ class Value(NamedTuple):
     def without(self, kind: builtins.type[MarkT]) -> "Value":
         return self._replace(taint=self.taint.difference(self.marked(kind))) if self.taint else self
 
+    def clamped(self, size: "Value", cap: int | None) -> "Value":
+        """As `size` held to `cap`. The blocks for a size of 32 bits never come near `INT_MAX`."""
+        is_quotient = isinstance(size.term, Formula) and size.term.symbol in ("/", ">>")
+        is_idle = is_quotient and size.bits == 32 and (cap or 0) >= 2**31 - 1
+        return self._replace(most=size.most if is_idle else cap)
+
     def widened(self, term: Term | None = None) -> "Value":
         """After assignments that we did not follow."""
         role = self.role if self.role in (Role.THREAD, Role.MASK) else None

@@ -7,6 +7,7 @@ from waveport.analysis.events import Access, Call, Guards, Loop
 from waveport.analysis.terms import Counter, symbols_in
 from waveport.analysis.trace import Trace
 from waveport.analysis.values import Taint
+from waveport.vendors.vocabulary import BARRIERS, VOTES
 
 
 class Spin(NamedTuple):
@@ -26,11 +27,23 @@ def spins(trace: Trace) -> Iterator[Spin]:
             continue
         calls = trace.between(Call, loop.time, loop.end)
         if lock := next((call for call in calls if _acquires(call, loop)), None):
-            yield Spin(loop, lock.name, frozenset(), lock.guards)
+            if not _takes_turns(trace, lock):
+                yield Spin(loop, lock.name, frozenset(), lock.guards)
         elif Taint.VOLATILE_READ in loop.condition.taint:
             reads = trace.between(Access, loop.time, loop.end)
             if not trace.has_barrier_between(loop.time, loop.end):
                 yield Spin(loop, None, frozenset(each.name for each in reads), loop.guards)
+
+
+def _takes_turns(trace: Trace, lock: Call) -> bool:
+    """Its loop releases the lock in the pass that took it, and a vote keeps that code inside."""
+    around = [each for each in trace.all(Loop) if each.time <= lock.time < each.end]
+    loop = max(around, key=lambda each: each.time)
+    taken, *later = (e for e in trace.between(Access, lock.time, loop.end) if e.writes)
+    return any(each.memory == taken.memory for each in later) and any(
+        call.name in VOTES | BARRIERS and len(call.guards) <= len(lock.guards)
+        for call in trace.between(Call, loop.time, loop.end)
+    )
 
 
 def _steps_in(loop: Loop, counter: object) -> bool:

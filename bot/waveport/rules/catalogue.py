@@ -10,6 +10,7 @@ __all__ = ["RULES", "Rule"]
 _MODULES = (
     "wave.sync_mask_32bit",
     "wave.lane_mask_truncated",
+    "wave.shift_by_wave_width",
     "wave.warp_size_constant",
     "wave.lane_index_mismatch",
     "wave.warp_count_mismatch",

@@ -364,7 +364,10 @@ class Machine:
             if is_source(text):
                 self.result.under.setdefault(stem(text), {}).update(arms)
             elif "-D" in text:
-                self.result.definable.update(_DEFINITION.findall(text))
+                self.note_macros([text])
+
+    def note_macros(self, texts: Iterable[str]) -> None:
+        self.result.definable.update(name for text in texts for name in _DEFINITION.findall(text))
 
     def remove(self, texts: Iterable[str]) -> None:
         for text in filter(is_source, texts):

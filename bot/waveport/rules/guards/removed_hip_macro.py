@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from waveport.analysis.names import depends_on_release, is_member, is_member_of, spellings_in
@@ -93,8 +94,9 @@ def _vendor_tests(unit: Unit, branch: Branch, following: Branch | None) -> Itera
 
 
 def _written(branch: Branch) -> list[str]:
+    """An attribute means the same with and without its underscores."""
     file, start, end = branch.body
-    return without_comments(file.text[start:end]).split()
+    return re.sub(r"\(\(__(\w+)__", r"((\1", without_comments(file.text[start:end])).split()
 
 
 def _is_current(macro: str) -> bool:

@@ -5,6 +5,7 @@ from waveport.analysis.terms import THREAD_X, Formula, Symbol, affine, symbols_i
 from waveport.analysis.threads import Block, Thread
 from waveport.analysis.trace import Trace
 from waveport.analysis.unit import Unit
+from waveport.analysis.values import LOGICAL_WARP
 from waveport.cpp.outline import Function
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
@@ -47,6 +48,8 @@ def block_size_partial_wave(unit: Unit) -> Iterator[Report]:
         threads, kernels = launch.threads, unit.kernels_of(launch)
         if threads is None or threads < 32 or not threads % wave or not kernels:
             continue
+        if unit.knows_amd and threads % LOGICAL_WARP:
+            continue  # it fills no vendor's warps, so its shape follows the data
         grid = launch.grid.value
         grows = any(part.number is None for part in grid.parts)
         idle = -threads % wave

@@ -45,8 +45,8 @@ def divergent_spinlock(unit: Unit) -> Iterator[Report]:
     """Lanes of one wave compete for a spin lock.
 
     AMD GPUs do not schedule a wave's lanes independently. The lane that wins stays masked off until
-    the losers leave the loop, which they never do. Releasing the lock inside the loop is no cure,
-    because the optimiser moves that code behind the loop.
+    the losers leave the loop, which they never do. Releasing the lock inside the loop is a cure
+    only if a vote keeps all lanes in it. Otherwise the optimiser moves that code behind the loop.
     """
     for trace in unit.device_traces:
         alone = bool(trace.launched_as) and all(launch.threads == 1 for launch in trace.launched_as)

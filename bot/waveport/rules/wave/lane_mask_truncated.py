@@ -10,6 +10,8 @@ from waveport.findings import Assumption, CompilerWarning, Edit, Effect, Severit
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.vendors.vocabulary import BALLOTS
 
+_KEPT = ("stored", "returned")
+
 RANK = changed(
     """
     __global__ void rank_hits(const int* hit, int* rank) {
@@ -65,7 +67,7 @@ def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
         # What a helper has cut is reported in the helper, once.
         cut_before = any(n.site.calls and unit.owns(n.site) for n in narrowings)
         for narrowing in narrowings:
-            is_repeat = narrowing.site.calls or (cut_before and narrowing.how == "stored")
+            is_repeat = narrowing.site.calls or (cut_before and narrowing.how in _KEPT)
             if is_repeat and narrowing.mask.bits == 32 and narrowing.how != "shifted":
                 continue
             votes = narrowing.mask.marked(Vote)
@@ -79,6 +81,7 @@ def lane_mask_truncated(unit: Unit) -> Iterator[Report]:
                 label="only 32 bits",
                 causes=[(vote.site, "gives 64 bits") for vote in _ballots(narrowing)[:1]],
                 fix=fix,
+                common=_cutting_helper(narrowing, narrowings),
                 effect=Effect.BUILD_ERROR if _is_ambiguous_call(narrowing) else None,
             )
 
@@ -90,6 +93,15 @@ def _loses_lanes(trace: Trace, narrowing: Narrowing) -> bool:
     if any(vote.low_lanes_only or vote.site in masks.halved_ballots(trace) for vote in votes):
         return False
     return bool(votes) or not trace.handles_halves
+
+
+def _cutting_helper(narrowing: Narrowing, narrowings: list[Narrowing]) -> str:
+    """A helper that returns a ballot in 32 bits is the cause of all that its callers lose."""
+    ballots = {vote.site.span for vote in _ballots(narrowing)}
+    for cut in (each for each in narrowings if each.how == "returned"):
+        if not ballots.isdisjoint(vote.site.span for vote in _ballots(cut)):
+            return f"{cut.site.span.file.path} {cut.name}"
+    return ""
 
 
 def _ballots(narrowing: Narrowing) -> list[Vote]:

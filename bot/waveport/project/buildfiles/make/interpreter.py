@@ -14,8 +14,10 @@ from waveport.project.buildfiles.make.rules import Rule, Rules
 from waveport.project.buildfiles.make.syntax import Line, lines, split
 from waveport.project.buildfiles.switches import Configuration
 from waveport.project.buildfiles.values import NO_WORDS, UNDECIDED, UNKNOWN, Item, Truth, Words
+from waveport.project.twins import is_named_for_cuda
 
 _COMPARED = re.compile(r"""\$[({](\w+)[)}]+["']?\s*[, ]\s*["']?(\w+)""")
+_CHOSEN_FILE = re.compile(r"(?<!\S)(\S*/|)([\w.-]+)\$[({]\w+[)}][\w.-]*(?!\S)")
 _ON = frozenset({"1", "on", "yes", "true", "y"})
 _OFF = frozenset({"0", "off", "no", "false", "n"})
 
@@ -162,12 +164,23 @@ class Interpreter(Machine):
         elif line.left == "vpath":
             self._assign("VPATH", "+=", " ".join(line.right.split()[1:]))
         elif line.kind == "include":
+            self._note_variants(line.right)
             return self.loop(
                 list(self._included(expand(line.right))), lambda i: self._file(i.value)
             )
         elif line.kind == "expression":
             expand(line.right)
         return None
+
+    def _note_variants(self, names: str) -> None:
+        """`include make.type.$(TYPE)` offers the macros of every file that it may name."""
+        for folder, start in _CHOSEN_FILE.findall(names):
+            pattern = absolute(f"{self.expansion.of(folder, self.at).text()}{start}*", self.folder)
+            for file in self.disk.glob(pattern) if UNKNOWN not in pattern else ():
+                text = self.disk.text(file) or ""
+                self.spend(20 + len(text) // 100)
+                if not is_named_for_cuda(posixpath.basename(file).replace(".", "_")):
+                    self.note_macros(line.right for line in lines(text))
 
     def _included(self, names: Words) -> Iterator[Item[str]]:
         for name in names.items:
