@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from waveport.analysis.names import all_includes, spellings_in
 from waveport.analysis.unit import Unit
-from waveport.cpp.directives import Conditional, walk
+from waveport.cpp.directives import Conditional, Undef, walk
 from waveport.cpp.limits import UnanalysableError
 from waveport.cpp.macros import Macro
+from waveport.cpp.preprocessor import Inclusion
 from waveport.cpp.text import Span
 from waveport.vendors.headers import is_nvidia_header, is_rocm_header
 from waveport.vendors.macros import HIP_MACROS, build_system_macros
@@ -43,6 +44,32 @@ def unseen_switches(unit: Unit) -> Iterator[tuple[str, Span, Span]]:
         if definition and not unit.project.scripts.may_set(name):
             for branch in (branch for tested, branch in tests if tested == name):
                 yield from ((name, span, definition) for span in spellings_in(branch, name))
+
+
+def withdrawn_switches(unit: Unit) -> Iterator[tuple[str, Span, Span]]:
+    """The name, each test of it that fails, and the `#undef` in a header that made it fail."""
+    walked = unit.symbols.preprocessor
+    for choice in () if unit.is_header else unit.inclusion.choices:
+        first = choice.conditional.branches[0]
+        name = "".join(t.text for t in first.tokens if t.text not in ("defined", "(", ")"))
+        is_gone = name in walked.macros and not isinstance(walked.definition(name), Macro)
+        if is_gone and vendor_by_name(name) and not (choice.certain and choice.taken is first):
+            earlier = (i for i in walked.inclusions.values() if () < i.way_in < (choice.start,))
+            undef = next((undef for each in earlier for undef in _undefs(each, name)), None)
+            if undef and _is_a_platforms(unit, name):
+                yield from ((name, span, undef) for span in spellings_in(first, name))
+
+
+def _undefs(header: Inclusion, name: str) -> Iterator[Span]:
+    """An arm that handles a macro of AMD's is AMD's, even if its own test is undecided."""
+    for node in walk(header.directives.nodes):
+        at = node.span if isinstance(node, Undef) and node.name == name else None
+        if at and not any(start <= at.start < end for start, end in header.dead):
+            yield at
+
+
+def _is_a_platforms(unit: Unit, name: str) -> bool:
+    return any(_defined_for_hip(unit, path, name) for path in platform_headers_with(unit, name))
 
 
 def sees_everything(unit: Unit) -> bool:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from waveport.analysis.switches import unseen_switches
+from waveport.analysis.switches import unseen_switches, withdrawn_switches
 from waveport.analysis.unit import Unit
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import STOPPED, UNDECLARED, Report, changed, rule
@@ -32,8 +32,9 @@ NOT_INCLUDED = changed(
 def vendor_macro_undefined(unit: Unit) -> Iterator[Report]:
     """The AMD branch is chosen by a macro from a header that this file does not include.
 
-    An undefined macro is no error in `#if`, so AMD silently takes NVIDIA's branch. A macro that a
-    build file may set, or that a header which the scanner cannot see may define, is left alone.
+    An undefined macro is no error in `#if`, so AMD silently takes NVIDIA's branch. The same happens
+    after another header's `#undef`. A macro that a build file may set, or that a header which the
+    scanner cannot see may define, is left alone.
     """
     for name, span, definition in unseen_switches(unit):
         header = definition.file.path
@@ -44,4 +45,14 @@ def vendor_macro_undefined(unit: Unit) -> Iterator[Report]:
             f"Include `{header}` above this test.",
             key=name,
             causes=[(definition, "defined here")],
+        )
+    for name, span, undef in withdrawn_switches(unit):
+        yield Report(
+            span,
+            f"{unit.target.card} takes the wrong branch: `{name}` is not defined here",
+            f"`{undef.file.path}` undefines it above this test.",
+            "Remove that `#undef`, or test `__HIP_PLATFORM_AMD__`.",
+            key=name,
+            common=name,
+            causes=[(undef, "undefined here")],
         )
