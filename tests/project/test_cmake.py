@@ -278,3 +278,24 @@ def test_a_feature_around_a_whole_source_is_on_if_amds_build_can_define_it(vendo
     for source, expected in ((whole, is_defined), (part, False)):
         project = project_of({"CMakeLists.txt": script, "src/both.cu": source})
         assert ("MPI" in project.compilation("src/both.cu").macros) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "answer"),
+    [
+        ("if(EXTRA)\n add_library(x src/nv.cu)\nendif()", "yes"),
+        (
+            "if(EXTRA)\n add_library(x src/nv.cu)\n target_link_libraries(x CUDA::cufft)\nendif()",
+            "no",
+        ),
+        (
+            "if(EXTRA)\n add_library(x src/nv.cu)\n"
+            "if(NOT USE_HIP)\n target_link_libraries(x CUDA::cufft)\nendif()\nendif()",
+            "yes",
+        ),
+    ],
+)
+def test_an_optional_target_counts_for_amd_unless_it_links_cuda(script, answer):
+    start = f'option(EXTRA "" OFF)\nif(USE_HIP)\n enable_language(HIP)\nendif(){LIBRARY}'
+
+    assert answers(project_of({"CMakeLists.txt": start + script})) == ["yes", answer]

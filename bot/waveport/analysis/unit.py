@@ -29,7 +29,7 @@ from waveport.vendors.naming import names_amd, vendor_by_name
 from waveport.vendors.targets import Target
 from waveport.vendors.vocabulary import COLLECTIVES, Topic
 
-_MOST_USERS = 8
+_MOST_USERS = 40
 _MOST_SOURCES = 3
 _RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
 

@@ -158,7 +158,8 @@ class Targets:
             listed = [i for key in keys for i in (target.properties.get(key) or NO_WORDS).items]
             items = [item.only_if(made.items[0].usual) for item in listed]
             sources, optional = machine.sources(items, target.directory.folder)
-            if not any(map(is_source, sources)):
+            libraries = tuple((target.properties.get("LINK_LIBRARIES") or NO_WORDS).usual())
+            if not any(map(is_source, sources)) or self._cannot_link(made, libraries):
                 continue
             used = self._used_by(target)
             gpu, host = self._languages
@@ -172,7 +173,7 @@ class Targets:
                 sources,
                 machine.flags(self._words(target, used, host if is_hip_in_cxx else gpu), folder),
                 machine.flags(self._words(target, used, host), folder),
-                tuple((target.properties.get("LINK_LIBRARIES") or NO_WORDS).usual()),
+                libraries,
                 optional,
                 {
                     path: machine.flags(_flag_words(table, "", gpu), folder)
@@ -182,6 +183,12 @@ class Targets:
                 hipified=machine.result.hipifies is not None,
                 for_pytorch=machine.finds_pytorch,
             )
+
+    def _cannot_link(self, made: Words, libraries: Sequence[str]) -> bool:
+        """Nobody switches a target on for AMD that links NVIDIA's toolkit there too."""
+        is_for_amd = self._machine.configuration is not Configuration.NVIDIA
+        needs_toolkit = any(n.startswith("CUDA::") and not self._by_name.get(n) for n in libraries)
+        return is_for_amd and needs_toolkit and made.items[0].usual is False
 
     def _used_by(self, target: Target) -> list[Target]:
         """The targets whose usage requirements it takes on."""
