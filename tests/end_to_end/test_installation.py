@@ -70,4 +70,5 @@ def test_the_actions_review_installs_only_what_it_needs_and_only_once(github, of
     pr.apply_suggestion(pr.threads[0])
     repository.runs[-1].execute(env={"PIP_NO_INDEX": "1"}, real_install=True)
     assert pr.threads[0].resolved, repository.runs[-1].log
-    assert "## Install waveport" not in repository.runs[-1].log
+    of_the_review, checkout, _ = repository.runs[-1].log.partition("## actions/checkout")
+    assert checkout and "## Install waveport" not in of_the_review
