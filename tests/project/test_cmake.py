@@ -35,6 +35,17 @@ FOR_NVIDIA = {
         if(USE_HIP)
           list(FILTER MORE EXCLUDE REGEX ".*/nv\\\\.cu$")  # here
         endif()""",
+    "off by default for AMD alone": """
+        option(ENABLE_GPU "" OFF)
+        set(PLATFORM CUDA CACHE STRING "")
+        if(ENABLE_GPU AND PLATFORM STREQUAL "HIP")
+          option(FLUIDS "" OFF)
+        else()
+          option(FLUIDS "" ON)
+        endif()
+        if(FLUIDS)
+          set(MORE src/nv.cu)  # here
+        endif()""",
     "forbidden option": """
         option(FAST "" OFF)
         if(USE_HIP AND FAST)
@@ -114,7 +125,7 @@ MAYBE_FOR_AMD = {
         endfunction()
         if(USE_HIP)
           pick()
-        else()
+        elseif(FAST)
           set(MORE src/nv.cu)
         endif()""",
 }

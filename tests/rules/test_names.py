@@ -239,3 +239,9 @@ def test_a_vendor_macro_that_may_be_defined_is_left_alone(more):
 def test_a_target_s_width_decides_whether_a_narrow_ballot_is_a_fault(name, wave):
     ballot = "__device__ int f(bool p) { return __popc(__ballot(p)); }"
     assert bool(claims(ballot, targets=(TARGETS[name],))) == (wave == 64)
+
+
+def test_a_removed_macro_for_nvidia_is_no_fault_where_the_build_defines_it():
+    files = {"k.cu": "#ifdef __HIP_PLATFORM_NVCC__\nint x;\n#endif\n"}
+    build = {"cuda.cmake": "target_compile_definitions(x PUBLIC __HIP_PLATFORM_NVCC__)"}
+    assert (rules_in(files), rules_in(files | build)) == (["removed-hip-macro"], [])

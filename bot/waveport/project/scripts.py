@@ -53,6 +53,6 @@ class Scripts:
                 if b"hipify" in content.lower() or (path in plain and b"-include" in content):
                     words.add(_TRANSLATES)
                 if path in plain:
-                    words.update(re.findall(rb"\b[A-Z][A-Z0-9_]+\b", content))
+                    words.update(re.findall(rb"\b_*[A-Z][A-Z0-9_]+\b", content))
                     words.update(re.findall(rb"\b([A-Z][A-Z0-9_]+=)\$", content))
         return words

@@ -38,6 +38,7 @@ MAX_DEPTH = 40  # of calls and included files
 
 _BORN = "\0born"  # no variable has this name
 _DEFINITION = re.compile(r"(?<!\S)-D(\w+)(?:=1)?(?!\S)")
+_GPU_SWITCH = re.compile(r"(\w+_)?(ENABLE|USE|WITH)_GPU")
 _BOOLEAN = re.compile(rf"(?i)[01yn{UNKNOWN}]|on|off|yes|no|true|false|auto|.*notfound")
 
 Table = dict[Any, Any]
@@ -334,11 +335,18 @@ class Machine:
         vendor = vendor_of_switch(name)
         if vendor is None and self._stays_off(name, value):
             return Words(value.items if value else ())
-        if vendor is None or (value and not self.is_boolean(value)):
+        if value and not self.is_boolean(value):
             return None
+        if vendor is None:
+            return Words.of([on], self.at) if self._enables_the_back_end(name) else None
         if name.endswith(("HIPCC", "NVCC")) or (name.endswith("COMPILER") and value is None):
             on = "hipcc" if vendor is Vendor.AMD else "nvcc"
         return Words.of([on if self.is_on(vendor, name) else off], self.at)
+
+    def _enables_the_back_end(self, option: str) -> bool:
+        """As `ENABLE_GPU` beside `BACKEND=hip`. Without such a choice it may mean OpenCL."""
+        choices = (words for name, words in self._choices.items() if name != "HIP_PLATFORM")
+        return bool(_GPU_SWITCH.fullmatch(option)) and any(Vendor.AMD in each for each in choices)
 
     def _stays_off(self, option: str, value: Words | None) -> bool:
         """Nobody switches NVIDIA's libraries on for AMD. One that is on may be translated."""

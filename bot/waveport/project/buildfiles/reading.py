@@ -149,6 +149,8 @@ class Script:
         """None if it says nothing of that file."""
         if artifact := self.listed.get(path):
             at = artifact.sources[path]
+            if self.amd and path in artifact.optional and self._is_usual_for_nvidia_alone(path):
+                return _built(Answer.NO, f"{at.path} builds it by default for CUDA only", at)
             if self.amd:
                 needs = " if an option is set" if path in artifact.optional else ""
                 return _built(Answer.YES, f"{at.path} builds it for AMD{needs}", at)
@@ -183,6 +185,13 @@ class Script:
             )
         at = deciding or listing
         return _built(Answer.NO, f"{at.path} builds it for CUDA only", at)
+
+    def _is_usual_for_nvidia_alone(self, path: str) -> bool:
+        """An option that AMD alone needs, beside kernels that need none, marks unported code."""
+        theirs = self._for_nvidia.get(path)
+        usual = (each for each, artifact in self.listed.items() if each not in artifact.optional)
+        has_kernels = any(each.lower().endswith(SOURCE_SUFFIXES) for each in usual)
+        return theirs is not None and path not in theirs.optional and has_kernels
 
     @lazy
     def _shares_kernels(self) -> bool:

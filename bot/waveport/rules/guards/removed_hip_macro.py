@@ -80,6 +80,8 @@ def _vendor_tests(unit: Unit, branch: Branch, following: Branch | None) -> Itera
     for name in sorted(branch.words & SUCCESSORS.keys()):
         if unit.symbols.supplies(name) or name in unit.compilation.stated.macros:
             continue
+        if not vendor_by_name(SUCCESSORS[name]) and unit.project.scripts.may_set(name):
+            continue  # the build for NVIDIA defines it
         for span in spellings_in(branch, name):
             yield Report(
                 span,

@@ -76,7 +76,7 @@ def _reports(unit: Unit, include: Include) -> Iterator[Report]:
             f"No translator runs in the AMD build, so nothing turns it into `{counterpart}`.",
             f"Include `{counterpart}` under `#ifdef __HIP_PLATFORM_AMD__`, and this one otherwise.",
             key=name,
-            common=name,
+            common=counterpart,
             excuse=mapping.doubt,
         )
     if is_left_by_pytorch(name) and unit.compilation.is_pytorch:
