@@ -26,8 +26,9 @@ from waveport.vendors.targets import Target
 
 __all__ = ["Project", "is_excluded", "may_be_gpu_file", "named_for_nvidia"]
 
-_IS_NO_CPP = re.compile(
-    r"(?i)(^|/)(dockerfile|containerfile|(gnu)?makefile)\.[^/]*$|(^|/)make\.inc$"
+# Build files with a suffix of C++, and the programs with which CMake probes a compiler.
+_NOT_THE_PROJECTS_CODE = re.compile(
+    r"(?i)(^|/)((dockerfile|containerfile|(gnu)?makefile)\.[^/]*$|make\.inc$|cmakefiles/)"
 )
 _NESTED_TOO_DEEPLY = "nested too deeply"
 
@@ -70,7 +71,7 @@ class Project:
     def _own_code(self, paths: Iterable[str]) -> list[str]:
         excluded = self.policy.exclude
         own = (p for p in paths if may_be_gpu_file(p) and not is_excluded(p, excluded))
-        return [path for path in own if not _IS_NO_CPP.search(path)]
+        return [path for path in own if not _NOT_THE_PROJECTS_CODE.search(path)]
 
     def passes(
         self,
