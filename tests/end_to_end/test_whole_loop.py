@@ -22,7 +22,7 @@ SHORT_CUT = f"""\
     // A row whose gate is all zero needs no reduction.
     {BUG}
     if (live == 0) {{
-        if (lane == 0) out[warp_id] = __float2bfloat16_rn(0.0f);
+        if (lane == 0) out[warp_id] = __float2bfloat16(0.0f);
         return;
     }}
 

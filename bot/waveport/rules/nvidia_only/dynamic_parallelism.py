@@ -20,7 +20,7 @@ CHILD = changed(
     Severity.CRITICAL,
     Effect.BUILD_ERROR,
     CHILD,
-    compiler_says="reference to __(global|host)__",
+    compiler_says="reference to __(global|host)__|device-side kernel",
     rewrite="kernels cannot launch kernels on AMD",
 )
 def dynamic_parallelism(unit: Unit) -> Iterator[Report]:
