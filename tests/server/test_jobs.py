@@ -105,21 +105,21 @@ def test_a_queued_pull_request_merges_and_a_result_reaches_the_review(github, se
 
 def test_a_long_analysis_holds_up_only_its_own_pull_request(github, serving, monkeypatch):
     started, finish = threading.Event(), threading.Event()
-    review_change = analysis.review_change
+    review = analysis.review_for_comments
 
     def slowly(change, policy):
         if change.files[0].head_path == "a-slow.cu":
             started.set()
             finish.wait(120)
-        return review_change(change, policy)
+        return review(change, policy)
 
-    monkeypatch.setattr(analysis, "review_change", slowly)
+    monkeypatch.setattr(analysis, "review_for_comments", slowly)
     with serving():
         slow = github.open_pull_request({"a-slow.cu": CLEAN})
         github.wait_until(started.is_set)
         slow.push({"b.cu": CLEAN})
         assert reviewed(github, github.open_pull_request({"quick.cu": CLEAN})) == "success"
-        assert slow.checks == {}
+        assert all(check.status != "completed" for check in slow.checks.values())
 
         finish.set()
         assert reviewed(github, slow) == "success"
@@ -178,14 +178,14 @@ def test_one_pull_requests_events_are_handled_in_the_order_stored(github, servin
 
 @pytest.mark.slow
 def test_huge_pull_requests_leave_the_analysis_free_for_small_ones(github, serving, monkeypatch):
-    finish, review_change = threading.Event(), analysis.review_change
+    finish, review = threading.Event(), analysis.review_for_comments
 
     def slowly_if_huge(change, policy):
         if len(change.files) > 1:
             finish.wait(120)
-        return review_change(change, policy)
+        return review(change, policy)
 
-    monkeypatch.setattr(analysis, "review_change", slowly_if_huge)
+    monkeypatch.setattr(analysis, "review_for_comments", slowly_if_huge)
     monkeypatch.setattr(analysis, "LARGE_FILES", 1)
     monkeypatch.setattr(runtime, "CONCURRENT_ANALYSES", 1)
     with serving():

@@ -13,14 +13,14 @@ from waveport.server.logs import JsonLines
 def test_lines_name_their_delivery_and_quote_no_source_or_secret(
     github, serving, monkeypatch, caplog
 ):
-    review_change = analysis.review_change
+    review = analysis.review_for_comments
 
     def quoting_source(change, policy):
         if change.files[0].head_path == "scan.cu":
             raise ValueError(change.head.read(["scan.cu"]))
-        return review_change(change, policy)
+        return review(change, policy)
 
-    monkeypatch.setattr(analysis, "review_change", quoting_source)
+    monkeypatch.setattr(analysis, "review_for_comments", quoting_source)
     caplog.handler.setFormatter(JsonLines())
     caplog.set_level(logging.INFO, "waveport")
     with serving():

@@ -50,8 +50,8 @@ def test_the_models_tokens_are_counted(serving):
 
 
 def test_every_metric_is_in_the_manual():
-    manual = (CHECKOUT / "docs" / "operations.md").read_text()
+    manual = (CHECKOUT / "docs" / "app.md").read_text()
     described = (each.describe() for each in vars(metrics).values() if hasattr(each, "_name"))
-    names = [family.name for (family,) in described]
+    names = [family.name.removeprefix("waveport_") for (family,) in described]
     assert names
     assert [name for name in names if f"`{name}" not in manual] == []

@@ -1,1 +1,1 @@
-"""Runs a project's own build and tests in the emulator. See docs/emulator.md."""
+"""Runs a project's own build and tests in the emulator. See docs/emulate.md."""

@@ -1,4 +1,4 @@
-"""`python -m tests.runner.speed.test_statistics` prints the table of docs/checks.md."""
+"""`python -m tests.checks.speed.test_statistics` prints the table of docs/measurements.md."""
 
 import random
 from collections import Counter
