@@ -207,7 +207,7 @@ def report(run, idle, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", choices=["sqlite", "postgres"])
-    parser.add_argument("--pulls", type=int, default=250)
+    parser.add_argument("--pulls", type=int, default=280)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--minutes", type=float, default=90)
     options = parser.parse_args()
