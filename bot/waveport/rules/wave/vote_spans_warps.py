@@ -9,9 +9,7 @@ from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Example, Report, quote, rule
 from waveport.vendors.vocabulary import REDUCTIONS
 
-_VOTE = (
-    "Vote in a `cooperative_groups::tiled_partition<32>`, or use the group's own half of a ballot."
-)
+_VOTE = "Test the group's own half of a ballot: `unsigned(__ballot(p) >> (__lane_id() & 32))`."
 _REDUCE = "Reduce with a ladder of shuffles whose width is 32."
 
 PER_ROW = Example(
