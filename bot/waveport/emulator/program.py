@@ -176,7 +176,7 @@ class _Job:
         return pattern is not None and any(map(pattern.search, sources))
 
     def _preprocess(self, macros: Macros) -> Text:
-        """A vendor's header that is not here is taken as empty."""
+        """A vendor's header that is not here is taken as empty, or nearly so."""
         stand_ins, result = (
             self.environment.scratch / "absent",
             self.environment.scratch / "source.ii",
@@ -199,7 +199,7 @@ class _Job:
                 raise self._failure(run.output)
             self.absent_headers.append(name)
             (stand_ins / name).parent.mkdir(parents=True, exist_ok=True)
-            (stand_ins / name).touch()
+            (stand_ins / name).write_text(unmodelled.in_place_of(name), encoding="ascii")
         text = Text.read(result).with_own(self.guessed)
         own = (self.environment.runtime.parent, self.environment.scratch)
         self.files |= {path: None for path in text.files if not any(map(path.is_relative_to, own))}

@@ -47,10 +47,24 @@ _WORD = re.compile(r"[A-Za-z_]\w*")
 _DECLARED = re.compile(r"\b(?:struct|class|union|using)\s+(\w+)|(\w+)\s*(?:[(=\[]|;\s*$)")
 _PARTLY_MODELLED = ("cuBLAS", "cuRAND", "Thrust")
 _OF_PYTORCH = re.compile(r"at|c10|torch|py|pybind11|(?:AT|C10|TORCH|PYBIND11)_\w+")
+_TORCHS_ATOMICS = re.compile(
+    r"(?:ATen/(?:cuda|hip)/(?:Atomic|\w+ApplyUtils)|TH[CH]/\w+Atomics)\.cuh"
+)
+_TORCHS_ADD = """
+#ifndef gpuAtomicAddNoReturn
+#define gpuAtomicAddNoReturn gpuAtomicAdd
+template <class T, class U> T gpuAtomicAdd(T* sum, U value) { return atomicAdd(sum, T(value)); }
+#endif
+"""
 
 
 def is_vendor_header(name: str) -> bool:
     return is_nvidia_header(name) or is_rocm_header(name) or is_framework_header(name)
+
+
+def in_place_of(header: str) -> str:
+    """What an absent header is taken to hold. Many kernels need only torch's atomic sum."""
+    return _TORCHS_ADD if _TORCHS_ATOMICS.fullmatch(header) else ""
 
 
 def lacking_name(errors: str) -> str | None:

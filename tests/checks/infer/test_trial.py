@@ -114,6 +114,17 @@ def test_a_fault_that_needs_another_order_or_rare_inputs_is_shown(project, case)
     assert [each["status"] for each in inferred(project).values()] == ["differs"]
 
 
+def test_torchs_atomics_need_no_torch_and_a_stub_is_named(project):
+    stub = "__global__ void for_radeon(float* x) { assert(false); }"
+    adds = NARROW.replace("atomicAdd", "gpuAtomicAdd")
+    project.write({"k.cu": f"#include <ATen/cuda/Atomic.cuh>\n{adds}{stub}"})
+
+    found = inferred(project)
+
+    assert found["row_sum"]["status"] == "differs"
+    assert found["for_radeon"]["reason"].startswith("For gfx942 it is a stub")
+
+
 def test_a_file_is_run_as_it_was_saved_or_is_named_with_the_cause(project):
     saved = b"\xef\xbb\xbf// caf\xe9\r\n" + NARROW.replace("\n", "\r\n").encode()
     project.write({"K.CU": saved, "wide.cu": SCALE.encode("utf-16")})

@@ -63,10 +63,7 @@ def differences(
             is_varied = 2 * np.unique(expected[both].astype(np.float64)).size > max(both.sum(), 2)
             kind = (
                 Kind.UNWRITTEN
-                if is_varied
-                and name
-                and not wrong[second].any()
-                and expected.dtype.kind not in "iu"
+                if is_varied and not wrong[second].any() and expected.dtype.kind not in "iu"
                 else Kind.LAYOUT
             )
             if kind is Kind.LAYOUT and combines_waves(

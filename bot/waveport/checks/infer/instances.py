@@ -92,7 +92,7 @@ def _guessed_number(parameter: Parameter) -> Value:
         return constant(0)
     if names_wave_width(name):
         return constant(32)
-    if re.search(r"(?i)per|unroll|vec|items|warps|ilp|width|top_?k", name):
+    if re.search(r"(?i)per|unroll|vec|items|warps|ilp|iter|width|top_?k", name):
         return constant(4)
     is_block = names_block_size(name) or re.search(r"(?i)thread", name)
     return constant(BLOCK if is_block else 16 if "tile" in name.lower() else 32)

@@ -89,6 +89,13 @@ class Subject:
             Gpu(TARGETS["gfx1100"], self.project.policy.rocm) if has_branches and is_wide else None
         )
 
+    @property
+    def is_stub(self) -> bool:
+        """As the AMD target builds it, it uses none of its parameters."""
+        function = self.home.function
+        used = self.home.device.through_macros(words_of(function.text(function.body)))
+        return used.isdisjoint(each.name for each in function.parameters)
+
     @lazy
     def assumes_wide_waves(self) -> bool:
         """HIP that counts to 64, or a width of 64 for every vendor."""
@@ -130,7 +137,7 @@ class PlanTrial:
         """`narrow` runs the control."""
         self._subject, self._plan, self._narrow = subject, plan, narrow
         self._buffers: list[Buffer] = buffers_of(plan)
-        self._any_order = any(word.startswith("atomic") for word in subject.words)
+        self._any_order = any("atomic" in word.lower() for word in subject.words)
 
     def verdict(self) -> Verdict:
         subject, plan = self._subject, self._plan
@@ -351,7 +358,9 @@ class PlanTrial:
             races = "race" in words_of(fault) or "order" in words_of(fault)
             said = f"The base runs cleanly at wave 32, and this does not. {fault}"
             return Verdict("differs", said, "base", races, is_firm=False, case=case)
-        lead = (
-            "Its run at wave 32 is no control, perhaps because the inputs are guesses. " * has_run
-        )
-        return Verdict("inconclusive", lead + fault, has_run=has_run, has_control=False, case=case)
+        lead = "Its run at wave 32 is no control, perhaps because the inputs are guesses. "
+        if self._subject.is_stub:
+            target = self._subject.project.policy.targets[0].name
+            lead = f"For {target} it is a stub, and its run at wave 32 is no control. "
+        said = lead * has_run + fault
+        return Verdict("inconclusive", said, has_run=has_run, has_control=False, case=case)
