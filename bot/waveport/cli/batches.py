@@ -22,11 +22,15 @@ _COLLECTIONS_BEFORE_AN_OLDER_ONE = 50
 _project: Project | None = None  # a worker's own
 
 
+def collect_seldom() -> None:
+    """For a command whose model of the project lives about as long as it does."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, _COLLECTIONS_BEFORE_AN_OLDER_ONE)
+    atexit.register(gc.freeze)  # or Python would take the whole model apart as it exits
+
+
 def scan_files(
     project: Project, tree: FolderTree, paths: Sequence[str], named: Sequence[str], jobs: int | None
 ) -> Scan:
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, _COLLECTIONS_BEFORE_AN_OLDER_ONE)
-    atexit.register(gc.freeze)  # or Python would take the whole model apart as it exits
     batches = [paths[start : start + BATCH_FILES] for start in range(0, len(paths), BATCH_FILES)]
     jobs = min(jobs or _worthwhile_processes(tree, paths), len(batches))
     if jobs > 1:

@@ -1,5 +1,6 @@
 """waveport replay"""
 
+import gc
 import json
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,15 +11,17 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
+from waveport.cli.batches import collect_seldom
 from waveport.cli.review import print_comments
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import Workspace, workspaces
+from waveport.cpp.limits import Deadline
 from waveport.findings import Finding
 from waveport.report.formats.findings_json import findings_document
 from waveport.report.formats.terminal import one_line, open_console
 from waveport.report.markdown import printable
 from waveport.report.wording import counted, tally
-from waveport.review.review import Review, review_change
+from waveport.review.review import MAX_BYTES, Review, review_change
 from waveport.trees.git import Commit, GitError, Repository
 
 USUAL_COUNT = 50
@@ -79,7 +82,12 @@ def _reviews(
     workspace: Workspace, repository: Repository, commits: Sequence[Commit]
 ) -> Iterator[tuple[Commit, Review]]:
     reviewed, scope = None, replace(workspace.scope, with_notes=False)
+    collect_seldom()
+    growth = Deadline(memory=MAX_BYTES)
     for number, commit in enumerate(commits, 1):
+        if growth.used_much_memory():
+            gc.collect()  # the models of later commits, whose parts refer to each other
+            growth = Deadline(memory=MAX_BYTES)
         try:
             with _progress(f"Commit {number} of {len(commits)}: {commit.sha[:9]}"):
                 change = repository.change(commit.parent, commit.sha)

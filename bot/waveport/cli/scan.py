@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from waveport.cli.batches import scan_files
+from waveport.cli.batches import collect_seldom, scan_files
 from waveport.cli.workspace import Workspace, workspaces
 from waveport.findings import Finding, Severity, Skipped, group_across_files, worst_first
 from waveport.project.project import Project
@@ -54,6 +54,7 @@ def scan(
     jobs
         Processes to use; by default every core that a large tree can keep busy.
     """
+    collect_seldom()
     targets = paths or (Path(),)
     result = _scan(targets, base, jobs)
     if fix:

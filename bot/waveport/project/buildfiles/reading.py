@@ -188,10 +188,13 @@ class Script:
 
     def _is_usual_for_nvidia_alone(self, path: str) -> bool:
         """An option that AMD alone needs, beside kernels that need none, marks unported code."""
-        theirs = self._for_nvidia.get(path)
-        usual = (each for each, artifact in self.listed.items() if each not in artifact.optional)
-        has_kernels = any(each.lower().endswith(SOURCE_SUFFIXES) for each in usual)
-        return theirs is not None and path not in theirs.optional and has_kernels
+        theirs = self._for_nvidia.get(path) if self._has_usual_kernels else None
+        return theirs is not None and path not in theirs.optional
+
+    @lazy
+    def _has_usual_kernels(self) -> bool:
+        usual = (path for path, artifact in self.listed.items() if path not in artifact.optional)
+        return any(path.lower().endswith(SOURCE_SUFFIXES) for path in usual)
 
     @lazy
     def _shares_kernels(self) -> bool:
