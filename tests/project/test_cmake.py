@@ -310,3 +310,13 @@ def test_an_optional_target_counts_for_amd_unless_it_links_cuda(script, answer):
     start = f'option(EXTRA "" OFF)\nif(USE_HIP)\n enable_language(HIP)\nendif(){LIBRARY}'
 
     assert answers(project_of({"CMakeLists.txt": start + script})) == ["yes", answer]
+
+
+def test_pytorchs_flags_go_only_to_a_target_that_links_something():
+    cmake = """project(k HIP)
+    find_package(Torch)
+    add_library(plain OBJECT plain.hip)
+    add_library(ops ops.hip)
+    target_link_libraries(ops torch plain)"""
+    project = project_of({"CMakeLists.txt": cmake, "plain.hip": "", "ops.hip": ""})
+    assert [project.compilation(f).is_pytorch for f in ("plain.hip", "ops.hip")] == [False, True]

@@ -181,7 +181,8 @@ class Targets:
                     if (table := self._of_sources.get(path))
                 },
                 hipified=machine.result.hipifies is not None,
-                for_pytorch=machine.finds_pytorch,
+                # PyTorch's flags come with its libraries.
+                for_pytorch=machine.finds_pytorch and bool(target.properties.get("LINK_LIBRARIES")),
             )
 
     def _cannot_link(self, made: Words, libraries: Sequence[str]) -> bool:
