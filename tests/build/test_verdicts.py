@@ -118,6 +118,15 @@ def test_a_source_that_the_amd_build_does_not_list_is_blamed_only_if_it_built_be
     assert "AMD build was not seen to list it" in built["files"][1]["reason"]
 
 
+def test_a_source_for_radeons_is_blamed_on_an_mi300x_only_if_it_built_before(change):
+    base = QUICK | {"rdna4/old.hip": FINE}
+
+    _, built = change(base, dict.fromkeys(["rdna4/new.hip", "rdna4/old.hip"], kernel("typo();")))
+
+    assert statuses(built) == ["not-built", "failed"]
+    assert "for Radeons" in built["files"][0]["reason"]
+
+
 @pytest.mark.parametrize(
     ("macro", "status"), [("CUDA_VERSION", "failed"), ("MY_LEVEL", "not-built")]
 )

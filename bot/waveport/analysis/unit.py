@@ -25,13 +25,12 @@ from waveport.project.compilation import Compilation
 from waveport.project.files import is_source
 from waveport.project.project import Project
 from waveport.vendors.headers import PYTORCH_HEADERS
-from waveport.vendors.naming import names_amd, vendor_by_name
+from waveport.vendors.naming import names_amd, names_radeon, vendor_by_name
 from waveport.vendors.targets import Target
 from waveport.vendors.vocabulary import COLLECTIVES, Topic
 
 _MOST_USERS = 40
 _MOST_SOURCES = 3
-_RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
 
 
 class Unit:
@@ -89,7 +88,7 @@ class Unit:
     def is_for_32_lanes(self) -> bool:
         """Written for Radeons alone, as its path or a wave32 builtin shows."""
         builtins = (word for word in self.words if word.startswith("__builtin_amdgcn_"))
-        return bool(_RADEON.search(self.file.path)) or any("_w32" in name for name in builtins)
+        return names_radeon(self.file.path) or any("_w32" in name for name in builtins)
 
     @lazy
     def is_pytorch_extension(self) -> bool:

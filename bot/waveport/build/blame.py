@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from waveport.analysis.values import WIDE_WAVE
 from waveport.build.confirming import Findings
 from waveport.build.diagnostics import Diagnostic, Place
 from waveport.build.gaps import comes_from_gap
@@ -18,11 +19,10 @@ from waveport.project.built import Answer
 from waveport.project.files import SOURCE_SUFFIXES
 from waveport.project.project import Project
 from waveport.vendors.macros import Release, is_nvidia_macro
-from waveport.vendors.naming import names_amd
+from waveport.vendors.naming import names_amd, names_radeon
 
 _OF_A_LIBRARY = re.compile(r"cu(blas|fft|rand|sparse|solver|b$)|nccl|nvtx", re.IGNORECASE)
 _SET_FLAGS = "Name a compile_commands.json, or set it under `defines`"
-_NOT_LISTED = "The project's AMD build was not seen to list it, and it does not build"
 
 
 @dataclass(frozen=True)
@@ -137,8 +137,8 @@ class Blame:
                 return gap
         if recipe.doubt:
             return f"{recipe.doubt}: {self._quoted(errors[0], pair)}"
-        if not (pair.base and pair.base.clean) and self._may_be_left_out(pair):
-            return f"{_NOT_LISTED}: {self._quoted(errors[0], pair)}"
+        if not (pair.base and pair.base.clean) and (why := self._why_left_out(pair)):
+            return f"{why}, and it does not build: {self._quoted(errors[0], pair)}"
         for error in () if recipe.compilation.exact else errors:
             place = self._places(error, pair)[0]
             name = error.undeclared_name
@@ -154,14 +154,18 @@ class Blame:
                 return f"It may need a macro to be set: {self._quoted(error, pair)}"
         return ""
 
-    def _may_be_left_out(self, pair: Pair) -> bool:
-        """As a source that is built only for NVIDIA, or only for another of AMD's GPUs."""
-        path, build_files = pair.recipe.path, self._sides.head.build_files
-        if pair.recipe.compilation.built.answer is Answer.YES:
-            return False
+    def _why_left_out(self, pair: Pair) -> str:
+        """Why it may be built only for NVIDIA, or only for another of AMD's GPUs."""
+        compilation, build_files = pair.recipe.compilation, self._sides.head.build_files
+        path = compilation.path
+        if names_radeon(path) and compilation.target.wavefront == WIDE_WAVE:
+            return "Its path says that it is for Radeons"
+        if compilation.built.answer is Answer.YES:
+            return ""
         scripts = (each for each in build_files.above(posixpath.dirname(path)) if each.amd)
         lists_others = any(p.lower().endswith(SOURCE_SUFFIXES) for s in scripts for p in s.listed)
-        return lists_others and not build_files.is_handled_for_amd(path)
+        is_unlisted = lists_others and not build_files.is_handled_for_amd(path)
+        return "The project's AMD build was not seen to list it" if is_unlisted else ""
 
     def _doubt_of(self, error: Diagnostic, pair: Pair) -> str:
         quoted = self._quoted(error, pair)

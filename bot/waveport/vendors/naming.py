@@ -10,6 +10,7 @@ _FILLERS = frozenset(
     {"ENABLED", "ENABLE", "BUILD", "BACKEND", "PLATFORM", "SUPPORT", "AVAILABLE", "COMPILE"}
     | {"COMPILER", "COMPILATION", "GPU", "TARGET", "MODE", "RUNTIME", "DEVICE", "ON", "FOUND"}
 )
+_RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
 _NAME_PART = re.compile(r"ROCm|ROCclr|[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 
 
@@ -36,6 +37,10 @@ def vendor_by_name(name: str) -> bool | None:
 def names_amd(name: str) -> bool:
     """Whoever tests this name has thought about AMD."""
     return not {*_AMD_WORDS, "HCC", "GFX", "CDNA", "RDNA", "GCN"}.isdisjoint(name_parts(name))
+
+
+def names_radeon(path: str) -> bool:
+    return bool(_RADEON.search(path))
 
 
 def is_off_for_amd(name: str) -> bool:
