@@ -125,7 +125,11 @@ MAYBE_FOR_AMD = {
         endfunction()
         if(USE_HIP)
           pick()
-        elseif(FAST)
+        else()
+          set(MORE src/nv.cu)
+        endif()""",
+    "needs a submodule for AMD": """
+        if(NOT USE_HIP OR EXISTS ${CMAKE_SOURCE_DIR}/third_party/ck)
           set(MORE src/nv.cu)
         endif()""",
 }

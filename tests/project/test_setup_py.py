@@ -46,9 +46,7 @@ FOR_NVIDIA = {
             pass""",
 }
 MAYBE_FOR_AMD = {
-    "option": """
-        if os.getenv("FAST") or (os.getenv("MORE") and not torch.version.hip):
-            sources.append("src/nv.cu")""",
+    "option": 'if os.getenv("FAST") or not torch.version.hip:\n    sources.append("src/nv.cu")',
     "no AMD build": 'if torch.version.cuda:\n    sources.append("src/nv.cu")',
     "refused": 'if torch.version.hip:\n    raise SystemExit\nsources.append("src/nv.cu")',
     "CUDA switch": """

@@ -77,6 +77,7 @@ class Evaluation:
     complete: bool = False  # it came to its end, with no fatal error
     hipifies: Place | None = None
     definable: set[str] = field(default_factory=set)  # the macros that some option defines
+    defaults: dict[str, bool] = field(default_factory=dict)  # of the declared options
     # Where each vendor's switch was asked for, and its toolkit needed.
     switches: dict[Vendor, dict[Place, str]] = field(default_factory=dict)
     toolkits: dict[Vendor, Place] = field(default_factory=dict)

@@ -149,7 +149,7 @@ class Script:
         """None if it says nothing of that file."""
         if artifact := self.listed.get(path):
             at = artifact.sources[path]
-            if self.amd and path in artifact.optional and self._is_usual_for_nvidia_alone(path):
+            if self.amd and path in artifact.optional and self._is_switched_off(path, self.amd):
                 return _built(Answer.NO, f"{at.path} builds it by default for CUDA only", at)
             if self.amd:
                 needs = " if an option is set" if path in artifact.optional else ""
@@ -186,15 +186,14 @@ class Script:
         at = deciding or listing
         return _built(Answer.NO, f"{at.path} builds it for CUDA only", at)
 
-    def _is_usual_for_nvidia_alone(self, path: str) -> bool:
-        """An option that AMD alone needs, beside kernels that need none, marks unported code."""
-        theirs = self._for_nvidia.get(path) if self._has_usual_kernels else None
-        return theirs is not None and path not in theirs.optional
-
-    @lazy
-    def _has_usual_kernels(self) -> bool:
-        usual = (path for path, artifact in self.listed.items() if path not in artifact.optional)
-        return any(path.lower().endswith(SOURCE_SUFFIXES) for path in usual)
+    def _is_switched_off(self, path: str, amd: Evaluation) -> bool:
+        """An option that is on by default for NVIDIA and off for AMD marks unported code."""
+        for file, line, end_line in (arm.at for arm in amd.under.get(stem(path), ()) if arm.holds):
+            test = self._folders.files.content_or_empty(file).splitlines()[line - 1 : end_line]
+            named = re.findall(r"\w+", b" ".join(test).decode("latin-1"))
+            if any(amd.defaults.get(n) is False and self.nvidia.defaults.get(n) for n in named):
+                return True
+        return False
 
     @lazy
     def _shares_kernels(self) -> bool:

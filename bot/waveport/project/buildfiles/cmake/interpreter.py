@@ -20,7 +20,7 @@ from waveport.project.buildfiles.cmake.syntax import (
     nested,
 )
 from waveport.project.buildfiles.cmake.targets import PROPERTIES, Directory, Targets
-from waveport.project.buildfiles.cmake.variables import OUTER, Variables
+from waveport.project.buildfiles.cmake.variables import OUTER, Variables, is_true
 from waveport.project.buildfiles.disk import BUILD, ROOT, Disk, absolute, in_tree
 from waveport.project.buildfiles.machine import Exit, Machine
 from waveport.project.buildfiles.switches import Configuration, Vendor, vendor_of_switch
@@ -343,7 +343,10 @@ class Interpreter(Machine):
                 if not rest:
                     variables.unset(variable)
             case "option", [variable, *_]:
-                self._cache(variable, values[2] if values[2:] else Words.of(["OFF"], self.at))
+                default = values[2] if values[2:] else Words.of(["OFF"], self.at)
+                self._cache(variable, default)
+                if self.is_sure and UNKNOWN not in default.text():
+                    self.result.defaults.setdefault(variable, is_true(default.text()))
             case "cmake_dependent_option", [variable, _, _, depends, _]:
                 parts = [next(commands(f"if({each})")) for each in depends.split(";")]
                 truth = ALWAYS
