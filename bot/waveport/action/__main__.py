@@ -7,6 +7,7 @@ import sys
 from waveport.action.environment import InputError, read_environment
 from waveport.action.report import report
 from waveport.action.review import review
+from waveport.cpp.limits import collect_seldom
 from waveport.github.errors import GitHubError
 from waveport.llm import ModelSettingError
 from waveport.report.formats.annotations import log_line
@@ -21,6 +22,7 @@ class _Inert(logging.Formatter):
 
 
 def main() -> int:
+    collect_seldom()
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(_Inert())
     logging.basicConfig(handlers=[handler])

@@ -1,7 +1,5 @@
 """Scanning many files: on every core that pays, with a progress bar."""
 
-import atexit
-import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,16 +14,8 @@ from waveport.trees.folder import FolderTree
 BATCH_FILES = 16  # neighbours share headers, so a batch is a run of sorted paths
 BYTES_PER_PROCESS = 1_000_000  # each process reads the headers again, so it needs this much work
 PROGRESS_FILES = 100
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # at the default of 700, collecting takes far longer
-_COLLECTIONS_BEFORE_AN_OLDER_ONE = 50
 
 _project: Project | None = None  # a worker's own
-
-
-def collect_seldom() -> None:
-    """For a command whose model of the project lives about as long as it does."""
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, _COLLECTIONS_BEFORE_AN_OLDER_ONE)
-    atexit.register(gc.freeze)  # or Python would take the whole model apart as it exits
 
 
 def scan_files(

@@ -11,11 +11,10 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from waveport.cli.batches import collect_seldom
 from waveport.cli.review import print_comments
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import Workspace, workspaces
-from waveport.cpp.limits import Deadline
+from waveport.cpp.limits import Deadline, collect_seldom
 from waveport.findings import Finding
 from waveport.report.formats.findings_json import findings_document
 from waveport.report.formats.terminal import one_line, open_console

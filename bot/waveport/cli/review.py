@@ -6,6 +6,7 @@ from pathlib import Path
 from rich.console import Console
 
 from waveport.cli.workspace import Workspace, workspaces
+from waveport.cpp.limits import collect_seldom
 from waveport.findings import Severity
 from waveport.llm import Model
 from waveport.report.formats.terminal import one_line, open_console, print_finding, print_skipped
@@ -40,6 +41,7 @@ def review(
     infer
         Also draft and run a check for each changed kernel that has none, in the emulator.
     """
+    collect_seldom()
     (workspace,) = workspaces([path])
     policy = replace(workspace.policy, fail_on=fail_on)
     reviewed = review_change(workspace.change(base), policy, workspace.scope, workspace.config_path)

@@ -8,8 +8,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from waveport.cli.batches import collect_seldom, scan_files
+from waveport.cli.batches import scan_files
 from waveport.cli.workspace import Workspace, workspaces
+from waveport.cpp.limits import collect_seldom
 from waveport.findings import Finding, Severity, Skipped, group_across_files, worst_first
 from waveport.project.project import Project
 from waveport.report.wording import counted, tally

@@ -1,5 +1,7 @@
 """What one file, and one review, may cost. Past a limit a file is skipped, with the reason."""
 
+import atexit
+import gc
 import io
 import mmap
 import sys
@@ -19,6 +21,8 @@ MAX_ADDED_TOKENS = 30_000  # in all of a file, beyond what is ordinary for a mac
 MAX_HEADERS = 1_000
 MAX_LOOKUPS = 500_000
 _TOKENS_FOR_A_BYTE = 20
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # at the default of 700, collecting takes far longer
+_COLLECTIONS_BEFORE_AN_OLDER_ONE = 50
 
 
 class UnanalysableError(Exception):
@@ -121,6 +125,12 @@ def check_budget() -> None:
     for deadline in _budgets.get():
         if reason := deadline.overrun():
             raise OverBudgetError(f"the review {reason}")
+
+
+def collect_seldom() -> None:
+    """For a command whose model of the project lives about as long as it does."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, _COLLECTIONS_BEFORE_AN_OLDER_ONE)
+    atexit.register(gc.freeze)  # or Python would take the whole model apart as it exits
 
 
 def _resident_bytes() -> int:
