@@ -66,13 +66,14 @@ def as_nvidia_sees(base, path, edits):
         for macros in (nvcc_macros(), nvcc_macros(A100)):
             command = ["g++", "-xc++", "-nostdinc", *project_flags(compilation, Path()), path]
             command += (f"-D{name}={value}" for name, value in macros.items())
-            named = subprocess.check_output([*command, "-w", "-M", "-MG"], cwd=copy, text=True)
             with tempfile.TemporaryDirectory() as empty:
+                command += "-w", f"-idirafter{empty}"
+                named = subprocess.check_output([*command, "-M", "-MG"], cwd=copy, text=True)
                 for name in named.replace("\\\n", " ").split()[1:]:
                     if not (copy / name).exists():
                         Path(empty, name).parent.mkdir(parents=True, exist_ok=True)
                         Path(empty, name).write_text(f"included {name}\n")
-                options = "-w", "-E", "-P", "-D__LINE__=0", f"-idirafter{empty}"
+                options = "-E", "-P", "-D__LINE__=0"
                 texts.append(subprocess.check_output([*command, *options], cwd=copy).split())
     return texts
 
