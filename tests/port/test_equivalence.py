@@ -112,6 +112,26 @@ def test_cubs_lanes_are_those_of_the_warp(tmp_path):
     assert printed(tmp_path / "k.hip", 64) == {"lanes": ["4", "f", "1f", "ffffffe0", "fffffff0"]}
 
 
+def test_a_label_groups_the_threads_of_one_tile(tmp_path):
+    text = """\
+#include <cstdio>
+#include <cooperative_groups/reduce.h>
+namespace cg = cooperative_groups;
+__global__ void k() {
+  const int id = threadIdx.x;
+  const auto alike = cg::labeled_partition(cg::tiled_partition<16>(cg::this_thread_block()), id % 3);
+  printf("%d %d %u %u\\n", id, cg::reduce(alike, id, cg::plus<int>()), alike.thread_rank(), alike.size());
+}
+int main() { k<<<1, 64>>>(); }
+"""  # noqa: E501
+    (tmp_path / "k.hip").write_bytes(port_of({"k.cu": text}).written["k.hip"])
+    groups = [[n for n in range(64) if (n // 16, n % 3) == (i // 16, i % 3)] for i in range(64)]
+    assert printed(tmp_path / "k.hip", 64) == {
+        str(i): [str(sum(group)), str(group.index(i)), str(len(group))]
+        for i, group in enumerate(groups)
+    }
+
+
 def test_stand_ins_that_the_emulator_cannot_compare_give_the_documented_values(tmp_path):
     expected = {
         "__vabs4(0x80ff7f01)": "80017f01",

@@ -67,6 +67,28 @@ def test_host_code_is_told_by_the_platform_macro_and_nvidias_files_stay():
     assert files["sm90/fast.cu"] == host
 
 
+@pytest.mark.parametrize("test", ["ifdef __CUDACC__", "if defined(__CUDACC__)"])
+def test_nvccs_branch_does_not_hide_amds_once_pytorch_has_translated_it(test):
+    header = f"#{test} // nvcc\nint cuda;\n#elif defined(__HIP__)\nint hip;\n#endif\n"
+    source = '#include "maths.h"\n'
+    assert single({"k.cu": source, "maths.h": header})["maths.h"] == header
+    files = single({"k.cu": f"#include <torch/extension.h>\n{source}", "maths.h": header})
+    assert files["maths.h"] == header.replace(test, "if defined(__CUDACC__) && !defined(__HIP__)")
+    assert single(files) == files
+
+
+def test_a_class_of_cubs_that_pytorch_does_not_translate_is_reached():
+    text = "#include <torch/extension.h>\n#include <cub/cub.cuh>\ncub::DoubleBuffer<int> keys;\n"
+    written = port_of({"k.cu": text}, style=Style.SINGLE_SOURCE, missed=["cub"]).written
+    assert b"#define cub hipcub" in written["hip_compat.h"]
+    assert b'#include "hip_compat.h"\n#endif\ncub::' in written["k.cu"]
+
+
+def test_a_branch_that_computes_with_the_architecture_stays_nvidias():
+    text = "#ifdef __CUDA_ARCH__\nint sm = __CUDA_ARCH__ / 10;\n#else\nint sm = 0;\n#endif\n"
+    assert text in single({"k.cu": text})["k.cu"]
+
+
 def test_a_cpp_file_that_nvcc_reads_is_ported():
     entry = "#ifdef __CUDACC__\nvoid on_gpu();\n#endif\n"
     files = single({"entry.cpp": entry, "k.cpp": "__global__ void k() {}\n", "k.cu": ""})

@@ -109,6 +109,8 @@ class Branches:
         for name in sorted(conditional.words & self._cuda_guards.difference(self._table)):
             code.cuda_guards.setdefault(name, first.span)
         possible, decided = self._possible(conditional)
+        if for_amd and decided:
+            code.hipify_rewrites += cuda_tests.giving_way(conditional, possible[0])
         tested = conditional.words & cuda_tests.MACROS
         if tested and not for_amd and tested.isdisjoint(self._table):
             loses = self._loses(code, first)

@@ -9,7 +9,7 @@ from waveport.build.source import edits_of as fix_its_of
 from waveport.checks.sources import Checkout
 from waveport.findings import Effect, Severity
 from waveport.port.amending import candidate_of, rewritten
-from waveport.port.headers import float_header
+from waveport.port.headers import CUB, float_header
 from waveport.port.repair import Repairer
 from waveport.port.result import Attempt, Leftover, Port, PortRun
 from waveport.port.rewrites import Rewrite
@@ -84,7 +84,7 @@ def _missed_names(errors: Iterable[Diagnostic]) -> Iterator[str]:
     for error in errors:
         called = _NAMED.match(error.message)
         name = error.undeclared_name or (called[1] if called else "")
-        is_supplied = name in ("min", "max") or name in STAND_INS or float_header(name)
+        is_supplied = name in ("min", "max", CUB.name) or name in STAND_INS or float_header(name)
         if is_supplied or (not called and hip_name(name)):
             yield name
 

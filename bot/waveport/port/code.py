@@ -36,6 +36,7 @@ class Code:
     macros: list[Macro] = field(default_factory=list)
     amd_branches: list[tuple[Branch, list[Branch]]] = field(default_factory=list)  # and the rest
     guard_rewrites: list[Rewrite] = field(default_factory=list)
+    hipify_rewrites: list[Rewrite] = field(default_factory=list)  # where the build translates
     support: dict[str, Span] = field(default_factory=dict)  # by the macro that guards each piece
     exports: dict[str, Definition] = field(default_factory=dict)  # macros that follow the vendor
     tested: set[str] = field(default_factory=set)  # the macros in its conditions

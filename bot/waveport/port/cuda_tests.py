@@ -1,7 +1,8 @@
 """Tests of CUDA's own macros that would keep AMD out of code which it needs and can build."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from waveport.cpp import conditions
@@ -15,10 +16,12 @@ from waveport.port.rewrites import Rewrite
 from waveport.vendors.headers import hip_counterpart, is_nvidia_header
 from waveport.vendors.libraries import library_of_header
 from waveport.vendors.macros import A100, CUDA_VERSION_MACROS, nvcc_macros
+from waveport.vendors.naming import names_amd
 
 NUMBERED = CUDA_VERSION_MACROS | {"__CUDA_ARCH__"}
 MACROS = NUMBERED | {"__CUDACC__"}
 
+_WHAT = "tests of CUDA's macros that kept AMD out"
 _VALUES = nvcc_macros(A100)
 _NVIDIA = {name: predefined(name, value) for name, value in _VALUES.items() if name in MACROS}
 _USE = re.compile(
@@ -27,7 +30,7 @@ _USE = re.compile(
 )
 _NVIDIA_ONLY = re.compile(
     r"\b(?:asm|__asm|__asm__|nvcuda|wmma|cutlass|cute|__nanosleep|__pipeline_\w+|__cvta_\w+"
-    r"|__nvvm_\w+|this_cluster|memcpy_async|cuda\s*::)\b"
+    r"|__nvvm_\w+|this_cluster|memcpy_async|__CUDA_ARCH__|cuda\s*::)\b"
 )
 _FOR_OLD_GPUS = re.compile(r"\bdouble\s+atomicAdd\s*\(|^\s*return\s*;\s*$")
 
@@ -71,9 +74,19 @@ def opened(
         return None
     in_host_pass = on_amd if "__CUDA_ARCH__" in names else []
     branches = [b for b in conditional.branches if b in on_nvidia or b in in_host_pass]
-    return Opened(
-        branches, Rewrite("tests of CUDA's macros that kept AMD out", edits, suits_nvidia=True)
-    )
+    return Opened(branches, Rewrite(_WHAT, edits, suits_nvidia=True))
+
+
+def giving_way(conditional: Conditional, for_amd: Branch) -> Iterator[Rewrite]:
+    """hipify renames `__CUDACC__`, so that nvcc's branch would hide AMD's own below it."""
+    above = takewhile(lambda branch: branch is not for_amd, conditional.branches)
+    for branch in above if any(map(names_amd, for_amd.words)) else ():
+        if branch.words == {"__CUDACC__"} and "!" not in (token.text for token in branch.tokens):
+            file, keyword = branch.span.file, branch.keyword.removesuffix("def")
+            start = file.masked.index(branch.keyword, branch.span.start)
+            test = f"{keyword} defined(__CUDACC__) && !defined(__HIP__)"
+            edit = Edit(file.path, start, branch.test.end, test)
+            yield Rewrite(_WHAT, (edit,), suits_nvidia=True)
 
 
 def taken(conditional: Conditional, lookup: Callable[[str], Definition]) -> list[Branch]:

@@ -12,19 +12,20 @@ _NAMESPACE = Alias("cooperative_groups", "ported_groups")
 _COMBINERS = ("plus", "less", "greater", "bit_and", "bit_or", "bit_xor")
 _ALGORITHMS = {
     "reduce": "GROUP_REDUCE",
+    "labeled_partition": "GROUP_LABELS",
     **dict.fromkeys(("inclusive_scan", "exclusive_scan"), "GROUP_SCANS"),
     **{name: f"GROUP_{name.upper()}" for name in _COMBINERS},
 }
 _HEADERS = ("cooperative_groups/reduce.h", "cooperative_groups/scan.h")
 _ALGORITHM_CALL = re.compile(
-    r"\b(?:cg|cooperative_groups)\s*::\s*(?:reduce|(?:in|ex)clusive_scan)\b"
+    r"\b(?:cg|cooperative_groups)\s*::\s*(?:reduce|(?:in|ex)clusive_scan|labeled_partition)\b"
 )
 _TILES = ("tiled_partition", "thread_block_tile")
 _LACKING = re.compile(r"\.\s*(?:ballot|any|all|shfl\w*|num_threads)\s*\(")
 _WIDE_TILE = re.compile(
     r"\btiled_partition(?=\s*<(?!\s*(?:1|2|4|8|16|32)[uU]?\s*>)\s*(?P<size>\w*))|\bblock_tile_memory"
 )
-_ONLY_HIPS = ("binary_partition", "labeled_partition", "match_any", "match_all", "this_thread")
+_ONLY_HIPS = ("binary_partition", "match_any", "match_all", "this_thread")
 
 
 def needs_our_tiles(codes: Collection[Code]) -> bool:

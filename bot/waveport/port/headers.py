@@ -22,7 +22,7 @@ FLOAT_HEADERS = {
     ),
 }
 
-_CUB = Alias("cub", "hipcub")
+CUB = Alias("cub", "hipcub")
 _OF_STRING_H = frozenset(
     {"memchr", "memcmp", "memcpy", "memmove", "memset", "strcasecmp", "strcat", "strchr", "strcmp"}
     | {"strcpy", "strdup", "strerror", "strlen", "strncmp", "strncpy", "strrchr", "strstr"}
@@ -108,7 +108,7 @@ def renamed_namespaces(code: Code, keeps_libcudacxx: bool) -> Iterator[Rewrite]:
         if word == "cub":
             is_aliased = after[:1] == ";" and re.search(r"\bnamespace(\s+\w+\s*=)?$", before)
             if not maps_cub and (is_aliased or (after.startswith("::") and not is_nested)):
-                yield Rewrite("library names", (name.replaced_by("hipcub"),), alias=_CUB)
+                yield Rewrite("library names", (name.replaced_by("hipcub"),), alias=CUB)
         elif before.endswith(("thrust::", "thrust::system::")):
             yield Rewrite("library names", (name.replaced_by("hip"),))
         elif not (keeps_libcudacxx or is_nested) and (std := _STD.match(code.text, name.end)):

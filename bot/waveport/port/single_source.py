@@ -157,5 +157,8 @@ class SingleSource:
                 }
             if name in ("min", "max"):
                 needs.support.add("MIN_MAX")
+            elif name == headers.CUB.name:  # PyTorch's translator knows only some of its classes
+                needs.aliases.add(headers.CUB)
+                self._users |= {p for p in self._wanted if name in self._codes[p].words}
             elif (new := hip_name(name) or STAND_INS.get(name)) is not None:
                 needs.aliases.add(Alias(name, new))

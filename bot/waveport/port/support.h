@@ -224,6 +224,22 @@ template <class T, class Op> __device__ T reduce(const coalesced_group& group, T
 }
 }
 
+// piece: GROUP_LABELS
+// The threads of a tile that pass the same label.
+namespace ported_groups {
+struct labeled_group {
+  unsigned lanes;
+  __device__ unsigned size() const { return __popc(lanes); }
+  __device__ unsigned num_threads() const { return size(); }
+  __device__ unsigned thread_rank() const { return __popc(lanes & ~(~0u << (__lane_id() & 31))); }
+};
+template <unsigned N, class T> __device__ labeled_group labeled_partition(const thread_block_tile<N>&, T label) {
+  static_assert(N <= 32, "no labels across warps");
+  return {warp32_match_any(~0u >> (32 - N) << (__lane_id() & (32 - N)), label)};
+}
+template <class T, class Op> __device__ T reduce(const labeled_group& group, T v, Op op) { return warp32_reduce(group.lanes, v, op); }
+}
+
 // piece: GROUP_SCANS
 namespace ported_groups {
 template <class Group, class T, class Op = plus<T>> __device__ T inclusive_scan(const Group& group, T v, Op op = {}) {

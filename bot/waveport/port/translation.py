@@ -117,6 +117,7 @@ class Translation:
             wanted += renamed
             wanted += headers.renamed_namespaces(code, around.keeps_libcudacxx)
         else:
+            wanted += code.hipify_rewrites
             wanted += intrinsics.hipified_min_and_max(code, self.findings(path))
         if around.is_cuda:
             wanted += intrinsics.overloads(code, around.floats, around.own.everywhere)
