@@ -90,10 +90,11 @@ def test_a_branch_that_computes_with_the_architecture_stays_nvidias():
 
 
 def test_a_cpp_file_that_nvcc_reads_is_ported():
-    entry = "#ifdef __CUDACC__\nvoid on_gpu();\n#endif\n"
-    files = single({"entry.cpp": entry, "k.cpp": "__global__ void k() {}\n", "k.cu": ""})
-    assert files["entry.cpp"].startswith("#if defined(__CUDACC__) || defined(__HIPCC__)\n")
-    assert '#include "hip_compat.h"' in files["k.cpp"]
+    entry, kernel = '#ifdef __CUDACC__\n#include "k.h"\n#endif\n', "__global__ void k() {}\n"
+    files = single({"entry.cpp": entry, "k.h": kernel, "own.cpp": kernel, "k.cu": ""})
+    assert "#if defined(__CUDACC__) || defined(__HIPCC__)\n" in files["entry.cpp"]
+    assert all('#include "hip_compat.h"' in files[path] for path in ("entry.cpp", "own.cpp"))
+    assert single(files) == files
 
 
 def test_a_call_that_no_macro_mends_is_written_twice_and_whole():

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from waveport.cpp.directives import Include, Node
 from waveport.cpp.text import Range
 from waveport.port import headers
-from waveport.port.code import Code
+from waveport.port.code import Code, reached
 from waveport.port.guarding import for_amd, two_sided, whole_lines
 from waveport.port.rewrites import Rewrite
 from waveport.port.support import file_guard, inserted, opening
@@ -54,7 +54,7 @@ class Includes:
                 offset = whole_lines(code, *includes[-1].span[1:])[1] if includes else start
                 yield self._insertion(code, offset, line)
             provided_from = 0
-        elif is_root and self._uses_cuda(code) and not self._has_it_in_time(code):
+        elif is_root and self._relies_on_nvcc(code) and not self._has_it_in_time(code):
             provided_from = opening(code, len(code.text))[0]
             yield self._insertion(code, provided_from, line)
         for lines, includes in self._runs(code):
@@ -140,6 +140,11 @@ class Includes:
                 if self._uses_cuda(self._codes[own]):
                     return False
         return False
+
+    def _relies_on_nvcc(self, code: Code) -> bool:
+        """A file that asks for nvcc may hold its kernels in headers."""
+        parts = reached(self._codes, code.path) if "__CUDACC__" in code.tested else [code]
+        return any(map(self._uses_cuda, parts))
 
     def _uses_cuda(self, code: Code) -> bool:
         is_cuda = code.path.lower().endswith(".cu")
