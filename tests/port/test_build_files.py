@@ -4,6 +4,8 @@ import ast
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.port.ports import single
 from waveport.policy import Policy
@@ -13,6 +15,16 @@ from waveport.trees.tree import MemoryTree
 from waveport.vendors.nvcc_flags import FAST_MATH
 
 KERNEL = {"k.cu": "__global__ void k() {}\n"}
+FLAGS = [
+    "-O3",
+    "-lcudart",
+    "-Xptxas -v",
+    "-I${CUDA_HOME}/include",
+    '-I\\"${CUDA_HOME}/include\\"',
+    '-Xcompiler \\"-O3 -fPIC\\"',
+    "-arch=$<IF:$<CONFIG:Debug>,sm_70,sm_80>",
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-v>",
+]
 
 
 def edited(path, text, **more):
@@ -81,6 +93,11 @@ def test_a_build_that_knows_amd_or_not_cuda_stays(path, text):
         (
             "set(A -arch=sm_80)\nset(B -arch=sm_90)",
             "if(NOT USE_HIP)\n  set(A -arch=sm_80)\n  set(B -arch=sm_90)\nendif()",
+        ),
+        ('set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS} -ccbin g++" CACHE STRING "" FORCE)', None),
+        (
+            'set(A "-g -L${CUDA_ROOT}/lib64")',
+            'if(USE_HIP)\n  set(A "-g")\nelse()\n  set(A "-g -L${CUDA_ROOT}/lib64")\nendif()',
         ),
         ('set(A "${A} -lineinfo")', 'if(NOT USE_HIP)\n  set(A "${A} -lineinfo")\nendif()'),
         (
@@ -160,3 +177,11 @@ setup(ext_modules=[CUDAExtension("k", ["k.cu"], extra_compile_args={argument})])
 def test_a_byte_order_mark_stays_first_and_changes_nothing(path, text):
     mark = "\xef\xbb\xbf"
     assert edited(path, mark + text) == mark + edited(path, text)
+
+
+@given(st.lists(st.lists(st.sampled_from(FLAGS), min_size=1, max_size=3), min_size=1, max_size=2))
+def test_a_flag_that_goes_takes_no_quote_or_bracket_of_its_neighbours(arguments):
+    quoted = " ".join(f'"{" ".join(flags)}"' for flags in arguments)
+    for line in edited("CMakeLists.txt", f"project(a CUDA)\nset(CUDA_A {quoted})\n").splitlines():
+        assert line.replace('\\"', "").count('"') % 2 == 0
+        assert line.count("<") == line.count(">")

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from waveport.port.builds import flags
@@ -168,7 +169,7 @@ def _passes_no_flag(text: str) -> bool:
     """Whether the command only names its target or variable, as `set(A "${A}")` does."""
     command = next(commands(text))
     words = [word for each in command.arguments for word in re.findall(r"[^\s;]+", each.text)]
-    words = [word for word in words if word not in _KEYWORDS]
+    words = [word for word in takewhile("CACHE".__ne__, words) if word not in _KEYWORDS]
     if command.name.startswith("add_"):
         return not words
     return all(word == f"${{{words[0]}}}" for word in words[1:])

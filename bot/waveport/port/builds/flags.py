@@ -13,7 +13,8 @@ def _any_of(names: Iterable[str]) -> str:
 
 
 _START, _END = r"""(?<![^\s"';:(,=])""", r"""(?![^\s"';>),\\])"""
-_VALUE = r"""(?:\\?"[^"\n]*"|'[^'\n]*'|(?:\$\((?:[^()]|\([^()]*\))*\)|[^\s"';>)\\])++)"""
+_EXPANSION = r"\$\((?:[^()]|\([^()]*\))*\)|\$<(?:[^<>]|<[^<>]*>)*>"  # Make's, or CMake's
+_VALUE = rf"""(?:\\?"[^"\n]*"|'[^'\n]*'|(?:{_EXPANSION}|[^\s"';>)\\])++)"""
 _GAP = r"""(?:=|;|"\s+"|(?:\s|\\\r?\n)+)"""
 _FLAG = re.compile(
     rf"""(?P<space>[ \t]*){_START}(?:
@@ -27,9 +28,9 @@ _FLAG = re.compile(
 )
 _LIBRARY = re.compile(rf"[ \t]*{_START}-l({_any_of(LINK_LIBRARIES)}){_END}")
 _TOOLKIT_FOLDER = re.compile(
-    rf"""[ \t]*{_START}-(?:[IL]|isystem)[ ]?"?
+    rf"""[ \t]*{_START}-(?:[IL]|isystem)[ ]?(?P<quote>(?:\\?")?)
     (?:\$[({{]CUDA_?(?:HOME|PATH|ROOT|INSTALL_\w+|TOOLKIT\w*)[)}}]|/(?:usr/local|opt)/cuda[-\d.]*)
-    /(?:targets/[\w-]+/)?(?:include|lib(?:64)?)(?:/stubs)?/?"?{_END}""",
+    /(?:targets/[\w-]+/)?(?:include|lib(?:64)?)(?:/stubs)?/?(?P=quote){_END}""",
     re.VERBOSE,
 )
 _ONLY_NVCC_HAS = re.compile(
