@@ -77,6 +77,30 @@ __global__ void k(int* x) { *x = __nv_secret(*x); }
     assert any("__nv_secret" in lines[left["line"] - 1] for left in result["left"])
 
 
+def test_what_only_nvcc_takes_is_written_anew_on_amds_side(waveport, tmp_path, amd, no_emulation):
+    lines = """\
+__device__ float second(const std::array<float, 3>& c) { return c.at((1)); }
+template <class T> __device__ void clear(T& v) { float w = {}; v = {}; }
+"""
+    text = f"#include <array>\n#include <cuda_fp16.h>\n{lines}"
+    text += "__global__ void k(std::array<float, 3>* c, half2* h) { second(*c); clear(*h); }\n"
+    result = port(waveport, "--single-source", files={"k.cu": text})
+    assert (result["left"], result["verified"]["amd_build"]) == ([], "passed"), result
+    mended = lines.replace(".at((1))", "[(1)]").replace("v = {}", "v = __typeof__(v){}")
+    assert f"#ifdef __HIPCC__\n{mended}#else\n{lines}#endif\n" in (tmp_path / "k.cu").read_text()
+
+
+def test_a_projects_own_at_never_becomes_a_subscript(waveport, tmp_path, amd, no_emulation):
+    text = """\
+#include <array>
+struct Ring { int x[4]; __device__ int& at(int i) { return x[i % 4]; } };
+__global__ void k(Ring* r, std::array<int, 2>* a) { r->x[0] = (*r).at((*a).at(1)); }
+"""
+    result = port(waveport, "--single-source", files={"k.cu": text})
+    assert [left["rule"] for left in result["left"]] == ["build-error"]
+    assert (tmp_path / "k.cu").read_text().count("void k(") == 1
+
+
 def test_a_port_that_would_break_nvidias_build_is_not_written(
     waveport, tmp_path, monkeypatch, no_emulation
 ):

@@ -84,6 +84,16 @@ def test_a_class_of_cubs_that_pytorch_does_not_translate_is_reached():
     assert b'#include "hip_compat.h"\n#endif\ncub::' in written["k.cu"]
 
 
+def test_what_pytorch_leaves_or_spoils_of_the_standard_library_is_supplied():
+    text = "#include <torch/extension.h>\n#include <cuda/std/limits>\n"
+    text += "int most = std::max({1, 2, cuda::std::numeric_limits<int>::max()});\n"
+    files = single({"k.cu": text})
+    assert "namespace cuda { namespace std = ::std; }" in files["hip_compat.h"]
+    assert "constexpr T max(std::initializer_list<T> list)" in files["hip_compat.h"]
+    assert INCLUDE in files["k.cu"]
+    assert single(files) == files
+
+
 def test_a_branch_that_computes_with_the_architecture_stays_nvidias():
     text = "#ifdef __CUDA_ARCH__\nint sm = __CUDA_ARCH__ / 10;\n#else\nint sm = 0;\n#endif\n"
     assert text in single({"k.cu": text})["k.cu"]

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from waveport.findings import Edit, Effect, Skipped, apply_edits
+from waveport.port.branches import Branches
+from waveport.port.code import Code
 from waveport.port.result import Changed, Leftover, Port, PortedFile
 from waveport.port.rewrites import Rewrite, compatible, edits_of, moved_line
+from waveport.project.project import Project
 from waveport.trees.tree import Tree
 from waveport.verify.candidate import Candidate
 
@@ -14,6 +17,12 @@ from waveport.verify.candidate import Candidate
 def candidate_of(port: Port) -> Candidate:
     originals = {file.path: file.source for file in port.files if file.path != file.source}
     return Candidate(port.written, port.sources, originals, port.builds, port.translates)
+
+
+def ported_code(project: Project, path: str) -> Code:
+    branches = Branches(project.includes, leaves_nvidia=lambda each: each.endswith(".hip"))
+    branches.read(path)
+    return branches.codes[path]
 
 
 def rewritten(port: Port, base: Tree, rewrites: Sequence[Rewrite]) -> Port:

@@ -10,11 +10,13 @@ from waveport.checks.sources import Checkout
 from waveport.findings import Effect, Severity
 from waveport.port.amending import candidate_of, rewritten
 from waveport.port.headers import CUB, float_header
+from waveport.port.mends import for_amd_alone
 from waveport.port.repair import Repairer
 from waveport.port.result import Attempt, Leftover, Port, PortRun
 from waveport.port.rewrites import Rewrite
 from waveport.port.stand_ins import STAND_INS
 from waveport.port.typenames import template_keywords
+from waveport.project.files import may_be_gpu_file
 from waveport.runner.declared import Command
 from waveport.vendors.hipnames import hip_name
 from waveport.verify.evidence import Outcome, Verified
@@ -73,6 +75,8 @@ def with_compilers_help(
             rewrites = [
                 Rewrite("the compiler's own fixes", tuple(edits)) for edits in fixes if edits
             ]
+            sources = {file.path for file in port.files if may_be_gpu_file(file.path)}
+            rewrites = rewrites or list(for_amd_alone(errors, edited, sources))
             if not rewrites:
                 break
             better = rewritten(port, verification.base.project.tree, rewrites)

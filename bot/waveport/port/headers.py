@@ -111,6 +111,13 @@ def renamed_namespaces(code: Code, keeps_libcudacxx: bool) -> Iterator[Rewrite]:
                 yield Rewrite("library names", (name.replaced_by("hipcub"),), alias=CUB)
         elif before.endswith(("thrust::", "thrust::system::")):
             yield Rewrite("library names", (name.replaced_by("hip"),))
-        elif not (keeps_libcudacxx or is_nested) and (std := _STD.match(code.text, name.end)):
+    yield from standard_names(code, keeps_libcudacxx)
+
+
+def standard_names(code: Code, keeps_libcudacxx: bool) -> Iterator[Rewrite]:
+    """`cuda::std` becomes `std`, which no translator does."""
+    for _, name in () if keeps_libcudacxx else code.spellings(("cuda",)):
+        is_nested = re.search(r"\w::$", code.before(name.start)[-3:])
+        if not is_nested and (std := _STD.match(code.text, name.end)):
             edits = code.replacing(name.start, std.end())
             yield Rewrite("names", tuple(edits), alias=Alias("", "CUDA_STD"))

@@ -32,7 +32,8 @@ def using_cuda(project: Project, paths: Iterable[str]) -> list[str]:
             return False
         code = branches.codes[path]
         # nvcc may read it too: by `-x cu`, CMake's LANGUAGE, or a link that ends in .cu.
-        if code.guard_rewrites or not code.words.isdisjoint(("__global__", "__device__")):
+        asks_for_nvcc = code.guard_rewrites or {"__CUDACC__", "__HIPCC__"} <= code.tested
+        if asks_for_nvcc or not code.words.isdisjoint(("__global__", "__device__")):
             return True
         return any(map(hip_name, code.words)) or any(hip_header(i.name) for i in code.includes)
 

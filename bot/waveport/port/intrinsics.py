@@ -26,6 +26,7 @@ _OVERLOADS = {
     "__ldg": {BFLOAT: "BFLOAT16_LOADS"},
 }
 _ANY_TYPE = "`min` and `max` of any type"
+_OF_A_LIST = re.compile(r"std::m(?:in|ax)(?=\s*(?:<[\w\s:]+>\s*)?\(\s*\{)")
 _STD_MIN_MAX = re.compile(r"std\s*::\s*(?:min|max)\b")
 _FOR_DEVICE = ("__device__", "__global__")
 _REGISTER_LIMIT = re.compile(r"\b__maxnreg__\s*(?=\()")
@@ -107,6 +108,8 @@ def hipified_min_and_max(code: Code, findings: Iterable[Finding]) -> Iterator[Re
     for at in (finding.at for finding in findings):
         if call := _STD_MIN_MAX.match(code.text, code.file.line_start(at.line) + at.column - 1):
             yield supported(_ANY_TYPE, code.span(*call.span()), "MIN_MAX")
+    for _, span in code.find(_OF_A_LIST):
+        yield supported(_ANY_TYPE, span, "LIST_MIN_MAX")
 
 
 def dropped_register_limits(code: Code, own: Collection[str]) -> Iterator[Rewrite]:

@@ -12,8 +12,7 @@ from waveport.cpp.outline import Function
 from waveport.cpp.text import mask
 from waveport.findings import Edit, edits_overlap
 from waveport.llm import Model, NoAnswerError
-from waveport.port.amending import rewritten
-from waveport.port.branches import Branches
+from waveport.port.amending import ported_code, rewritten
 from waveport.port.code import Code
 from waveport.port.guarding import guarded, whole_lines
 from waveport.port.result import Attempt, Port
@@ -140,12 +139,10 @@ def _material(errors: Sequence[Diagnostic], project: Project, refusals: Sequence
 
 
 def _code(project: Project, path: str) -> Code:
-    branches = Branches(project.includes, leaves_nvidia=lambda each: each.endswith(".hip"))
     try:
-        branches.read(path)
+        return ported_code(project, path)
     except (UnanalysableError, RecursionError) as error:
         raise _RefusedError(f"{path} cannot be read: {error}") from None
-    return branches.codes[path]
 
 
 def _rewrites(

@@ -118,6 +118,7 @@ class Translation:
             wanted += headers.renamed_namespaces(code, around.keeps_libcudacxx)
         else:
             wanted += code.hipify_rewrites
+            wanted += headers.standard_names(code, around.keeps_libcudacxx)
             wanted += intrinsics.hipified_min_and_max(code, self.findings(path))
         if around.is_cuda:
             wanted += intrinsics.overloads(code, around.floats, around.own.everywhere)
