@@ -84,14 +84,38 @@ def test_a_class_of_cubs_that_pytorch_does_not_translate_is_reached():
     assert b'#include "hip_compat.h"\n#endif\ncub::' in written["k.cu"]
 
 
-def test_what_pytorch_leaves_or_spoils_of_the_standard_library_is_supplied():
+@pytest.mark.parametrize(
+    ("line", "stays"),
+    [
+        ("int most = std::max({1, 2, 3});", True),
+        ("constexpr int kMost = 1 ? 0\n  : std::max(1, 2);", True),
+        ("constexpr int most(int a) { return std::max(a, 2); }", True),
+        ("Tile<4, std::max(1, 2)> tile;", True),
+        ("constexpr int k = 1;\nint most(int a) { return std::max(a, k); }", False),
+    ],
+)
+def test_a_max_that_hips_own_cannot_replace_is_kept_from_pytorchs_translator(line, stays):
+    files = single({"k.cu": f"#include <torch/extension.h>\n{line}\n"})
+    assert (line.replace("std::max", "(std::max)") if stays else line) in files["k.cu"]
+    assert single(files) == files
+
+
+def test_cudas_standard_library_is_reached_where_pytorch_translates():
     text = "#include <torch/extension.h>\n#include <cuda/std/limits>\n"
-    text += "int most = std::max({1, 2, cuda::std::numeric_limits<int>::max()});\n"
+    text += "int most = cuda::std::numeric_limits<int>::max();\n"
     files = single({"k.cu": text})
     assert "namespace cuda { namespace std = ::std; }" in files["hip_compat.h"]
-    assert "constexpr T max(std::initializer_list<T> list)" in files["hip_compat.h"]
     assert INCLUDE in files["k.cu"]
     assert single(files) == files
+
+
+def test_a_header_and_a_name_that_pytorch_does_not_translate_are_reached():
+    text = "#include <torch/extension.h>\n#include <math_constants.h>\nfloat x = CUDART_INF_F;\n"
+    missed = ["math_constants.h", "CUDART_INF_F"]
+    written = port_of({"k.cu": text}, style=Style.SINGLE_SOURCE, missed=missed).written
+    assert b"#define CUDART_INF_F HIP_INF_F" in written["hip_compat.h"]
+    assert b'#include "hip_compat.h"' in written["k.cu"]
+    assert b"<hip/hip_math_constants.h>\n#else\n#include <math_constants.h>" in written["k.cu"]
 
 
 def test_a_branch_that_computes_with_the_architecture_stays_nvidias():

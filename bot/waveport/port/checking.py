@@ -18,7 +18,7 @@ from waveport.port.stand_ins import STAND_INS
 from waveport.port.typenames import template_keywords
 from waveport.project.files import may_be_gpu_file
 from waveport.runner.declared import Command
-from waveport.vendors.hipnames import hip_name
+from waveport.vendors.hipnames import hip_header, hip_name
 from waveport.verify.evidence import Outcome, Verified
 from waveport.verify.gate import Verification, verify
 
@@ -91,6 +91,8 @@ def _missed_names(errors: Iterable[Diagnostic]) -> Iterator[str]:
         is_supplied = name in ("min", "max", CUB.name) or name in STAND_INS or float_header(name)
         if is_supplied or (not called and hip_name(name)):
             yield name
+        elif error.missing_header and hip_header(error.missing_header):
+            yield error.missing_header
 
 
 def _judged(port: Port, verification: Verification) -> tuple[Port, Verified]:

@@ -156,14 +156,20 @@ def _top_level(code: Code) -> list[Node]:
     return guard.branches[0].nodes if guard else code.directives.nodes
 
 
-def replacements(code: Code, keeps_libcudacxx: bool, *, is_hipified: bool) -> dict[Include, str]:
-    """What AMD's side includes in place of each of CUDA's headers. It may be nothing."""
+def replacements(
+    code: Code, keeps_libcudacxx: bool, missed: Collection[str], *, is_hipified: bool
+) -> dict[Include, str]:
+    """What AMD's side includes in place of each of CUDA's headers. It may be nothing.
+
+    `missed` has those that the compiler did not find, as the build's translator passes them by.
+    """
     counterparts = headers.new_names(code, keeps_libcudacxx)
     found = {}
     for include, own in code.includes.items():
         library = library_of_header(include.name)
         is_cub = library is not None and library.name == "CUB"
-        if own or (is_hipified and (is_cub or hip_header(include.name))):
+        is_left = is_hipified and include.name not in missed
+        if own or (is_left and (is_cub or hip_header(include.name))):
             continue
         if include.name.rpartition("/")[2].startswith("nvToolsExt"):
             found[include] = ""

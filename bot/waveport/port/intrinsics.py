@@ -26,7 +26,11 @@ _OVERLOADS = {
     "__ldg": {BFLOAT: "BFLOAT16_LOADS"},
 }
 _ANY_TYPE = "`min` and `max` of any type"
-_OF_A_LIST = re.compile(r"std::m(?:in|ax)(?=\s*(?:<[\w\s:]+>\s*)?\(\s*\{)")
+_HIPIFIED_MIN_MAX = re.compile(r"(?:::)?std::m(?:in|ax)(?=\((\s*\{)?)")
+_WANTS_A_CONSTANT = re.compile(
+    r"\b(?:constexpr|static_assert|__shared__|using|typedef|static\s+const)\b[^;{}]*$"
+    r"|\w<(?!<)[^;{}()<>]*$"  # a template's argument
+)
 _STD_MIN_MAX = re.compile(r"std\s*::\s*(?:min|max)\b")
 _FOR_DEVICE = ("__device__", "__global__")
 _REGISTER_LIMIT = re.compile(r"\b__maxnreg__\s*(?=\()")
@@ -108,8 +112,17 @@ def hipified_min_and_max(code: Code, findings: Iterable[Finding]) -> Iterator[Re
     for at in (finding.at for finding in findings):
         if call := _STD_MIN_MAX.match(code.text, code.file.line_start(at.line) + at.column - 1):
             yield supported(_ANY_TYPE, code.span(*call.span()), "MIN_MAX")
-    for _, span in code.find(_OF_A_LIST):
-        yield supported(_ANY_TYPE, span, "LIST_MIN_MAX")
+
+
+def kept_from_hipify(code: Code) -> Iterator[Rewrite]:
+    """HIP's `::max` is no constant and takes no list. The translator passes `(std::max)` by."""
+    calls = code.find(_HIPIFIED_MIN_MAX) if code.path.endswith((".cu", ".cuh")) else ()
+    for call, span in calls:
+        function = code.view.function_at(span.start) if code.view else None
+        is_constant = function and "constexpr" in function.specifier_words
+        if call[1] or is_constant or _WANTS_A_CONSTANT.search(code.before(span.start)):
+            edit = span.replaced_by(f"({span.code})")
+            yield Rewrite("`std::min` and `std::max` that must stay", (edit,), suits_nvidia=True)
 
 
 def dropped_register_limits(code: Code, own: Collection[str]) -> Iterator[Rewrite]:

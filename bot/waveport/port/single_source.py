@@ -45,7 +45,7 @@ class SingleSource:
         self._takes_lane_aliases = translation.is_all_in_warps and self._is_private
         self._takes_warp_size = self._takes_lane_aliases and self._is_warp_size_free()
         self._edits = {path: list(self._without_aliases(path)) for path in paths}
-        self._replaced = {path: self._replacements(path) for path in paths}
+        self._replaced = {path: self._replacements(path, missed) for path in paths}
         self._add_implied(missed)
         if header is None or compat_header.is_ours(translation.project, header):
             self._set_switches()
@@ -110,13 +110,13 @@ class SingleSource:
     def _included(self) -> set[str]:
         return {include.name for code in self._codes.values() for include in code.includes}
 
-    def _replacements(self, path: str) -> Mapping[Include, str]:
+    def _replacements(self, path: str, missed: Collection[str]) -> Mapping[Include, str]:
         translation = self._translation
         if translation.style is Style.FIXES_WITH_HEADER:
             return {}
         keeps_libcudacxx = translation.around[path].keeps_libcudacxx
         is_hipified = path not in translation.translated
-        return replacements(self._codes[path], keeps_libcudacxx, is_hipified=is_hipified)
+        return replacements(self._codes[path], keeps_libcudacxx, missed, is_hipified=is_hipified)
 
     def _brought_by_cublas(self) -> set[str]:
         """Its header includes those of the 16-bit floats, and hipBLAS's does not."""
@@ -162,3 +162,4 @@ class SingleSource:
                 self._users |= {p for p in self._wanted if name in self._codes[p].words}
             elif (new := hip_name(name) or STAND_INS.get(name)) is not None:
                 needs.aliases.add(Alias(name, new))
+                self._users |= {p for p in self._wanted if name in self._codes[p].words}

@@ -424,12 +424,6 @@ template <class... Any> inline int ported_no_mark(Any...) { return 0; }
 // HIP's own switches of the profiler always fail.
 inline hipError_t ported_no_profiler() { return hipSuccess; }
 
-// piece: LIST_MIN_MAX
-#include <algorithm>
-// PyTorch's translator drops the `std` of `std::max({a, b, c})`.
-template <class T> constexpr T min(std::initializer_list<T> list) { return (std::min)(list); }
-template <class T> constexpr T max(std::initializer_list<T> list) { return (std::max)(list); }
-
 // piece: CUDA_STD
 #include <cstddef>
 namespace cuda { namespace std = ::std; }

@@ -119,6 +119,7 @@ class Translation:
         else:
             wanted += code.hipify_rewrites
             wanted += headers.standard_names(code, around.keeps_libcudacxx)
+            wanted += intrinsics.kept_from_hipify(code)
             wanted += intrinsics.hipified_min_and_max(code, self.findings(path))
         if around.is_cuda:
             wanted += intrinsics.overloads(code, around.floats, around.own.everywhere)
