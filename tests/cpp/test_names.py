@@ -192,3 +192,10 @@ def test_a_kernel_knows_who_names_it_and_how_it_is_instantiated():
     (kernel,) = scope.symbols.functions("k")
     assert [user.name for user in scope.symbols.users_of(kernel)] == ["run"]
     assert [each.scope.bound for each in instantiations(scope, kernel)] == [{"W": Constant(16)}]
+
+
+def test_aliases_that_each_name_the_last_many_times_stay_within_the_limit_of_lookups():
+    code = "template <class A, class...> struct First { using type = A; }; using T0 = half;"
+    for level in range(8):
+        code += f"using T{level + 1} = First<{', '.join([f'T{level}'] * 8)}>::type;"
+    assert scope_in(code).type("T8").name == "half"

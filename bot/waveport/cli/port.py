@@ -14,6 +14,7 @@ from waveport.cache import cache_home, digest
 from waveport.cli.termination import exit_on_sigterm
 from waveport.cli.usage import UsageError
 from waveport.cli.workspace import Workspace, workspaces
+from waveport.cpp.limits import collect_seldom
 from waveport.port.porting import port_files
 from waveport.port.result import Port, PortedFile, PortRun, Style
 from waveport.project.project import Project
@@ -74,6 +75,7 @@ def port(
         raise UsageError(f"{output}: not a folder")
     if diff and format == "json":
         raise UsageError("--diff and --format json both print to standard output: choose one")
+    collect_seldom()
     repairer = _repairer(repair_turns, repair_tokens, verify=verify) if repair else None
     spaces = workspaces(paths or (Path(),))
     runs = [_run(each, output, single_source, verify=verify, repairer=repairer) for each in spaces]

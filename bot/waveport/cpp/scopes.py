@@ -69,6 +69,9 @@ class _Shared:
     namespaces: dict[tuple[str, ...], "Namespace"] = field(default_factory=dict)
     classes: dict[object, "Class | None"] = field(default_factory=dict)
     meanings: dict[tuple["Scope", Span, str], Meaning] = field(default_factory=dict)
+    aliases: dict[tuple[Declaration, "Scope", tuple[Argument, ...]], Type] = field(
+        default_factory=dict
+    )
     nameless_types: dict[str, Type] = field(default_factory=dict)
     depth: int = 0
     lookups: int = 0
@@ -300,8 +303,15 @@ class Scope:
             form = home.specialisation(chosen, forms, arguments)
             return Variable(*form) if form else UNKNOWN
         if chosen.kind is Declares.ALIAS:
-            return home.with_arguments(chosen, arguments).type(chosen.spelled_type)
+            return home._aliased(chosen, arguments)
         return Type(chosen.name, arguments, definition=chosen, home=home)
+
+    def _aliased(self, alias: Declaration, arguments: tuple[Argument, ...]) -> Type:
+        """Remembered, as each alias of a traits class tends to name the earlier ones many times."""
+        aliases, key = self._shared.aliases, (alias, self, arguments)
+        if key not in aliases:
+            aliases[key] = self.with_arguments(alias, arguments).type(alias.spelled_type)
+        return aliases[key]
 
     def _standard(self, name: Name) -> Meaning:
         """`std::is_same_v<A, B>`, `std::conditional<…>::type` and the like."""
