@@ -11,7 +11,8 @@ NOT_QUICK = {"browser", "compiler", "postgres", "real_llm", "slow"}
 
 
 def pytest_itemcollected(item):
-    if NOT_QUICK.isdisjoint(mark.name for mark in item.iter_markers()):
+    marks = {mark.name for mark in item.iter_markers()}
+    if NOT_QUICK.isdisjoint(marks) and "github" not in item.fixturenames:
         item.add_marker("quick")
 
 
