@@ -93,7 +93,10 @@ def test_a_fork_gets_annotations_and_reaches_the_mi300x_only_once_approved(githu
 
     pr.comment(re.search(r"`(/port test \w+)`", pr.checks[MI300X].summary)[1])
     repository.runs[-1].execute(path=[tmp_path / "tools"])
-    assert pr.checks[MI300X].conclusion == "success", repository.runs[-1].log
+    check = pr.checks[MI300X]
+    assert "1 check passed on AMD Instinct MI300X" in check.title, repository.runs[-1].log
+    # The project's test misses the bug, and a check that is inferred for its kernel shows it.
+    assert check.conclusion == "failure" and "(not a GPU result): 1 differs" in check.title
     assert pr.head_sha[:7] in replies(pr.comments)[1]
 
 
