@@ -176,6 +176,16 @@ def test_hipcc_compiles_and_links_in_separate_steps(tmp_path):
 
 
 @pytest.mark.compiler
+def test_a_program_may_use_openmp_on_the_host(tmp_path):
+    text = '#include <omp.h>\n#include <cstdio>\nint main() { printf("%d", omp_in_parallel()); }\n'
+    (tmp_path / "k.hip").write_text(text)
+    command = [hip_compiler().rocm / "bin/hipcc", "-fopenmp", "k.hip", "-o", "k"]
+
+    assert errors_of(command, tmp_path) == ""
+    assert subprocess.check_output([tmp_path / "k"]) == b"0"
+
+
+@pytest.mark.compiler
 def test_cmake_finds_hip_and_its_libraries(tmp_path):
     compiler = hip_compiler()
     (tmp_path / "k.hip").write_text(PROGRAM)

@@ -11,6 +11,7 @@ CLANG = 22
 _LLVM = f"{CLANG}.1.0"
 _PACKAGES = (
     *(f"{name}={_LLVM}" for name in (f"clang-{CLANG}", f"llvm-tools-{CLANG}", "lld")),
+    f"llvm-openmp={_LLVM}",  # ROCm has omp.h, and many a host program includes it
     "hip-runtime-amd",
     "rocm-device-libs",
 )
