@@ -163,6 +163,17 @@ def test_cuda_only_code_keeps_what_it_guards_by_nvccs_macro(tmp_path):
     assert result["verdict"] == "passed", result
 
 
+def test_a_toolkit_in_cpath_gives_way_and_its_other_headers_stay(tmp_path, monkeypatch):
+    write(tmp_path / "cuda", {"cuda_runtime.h": "#error the real one\n", "one.h": "int one = 1;\n"})
+    monkeypatch.setenv("CPATH", str(tmp_path / "cuda"))
+    source = ONE_FILE % ("*out = 1;", "1, 1", "return *out != one")
+    write(tmp_path / "one", {"k.cu": f"#include <cuda_runtime.h>\n#include <one.h>\n{source}"})
+
+    result = emulate(tmp_path / "one", "nvcc", "-run", "k.cu", flags=["--wave=32"])
+
+    assert result["verdict"] == "passed", result
+
+
 def test_a_kernel_compiled_at_its_launch_runs_in_a_library_that_python_loads(tmp_path):
     body = "*out += N;" * 200
     cases = "".join(f"case {n}: add<{n}><<<1, 1>>>(out); break;" for n in range(200))

@@ -15,7 +15,7 @@ from waveport.emulate.settings import SITE, Settings
 from waveport.emulate.stand_ins.compiling import macro_flags
 from waveport.emulate.stand_ins.main import HOST_COMPILERS, PROGRAMS
 from waveport.emulator import Gpu, identity
-from waveport.emulator.compiler import Compiler
+from waveport.emulator.compiler import Compiler, with_toolkits_last
 from waveport.emulator.dialect import dialects
 from waveport.emulator.installation import BuiltRuntime
 from waveport.emulator.objects import shared_runtime
@@ -135,7 +135,7 @@ def _write_program(path: Path, name: str) -> None:
 
 
 def toolkit_environment(settings: Settings, inherited: Mapping[str, str]) -> dict[str, str]:
-    root = settings.toolkit
+    root, inherited = settings.toolkit, with_toolkits_last(inherited)
 
     def first(name: str, *folders: str) -> dict[str, str]:
         return {name: os.pathsep.join(filter(None, [*folders, inherited.get(name)]))}

@@ -1,7 +1,9 @@
 """Calls g++, within one time limit for a whole build."""
 
+import os
 import shutil
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,11 +36,28 @@ KERNEL_FLAGS = (
     "-ftrack-macro-expansion=0",
     "-fdiagnostics-column-unit=byte",
 )
+_TOOLKIT_HEADERS = ("cuda_runtime.h", "cublas_v2.h", "hip/hip_runtime.h")
 _KEPT_ERROR_BYTES = 2**26  # the first error is the cause, and templates bury it
 
 
 def find_gxx() -> str | None:
     return shutil.which("g++")
+
+
+def with_toolkits_last(environment: Mapping[str, str]) -> dict[str, str]:
+    """CPATH comes before the emulator's headers, and clusters put a vendor's toolkit in it."""
+    folders = environment.get("CPATH", "").split(os.pathsep)
+    toolkits = [
+        folder
+        for folder in filter(None, folders)
+        if any(os.access(Path(folder, name), os.R_OK) for name in _TOOLKIT_HEADERS)
+    ]
+    changed = dict(environment)
+    if toolkits:
+        changed["CPATH"] = os.pathsep.join(each for each in folders if each not in toolkits)
+        for name in ("C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"):
+            changed[name] = os.pathsep.join(filter(None, [environment.get(name), *toolkits]))
+    return changed
 
 
 @dataclass(frozen=True)
@@ -50,7 +69,7 @@ class Compiler:
         finished = run_limited(
             [self.program, *map(str, arguments)],
             timeout=self.deadline - time.monotonic(),
-            environment={**scrubbed_environment(), "LC_ALL": "C"},
+            environment={**with_toolkits_last(scrubbed_environment()), "LC_ALL": "C"},
             kept_bytes=_KEPT_ERROR_BYTES,
         )
         if finished.timed_out:
