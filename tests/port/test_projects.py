@@ -38,6 +38,16 @@ def test_a_project_builds_by_the_command_and_passes_its_tests_at_wave_64(
     assert port(waveport, "--single-source", "--no-verify")["files"] == []
 
 
+def test_a_target_of_findcuda_is_linked_with_the_hosts_threads(waveport, tmp_path, amd):
+    script = "cmake_minimum_required(VERSION 3.10)\nproject(a CXX)\nfind_package(CUDA)\n"
+    script += 'set(CMAKE_CXX_FLAGS "-fopenmp")\ncuda_add_executable(app k.cu)\n'
+    files = {"CMakeLists.txt": script, "k.cu": "int main() { cudaFree(0); }\n"}
+    result = port(waveport, "--single-source", "--no-verify", files=files)
+    configure = result["build"].partition("&&")[0]
+    subprocess.run(["sh", "-c", configure], check=True, env={"PATH": "/usr/bin:/bin"})
+    assert "-fopenmp" in (tmp_path / "build-amd/CMakeFiles/app.dir/link.txt").read_text()
+
+
 @pytest.mark.parametrize("style", ["--single-source", "--hip-files"])
 def test_each_known_fault_builds(waveport, tmp_path, amd, no_emulation, style):
     """As one source, since starting the compilers is most of the cost."""

@@ -126,7 +126,8 @@ class Builds:
         if program := _NO_PROGRAM.search(log.text):
             return not_run(f"{build.path} needs {program[1] or program[2]}, which is not here.")
         if self._nvcc and not self._before(build).passed:
-            return not_run(f"{build.path} fails here without the edits too: {log.complaint}")
+            aside = "It does not build with nvcc here either, even without the edits."
+            return not_run(f"{build.path} stops: {log.complaint.rstrip('.')}. {aside}")
         stop = _CMAKE_ERROR.search(log.text) or _MAKE_ERROR.search(log.text)
         path = posixpath.normpath(posixpath.join(build.folder, stop[1])) if stop else ""
         place = (
