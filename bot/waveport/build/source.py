@@ -6,11 +6,12 @@ from pathlib import Path
 
 from waveport.build.call import CompilerOutput
 from waveport.build.compiling import Compiling
-from waveport.build.diagnostics import Diagnostic
+from waveport.build.diagnostics import Diagnostic, Extent
 from waveport.build.invocation import Planner
 from waveport.build.pytorch.hipify import HipifyError
 from waveport.build.toolchain import HipCompiler
 from waveport.cache import cache_folder
+from waveport.cpp.text import Range
 from waveport.findings import Edit
 from waveport.project.compilation import Compilation, Translation
 from waveport.project.project import Project
@@ -58,14 +59,20 @@ def edits_of(error: Diagnostic, tree: Tree) -> list[Edit]:
     """The compiler's own fix for it. Empty if it has none, or if part of it lies outside."""
     edits = []
     for at, text in error.fix_its:
-        content = tree.read([at.path])[at.path] if at.path in tree.paths() else None
-        if not isinstance(content, bytes):
+        if not (offsets := offsets_of(at, tree)):
             return []
-        lines = content.splitlines(keepends=True)
-        start = sum(map(len, lines[: at.line - 1])) + at.column - 1
-        end = sum(map(len, lines[: at.end_line - 1])) + at.end_column - 1
-        edits.append(Edit(at.path, start, end, text.encode().decode("latin-1")))
+        edits.append(Edit(at.path, *offsets, text.encode().decode("latin-1")))
     return edits
+
+
+def offsets_of(at: Extent, tree: Tree) -> Range | None:
+    """None for a place outside the tree."""
+    content = tree.read([at.path])[at.path] if at.path in tree.paths() else None
+    if not isinstance(content, bytes):
+        return None
+    lines = content.splitlines(keepends=True)
+    start = sum(map(len, lines[: at.line - 1])) + at.column - 1
+    return start, sum(map(len, lines[: at.end_line - 1])) + at.end_column - 1
 
 
 def _write(tree: Tree, paths: Iterable[str], top: Path) -> set[str]:

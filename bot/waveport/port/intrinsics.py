@@ -8,6 +8,7 @@ from waveport.findings import Finding
 from waveport.port.code import Code
 from waveport.port.ownership import Declared, is_own
 from waveport.port.rewrites import Alias, Rewrite, supported
+from waveport.vendors.headers import MATH_TRANSLATED_SUFFIXES
 
 WHAT = "intrinsics that HIP lacks"
 
@@ -116,7 +117,7 @@ def hipified_min_and_max(code: Code, findings: Iterable[Finding]) -> Iterator[Re
 
 def kept_from_hipify(code: Code) -> Iterator[Rewrite]:
     """HIP's `::max` is no constant and takes no list. The translator passes `(std::max)` by."""
-    calls = code.find(_HIPIFIED_MIN_MAX) if code.path.endswith((".cu", ".cuh")) else ()
+    calls = code.find(_HIPIFIED_MIN_MAX) if code.path.endswith(MATH_TRANSLATED_SUFFIXES) else ()
     for call, span in calls:
         function = code.view.function_at(span.start) if code.view else None
         is_constant = function and "constexpr" in function.specifier_words

@@ -151,15 +151,15 @@ class SingleSource:
         for name in missed:
             if header := float_header(name):  # one of CUDA's headers brought it along
                 needs.gpu_includes.add(header)
-                names = FLOAT_HEADERS[header]
-                self._users |= {
-                    p for p in self._wanted if not self._codes[p].words.isdisjoint(names)
-                }
+                self._add_users_of(*FLOAT_HEADERS[header])
             if name in ("min", "max"):
                 needs.support.add("MIN_MAX")
             elif name == headers.CUB.name:  # PyTorch's translator knows only some of its classes
                 needs.aliases.add(headers.CUB)
-                self._users |= {p for p in self._wanted if name in self._codes[p].words}
+                self._add_users_of(name)
             elif (new := hip_name(name) or STAND_INS.get(name)) is not None:
                 needs.aliases.add(Alias(name, new))
-                self._users |= {p for p in self._wanted if name in self._codes[p].words}
+                self._add_users_of(name)
+
+    def _add_users_of(self, *names: str) -> None:
+        self._users |= {p for p in self._wanted if not self._codes[p].words.isdisjoint(names)}

@@ -12,6 +12,8 @@ from waveport.vendors.libraries import library_of_header
 
 HIP_RUNTIME = "hip/hip_runtime.h"
 PYTORCH_HEADERS = ("torch/", "ATen/", "c10/")
+# In these files alone, PyTorch's translator also turns `std::max(` and its kin into `::max(`.
+MATH_TRANSLATED_SUFFIXES = (".cu", ".cuh")
 
 # hipify leaves these alone, although HIP declares what they do.
 _UNMAPPED_COUNTERPARTS = {

@@ -15,6 +15,7 @@ from waveport.build.pytorch.installation import Torch
 from waveport.cache import digest, provide_folder
 from waveport.lazy import lazy
 from waveport.process import run_limited, scrubbed_environment
+from waveport.vendors.headers import MATH_TRANSLATED_SUFFIXES
 
 # What torch's BuildExtension adds for ROCm.
 _MACROS = """USE_ROCM=1 HIPBLAS_V2 CUDA_HAS_FP16=1 __HIP_NO_HALF_OPERATORS__=1
@@ -75,7 +76,7 @@ class Hipify:
         if not path.lower().endswith(_TRANSLATED):
             return content
         text = self._translated(f" {content.decode('latin-1')} ")[1:-1]
-        if path.endswith((".cu", ".cuh")):
+        if path.endswith(MATH_TRANSLATED_SUFFIXES):
             for old, new in self._table["calls"].items():
                 text = text.replace(f"{old}(", f"{new}(")
         return text.encode("latin-1")

@@ -13,6 +13,7 @@ from waveport.cpp.scopes import Overloads
 from waveport.cpp.symbols import Symbols
 from waveport.findings import CompilerWarning, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
+from waveport.vendors.headers import MATH_TRANSLATED_SUFFIXES
 
 _EXTENDED = "__HIP_DEFINE_EXTENDED_HOST_MIN_MAX__"
 _WITH_STD = re.compile(r"m(?<!\wm)(?:in|ax)\(\s*[^\s)]")
@@ -53,7 +54,7 @@ def host_min_max(unit: Unit) -> Iterator[Report]:
     """
     if unit.symbols.supplies(_EXTENDED):
         return
-    rewrites = unit.file.path.endswith((".cu", ".cuh")) and unit.compilation.is_pytorch
+    rewrites = unit.file.path.endswith(MATH_TRANSLATED_SUFFIXES) and unit.compilation.is_pytorch
     pattern, symbols = _WITH_STD if rewrites else BARE_MIN_MAX, unit.symbols
     wrappers = {
         name
