@@ -39,7 +39,8 @@ def test_with_a_base_only_the_change_is_judged(waveport, checkout):
 
 
 @pytest.mark.compiler
-def test_infer_runs_the_kernels_under_the_path_with_no_configuration(waveport):
+def test_infer_runs_the_kernels_under_the_path_with_no_configuration(waveport, monkeypatch):
+    monkeypatch.setenv("ROCM_PATH", "/absent")  # a build's report names every changed kernel
     source = (FOLDER / "ops/src/sum.cu").read_text().replace(*WAVE_BUG)
     files = {"a/sum.cu": source, "a/ops.h": "", "b/k.cu": kernel("elsewhere")}
     out = waveport("review", "a", "--infer", files=files).out
