@@ -5,7 +5,7 @@ property would hold up every other review in the process.
 """
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -17,3 +17,7 @@ class lazy(Generic[T]):  # noqa: N801 - a decorator
     def __get__(self, instance: object, owner: type) -> T:
         value = instance.__dict__[self._compute.__name__] = self._compute(instance)
         return value
+
+    if TYPE_CHECKING:
+
+        def __set__(self, instance: object, value: T) -> None: ...

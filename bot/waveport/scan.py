@@ -219,7 +219,8 @@ def _under_policy(finding: Finding, rule: Rule, unit: Unit) -> Finding | None:
     if not configured or any(unit.file_at(at.path).silences(rule.id, at) for at in places):
         return None
     is_usual = finding.severity is rule.severity and not finding.demoted
-    return replace(finding, severity=configured) if is_usual else finding
+    is_changed = is_usual and configured is not rule.severity
+    return replace(finding, severity=configured) if is_changed else finding
 
 
 def _lies_in_a_header(report: Report, unit: Unit) -> bool:

@@ -19,7 +19,6 @@ from waveport.analysis.values import (
     derived_from,
     join,
 )
-from waveport.cpp.functions import Function
 from waveport.cpp.overloads import Callee, resolve
 from waveport.cpp.syntax import Fragment
 from waveport.cpp.types import Type, builtin
@@ -102,6 +101,8 @@ def call(run: "Interpreter", node: ir.Call) -> Value:
     callee, owner, on = node.callee, UNKNOWN, None
     if node.configuration is not None:
         return _launch(run, run.operand(callee), node.configuration, node.arguments, node.node)
+    if isinstance(callee, ir.Lambda) and not callee.parameters:
+        return _run_in_place(run, callee)
     if isinstance(callee, ir.Name):
         name = callee
     elif isinstance(callee, ir.Member):
@@ -149,22 +150,14 @@ def _call_function(
     event = Call(run.now(node.node), name.name, operands, node.callee, on)
     run.events.append(event)
     unseen = (Taint.UNSEEN_SHUFFLES,) * bool(callees and symbols.topics_of(name.name) & Topic.WAVE)
-    for position, (value, _, argument) in enumerate(operands):
-        memory.forget(run, value, *unseen)
-        local = ir.variable_of(argument)[0]
-        if local in run.environment and local:
-            held = run.environment[local]
-            if any(_changes(f, position) for f in namesakes):
-                run.environment[local] = held.widened().tainted(*unseen)
-            elif held.unset and name.name not in COLLECTIVES:  # it may be a macro or a reference
-                run.environment[local] = held.widened()
+    for value in values:
+        if value.memory:
+            memory.forget(run, value, *unseen)
+    for argument in memory.changed_arguments(run, name.name, node.arguments):
+        if local := ir.variable_of(argument)[0]:
+            run.environment[local] = run.environment[local].widened().tainted(*unseen)
     result = intrinsics.result_of(run, event, name)
     return result.tainted(*unseen) if unseen else result
-
-
-def _changes(function: Function, position: int) -> bool:
-    listed = function.parameters[position : position + 1]
-    return any("&" in each.type and "const" not in each.type for each in listed)
 
 
 def _is_own_intrinsic(run: "Interpreter", callee: Callee) -> bool:
@@ -293,6 +286,14 @@ def define_lambda(run: "Interpreter", node: ir.Lambda) -> Value:
     return Value(closure=(node, frame))
 
 
+def _run_in_place(run: "Interpreter", code: ir.Lambda) -> Value:
+    """`[&] { … }()`, as dispatch macros write it."""
+    frame, run.frame = run.frame, replace(run.frame, result=(code.returns, code.returns))
+    result = control.returned(run, code.statements, code.node)
+    run.frame = frame
+    return result
+
+
 def _call_lambda(
     run: "Interpreter", code: ir.Lambda, home: Frame, operands: tuple[Operand, ...], node: Node
 ) -> Value:
@@ -306,6 +307,8 @@ def _call_lambda(
 def _type_named(run: "Interpreter", name: ir.Name) -> Type | None:
     if builtin(name.name).is_builtin:
         return builtin(name.name)
+    if name.name.startswith("__") and name.name not in run.program.symbols.names:
+        return None
     namesakes = run.program.symbols.functions(name.name)
     if namesakes and (namesakes[0].region is None or namesakes[0].region.name != name.name):
         return None
@@ -390,8 +393,12 @@ def _launch(
         types = [each.value.type for each in operands]
         if arguments is None and namesakes:
             types = [UNKNOWN.type] * len(namesakes[0].parameters)
-        callees = resolve(home.scope, name.spelling, types)
-        callees = callees or resolve(home.scope, name.spelling, [UNKNOWN.type] * len(types))
+        is_plain = (
+            len(namesakes) == 1 and not run.program.topics(namesakes[0].words) & ~Topic.THREAD
+        )
+        if run.whole or not is_plain:
+            callees = resolve(home.scope, name.spelling, types)
+            callees = callees or resolve(home.scope, name.spelling, [UNKNOWN.type] * len(types))
         instances = (each for each in reversed(run.events) if isinstance(each, Instantiation))
         if name.instances:
             templates = next((each.arguments for each in instances if each.name == name.name), ())

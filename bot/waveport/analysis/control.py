@@ -1,10 +1,11 @@
 """Interprets statements. Each path has its own environment, and they join where paths meet."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
-from itertools import islice
+from itertools import compress, islice
+from operator import is_not
 from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
@@ -35,6 +36,8 @@ _GIVES_UP = re.compile(
     r"\b(throw|abort|exit|__trap|assert)\b|return\s+(false|-1|\w*(Err|ERR|FAIL))"
 )
 
+_MAY_LEAVE = frozenset({ir.If, ir.Loop, ir.Exit})
+
 Environment = dict[ir.Local, Value]
 
 
@@ -48,11 +51,13 @@ class Exit(NamedTuple):
 
 def block(run: "Interpreter", statements: list[ir.Expression]) -> bool:
     """True if no path reaches their end."""
+    run.program.deadline.tick(len(statements))
     for statement in statements:
-        run.program.deadline.tick()
         if run.frame.omissions:
             _pass_omissions(run, statement.node, run.frame.site(statement.node).span.start)
-        if execute(run, statement):
+        if type(statement) not in _MAY_LEAVE:
+            run.value(statement)
+        elif execute(run, statement):
             if isinstance(statement, ir.If) and statement is not statements[-1] and not run.calls:
                 first, last = (run.frame.site(s.node).span for s in (statement, statements[-1]))
                 run.dead.append(last._replace(start=first.end))
@@ -80,9 +85,7 @@ def execute(run: "Interpreter", statement: ir.Expression) -> bool:
         return _if(run, statement)
     if isinstance(statement, ir.Loop):
         return _loop(run, statement)
-    if not isinstance(statement, ir.Exit):
-        run.value(statement)
-        return False
+    assert isinstance(statement, ir.Exit)
     value = run.value(statement.value) if statement.value else UNKNOWN
     if statement.kind == "return" and statement.value:
         name, spelling = run.frame.result
@@ -95,12 +98,18 @@ def joined(environments: Iterable[Environment], *, uniform: bool = False) -> Env
     """Of the variables that all of them have."""
     result, *others = environments
     for other in others:
-        result = {
-            local: value if value is theirs else join(value, theirs, uniform=uniform)
-            for local, value in result.items()
-            if (theirs := other.get(local)) is not None
-        }
+        ours, result = result, dict(result)
+        for local in _differing(ours, other):
+            if local in other:
+                result[local] = join(ours[local], other[local], uniform=uniform)
+            else:
+                del result[local]
     return result
+
+
+def _differing(one: Environment, other: Environment) -> Iterator[ir.Local]:
+    """Those of `one` that have another value in `other`, or none. Most have the same."""
+    return compress(one, map(is_not, one.values(), map(other.get, one)))
 
 
 def branch(
@@ -223,11 +232,12 @@ def _loop(run: "Interpreter", node: ir.Loop) -> bool:
         branch(run, node.update, test.if_true)
         test = run.condition(node.condition) if node.condition and not node.tests_first else test
     after = joined([head, run.environment, *_taken(run, first_exit, "break")])
-    run.environment = {
-        local: value if value is entry[local] or value.fields else value.widened(fresh(local.name))
-        for local, value in after.items()
-        if local in entry
-    }
+    run.environment = dict(after)
+    for local in _differing(after, entry):
+        if local not in entry:
+            del run.environment[local]
+        elif not after[local].fields:
+            run.environment[local] = after[local].widened(fresh(local.name))
     for local in counters & run.environment.keys() if may_skip else ():
         run.environment[local] = run.environment[local]._replace(examples=entry[local].candidates)
     run.events.append(Loop(at, node, test, strides, len(run.events)))
@@ -257,7 +267,9 @@ def _widen(run: "Interpreter", node: ir.Loop) -> set[ir.Local]:
         else:
             counters.add(local)
             counter = value.widened(Symbol(local.name, Counter(node, value.term)))
-            environment[local] = counter._replace(examples=value.candidates, unset=value.unset)
+            if value.candidates or value.unset:
+                counter = counter._replace(examples=value.candidates, unset=value.unset)
+            environment[local] = counter
     return counters
 
 

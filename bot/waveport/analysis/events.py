@@ -40,6 +40,7 @@ class Frame:
     omissions: list[Omitted] = field(default_factory=list)  # still ahead
     may_be_on_device: bool = False  # inside a host function's lambda that a kernel may be given
     types: dict[str, Type] = field(default_factory=dict)  # by spelling
+    values: dict[str, Value] = field(default_factory=dict)  # of plain names that make no event
 
     def site(self, node: Node) -> Site:
         return self.fragment.site(node, self.calls)
@@ -59,7 +60,8 @@ Guards = tuple["Test", ...]
 Purpose = Literal["variable", "parameter", "field", "element", "result", "cast"]
 
 
-class Moment(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Moment:
     frame: Frame
     node: Node
     guards: Guards  # the tests that hold

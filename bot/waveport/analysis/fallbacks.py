@@ -110,14 +110,16 @@ def is_never_called(unit: Unit, loss: Fallback) -> bool:
 
 def losses(unit: Unit, macros: frozenset[str]) -> Iterator[Fallback]:
     """For each conditional on one of `macros` that leaves AMD without working code."""
-    derived = _derived_from(unit, macros)
-    for choice in unit.inclusion.choices:
+    choices = [each for each in unit.inclusion.choices if each.certain]
+    asked = {word for choice in choices for word in choice.conditional.words}
+    derived = _derived_from(unit, macros, {n for n in asked if not unit.symbols.supplies(n)})
+    for choice in choices:
         conditional, taken = choice.conditional, choice.taken
         words = unit.symbols.through_macros(conditional.words)
         tested = sorted(words & macros) or [
             derived[word] for word in sorted(conditional.words & derived.keys())
         ]
-        if not tested or not choice.certain or _is_defined_for_hip(unit, tested[0], choice):
+        if not tested or _is_defined_for_hip(unit, tested[0], choice):
             continue
         if any(map(names_amd, words)):
             continue
@@ -140,17 +142,18 @@ def losses(unit: Unit, macros: frozenset[str]) -> Iterator[Fallback]:
                 yield Fallback(choice, tested[0], lost, "no kernel at all", None, None)
 
 
-def _derived_from(unit: Unit, macros: frozenset[str]) -> dict[str, str]:
-    """Feature macros that only a test of one of `macros` would have defined, and which that is."""
+def _derived_from(unit: Unit, macros: frozenset[str], absent: set[str]) -> dict[str, str]:
+    """The `absent` ones that a test of one of `macros` would have defined, and which that is."""
+    walk = unit.symbols.preprocessor
     return {
         name: min(choice.conditional.words & macros)
-        for inclusion in unit.symbols.preprocessor.inclusions.values()
+        for inclusion in (walk.inclusions.values() if absent else ())
         for choice in inclusion.choices
         if not macros.isdisjoint(choice.conditional.words)
         if not any(map(names_amd, choice.conditional.words))
         for branch in choice.conditional.branches
         for name in branch.defined_names
-        if not unit.symbols.supplies(name)
+        if name in absent
     }
 
 

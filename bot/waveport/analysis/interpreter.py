@@ -28,7 +28,6 @@ from waveport.analysis.events import (
 from waveport.analysis.terms import Symbol, formula, fresh
 from waveport.analysis.values import (
     BOOL,
-    NO_TAINT,
     THREAD,
     UNKNOWN,
     ZERO,
@@ -39,6 +38,7 @@ from waveport.analysis.values import (
     constant,
     derived_from,
     join,
+    literal,
 )
 from waveport.cpp import integers
 from waveport.cpp.functions import Function
@@ -79,6 +79,8 @@ class Interpreter:
         return Moment(self.frame, node, self.guards, len(self.events))
 
     def value(self, expression: ir.Expression) -> Value:
+        if type(expression) is ir.Read:  # a third of all
+            return self.environment.get(expression.local, UNKNOWN)
         return _EXPRESSIONS[type(expression)](self, expression)
 
     def operand(self, expression: ir.Expression) -> Operand:
@@ -115,7 +117,9 @@ class Interpreter:
     ) -> Value:
         """`value` as it is once assigned, passed, returned or cast."""
         to = value.type if to is AUTO else to
-        if value.role or local:
+        if value.role or (
+            local and (to.integer_bits == 32 or to.is_reference or "&" in local.type)
+        ):
             self.events.append(Conversion(self.now(node), purpose, name, value, to, local))
         if local and value.split and value.role is value.split.role:
             value.split.name = value.split.name or name
@@ -130,10 +134,10 @@ class Interpreter:
         if local and value.number is None:
             if to.is_volatile:
                 return Value(None, to, value.taint | {Taint.VOLATILE_READ}, fresh(name))
-            if value.term is None:
+            if not to.integer_bits and not value.role and (told := intrinsics.vendor_test(name)):
+                value = told
+            elif value.term is None:
                 value = value._replace(term=fresh(name))
-            if not to.integer_bits and not value.role:
-                value = intrinsics.vendor_test(name) or value
         if to is BOOL:
             number = None if value.number is None else int(bool(value.number))
             return value._replace(type=to, number=number, role=None, options=(), examples=())
@@ -158,6 +162,14 @@ class Interpreter:
     # Names
 
     def _name(self, name: ir.Name) -> Value:
+        known = self.frame.values
+        if (value := known.get(name.spelling)) is None:
+            time, value = len(self.events), self._looked_up(name)
+            if len(self.events) == time and not value.closure:
+                known[name.spelling] = value
+        return value
+
+    def _looked_up(self, name: ir.Name) -> Value:
         program, frame = self.program, self.frame
         for instance in name.instances:
             self.instantiate(instance)
@@ -229,19 +241,26 @@ class Interpreter:
             return right
         if symbol in "+-" and left.memory and not right.memory:
             return memory.moved(self, left, symbol, right)
-        if lanes.should_swap(symbol, left, right):
-            left, right, first, second = right, left, second, first
-        frame = self.frame
-        return self.combine(
-            symbol, Operand(left, frame, first), Operand(right, frame, second), node.node
-        )
+        if right.role and lanes.should_swap(symbol, left, right):
+            return self.combine(symbol, right, left, second, first, node.node)
+        return self.combine(symbol, left, right, first, second, node.node)
 
-    def combine(self, symbol: str, left: Operand, right: Operand, node: Node) -> Value:
-        result = lanes.combine(symbol, left.value, right.value, lambda: self.frame.site(node))
-        is_by_the_width = symbol == "<<" and right.value.is_hardware_width
-        if left.value.role or right.value.role or result.role or is_by_the_width:
-            self.events.append(Operation(self.now(node), symbol, left, right, result))
-            is_new = result.split is not left.value.split
+    def combine(
+        self,
+        symbol: str,
+        left: Value,
+        right: Value,
+        first: ir.Expression,
+        second: ir.Expression,
+        node: Node,
+    ) -> Value:
+        """`first` and `second` are what gave `left` and `right`."""
+        frame = self.frame
+        result = lanes.combine(symbol, left, right, lambda: frame.site(node))
+        if left.role or right.role or result.role or (symbol == "<<" and right.is_hardware_width):
+            operands = Operand(left, frame, first), Operand(right, frame, second)
+            self.events.append(Operation(self.now(node), symbol, *operands, result))
+            is_new = result.split is not left.split
             if is_new and result.split and result.role is not Role.COUNT:
                 self.events.append(Grouping(self.now(node), result.split))
         return result
@@ -270,15 +289,12 @@ class Interpreter:
             number = integers.compute_unary("!", truth.number)
             result = Value(number, BOOL, truth.taint, number)
             return result._replace(if_true=truth.if_false, if_false=truth.if_true)
-        operand = self.operand(node.operand)
+        value, symbol = self.value(node.operand), "^" if node.symbol == "~" else "*"
         if node.symbol == "+":
-            return operand.value
-        other = operand._replace(value=constant(-1))
-        result = self.combine("^" if node.symbol == "~" else "*", operand, other, node.node)
-        stays_a_mask = node.symbol == "~" and operand.value.role is Role.MASK
-        return (
-            result._replace(role=Role.MASK, taint=operand.value.taint) if stays_a_mask else result
-        )
+            return value
+        result = self.combine(symbol, value, literal("-1"), node.operand, node.operand, node.node)
+        stays_a_mask = node.symbol == "~" and value.role is Role.MASK
+        return result._replace(role=Role.MASK, taint=value.taint) if stays_a_mask else result
 
     def _choice(self, node: ir.Choice) -> Value:
         test = self.condition(node.condition)
@@ -334,8 +350,7 @@ def _statement(run: Interpreter, statement: ir.Expression) -> Value:
 
 
 _EXPRESSIONS: dict[type, Callable[[Interpreter, Any], Value]] = {
-    ir.Constant: lambda _, node: Value(node.number, node.type, NO_TAINT, node.number),
-    ir.Read: lambda run, node: run.environment.get(node.local, UNKNOWN),
+    ir.Constant: lambda _, node: literal(node.text),
     ir.Opaque: lambda run, node: derived_from([run.value(part) for part in node.parts]),
     ir.Name: Interpreter._name,
     ir.Instance: Interpreter.instantiate,

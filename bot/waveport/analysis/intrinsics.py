@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING
 
 from waveport.analysis import control, ir, lanes, memory
-from waveport.analysis.events import Access, Call, DeviceVariable, Grouping, Instantiation, Operand
+from waveport.analysis.events import Access, Call, DeviceVariable, Grouping, Instantiation
 from waveport.analysis.terms import THREAD_X, Formula, Symbol, formula
 from waveport.analysis.values import (
     BOOL,
+    FLOAT,
     INT,
     LOGICAL_WARP,
     THREAD,
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
     from waveport.analysis.interpreter import Interpreter
 
 _MASK = builtin("unsigned long long")
-_FLOAT, _DOUBLE = builtin("float"), builtin("double")
+_DOUBLE = builtin("double")
 _INT_MAX = constant(2**31 - 1)
 _LIMITS = re.compile(r"numeric_limits<(.*)>")
 _ATOMIC_BUILTIN = re.compile(r"__(?:hip_|scoped_)?atomic_(?:fetch_)?(add|sub|load|store|exchange)")
@@ -59,7 +61,7 @@ VARIABLES = {
     **dict.fromkeys(("ULLONG_MAX", "UINT64_MAX"), constant(2**64 - 1, _MASK)),
     **dict.fromkeys(("SIZE_MAX", "ULONG_MAX"), constant(2**64 - 1, builtin("size_t"))),
     **dict.fromkeys(("LLONG_MAX", "INT64_MAX", "LONG_MAX"), constant(2**63 - 1, builtin("long"))),
-    **dict.fromkeys(("FLT_MAX", "FLT_MIN", "FLT_EPSILON", "INFINITY"), Value(type=_FLOAT)),
+    **dict.fromkeys(("FLT_MAX", "FLT_MIN", "FLT_EPSILON", "INFINITY"), Value(type=FLOAT)),
     **dict.fromkeys(("DBL_MAX", "DBL_MIN", "DBL_EPSILON"), Value(type=_DOUBLE)),
 }
 ALIASES = {f"hip{n[0].upper()}{n[1:-2]}_{n[-1]}": n for n in VARIABLES if "." in n}
@@ -82,6 +84,7 @@ _ATTRIBUTES = {
 }
 
 
+@lru_cache(maxsize=8192)
 def vendor_test(name: str) -> Value | None:
     """The value of a name such as `is_rocm` or `IS_NVIDIA` whose definition we cannot see."""
     vendor = vendor_by_name(name)
@@ -113,7 +116,7 @@ def result_of(run: "Interpreter", call: Call, name: ir.Name) -> Value:
             return result
         stated = name.spelling.removeprefix("item<").removesuffix(">")  # a tensor's only number
         of_type = run.type(stated) if call.name == "item" else UNKNOWN_TYPE
-        result = derived_from([call.owner, *values], of_type)._replace(term=Symbol(call.name, call))
+        result = derived_from([call.owner, *values], of_type, Symbol(call.name, call))
         return result.tainted(Taint.PER_THREAD) if call.name == "thread_rank" else result
     if call.name in words.WIDTH_QUERIES and not values and name.spelling != "warp_size":
         return _width(run, call.site.spelled)
@@ -124,20 +127,26 @@ def result_of(run: "Interpreter", call: Call, name: ir.Name) -> Value:
         return Value(type=of_type, term=formula(call.name))
     if "DeviceProp" in call.name:
         return Value(type=builtin("cudaDeviceProp").pointer_to())
-    is_atomic = call.name.startswith(
-        ("atomic", "unsafeAtomic", "gpuAtomic")
-    ) or _ATOMIC_BUILTIN.match(call.name)
-    rule = _atomic if is_atomic else _RULES.get(call.name)
+    rule = _rule_for(call.name)
     if result := rule(run, call, values) if rule else vendor_test(call.name):
         return result
-    if _ASSERTION.search(call.name) and values:
-        if call.name == "static_assert":
-            run.needs_constant("a `static_assert`", values[0], call.arguments[0].expression.node)
-        control.asserts(run, values[0].if_true, static=call.name == "static_assert")
     of_type = UNKNOWN_TYPE if run.on_device else _type_on_host(run, call.name, values)
-    return derived_from(values, of_type)._replace(
-        term=formula(call.name, *(v.term for v in values))
-    )
+    return derived_from(values, of_type, formula(call.name, *[each.term for each in values]))
+
+
+@lru_cache(maxsize=4096)
+def _rule_for(name: str) -> "_Rule | None":
+    if name.startswith(("atomic", "unsafeAtomic", "gpuAtomic")) or _ATOMIC_BUILTIN.match(name):
+        return _atomic
+    return _RULES.get(name) or (_assertion if _ASSERTION.search(name) else None)
+
+
+def _assertion(run: "Interpreter", call: Call, values: list[Value]) -> None:
+    is_static = call.name == "static_assert"
+    for value, _, condition in call.arguments[:1]:
+        if is_static:
+            run.needs_constant("a `static_assert`", value, condition.node)
+        control.asserts(run, value.if_true, static=is_static)
 
 
 def _type_on_host(run: "Interpreter", name: str, values: list[Value]) -> Type:
@@ -145,7 +154,7 @@ def _type_on_host(run: "Interpreter", name: str, values: list[Value]) -> Type:
         return run.program.result_type(name)
     given = values[0].type if values else UNKNOWN_TYPE
     if maths := _MATHS.fullmatch(name):
-        return _FLOAT if maths[1] or given.name == "float" else _DOUBLE
+        return FLOAT if maths[1] or given.name == "float" else _DOUBLE
     return given if name == "abs" else UNKNOWN_TYPE
 
 
@@ -247,8 +256,8 @@ def _partition(run: "Interpreter", call: Call, _: list[Value]) -> Value | None:
 
 
 def _tile_index(run: "Interpreter", call: Call, tile: Type) -> Value | None:
-    thread, by = (Operand(value, run.frame, call.callee) for value in (THREAD, _width_of(tile)))
-    return run.combine(_TILE_INDEXES[call.name], thread, by, call.at.node)
+    symbol, method = _TILE_INDEXES[call.name], call.callee
+    return run.combine(symbol, THREAD, _width_of(tile), method, method, call.at.node)
 
 
 def _width_of(group: Type, position: int = 0) -> Value:
@@ -282,7 +291,8 @@ _METHODS: dict[tuple[str, str], Callable[["Interpreter", Call, Type], Value | No
     **{(_TILE, name): _tile_size for name in ("size", "num_threads")},
     **{("WarpReduce", name): _warp_reduce for name in ("Sum", "Reduce")},
 }
-_RULES: dict[str, Callable[["Interpreter", Call, list[Value]], Value | None]] = {
+_Rule = Callable[["Interpreter", Call, list[Value]], Value | None]
+_RULES: dict[str, _Rule] = {
     **dict.fromkeys(words.SHUFFLES, _shuffle),
     **dict.fromkeys(words.VOTES, _vote),
     **dict.fromkeys(words.FRAMEWORK_WRAPPERS, _framework_wrapper),

@@ -10,8 +10,6 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from waveport.cpp.types import Type
-
 INDEX_VARIABLES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 
 
@@ -33,8 +31,8 @@ class Expression:
 
 @dataclass(eq=False, slots=True)
 class Constant(Expression):
+    text: str
     number: int | None
-    type: Type
 
 
 @dataclass(eq=False, slots=True)

@@ -6,6 +6,7 @@ from itertools import product
 from waveport.analysis.events import Guards, Test
 from waveport.analysis.terms import Formula, Symbol, Term, formula
 from waveport.analysis.values import (
+    FLOAT,
     INT,
     LOGICAL_WARP,
     MOST_OPTIONS,
@@ -96,8 +97,8 @@ def _counts_down_the_wave(term: Term | None) -> bool:
 
 
 def result_type(left: Type, right: Type) -> Type:
-    if left is INT and right is INT:
-        return INT
+    if left is right and (left is INT or left is FLOAT):
+        return left
     if left.name and right.name:
         return common_type(left, right)
     known = left if left.name else right
@@ -112,9 +113,9 @@ def _of_numbers(symbol: str, left: Value, right: Value, plain: Value, site: Wher
         varied = left if left.options else right
         options = tuple(result or 0 for result in results)
         return plain._replace(options=options, takes_all=varied.takes_all, origin=varied.origin)
-    if plain.number is None:
+    if plain.number is None and (left.examples or right.examples or symbol in "&*"):
         plain = _with_examples(symbol, left, right, plain)
-    if left.number and not left.follows_hardware:
+    if left.number and left.number >= LOGICAL_WARP and not left.follows_hardware:
         is_half_a_wave = (
             left.number == LOGICAL_WARP and right.is_hardware_width and not plain.number
         )

@@ -7,10 +7,9 @@ from tree_sitter import Node
 
 from waveport.analysis import ir
 from waveport.analysis.ir import Expression, Local
-from waveport.cpp import integers
+from waveport.analysis.values import literal
 from waveport.cpp.nodes import child, last_name
 from waveport.cpp.syntax import Fragment
-from waveport.cpp.types import literal_type
 
 _CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast"})
 _SPELLED_OUT = {"and": "&&", "or": "||", "not": "!", "bitand": "&", "bitor": "|", "xor": "^"}
@@ -412,8 +411,7 @@ def _cast(node: Node, type_text: str, operands: list[Expression]) -> Expression:
 
 
 def _constant(node: Node, text: str) -> ir.Constant:
-    number = (integers.literal(text) or ({"true": 1, "false": 0}.get(text),))[0]
-    return ir.Constant(node, number, literal_type(text))
+    return ir.Constant(node, text, literal(text).number)
 
 
 _EXPRESSIONS: dict[str, Callable[[_Lowering, Node], Expression]] = {

@@ -30,7 +30,7 @@ class Narrowing(NamedTuple):
 
 
 def narrowings(trace: Trace) -> Iterator[Narrowing]:
-    for event in trace.events:
+    for event in trace.events if trace.has_masks else ():
         if isinstance(event, Conversion) and event.value.role is Role.MASK:
             if (event.type.integer_bits or 64) <= 32 and _is_used_after(trace, event):
                 yield _stored(event)

@@ -26,6 +26,7 @@ from waveport.analysis.values import (
 )
 from waveport.cpp.scopes import Class, Variable
 from waveport.cpp.types import UNKNOWN_TYPE, Type, builtin
+from waveport.vendors.vocabulary import COLLECTIVES
 
 if TYPE_CHECKING:
     from waveport.analysis.interpreter import Interpreter
@@ -39,6 +40,7 @@ def using(run: "Interpreter", node: ir.Using) -> Value:
     else:
         run.frame.scope.using(node.meaning)
     run.frame.types.clear()
+    run.frame.values.clear()
     return UNKNOWN
 
 
@@ -79,7 +81,7 @@ def _initialised(run: "Interpreter", node: ir.Declare, initial: ir.Expression, t
         initial = initial if to.definition else initial.operands[0]
     value = run.value(initial)
     is_constant = "const" in local.type
-    if "static" in local.type.split() and not is_constant:  # an earlier call may have changed it
+    if not is_constant and "static" in local.type.split():  # an earlier call may have changed it
         value = value.widened()
     if "constexpr" in local.type or (is_constant and frame.function is None):
         run.needs_constant("a `constexpr` value", value, initial.node)
@@ -90,7 +92,10 @@ def _initialised(run: "Interpreter", node: ir.Declare, initial: ir.Expression, t
     if value.number is not None and value.origin is None:
         value = run.program.named(local.name, value, frame.site(node.node).span)
     if is_constant and not value.type.is_indirect:  # it may be a template's argument
-        frame.scope.bind(local.name, value._replace(if_true=(), if_false=()))
+        has_tests = value.if_true or value.if_false
+        frame.scope.bind(
+            local.name, value._replace(if_true=(), if_false=()) if has_tests else value
+        )
     return value
 
 
@@ -134,12 +139,11 @@ def member(run: "Interpreter", node: ir.Member) -> Value:
         called = owner.type.name or ir.name_of(node.owner)
         if name != "major" or _DEVICE_PROPERTIES.search(called):
             return intrinsics.PROPERTIES[name](run, run.frame.site(node.node).spelled)
-    of_type = _field_type(run, owner.type, name)
-    meaning = scope.member(owner.type, name) if owner.type.definition else None
+    meaning, of_type = program.member(scope, owner.type, name)
     if isinstance(meaning, Variable) and meaning.declaration.is_static:
         return program.of_variable(meaning)
-    inside = scope.class_of(owner.type)
-    if isinstance(meaning, Variable) and isinstance(inside, Class) and of_type.integer_bits:
+    inside = scope.class_of(owner.type) if of_type.integer_bits else None
+    if isinstance(meaning, Variable) and isinstance(inside, Class):
         value = program.of_field(inside, meaning)
         if value is not UNKNOWN:
             return run.used_here(value._replace(type=of_type), node.node)
@@ -152,11 +156,6 @@ def member(run: "Interpreter", node: ir.Member) -> Value:
         offset = 0 if of_type.is_indirect else term
         return Value(None, of_type, owner.taint, offset, memory=Memory(name, space, of_type))
     return Value(None, of_type, owner.taint, term)
-
-
-def _field_type(run: "Interpreter", owner: Type, name: str) -> Type:
-    meaning = run.frame.scope.member(owner, name) if owner.definition else None
-    return meaning.type if isinstance(meaning, Variable) else (owner.vector or (UNKNOWN_TYPE,))[0]
 
 
 def moved(run: "Interpreter", pointer: Value, symbol: str, index: Value) -> Value:
@@ -228,7 +227,7 @@ def load(run: "Interpreter", node: ir.Load) -> Value:
             return content
         if not element.extents:
             examples = content.examples if indexes and indexes[0].number is None else ()
-            return derived_from([content, address], element)._replace(examples=examples)
+            return Value(None, element, content.taint | address.taint, examples=examples)
     if element.extents:
         return address._replace(type=element)
     if base.memory or base.type.pointers:
@@ -264,7 +263,7 @@ def assign(run: "Interpreter", target: ir.Expression, value: Value, node: Node) 
         value = run.environment[local] = run.convert(value, to, "variable", local.name, node, local)
     elif isinstance(target, ir.Member) and ir.variable_of(target)[0]:
         owner, name = run.value(target.owner), target.member.name
-        to = _field_type(run, owner.type, name)
+        to = run.program.member(run.frame.scope, owner.type, name)[1]
         value = run.convert(value, to, "field", name, node)
         assign(run, target.owner, with_field(owner, name, value), node)
     else:
@@ -295,6 +294,20 @@ def _store(run: "Interpreter", target: ir.Expression, value: Value, node: Node) 
         content = run.environment.get(cell, UNKNOWN)
         kept = content if base.memory is None and content.fields else content.widened()
         run.environment[cell] = kept._replace(taint=content.taint | value.taint)
+
+
+def changed_arguments(
+    run: "Interpreter", name: str, arguments: list[ir.Expression]
+) -> list[ir.Expression]:
+    """The variables that a function which we do not read may set, through a reference."""
+    positions, changed = run.program.references_of(name), []
+    for position, argument in enumerate(arguments):
+        local = ir.variable_of(argument)[0]
+        held = run.environment.get(local) if local else None
+        # Whatever takes a variable that is not set may be a macro.
+        if held and (position in positions or (held.unset and name not in COLLECTIVES)):
+            changed.append(argument)
+    return changed
 
 
 def forget(run: "Interpreter", pointer: Value, *marks: Taint) -> None:

@@ -11,7 +11,6 @@ from waveport.cpp.macros import Macro
 from waveport.cpp.syntax import occurrences
 from waveport.cpp.text import Span
 
-_NAMESPACE_ALIAS = r"\bnamespace\s+(\w+)\s*=\s*(?:::)?{}\s*;"
 _NAME_AT_THE_END = re.compile(r"\b(\w++)\s*+$")
 _PARENTHESIS = re.compile("[()]")
 _LONGEST_CALL = 2_000
@@ -104,8 +103,7 @@ def members_used(
         return
     spellings = {namespace}
     for view in unit.symbols.views:
-        if namespace in view.words:
-            spellings.update(re.findall(_NAMESPACE_ALIAS.format(namespace), view.code))
+        spellings.update(alias for alias, meant in view.namespace_aliases if meant == namespace)
     if spellings := spellings & unit.words:
         member = "|".join(members or [r"\w+"])
         pattern = re.compile(rf"\b(?:{'|'.join(sorted(spellings))})\s*::\s*({member})\b")

@@ -22,17 +22,17 @@ from waveport.analysis.values import (
     VendorWidth,
     constant,
     join,
+    literal,
 )
-from waveport.cpp import integers
 from waveport.cpp.functions import Function
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Macro
 from waveport.cpp.overloads import Callee
-from waveport.cpp.scopes import Class, Scope, Variable
+from waveport.cpp.scopes import Class, Meaning, Scope, Variable
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Fragment
 from waveport.cpp.text import Span, words_of
-from waveport.cpp.types import UNKNOWN_TYPE, Type, literal_type
+from waveport.cpp.types import UNKNOWN_TYPE, Type
 from waveport.lazy import lazy
 from waveport.vendors.naming import name_parts
 from waveport.vendors.targets import Target
@@ -65,6 +65,8 @@ class Program:
         self._lowered: dict[object, Lowered] = {}
         self._values: dict[object, Value] = {}
         self._launchers: dict[str, list[Function]] = {}
+        self._members: dict[tuple[Type, str], tuple[Meaning, Type]] = {}
+        self._references: dict[str, frozenset[int]] = {}
         self._results: dict[str, Type] = {}
 
     @lazy
@@ -99,6 +101,28 @@ class Program:
                 (t for t in types if is_one and t.is_arithmetic), UNKNOWN_TYPE
             )
         return self._results[name]
+
+    def member(self, scope: Scope, owner: Type, name: str) -> tuple[Meaning, Type]:
+        """Its meaning in a class of the project, and its type."""
+        if not owner.definition:
+            return None, (owner.vector or (UNKNOWN_TYPE,))[0]
+        if (owner, name) not in self._members:
+            meaning = scope.member(owner, name)
+            of_type = meaning.type if isinstance(meaning, Variable) else UNKNOWN_TYPE
+            self._members[owner, name] = meaning, of_type
+        return self._members[owner, name]
+
+    def references_of(self, name: str) -> frozenset[int]:
+        """The positions at which a function of this name may change its argument."""
+        if name not in self._references:
+            self._references[name] = frozenset(
+                position
+                for function in self.symbols.functions(name)
+                if "&" in function.text(function.parameter_list)
+                for position, each in enumerate(function.parameters)
+                if "&" in each.type and "const" not in each.type
+            )
+        return self._references[name]
 
     # IR
 
@@ -284,5 +308,5 @@ class Program:
 
 
 def _literal(text: str) -> Value | None:
-    number = integers.literal(text := text.strip())
-    return constant(number[0], literal_type(text)) if number else None
+    value = literal(text.strip())
+    return None if value.number is None else value

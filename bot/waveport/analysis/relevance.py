@@ -5,10 +5,10 @@ framework's, and is reported in its header. A caller can add one only if it hand
 launches itself, or takes them straight from a function or constant that does.
 """
 
-import re
 from collections.abc import Set
+from weakref import WeakKeyDictionary
 
-from waveport.cpp.outline import Function
+from waveport.cpp.outline import Function, PreprocessedFile
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.text import words_of
 from waveport.lazy import lazy
@@ -19,7 +19,8 @@ _LENT = CAPABILITY_WORDS | {
     word for word, topic in TOPIC_OF_WORD.items() if topic & (Topic.WAVE | Topic.LAUNCH)
 }
 _OWN = _LENT | TOPIC_OF_WORD.keys() - {"volatile"} | {"__global__", "__shared__"}
-_OF_LANES_OR_LAUNCHES = re.compile("<<<|warp|wave|lane|shfl|shuffle|ballot", re.IGNORECASE)
+_OF_LANES_OR_LAUNCHES = ("<<<", "warp", "wave", "lane", "shfl", "shuffle", "ballot")
+_lent_by = WeakKeyDictionary[PreprocessedFile, set[str]]()
 
 
 class Relevance:
@@ -32,20 +33,24 @@ class Relevance:
             return True
         macros = self._symbols.macros
         words = self._symbols.through_macros(words_of(code))
-        texts = code, *(macros[name].text for name in words & macros.keys())
-        if not words.isdisjoint(_OWN) or any(map(_OF_LANES_OR_LAUNCHES.search, texts)):
+        text = " ".join([code, *(macros[name].text for name in words & macros.keys())]).lower()
+        if not words.isdisjoint(_OWN) or any(part in text for part in _OF_LANES_OR_LAUNCHES):
             return True
         return not words.isdisjoint(self._lenders)
 
     @lazy
     def _lenders(self) -> Set[str]:
-        names: set[str] = set()
-        for view in self._symbols.views:
-            if not view.words.isdisjoint(_LENT) or "<<<" in view.code:
-                names.update(f.name for f in view.functions if _lends(f))
-                valued = ((each.name, each.value) for each in view.constants if each.value)
-                names.update(name for name, value in valued if words_of(value.code) & _LENT)
-        return names
+        return set[str]().union(*map(_lenders_in, self._symbols.views))
+
+
+def _lenders_in(view: PreprocessedFile) -> set[str]:
+    if view not in _lent_by:
+        names = _lent_by[view] = set()
+        if not view.words.isdisjoint(_LENT) or "<<<" in view.code:
+            names.update(f.name for f in view.functions if _lends(f))
+            valued = ((each.name, each.value) for each in view.constants if each.value)
+            names.update(name for name, value in valued if words_of(value.code) & _LENT)
+    return _lent_by[view]
 
 
 def _lends(function: Function) -> bool:

@@ -53,7 +53,7 @@ def formula(symbol: str, *operands: Term | None) -> Term:
     size = 1
     for each in operands:
         known += (fresh() if each is None else each,)
-        size += each.size if isinstance(each, Formula) else 1
+        size += each.size if type(each) is Formula else 1
     return Formula(symbol, known, size) if size <= _LARGEST else fresh()
 
 
@@ -71,7 +71,8 @@ def evaluate(term: Term | None, leaf: Callable[[Symbol | Formula], int | None]) 
         return term
     if isinstance(term, Symbol) or len(term.operands) != 2 or term.symbol not in _COMPUTED:
         return leaf(term)
-    left, right = (evaluate(operand, leaf) for operand in term.operands)
+    left = evaluate(term.operands[0], leaf)
+    right = None if left is None else evaluate(term.operands[1], leaf)
     if term.symbol in ("min", "max") and left is not None and right is not None:
         return min(left, right) if term.symbol == "min" else max(left, right)
     return integers.compute(term.symbol, left, right)

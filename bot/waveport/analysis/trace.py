@@ -9,6 +9,7 @@ from waveport.analysis import lanes
 from waveport.analysis.events import (
     Access,
     Call,
+    Conversion,
     Event,
     Grouping,
     Launch,
@@ -21,7 +22,7 @@ from waveport.analysis.values import LOGICAL_WARP, WIDE_WAVE, Role, Split
 from waveport.cpp.functions import Function
 from waveport.cpp.text import Span
 from waveport.lazy import lazy
-from waveport.vendors.vocabulary import BARRIERS
+from waveport.vendors.vocabulary import BALLOTS, BARRIERS
 
 EventT = TypeVar("EventT", bound=Event)
 
@@ -57,6 +58,13 @@ class Trace:
     @lazy
     def stores(self) -> list[Access]:
         return [access for access in self.all(Access) if access.writes]
+
+    @lazy
+    def has_masks(self) -> bool:
+        values = [each.value for each in self.all(Conversion)]
+        values += [each.result for each in self.all(Operation)]
+        is_voted = any(call.name in BALLOTS for call in self.all(Call))
+        return is_voted or any(value.role is Role.MASK for value in values)
 
     @lazy
     def array_accesses(self) -> list[Access]:

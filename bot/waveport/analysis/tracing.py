@@ -158,9 +158,14 @@ def is_worth_reading_on_host(host: Program, function: Function) -> bool:
     )
 
 
-def is_worth_reading_on_device(device: Program, function: Function, *, is_hip: bool) -> bool:
+def is_worth_reading_on_device(
+    device: Program, function: Function, *, is_hip: bool, is_for_32_lanes: bool
+) -> bool:
+    """In code for Radeons alone, an exchange without a mask has no fault to show at 64 lanes."""
     symbols, body = device.symbols, function.text(function.body)
     topics = symbols.topics(function.words, body)
+    if is_for_32_lanes and device.target.wavefront == WIDE_WAVE:
+        topics &= ~Topic.EXCHANGE
     if topics & (_WAVE | _LAUNCH) or (topics & _WAIT and _may_wait(device, function)):
         return True
     if "while" in function.words and _POLLS.search(body):

@@ -72,7 +72,7 @@ def neutral_header(unit: Unit) -> tuple[str, CompatibilityHeader] | None:
     """One that serves both vendors under a prefix of its own, as in `gpuMalloc`, and the prefix."""
     mappings: dict[tuple[str, str], list[Macro]] = defaultdict(list)
     for name, macro in unit.symbols.macros.items():
-        hip = unit.symbols.renamed(name)
+        hip = unit.symbols.renamed(name) if "hip" in macro.text else ""
         if hip.startswith("hip") and len(hip) > 3 and name.endswith(hip[3:]):
             mappings[name.removesuffix(hip[3:]), macro.name_span.file.path].append(macro)
     for (prefix, path), macros in sorted(mappings.items(), key=lambda item: -len(item[1])):
@@ -159,7 +159,7 @@ def _forgotten_header(unit: Unit) -> str | None:
 
 def cuda_names(unit: Unit) -> Iterator[tuple[str, Span]]:
     """Each use of one that has a counterpart, and that the project does not define."""
-    candidates = [word for word in unit.words if word.startswith(_CUDA_PREFIXES)]
+    candidates = [word for word in unit.vendors_words if word.startswith(_CUDA_PREFIXES)]
     for name, span in unit.uses([*filter(hip_name, candidates)]):
         if not is_variable(unit, name, span):
             yield name, span

@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Callable, Collection, Iterator, Set
+from itertools import islice
 
 from waveport.analysis import tracing
 from waveport.analysis.events import Event, Launch
@@ -29,6 +29,7 @@ from waveport.vendors.naming import names_amd, names_radeon, vendor_by_name
 from waveport.vendors.targets import Target
 from waveport.vendors.vocabulary import COLLECTIVES, Topic
 
+_VENDORS_WORD = re.compile(r" (_*(?:cu|CU|hip|HIP|nv|NV|make_cu)\w*)")
 _MOST_USERS = 40
 _MOST_SOURCES = 3
 
@@ -57,6 +58,7 @@ class Unit:
         self._host = Program(host, target, deadline, self._device) if host else self._device
         self.scope = self._device.root
         self._traces: dict[Function, Trace] = {}
+        self._dead: dict[tuple[Function, bool], list[Span]] = {}
         self._relevance = Relevance(device)
         self.reads_functions = True  # off where only the cheap, word-level findings are wanted
 
@@ -71,8 +73,9 @@ class Unit:
         arms: Arms = frozenset(),
     ) -> "Unit":
         """`path` as it is compiled for `target`: alone, or as included by `root`."""
-        passes = project.passes(path, target, deadline, root, arms)
-        return cls(project, project.compilation(root or path, target), deadline, *passes)
+        compilation = project.compilation(root or path, target)
+        passes = project.passes(path, compilation, deadline, arms)
+        return cls(project, compilation, deadline, *passes)
 
     # The file
 
@@ -83,6 +86,11 @@ class Unit:
     @property
     def is_header(self) -> bool:
         return not is_source(self.file.path)
+
+    @property
+    def has_two_passes(self) -> bool:
+        """Whether host code may see other definitions than device code."""
+        return self._host is not self._device
 
     @lazy
     def is_for_32_lanes(self) -> bool:
@@ -138,14 +146,17 @@ class Unit:
         function = self.view.function_at(span.start)
         if function is None:
             return False
+        if (key := (function, function in self._traces)) not in self._dead:
+            self._dead[key] = self._dead_in(function)
+        return any(dead.holds(span) for dead in self._dead[key])
+
+    def _dead_in(self, function: Function) -> list[Span]:
         if function.template and not self.is_header and self.only_nvidia_uses(function):
-            return True
-        tests_vendor = "if" in function.words and any(
-            vendor_by_name(word) is not None for word in function.words
-        )
-        if not tests_vendor and function not in self._traces:
-            return False
-        return any(dead.holds(span) for dead in self.trace_of(function).dead)
+            return [function.span]
+        if "if" not in function.words:
+            return []
+        tests_vendor = any(vendor_by_name(word) is not None for word in function.words)
+        return self.trace_of(function).dead if tests_vendor or function in self._traces else []
 
     def only_nvidia_uses(self, function: Function) -> bool:
         """This file uses it, but never where an AMD build looks. Its overloads do not count."""
@@ -161,7 +172,13 @@ class Unit:
 
     @lazy
     def words(self) -> frozenset[str]:
-        return self.view.words | self._host.symbols.main.words
+        ours, theirs = self.view.words, self._host.symbols.main.words
+        return ours if ours is theirs else ours | theirs
+
+    @lazy
+    def vendors_words(self) -> list[str]:
+        """Those that begin as the names of CUDA and HIP do."""
+        return _VENDORS_WORD.findall(f" {' '.join(self.words)}")
 
     def uses(self, names: Collection[str]) -> Iterator[tuple[str, Span]]:
         """Where live code spells one of `names`, unless the project supplies that name itself."""
@@ -192,16 +209,17 @@ class Unit:
         """What an expression would be where `event` happens, local variables aside."""
         return self._device.of_text(text, self._device.scope_at(event.site.span))
 
-    @lazy
-    def named_constants(self) -> list[tuple[str, Span, Span]]:
+    def constants(self, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Span, Span]]:
         """The name, its place and its value's, of each that is defined here outside a template."""
-        macros = [m for m in self.inclusion.definitions if m.parameters is None]
-        declared = self.view.constants
-        return [(macro.name, macro.name_span, macro.body) for macro in macros] + [
-            (d.name, d.name_span, d.value)
-            for d in declared
-            if d.value and not (d.scope and "template" in self.view.code[slice(*d.scope)])
-        ]
+        for macro in self.inclusion.definitions:
+            if macro.parameters is None and is_wanted(macro.name):
+                yield macro.name, macro.name_span, macro.body
+        for name in filter(is_wanted, self.view.index):
+            for each in self.view.constants_named(name):
+                if each.value and not (
+                    each.scope and "template" in self.view.code[slice(*each.scope)]
+                ):
+                    yield name, each.name_span, each.value
 
     @lazy
     def _views(self) -> list[PreprocessedFile]:
@@ -230,12 +248,8 @@ class Unit:
         """An unused macro breaks nothing, but a header's may be there for other files."""
         if macro.name in self._words_in_use:
             return True
-        return self.is_header and self._mentions[macro.name] == 1
-
-    @lazy
-    def _mentions(self) -> Counter[str]:
-        """In every branch."""
-        return Counter(re.findall(r"\w+", self.file.masked))
+        mentions = islice(occurrences(self.file.masked, macro.name), 2)  # in every branch
+        return self.is_header and len(list(mentions)) == 1
 
     @lazy
     def _words_in_use(self) -> set[str]:
@@ -304,7 +318,9 @@ class Unit:
             for function in self._relevant_functions
             if self.kind(function) != "host"
             if function.name in sized_by_the_wave
-            or tracing.is_worth_reading_on_device(device, function, is_hip=self.is_hip)
+            or tracing.is_worth_reading_on_device(
+                device, function, is_hip=self.is_hip, is_for_32_lanes=self.is_for_32_lanes
+            )
         ]
         kernels = {t.function: t.launched_as for t in traces if t.function and t.launched_as}
         indirect = list(self._indirect_launches())
@@ -322,8 +338,8 @@ class Unit:
                 traces += instances
         expanded = {name for trace in traces for name in trace.expanded_macros}
         for macro in self.inclusion.definitions:
-            unread = macro.name not in expanded and self._is_needed(macro)
-            if unread and not COLLECTIVES.isdisjoint(macro.words):
+            is_unread = macro.name not in expanded and not COLLECTIVES.isdisjoint(macro.words)
+            if is_unread and self._is_needed(macro):
                 unknown = macro.parameters or ()
                 piece = device.piece(self.file.masked, macro.body, unknown, expression=False)
                 traces.append(tracing.trace_piece(device, piece, macro.body, self.scope))

@@ -3,13 +3,15 @@
 import builtins
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from waveport.analysis.ir import Lambda, Local, Name
 from waveport.analysis.terms import THREAD_X, Formula, Symbol, Term, formula
+from waveport.cpp import integers
 from waveport.cpp.syntax import Site
 from waveport.cpp.text import Span
-from waveport.cpp.types import UNKNOWN_TYPE, Type, builtin
+from waveport.cpp.types import UNKNOWN_TYPE, Type, builtin, literal_type
 
 if TYPE_CHECKING:
     from waveport.analysis.events import Frame, Guards, Test
@@ -18,7 +20,8 @@ LOGICAL_WARP = 32
 WIDE_WAVE = 64
 MOST_OPTIONS = 64
 _MOST_JOINED = 16
-INT, UNSIGNED, BOOL = builtin("int"), builtin("unsigned"), builtin("bool")
+_TRUTHS = {"true": 1, "false": 0}
+INT, UNSIGNED, BOOL, FLOAT = map(builtin, ("int", "unsigned", "bool", "float"))
 
 
 class Role(Enum):
@@ -183,7 +186,8 @@ class Value(NamedTuple):
 
     def marked(self, kind: builtins.type[MarkT]) -> list[MarkT]:
         """In source order."""
-        return sorted((mark for mark in self.taint if isinstance(mark, kind)), key=_position)
+        marks = [mark for mark in self.taint if isinstance(mark, kind)] if self.taint else []
+        return sorted(marks, key=_position) if marks[1:] else marks
 
     @property
     def is_hardware_width(self) -> bool:
@@ -191,7 +195,7 @@ class Value(NamedTuple):
 
     @property
     def follows_hardware(self) -> bool:
-        return any(isinstance(mark, HardwareWidth) for mark in self.taint)
+        return HardwareWidth in map(type, self.taint)
 
     @property
     def differs_by_thread(self) -> bool:
@@ -209,7 +213,11 @@ class Value(NamedTuple):
         return self._replace(taint=self.taint.union(marks))
 
     def without(self, kind: builtins.type[MarkT]) -> "Value":
-        return self._replace(taint=self.taint.difference(self.marked(kind))) if self.taint else self
+        return (
+            self._replace(taint=self.taint.difference(marks))
+            if (marks := self.marked(kind))
+            else self
+        )
 
     def clamped(self, size: "Value", cap: int | None) -> "Value":
         """As `size` held to `cap`. The blocks for a size of 32 bits never come near `INT_MAX`."""
@@ -234,14 +242,26 @@ def constant(number: int, of_type: Type = INT) -> Value:
     return Value(number, of_type, NO_TAINT, number)
 
 
+@lru_cache(maxsize=4096)
+def literal(text: str) -> Value:
+    """Of any literal. Only an integer or a truth value has a number."""
+    number = (integers.literal(text) or (_TRUTHS.get(text),))[0]
+    return Value(number, literal_type(text), NO_TAINT, number)
+
+
 UNKNOWN = Value()
 ZERO, ONE = constant(0), constant(1)
 THREAD = Value(None, UNSIGNED, frozenset({Taint.PER_THREAD}), THREAD_X, Role.THREAD, scale=0)
 UNSET = Symbol("<unset>")  # the term of a variable that nothing has set yet
 
 
-def derived_from(values: list[Value], of_type: Type = UNKNOWN_TYPE) -> Value:
-    return Value(None, of_type, NO_TAINT.union(*[value.taint for value in values]))
+def derived_from(
+    values: list[Value], of_type: Type = UNKNOWN_TYPE, term: Term | None = None
+) -> Value:
+    taint = NO_TAINT
+    for value in values:
+        taint |= value.taint
+    return Value(None, of_type, taint, term)
 
 
 def join(one: Value, other: Value, *, uniform: bool = False) -> Value:
@@ -259,6 +279,8 @@ def join(one: Value, other: Value, *, uniform: bool = False) -> Value:
     of_type = one.type if one.type.is_known else other.type
     memory = one.memory if one.memory == other.memory else None
     joined = Value(None, of_type, taint, term, unset=_either(one.unset, other.unset), memory=memory)
+    if not (one.role or one.fields or one.candidates or other.candidates):
+        return joined
     if one.role is other.role is Role.KERNEL:  # the first stands for all that may be launched
         return one
     if one.fields and other.fields:

@@ -10,7 +10,7 @@ from waveport.cli.usage import UsageError
 from waveport.cli.workspace import workspaces
 from waveport.config import CONFIG_FILE, ConfigError, parse_config
 from waveport.cpp.limits import UnanalysableError
-from waveport.project.project import Project, skipped
+from waveport.project.project import skipped
 from waveport.report.formats.terminal import one_line
 from waveport.runner.declared import declare
 from waveport.writing import write_whole
@@ -22,7 +22,7 @@ def add_checks(file: Path, folder: Path) -> None:
         raise UsageError(f"{file}: not a file")
     (workspace,) = workspaces([file])
     (path,) = workspace.scope.named
-    project = Project(workspace.tree, workspace.policy)
+    project = workspace.project()
     try:
         kernels = [each for each in kernels_of(project, path) if not each.rank]
     except (UnanalysableError, RecursionError) as error:

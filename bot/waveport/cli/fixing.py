@@ -11,7 +11,6 @@ from waveport.findings import Finding, apply_edits
 from waveport.port.fixing import with_header
 from waveport.port.rewrites import compatible, edits_of, fixes, needs_header
 from waveport.project.files import SOURCE_SUFFIXES
-from waveport.project.project import Project
 from waveport.report.markdown import printable
 from waveport.verify.candidate import Candidate
 from waveport.verify.compilers import cuda_compiler, hip_compiler
@@ -35,7 +34,7 @@ class Fixer:
         written = False
         for workspace in self._workspaces:
             inside = {path for shown in paths if (path := _inside(workspace, shown))}
-            project = Project(workspace.tree, workspace.policy)
+            project = workspace.project()
             edits = with_header(project, inside).written
             if edits and self._passes(workspace, edits):
                 write_all({workspace.root / path: content for path, content in edits.items()})
@@ -69,7 +68,7 @@ class Fixer:
         """With no compiler, a fix is as safe as its construction makes it."""
         if not self._has_compiler:
             return True
-        project = Project(workspace.tree, workspace.policy)
+        project = workspace.project()
         present = [path for path in edits if path in project.tree.paths()]
         includers = filter(_is_source, project.includes.includers(present))
         sources = list(filter(_is_source, present)) or list(includers)[:_INCLUDERS_TRIED] or present

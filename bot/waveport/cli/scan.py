@@ -12,7 +12,6 @@ from waveport.cli.batches import scan_files
 from waveport.cli.workspace import Workspace, workspaces
 from waveport.cpp.limits import collect_seldom
 from waveport.findings import Finding, Severity, Skipped, group_across_files, worst_first
-from waveport.project.project import Project
 from waveport.report.wording import counted, tally
 
 MAX_FIX_PASSES = 5
@@ -104,8 +103,7 @@ def _scan(paths: Sequence[Path], base: str | None, jobs: int | None) -> _Result:
 
 
 def _whole(workspace: Workspace, jobs: int | None) -> _Result:
-    tree, policy, scope = workspace.tree, workspace.policy, workspace.scope
-    project = Project(tree, policy)
+    tree, project, scope = workspace.tree, workspace.project(), workspace.scope
     gpu_files = project.gpu_files(list(filter(scope.covers, tree.paths())))
     paths = sorted({*gpu_files, *scope.named})
     found = scan_files(project, tree, paths, scope.named, jobs)

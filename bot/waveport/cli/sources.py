@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 from waveport.cli.workspace import Workspace, workspaces
-from waveport.project.project import Project
 from waveport.report.formats.terminal import one_line
 from waveport.report.wording import counted
 
@@ -59,7 +58,7 @@ def sources(*paths: Path, format: Literal["text", "json"] = "text") -> int:
 
 
 def _listed(workspace: Workspace) -> Iterator[_Source]:
-    project, scope = Project(workspace.tree, workspace.policy), workspace.scope
+    project, scope = workspace.project(), workspace.scope
     covered = list(filter(scope.covers, workspace.tree.paths()))
     for path in {*project.gpu_files(covered), *scope.named}:
         built = project.built(path)

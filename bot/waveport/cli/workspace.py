@@ -15,6 +15,8 @@ from waveport.findings import Finding, Location
 from waveport.policy import Policy
 from waveport.project.files import Files, may_be_gpu_file
 from waveport.project.globs import matches
+from waveport.project.parsed import Parsed
+from waveport.project.project import Project
 from waveport.review.scope import Scope
 from waveport.trees.change import Change
 from waveport.trees.folder import FolderTree, walk
@@ -51,10 +53,17 @@ class Workspace:
         named = list(self.scope.named)
         if not self.in_git:
             sources = [path for path in files if self.scope.covers(path) and may_be_gpu_file(path)]
-            beside = _included_beside(self.root, [*sources, *named])
+            beside = _included_beside(self.root, [*sources, *named], self._parsed) - files
             files.update(beside)
             named += (p for p in beside if not (self.root / p).resolve().is_relative_to(self.root))
         return FolderTree(self.root, files, named=named)
+
+    def project(self) -> Project:
+        return Project(self.tree, self.policy, parsed=self._parsed)
+
+    @cached_property
+    def _parsed(self) -> Parsed:
+        return Parsed()
 
     def _is_asked_for(self, folder: str) -> bool:
         return self.scope.covers(f"{folder}/") and not matches(f"{folder}/_", self.policy.exclude)
@@ -161,9 +170,9 @@ def _surroundings(target: Path) -> tuple[Path, bool, Path | None]:
     return root, False, config_file
 
 
-def _included_beside(root: Path, sources: list[str]) -> set[str]:
+def _included_beside(root: Path, sources: list[str], parsed: Parsed) -> set[str]:
     """With no repository to bound the tree, `#include "../x.h"` may lead out of the root."""
-    files = Files(FolderTree(root, ()))
+    files = Files(FolderTree(root, ()), parsed)
     tried = set(sources)
     while sources:
         path = sources.pop()

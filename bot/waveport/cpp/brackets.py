@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from waveport.cpp.text import Range
 
-_PAIRS = {"(": re.compile(r"[()]"), "[": re.compile(r"[\[\]]"), "{": re.compile(r"[{}]")}
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _ANGLE = re.compile(r"->|<<|<=|>=(?=\s)|[<>(){}\[\];]")
 _LIST_MARK = re.compile(r"<<|<=|->|[(){}\[\],>]|(?<=\w)<")
 _LONGEST_TEMPLATE_LIST = 10_000
@@ -18,12 +18,13 @@ def closer(code: str, opening: int, end: int | None = None) -> int | None:
     kind = code[opening]
     if kind == "<":
         return _closing_angle(code, opening, min(end, opening + _LONGEST_TEMPLATE_LIST))
-    depth = 0
-    for bracket in _PAIRS[kind].finditer(code, opening, end):
-        depth += 1 if bracket[0] == kind else -1
-        if not depth:
-            return bracket.start()
-    return None
+    at, depth = opening, 1
+    while depth:
+        start, at = at + 1, code.find(_CLOSERS[kind], at + 1, end)
+        if at < 0:
+            return None
+        depth += code.count(kind, start, at) - 1
+    return at
 
 
 def closing(code: str, opening: int, end: int | None = None) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
@@ -47,11 +48,16 @@ class Parameter(NamedTuple):
     @property
     def is_type(self) -> bool:
         """A template's `typename T`."""
-        return bool(_TYPE_PARAMETER.fullmatch(self.type))
+        return _declares_a_type(self.type)
 
     @property
     def is_pack(self) -> bool:
         return "..." in self.type
+
+
+@lru_cache(maxsize=1024)
+def _declares_a_type(specifiers: str) -> bool:
+    return bool(_TYPE_PARAMETER.fullmatch(specifiers))
 
 
 def parameters_in(code: str, listed: Span) -> list[Parameter]:
@@ -60,13 +66,17 @@ def parameters_in(code: str, listed: Span) -> list[Parameter]:
         equals = _DEFAULT.search(code, start, end)
         declared = code[start : equals.start() if equals else end].strip()
         default = Span(listed.file, equals.end(), end) if equals else None
-        match = _PARAMETER.fullmatch(_ARRAY_REFERENCE.sub(r" \1[", declared[-300:]))
-        if match and _is_named(match["type"], match["name"]):
-            pointer = "*" if match["array"] else ""
-            found.append(Parameter(match["name"], match["type"] + pointer, default))
-        elif declared != "void":
-            found.append(Parameter("", declared, default))
+        if declared != "void":
+            found.append(Parameter(*_name_and_type(declared[-300:]), default))
     return found
+
+
+@lru_cache(maxsize=4096)
+def _name_and_type(declared: str) -> tuple[str, str]:
+    match = _PARAMETER.fullmatch(_ARRAY_REFERENCE.sub(r" \1[", declared))
+    if match and _is_named(match["type"], match["name"]):
+        return match["name"], match["type"] + "*" * bool(match["array"])
+    return "", declared
 
 
 def _is_named(before: str, word: str) -> bool:
@@ -117,7 +127,7 @@ class Declaration:
     def specifier_words(self) -> frozenset[str]:
         return words_of(self.view.code[self.type.start : self.type.end])
 
-    @property
+    @lazy
     def spelled_type(self) -> str:
         return f"{self.view.code[self.type.start : self.type.end]} {self.declarator}"
 
@@ -130,7 +140,7 @@ class Declaration:
         """False for a data member, of which each object has its own."""
         return not self.is_member or bool(self.enumeration) or "static" in self.specifier_words
 
-    @property
+    @lazy
     def is_constant(self) -> bool:
         if self.kind is not Declares.VARIABLE or self.enumeration:
             return self.kind is Declares.VARIABLE
@@ -179,7 +189,7 @@ class Statement:
         elif self.prototype.name == name and not self.is_instantiation:
             yield self.prototype
 
-    @property
+    @lazy
     def definitions(self) -> list[Declaration]:
         """Its constants, enumerators and aliases."""
         if not _MAY_DEFINE.search(self.text) or self.prototype:

@@ -73,7 +73,7 @@ Possible = list[tuple[Branch, bool]]
 class Conditional:
     branches: list[Branch]
     # Recent answers, each with the definitions that its tests read.
-    decisions: list[tuple[dict[str, Definition], Possible]] = field(default_factory=list)
+    decisions: list[tuple[dict[str, Definition | None], Possible]] = field(default_factory=list)
 
     @property
     def span(self) -> Span:

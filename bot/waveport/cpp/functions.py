@@ -99,6 +99,12 @@ class Function:
         text = self.text(self.span)
         return words_of(_ASM_VOLATILE.sub("asm", text) if "volatile" in text else text)
 
+    @property
+    def seems_to_run_on_threads(self) -> bool:
+        text = self.text(self.span)
+        is_likely = ("threadIdx" in text or "__shared__" in text) and "<<<" not in text
+        return is_likely and not self.words.isdisjoint(("threadIdx", "__shared__"))
+
     @lazy
     def specifier_words(self) -> frozenset[str]:
         return words_of(self.text(self.specifiers))

@@ -55,14 +55,14 @@ _OPERATIONS: dict[str, Callable[[int, int], int | None]] = {
 
 
 def compute(symbol: str, left: int | None, right: int | None) -> int | None:
+    if left is not None and right is not None and (operation := _OPERATIONS.get(symbol)):
+        result = operation(left, right)
+        return None if result is None or not -_LIMIT < result < _LIMIT else int(result)
     if symbol in ("&&", "and"):
         return 0 if 0 in (left, right) else None if None in (left, right) else 1
     if symbol in ("||", "or"):
         return 1 if left or right else None if None in (left, right) else 0
-    if left is None or right is None or symbol not in _OPERATIONS:
-        return None
-    result = _OPERATIONS[symbol](left, right)
-    return None if result is None or abs(result) >= _LIMIT else int(result)
+    return None
 
 
 def compute_unary(symbol: str, operand: int | None) -> int | None:

@@ -77,10 +77,11 @@ class Deadline:
         if self._tokens > MAX_ADDED_TOKENS:
             raise UnanalysableError(f"macros expand past the limit of {MAX_ADDED_TOKENS:,} tokens")
 
-    def tick(self) -> None:
+    def tick(self, steps: int = 1) -> None:
         """A check that is cheap enough for inner loops."""
-        self._ticks += 1
-        if not self._ticks % 256:
+        self._ticks += steps
+        if self._ticks >= 256:
+            self._ticks = 0
             self.check()
 
     @contextmanager

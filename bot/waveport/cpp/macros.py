@@ -35,9 +35,14 @@ class Macro:
     name_span: Span
     body: Span
     certain: bool = True  # False where a condition that we cannot decide chose this definition
+    text: str = field(init=False)  # of its body
     _tokens: list[Token] | None = field(default=None, init=False)
     _words: frozenset[str] | None = field(default=None, init=False)
     _doubted: "Macro | None" = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        file, start, end = self.body
+        self.text = file.masked[start:end]
 
     @property
     def doubted(self) -> "Macro":
@@ -52,10 +57,6 @@ class Macro:
             file, start, end = self.body
             self._tokens = tokenize(file, file.masked, start, end)
         return self._tokens
-
-    @property
-    def text(self) -> str:
-        return self.body.file.masked[self.body.start : self.body.end]
 
     @property
     def words(self) -> frozenset[str]:
@@ -104,14 +105,14 @@ class Expander:
         pending = list(reversed(tokens))
         callers: frozenset[str] = frozenset()  # the macros that produced the next token
         while pending:
-            token, hidden, callers = (
-                pending.pop(),
-                active | callers if callers else active,
-                frozenset(),
-            )
+            token, hidden = pending.pop(), active
+            if callers:
+                hidden, callers = active | callers, frozenset()
+            if not token.text.isidentifier() or token.text in hidden:
+                result.append(token)
+                continue
             called = bool(pending) and pending[-1].text == "("
-            is_name = token.text.isidentifier() and token.text not in hidden
-            macro = self._lookup(token.text, called) if is_name else None
+            macro = self._lookup(token.text, called)
             if macro is None or (macro.parameters is not None and not called):
                 result.append(token)
                 continue
@@ -163,10 +164,14 @@ class Expander:
         result: list[Token] = []
         operand = 0  # where the left side of a `##` starts: it may be empty
         for index, token in enumerate(body):
-            before = body[index - 1].text if index else ""
-            after = body[index + 1].text if index + 1 < len(body) else ""
             if token.text in ("#", "##"):
                 continue
+            before = body[index - 1].text if index else ""
+            if token.text not in bound and before != "##":
+                operand = len(result)
+                result.append(token)
+                continue
+            after = body[index + 1].text if index + 1 < len(body) else ""
             if token.text not in bound:
                 replacement = [token]
             elif before == "#":

@@ -37,6 +37,7 @@ _NOT_A_NAME = re.compile(
 _CALL = re.compile(r"\s*+([A-Za-z_]\w*+)\s*+\(")
 _ENUM = re.compile(r"\benum\b")
 _NAMESPACE = re.compile(r"(?:\binline\s+)?\bnamespace\b([\w\s:]*)$")
+_NAMESPACE_ALIAS = re.compile(r"namespace(?<!\wnamespace)\s+(\w+)\s*=\s*(?:::)?(\w+)\s*;")
 _NAMESPACE_NAME = re.compile(r"(?!inline\b)\b\w+")
 _CLASS = re.compile(
     r"\b(?:struct|class|union)\b(?:\s*[A-Z_]\w*\s*\([^()]*\))?"
@@ -115,6 +116,15 @@ class PreprocessedFile:
         """Constants and enumerators that are given a value."""
         statements = (s for s in self.statements if "const" in s.text or "enum" in s.text)
         return [d for s in statements for d in s.definitions if d.is_constant and d.value]
+
+    def constants_named(self, name: str) -> list[Declaration]:
+        statements = (each for each in self.index.get(name, ()) if isinstance(each, Statement))
+        return [d for s in statements for d in s.definitions if d.name == name and d.is_constant]
+
+    @lazy
+    def namespace_aliases(self) -> list[tuple[str, str]]:
+        """Each with what it stands for, also inside functions."""
+        return _NAMESPACE_ALIAS.findall(self.code)
 
     @lazy
     def using_directives(self) -> list[tuple[Statement, str]]:

@@ -269,8 +269,9 @@ def _complete(deduction: Deduction, function: Function) -> None:
 
 def _conversion(scope: Scope, given: Type, wanted: Type) -> _Rank | Literal[False] | None:
     """False where there is none, and None where that is not known."""
-    bare = replace(given, is_const=wanted.is_const, is_volatile=wanted.is_volatile)
-    if same(bare, wanted):
+    if not given.is_known and not given.pointers:
+        return None
+    if given.name == wanted.name and same(given.qualified_as(wanted), wanted):
         if given.is_const and not wanted.is_const:
             return False
         return _Rank.EXACT if given.is_const == wanted.is_const else _Rank.PROMOTION

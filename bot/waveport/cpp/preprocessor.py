@@ -176,13 +176,14 @@ class Preprocessor:
 
     def _decided(self, conditional: Conditional) -> Possible:
         """A header is walked for each includer, and its tests mostly see the same macros."""
+        table = self._table
         for before, possible in conditional.decisions:
-            if list(before.values()) == list(map(self.definition, before)):
+            if [*before.values()] == [*map(table.get, before)]:
                 self.tested.update(before)
                 return possible
-        seen: dict[str, Definition] = {}
+        seen: dict[str, Definition | None] = {}
         possible = _possible_branches(
-            conditional, lambda name: seen.setdefault(name, self.definition(name))
+            conditional, lambda name: seen.setdefault(name, table.get(name)) or guards.assumed(name)
         )
         conditional.decisions[:] = [(seen, possible), *conditional.decisions[:_EARLIER_KEPT]]
         self.tested.update(seen)

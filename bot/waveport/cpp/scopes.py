@@ -219,6 +219,8 @@ class Scope:
     def _entities(self, name: Name) -> list[_Entity]:
         if len(name) == 1:
             return self._unqualified(name[0].name)
+        if self._is_a_librarys(name):
+            return []
         if inside := self._scope_named(name[:-1]):
             return inside._own(name[-1].name)
         owner = self.meaning(name[:-1])
@@ -227,6 +229,14 @@ class Scope:
                 return [(Bound(value), self)]
             owner = None  # an alias of a library's type
         return [] if owner is None else [(UNKNOWN, self)]
+
+    def _is_a_librarys(self, name: Name) -> bool:
+        """As `torch::ScalarType::Half`, of which no part need be looked up."""
+        first, symbols = name[0].name, self.symbols
+        if not first or first in symbols.names or any(part.arguments for part in name):
+            return False
+        parts = (part.name for part in name)
+        return not self._unqualified(first) and symbols.namespaces_of_macros.isdisjoint(parts)
 
     def _unqualified(self, name: str) -> list[_Entity]:
         """What is declared further down counts only where nothing is declared above."""

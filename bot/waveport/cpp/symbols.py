@@ -49,7 +49,7 @@ class Symbols:
         self._named: dict[str, list[Function | Declaration]] = {}
         self._entries: dict[str, list[Function | Declaration | Statement]] = {}
         self._places: dict[Function, frozenset[str]] = {}
-        self._topics: dict[tuple[str, int], int] = {}
+        self._topics: list[dict[str, int]] = [{} for _ in range(_STEPS_IN_A_LIBRARY + 1)]
         self._history: dict[str, dict[str, list[Macro]]] = {}
 
     @lazy
@@ -242,12 +242,13 @@ class Symbols:
 
     def declarations(self, name: str) -> list[Declaration]:
         """The aliases and constants of this name."""
-        return [
-            each
-            for each in self.named(name)
-            if isinstance(each, Declaration)
-            and (each.kind is Declares.ALIAS or (each.is_constant and each.value))
-        ]
+        found = []
+        for each in self._indexed(name):
+            if isinstance(each, Statement):
+                found += [definition for definition in each.definitions if definition.name == name]
+            elif isinstance(each, Declaration) and each.kind is Declares.ALIAS:
+                found.append(each)
+        return found
 
     def places(self, function: Function) -> frozenset[str]:
         """Which of `__global__`, `__device__` and `__host__` it has, through macros too."""
@@ -255,14 +256,13 @@ class Symbols:
             words = self.through_macros(function.specifier_words)
             for name in words & _PLACES_OF_FRAMEWORK_MACROS.keys():
                 words |= _PLACES_OF_FRAMEWORK_MACROS[name]
-            uses_threads = not function.words.isdisjoint(("threadIdx", "__shared__"))
-            if not words & _PLACES and uses_threads and "<<<" not in function.text(function.body):
+            if words.isdisjoint(_PLACES) and function.seems_to_run_on_threads:
                 words.add("__device__")  # marked by a macro from a header that we cannot see
             self._places[function] = _PLACES & words
         return self._places[function]
 
     def kind(self, function: Function) -> Kind:
-        places = self.places(function)
+        places = self._places.get(function) or self.places(function)
         return (
             "kernel" if "__global__" in places else "device" if "__device__" in places else "host"
         )
@@ -334,10 +334,11 @@ class Symbols:
 
     def topics_of(self, name: str, steps: int = 0) -> int:
         """In a large library every name leads to every other, so there `steps` are counted."""
-        if (name, steps) not in self._topics:
-            self._topics[name, steps] = 0  # ends recursion
-            self._topics[name, steps] = self._find_topics(name, steps)
-        return self._topics[name, steps]
+        known = self._topics[steps]
+        if name not in known:
+            known[name] = 0  # ends recursion
+            known[name] = self._find_topics(name, steps)
+        return known[name]
 
     def _pasted_by(self, macro: Macro) -> set[str]:
         """The names that its `##` may make."""
@@ -361,6 +362,6 @@ class Symbols:
         for words, text in meanings:
             topics |= self.topics(words, text, steps)
             if "64" in words and names_wave_width(name):
-                topics |= Topic.WAVE.value
+                topics |= Topic.WIDTH.value
         # A launch inside a function that is merely called is that function's own business.
         return topics if macro else topics & ~Topic.LAUNCH.value

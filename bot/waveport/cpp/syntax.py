@@ -185,7 +185,13 @@ def _worth_expanding(symbols: Symbols, macro: Macro, called: bool) -> bool:
     only_wraps = macro.words <= {"__VA_ARGS__", *(macro.parameters or ())}
     if symbols.topics_of(macro.name) or macro.name in COLLECTIVES or only_wraps:
         return True
-    return len(macro.text) < _SHORT_MACRO and ";" not in macro.text and "{" not in macro.text
+    repeats = macro.text.count("__VA_ARGS__") > 1  # as a dispatch does, once for each type
+    return (
+        not repeats
+        and len(macro.text) < _SHORT_MACRO
+        and ";" not in macro.text
+        and "{" not in macro.text
+    )
 
 
 def occurrences(code: str, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:

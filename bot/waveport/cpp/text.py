@@ -51,7 +51,7 @@ def _masked(match: re.Match[str]) -> str:
     found = match[0]
     if found[0] == "/":
         # A block comment inside a directive does not end it, so its line ends go too.
-        return " " * len(found) if found[1] == "*" else blank(found)
+        return " " * len(found) if found[1] == "*" or "\n" not in found else blank(found)
     if found[0] == "'":
         return "'0'".ljust(len(found))
     return '"' + " " * (len(found) - 2) + '"' if len(found) > 1 else " "
@@ -84,16 +84,18 @@ class SourceFile:
     def __init__(self, path: str, content: bytes) -> None:
         if b"\0" in content:
             raise UnanalysableError("holds NUL bytes: it is binary, or UTF-16 instead of UTF-8")
-        if b"\r" in content.rstrip() and b"\n" not in content.rstrip():
+        if b"\r" in content and b"\r" in content.rstrip() and b"\n" not in content.rstrip():
             raise UnanalysableError("its lines end in a bare CR; save it with LF or CRLF")
-        lengths = [len(line) + 1 for line in content.split(b"\n")]
-        if max(lengths) > MAX_LINE_BYTES:
+        if len(content) >= MAX_LINE_BYTES and max(map(len, content.split(b"\n"))) >= MAX_LINE_BYTES:
             raise UnanalysableError(f"has a line longer than the limit of {MAX_LINE_BYTES:,} bytes")
         self.path = path
         self.text = content.decode("latin-1")
-        self._line_starts = [0, *accumulate(lengths)]
         unmarked = "   " + self.text[3:] if self.text.startswith(_BOM) else self.text
         self.masked = mask(unmarked)
+
+    @lazy
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])]
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
@@ -125,7 +127,9 @@ class SourceFile:
         return {(rule, ignore.applies_to) for ignore in self.ignores for rule in ignore.rules}
 
     def readable(self, start: int, end: int) -> str:
-        return self.text[start:end].encode("latin-1").decode("utf-8-sig", errors="replace")
+        return (
+            self.text[start:end].encode("latin-1").decode(errors="replace").removeprefix("\ufeff")
+        )
 
 
 class Span(NamedTuple):

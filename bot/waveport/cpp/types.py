@@ -106,7 +106,7 @@ class Type:
     def _is_one_of(self, names: dict[str, int]) -> bool:
         return self.name in names and not self.is_indirect and self.definition is None
 
-    @property
+    @lazy
     def vector(self) -> "tuple[Type, int] | None":
         """The type and number of the components of a `float4` or the like."""
         if self.name not in _VECTORS or self.is_indirect or self.definition:
@@ -135,7 +135,7 @@ class Type:
             return self._shaped(self.pointers - 1, ())
         return UNKNOWN_TYPE
 
-    @property
+    @lazy
     def plain(self) -> "Type":
         """As it is passed by value: no reference, no outer `const`, and an array as a pointer."""
         if self.extents:
@@ -145,6 +145,13 @@ class Type:
         if not (self.is_const or self.is_volatile or self.is_reference):
             return self
         return Type(self.name, self.arguments, definition=self.definition, home=self.home)
+
+    def qualified_as(self, other: "Type") -> "Type":
+        if (self.is_const, self.is_volatile) == (other.is_const, other.is_volatile):
+            return self
+        qualifiers = other.is_const, other.is_volatile, self.is_reference
+        shape = self.name, self.arguments, self.pointers, self.extents
+        return Type(*shape, *qualifiers, self.definition, self.home)
 
     def pointer_to(self) -> "Type":
         return self._shaped(self.pointers + 1, ())
@@ -170,7 +177,7 @@ def same(left: Argument, right: Argument) -> bool | None:
         return None if left.number is None or right.number is None else left.number == right.number
     if not (isinstance(left, Type) and isinstance(right, Type)):
         return None
-    if ILL_FORMED in (left, right):
+    if ILL_FORMED.name in (left.name, right.name):
         return False
     if not (left.is_known and right.is_known):
         return None
@@ -204,10 +211,10 @@ def literal_type(text: str) -> Type:
         suffix = text.lower()[len(text.rstrip("uUlLzZ")) :]
         size = "int" if number[1] == 32 else "long long" if "ll" in suffix else "long"
         unsigned = "u" in suffix or number[0] >= 1 << (number[1] - 1)
-        return Type(f"unsigned {size}" if unsigned else size)
+        return builtin(f"unsigned {size}" if unsigned else size)
     if real := _FLOAT_LITERAL.fullmatch(text):
-        return Type("float" if real[1] else "double")
-    return Type("bool") if text in ("true", "false") else UNKNOWN_TYPE
+        return builtin("float" if real[1] else "double")
+    return builtin("bool") if text in ("true", "false") else UNKNOWN_TYPE
 
 
 def _rank(of: Type) -> tuple[bool, int | None, bool]:
@@ -222,5 +229,10 @@ def common_type(left: Type, right: Type) -> Type:
         return (left if left.is_indirect else right).plain
     if not (left.is_arithmetic and right.is_arithmetic):
         return UNKNOWN_TYPE
-    widest = left if left is right else max(left, right, key=_rank)
+    return _common_arithmetic_type(left.name, right.name)
+
+
+@lru_cache(maxsize=256)
+def _common_arithmetic_type(left: str, right: str) -> Type:
+    widest = max(Type(left), Type(right), key=_rank)
     return builtin(widest.name if widest.is_float or _BYTES[widest.name] >= 4 else "int")

@@ -110,6 +110,8 @@ class Compilation:
         """Walks the device pass or the host pass. Raises `UnanalysableError`."""
         preprocessor = self._preprocessor(deadline, host, arms)
         self._read(preprocessor)
+        if not (host or arms):
+            self.walk = preprocessor
         if self._wrongly_passes_for_nvcc(preprocessor):
             self._predefined["__CUDACC__"] = Absent.UNDEFINED
             return self.preprocess(deadline, host=host, arms=arms)

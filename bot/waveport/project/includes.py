@@ -29,13 +29,16 @@ class IncludeGraph(Files):
     def __init__(self, tree: Tree, project: "Project", parsed: Parsed | None) -> None:
         super().__init__(tree, parsed)
         self._project = project
+        self._found: dict[tuple[object, ...], str | None] = {}
         self._guesses: dict[tuple[str, str], str | None] = {}
         self._included: dict[str, list[str]] = {}
 
     def find(self, includer: str, name: str, quoted: bool, folders: Sequence[str]) -> str | None:
         """The file to read for an include: where a compiler would look, else a guess."""
-        found = self.spelled(includer, name, quoted, folders)
-        return found and self.real(found)
+        if (key := (includer, name, quoted, *folders)) not in self._found:
+            found = self.spelled(includer, name, quoted, folders)
+            self._found[key] = found and self.real(found)
+        return self._found[key]
 
     def spelled(self, includer: str, name: str, quoted: bool, folders: Sequence[str]) -> str | None:
         """As `find`, by the path that a compiler would take, which may lead through a link."""
@@ -168,7 +171,11 @@ class Search:
     def header(self, include: Include) -> Directives | None:
         path = self.graph.find(include.span.file.path, include.name, include.quoted, self.folders)
         try:
-            if path is None and (name := generated_name(self.generated, include.name)):
+            if (
+                path is None
+                and self.generated
+                and (name := generated_name(self.generated, include.name))
+            ):
                 return self.graph.configured(*self.generated[name])
             return self.graph.directives(path) if path else None
         except UnanalysableError:

@@ -18,6 +18,7 @@ from waveport.project.globs import matches as is_excluded
 from waveport.project.gpu_code import GpuCode
 from waveport.project.includes import IncludeGraph
 from waveport.project.judgement import Judgement, named_for_nvidia
+from waveport.project.parsed import Parsed
 from waveport.project.passes import Passes
 from waveport.project.scripts import Scripts
 from waveport.project.statements import Statements
@@ -35,12 +36,19 @@ _NESTED_TOO_DEEPLY = "nested too deeply"
 
 class Project:
     def __init__(
-        self, tree: Tree, policy: Policy, like: "Project | None" = None, builds_alike: bool = False
+        self,
+        tree: Tree,
+        policy: Policy,
+        like: "Project | None" = None,
+        builds_alike: bool = False,
+        parsed: Parsed | None = None,
     ) -> None:
         """`like` is another version of it, which lends its compile_commands.json and its parses."""
         self.tree = tree
         self.policy = policy
-        self.includes: IncludeGraph = IncludeGraph(tree, self, like.files.parsed if like else None)
+        self.includes: IncludeGraph = IncludeGraph(
+            tree, self, like.files.parsed if like else parsed
+        )
         self.files: IncludeGraph = self.includes
         self.build_files: BuildFiles = (
             like.build_files if like and builds_alike else BuildFiles(self.files)
@@ -74,22 +82,17 @@ class Project:
         return [path for path in own if not _NOT_THE_PROJECTS_CODE.search(path)]
 
     def passes(
-        self,
-        path: str,
-        target: Target,
-        deadline: Deadline,
-        root: str | None = None,
-        arms: Arms = frozenset(),
+        self, path: str, compilation: Compilation, deadline: Deadline, arms: Arms = frozenset()
     ) -> tuple[Symbols, Symbols | None]:
-        """The device pass and, if it differs, the host pass: alone, or as included by `root`."""
-        return self._passes.of(path, self.compilation(root or path, target), deadline, arms)
+        """The device pass over `path` in this compilation and, if it differs, the host pass."""
+        return self._passes.of(path, compilation, deadline, arms)
 
     def release(self, path: str) -> None:
         self._passes.release(path)
 
     def outline(self, path: str) -> Outline | Skipped:
         try:
-            device, host = self.passes(path, self.policy.targets[0], Deadline())
+            device, host = self.passes(path, self.compilation(path), Deadline())
             view = device.main
             found = [f for f in view.functions if device.kind(f) != "host"]
             found += [f for f in (host or device).main.functions if device.kind(f) == "host"]

@@ -1,5 +1,6 @@
 """A folder on disk, as a tree."""
 
+import io
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -44,13 +45,13 @@ class FolderTree:
         return {path: self._read(path) for path in paths}
 
     def _read(self, path: str) -> bytes | Skipped:
-        file = self.root / path
+        name = f"{self.root}/{path}"  # a Path takes longer to make than a header to read
         try:
-            if not file.is_file():
+            if not os.path.isfile(name):  # noqa: PTH113
                 return Skipped(path, "no such file")
-            if file.stat().st_size > self._max_bytes:
-                return Skipped(path, too_large(self._max_bytes))
-            return file.read_bytes()
+            with io.FileIO(name) as file:
+                is_small = os.fstat(file.fileno()).st_size <= self._max_bytes
+                return file.readall() if is_small else Skipped(path, too_large(self._max_bytes))
         except OSError as error:
             return Skipped(path, f"cannot be read: {error.strerror}")
 
@@ -73,7 +74,7 @@ def walk(
     while pending:
         prefix = pending.pop()
         try:
-            with os.scandir(root / prefix) as listing:
+            with os.scandir(f"{root}/{prefix}") as listing:
                 entries = list(listing)
         except OSError:
             if is_needed(prefix.rstrip("/")):

@@ -1,7 +1,7 @@
 """The names by which CUDA and HIP code speaks of lanes, waves and launches."""
 
 import re
-from enum import IntFlag
+from enum import IntEnum
 from functools import lru_cache
 
 from waveport.vendors.macros import WAVEFRONT_MACROS
@@ -49,26 +49,29 @@ ATOMICS = ("Add", "Sub", "Exch", "Min", "Max", "Inc", "Dec", "CAS", "And", "Or",
 BARRIERS = frozenset({"__syncthreads", "__syncthreads_or", "__syncthreads_and", "sync"})
 
 
-class Topic(IntFlag):
-    """Why a piece of code is worth a parse."""
+class Topic(IntEnum):
+    """Why a piece of code is worth a parse. Topics are combined as bits."""
 
-    WAVE = 1
-    WAIT = 2
-    THREAD = 4
-    LAUNCH = 8
+    EXCHANGE = 1  # between lanes: a shuffle, a vote or a library's primitive
+    MASK = 2  # such an exchange takes a mask
+    WIDTH = 4  # of the hardware's wave
+    WAVE = EXCHANGE | MASK | WIDTH
+    WAIT = 8
+    THREAD = 16
+    LAUNCH = 32
 
 
-_WAVE_WORDS = COLLECTIVES | WARP_PRIMITIVES | LANE_ID | RUN_TIME_WIDTHS | BUILD_WIDTHS
-# What a macro may paste into a collective's name.
-_WAVE_WORDS |= {"__shfl_", "__reduce_", "__match_", "__shfl_up_", "__shfl_down_", "__shfl_xor_"}
-_WAVE_WORDS |= frozenset(FRAMEWORK_WRAPPERS) | WIDTH_ATTRIBUTES | TILE_SHUFFLES
-_WAVE_WORDS |= {"ShuffleUp", "ShuffleDown", "ShuffleIndex"}  # CUB's
+_PASTED_STEMS = ("__shfl_", "__reduce_", "__match_", "__shfl_up_", "__shfl_down_", "__shfl_xor_")
+_CUB_SHUFFLES = ("ShuffleUp", "ShuffleDown", "ShuffleIndex")
 TOPIC_OF_WORD: dict[str, int] = {
-    **dict.fromkeys(_WAVE_WORDS, Topic.WAVE.value),
-    **dict.fromkeys(("atomicCAS", "atomicExch", "volatile"), Topic.WAIT.value),
-    **dict.fromkeys(LAUNCH_CALLS | CONFIGURED_LAUNCHES | TAKE_VOID_KERNEL, Topic.LAUNCH.value),
-    "threadIdx": Topic.THREAD.value,
-    "hipThreadIdx_x": Topic.THREAD.value,
+    **dict.fromkeys((*COLLECTIVES, *FRAMEWORK_WRAPPERS, *TILE_SHUFFLES), Topic.EXCHANGE),
+    **dict.fromkeys((*WARP_PRIMITIVES, *_CUB_SHUFFLES), Topic.EXCHANGE),
+    **dict.fromkeys((name for name in COLLECTIVES if "_sync" in name), Topic.MASK),
+    **dict.fromkeys(_PASTED_STEMS, Topic.MASK),
+    **dict.fromkeys(LANE_ID | RUN_TIME_WIDTHS | BUILD_WIDTHS | WIDTH_ATTRIBUTES, Topic.WIDTH),
+    **dict.fromkeys(("atomicCAS", "atomicExch", "volatile"), Topic.WAIT),
+    **dict.fromkeys(LAUNCH_CALLS | CONFIGURED_LAUNCHES | TAKE_VOID_KERNEL, Topic.LAUNCH),
+    **dict.fromkeys(("threadIdx", "hipThreadIdx_x"), Topic.THREAD),
 }
 
 _WAVE = r"(WARP|WAVE|WAVEFRONT|WAVE_FRONT|WF|SUBGROUP)"

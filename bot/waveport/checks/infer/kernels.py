@@ -56,7 +56,7 @@ def _is_kernel(symbols: Symbols, function: Function) -> bool:
 
 def passes_of(project: Project, path: str, root: str | None = None) -> tuple[Symbols, Symbols]:
     """The device pass and the host pass, as a compiler takes them. Raises `UnanalysableError`."""
-    device, host = project.passes(path, project.policy.targets[0], Deadline(SECONDS), root)
+    device, host = project.passes(path, project.compilation(root or path), Deadline(SECONDS))
     for each in (device, host or device):
         each.takes_defaults = True
     return device, host or device

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from waveport.analysis import ir
-from waveport.analysis.events import Access, Call, Frame, Operand, Purpose
+from waveport.analysis.events import Access, Call, Frame, Purpose
 from waveport.analysis.interpreter import Interpreter
 from waveport.analysis.program import Program
 from waveport.analysis.terms import Formula, Symbol, Term, formula
@@ -76,7 +76,7 @@ class Symbolic(Interpreter):
             spelling = self._spelling(expression)
             return Symbol(spelling, Named(term)) if spelling else term
         if isinstance(expression, ir.Constant) and value.type.is_float:
-            number = float(self.frame.fragment.text(expression.node).rstrip("fF"))
+            number = float(expression.text.rstrip("fF"))
             return int(number) if number.is_integer() else term
         if isinstance(expression, ir.Member) and expression.member.name in LARGEST_DEVICE:
             return Symbol(f"device.{expression.member.name}")
@@ -118,9 +118,17 @@ class Symbolic(Interpreter):
             self.watched_calls += resolve(self.frame.scope, call.callee.spelling, types)
         return Value()
 
-    def combine(self, symbol: str, left: Operand, right: Operand, node: Node) -> Value:
-        result = super().combine(symbol, left, right, node)
-        terms = left.value.term, right.value.term
+    def combine(
+        self,
+        symbol: str,
+        left: Value,
+        right: Value,
+        first: ir.Expression,
+        second: ir.Expression,
+        node: Node,
+    ) -> Value:
+        result = super().combine(symbol, left, right, first, second, node)
+        terms = left.term, right.term
         if result.number is None or None in terms or all(isinstance(each, int) for each in terms):
             return result
         return result._replace(term=formula(symbol, *terms))

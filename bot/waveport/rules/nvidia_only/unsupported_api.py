@@ -54,8 +54,7 @@ def unsupported_api(unit: Unit) -> Iterator[Report]:
 
 
 def _too_new(unit: Unit) -> Iterator[Report]:
-    candidates = (word for word in unit.words if word.lstrip("_")[:2].lower() in ("cu", "hi", "nv"))
-    arrivals = {name: since for name in candidates if (since := first_release(name))}
+    arrivals = {name: since for name in unit.vendors_words if (since := first_release(name))}
     for name, span in unit.uses([name for name in arrivals if unit.policy.rocm < arrivals[name]]):
         since = arrivals[name]
         if is_variable(unit, name, span) or depends_on_release(unit, span):

@@ -10,7 +10,8 @@ from waveport.vendors.naming import name_parts
 
 _SM_COUNTS = {108: "an A100", 114: "an H100 PCIe", 132: "an H100", 148: "a B200"}
 _MEMORY_GB = (40, 80, 94, 141)
-_NUMBERS = re.compile(r"(?:108|114|132|148|40|80|94|141)[uUlL]*")
+_SUFFIXES = ("", "u", "U", "l", "L", "ul", "UL", "ll", "LL", "ull", "ULL")
+_NUMBERS = frozenset(f"{n}{suffix}" for n in (*_SM_COUNTS, *_MEMORY_GB) for suffix in _SUFFIXES)
 _SM_NAME = re.compile(r"(^|_)(SMS|(NUM|N)_SM|SM_(COUNT|NUM)|MULTI_?PROCESSORS?(_COUNT)?)$")
 _MEMORY_NAME = re.compile(
     r"(GPU|DEVICE|CARD|TOTAL)_(MEM|RAM|BYTES|CAPACITY)|MEM(ORY)?_(GB|GIB|PER_GPU)|VRAM|HBM"
@@ -37,7 +38,7 @@ def hardcoded_device_spec(unit: Unit) -> Iterator[Report]:
     MI300X has 192 GB and 304 compute units. Work that is sized for 80 GB or 132 SMs leaves most of
     it unused, or is sharded without need.
     """
-    if not any(_NUMBERS.fullmatch(word) for word in unit.words if word[0] in "1489"):
+    if unit.words.isdisjoint(_NUMBERS):
         return
     for name in sorted(filter(_names_a_spec, unit.words)):
         uses = list(unit.spellings(name))
@@ -67,8 +68,8 @@ def _spelled(name: str) -> str:
 
 
 def _definitions(unit: Unit, name: str) -> Iterator[tuple[Span, Span]]:
-    for found, place, value in unit.named_constants:
-        if found == name and not unit.symbols.chosen_per_vendor(place):
+    for _, place, value in unit.constants(name.__eq__):
+        if not unit.symbols.chosen_per_vendor(place):
             yield place, value
     local = re.compile(rf"(?:int|_t|auto|unsigned|long|double)\s+({name})\s*=([^;]{{1,100}});")
     for match in local.finditer(unit.view.code):

@@ -1,11 +1,11 @@
 import re
 from collections.abc import Iterator
 
-from waveport.analysis.events import Call, Launch
+from waveport.analysis.events import Call, Event, Launch, Operand
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, HostWidth, Role, Value
 from waveport.findings import Assumption, Effect, Severity
-from waveport.rules.rule import Place, Report, changed, quote, rule
+from waveport.rules.rule import Report, changed, quote, rule
 from waveport.vendors.vocabulary import Topic, names_wave_width
 
 _SETS_A_SIZE = re.compile(r"<<<|LaunchKernel|\bdim3\b|=[^;]*\d")
@@ -63,11 +63,8 @@ def host_device_warp_size(unit: Unit) -> Iterator[Report]:
 
 
 def _exported(unit: Unit) -> Iterator[Report]:
-    for name, place, _ in unit.named_constants:
-        widths = (
-            unit.value_of(place, on_host=True).marked(HostWidth) if names_wave_width(name) else []
-        )
-        for width in widths[:1]:
+    for name, place, _ in unit.constants(names_wave_width):
+        for width in unit.value_of(place, on_host=True).marked(HostWidth)[:1]:
             yield Report(
                 place,
                 f"`{name}` is {width.number} on the host and {width.on_device} in kernels on "
@@ -81,26 +78,26 @@ def _exported(unit: Unit) -> Iterator[Report]:
 
 
 def _host_uses(unit: Unit) -> Iterator[Report]:
-    for trace in unit.host_traces:
-        sized: list[tuple[Place, Value, str]] = []
+    for trace in unit.host_traces if unit.has_two_passes else ():
+        sized: list[tuple[Event | Operand, Value, str]] = []
         for launch in trace.all(Launch):
-            sized += [(launch.block.site, launch.block.value, "block")]
-            sized += [(launch.grid.site, launch.grid.value, "grid")]
+            sized += [(launch.block, launch.block.value, "block")]
+            sized += [(launch.grid, launch.grid.value, "grid")]
             if launch.shared_bytes:
-                sized += [(launch.shared_bytes.site, launch.shared_bytes.value, "shared memory")]
-            sized += [(launch.site, v, "template argument") for v in launch.template_arguments]
+                sized += [(launch.shared_bytes, launch.shared_bytes.value, "shared memory")]
+            sized += [(launch, value, "template argument") for value in launch.template_arguments]
             if any(unit.symbols.topics(k.words) & Topic.WAVE for k in unit.kernels_of(launch)):
-                sized += [(each.site, each.value, "argument") for each in launch.arguments]
-            sized += [(test.site, test.left, "choice of a launch") for test in launch.guards]
+                sized += [(each, each.value, "argument") for each in launch.arguments]
+            sized += [(test, test.left, "choice of a launch") for test in launch.guards]
         for call in trace.all(Call):
             if "Malloc" in call.name:
-                sized += [(part.site, part.value, "buffer") for part in call.arguments[1:2]]
-        for at, value, what in sized:
+                sized += [(part, part.value, "buffer") for part in call.arguments[1:2]]
+        for use, value, what in sized:
             for width in value.marked(HostWidth)[:1]:
                 if what == "shared memory" and _is_merely_larger(value, width):
                     continue
                 yield Report(
-                    width.test or at,
+                    width.test or use.site,
                     f"Wrong launch on {unit.target.card}: `{width.name}` is {width.number} on "
                     f"the host and {width.on_device} in the kernel",
                     f"The macro that makes `{width.name}` {width.on_device} exists only in the "
@@ -110,7 +107,7 @@ def _host_uses(unit: Unit) -> Iterator[Report]:
                     causes=[
                         (width.span, f"{width.on_device} in the device pass only"),
                         (value.origin, "sized here"),
-                        (at if width.test else None, "used here"),
+                        (use.site if width.test else None, "used here"),
                     ],
                 )
 

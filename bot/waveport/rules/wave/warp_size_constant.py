@@ -51,8 +51,8 @@ def warp_size_constant(unit: Unit) -> Iterator[Report]:
     `warpSize`.
     """
     card = unit.target.card
-    for name, place, _ in unit.named_constants:
-        if not names_wave_width(name) or unit.symbols.chosen_per_vendor(place):
+    for name, place, _ in unit.constants(names_wave_width):
+        if unit.symbols.chosen_per_vendor(place):
             continue
         value = unit.value_of(place)
         if value.number == LOGICAL_WARP and not unit.symbols.chosen_per_vendor(
