@@ -35,6 +35,7 @@ _OUR_OWN_FAULTS = (
 _DOUBT = "Whether an AMD build sees this code depends on a macro that is not defined here."
 _CONTEXTS_TRIED = 2
 _MOST_CAUSES = 8
+_OLDEST_GENERATION = 2
 _NESTING = 4_000  # Python frames; an `else if` chain takes several for each arm
 
 
@@ -79,10 +80,11 @@ def scan(
         except _OUR_OWN_FAULTS as error:
             log.exception("the scanner failed on %r", path)
             left_out.append(_failure(path, "the scanner", type(error).__name__))
-        if file.was_costly:
-            del file
-            gc.collect()  # or the next file's allowance would come on top of this one's remains
+        was_costly = file.was_costly
+        del file
         project.release(path)
+        # Or the next file's allowance would come on top of this one's remains.
+        gc.collect(_OLDEST_GENERATION if was_costly else 0)
     return Scan(
         tuple(sorted((each.shown for each in found if each.shown), key=worst_first)),
         tuple(sorted(left_out)),

@@ -30,7 +30,7 @@ from waveport.cpp.macros import Macro
 from waveport.cpp.overloads import Callee
 from waveport.cpp.scopes import Class, Meaning, Scope, Variable
 from waveport.cpp.symbols import Symbols
-from waveport.cpp.syntax import Fragment
+from waveport.cpp.syntax import Fragment, occurrences
 from waveport.cpp.text import Span, words_of
 from waveport.cpp.types import UNKNOWN_TYPE, Type
 from waveport.lazy import lazy
@@ -41,6 +41,7 @@ from waveport.vendors.vocabulary import Topic, names_wave_width
 _MATTERS_ON_HOST = re.compile(
     r"[^=!<>]=[^=]|[<>]{2}|\+\+|--|[(,\s]&\w|\{|Malloc|major|m(in|ax)\s*\(|\b32\b|\w<[^;()]{1,200}>\s*\("
 )
+_SETS = re.compile(r"\s*(?:[-+*/%&|^<>]*=(?!=)|\+\+|--|[({])")
 _MOST_SETTERS = 4
 _MOST_OVERLOADS = 4
 # How constants say 32 and 64 lanes: as the width, its logarithm, or its mask.
@@ -236,11 +237,8 @@ class Program:
         if (inside, declaration) not in self._values:
             self._values[inside, declaration] = UNKNOWN  # ends recursion
             name, code = declaration.name, declaration.view.code
-            sets = re.compile(
-                rf"\b{name}\s*(?:[-+*/%&|^<>]*=(?!=)|\+\+|--|[({{])|[+-]{{2}}{name}\b"
-            )
             methods = dict.fromkeys([*inside.definition.methods, *inside.constructors.functions])
-            setters = [f for f in methods if name in f.words and sets.search(f.text(f.span))]
+            setters = [f for f in methods if name in f.words and _sets(f, name)]
             words = words_of(declaration.value.code if declaration.value else "")
             is_of_lanes = self.symbols.topics(words.union(*(each.words for each in setters)))
             if is_of_lanes and len(setters) <= _MOST_SETTERS:
@@ -305,6 +303,14 @@ class Program:
         if is_marked or there.number is None or {value.number, there.number} not in forms:
             return value
         return value.tainted(HostWidth(name.name, there.origin or at, value.number, there.number))
+
+
+def _sets(method: Function, name: str) -> bool:
+    code = method.view.code
+    return any(
+        _SETS.match(code, at + len(name)) or code.endswith(("++", "--"), 0, at)
+        for at in occurrences(code, name, *method.span[1:])
+    )
 
 
 def _literal(text: str) -> Value | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import prod
 from zlib import crc32
 
@@ -49,8 +50,7 @@ class Thread:
         return evaluate(term, self._leaf)
 
     def passes(self, guards: Guards) -> bool | None:
-        terms = (value.term for test in guards for value in (test.left, test.right))
-        if sum(term.size if isinstance(term, Formula) else 1 for term in terms) > _LARGEST_GUARDS:
+        if _size(guards) > _LARGEST_GUARDS:
             return None
         answers = [self._passes(test) for test in guards if test.symbol[0] != "?" or test.either]
         return False if False in answers else None if None in answers else True
@@ -59,7 +59,8 @@ class Thread:
         if test.either:
             sides = [self.passes(side) if side else None for side in test.either]
             return True if True in sides else None if None in sides else False
-        left, right = self.number(test.left.term), self.number(test.right.term)
+        right = self.number(test.right.term)
+        left = None if right is None else self.number(test.left.term)
         holds = integers.compute(test.symbol, left, right)
         return None if holds is None else bool(holds)
 
@@ -83,6 +84,12 @@ class Thread:
                 self._starts[counter] = self.number(counter.start)
             return self._starts[counter]  # in the loop's first pass
         return self.index if names_thread(term.name) else self.guess
+
+
+@lru_cache(maxsize=1)  # each thread of a wave asks
+def _size(guards: Guards) -> int:
+    terms = (value.term for test in guards for value in (test.left, test.right))
+    return sum(term.size if isinstance(term, Formula) else 1 for term in terms)
 
 
 def blocks_of(trace: Trace) -> list[Block]:
