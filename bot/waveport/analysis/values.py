@@ -186,8 +186,9 @@ class Value(NamedTuple):
 
     def marked(self, kind: builtins.type[MarkT]) -> list[MarkT]:
         """In source order."""
-        marks = [mark for mark in self.taint if isinstance(mark, kind)] if self.taint else []
-        return sorted(marks, key=_position) if marks[1:] else marks
+        if not self.taint:
+            return []
+        return sorted([mark for mark in self.taint if isinstance(mark, kind)], key=_position)
 
     @property
     def is_hardware_width(self) -> bool:

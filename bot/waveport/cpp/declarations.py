@@ -190,11 +190,11 @@ class Statement:
             yield self.prototype
 
     @lazy
-    def definitions(self) -> list[Declaration]:
-        """Its constants, enumerators and aliases."""
+    def definitions(self) -> dict[str, Declaration]:
+        """Its constants, enumerators and aliases, by name."""
         if not _MAY_DEFINE.search(self.text) or self.prototype:
-            return []
-        return [d for d in self.declarations if d.is_constant or d.kind is Declares.ALIAS]
+            return {}
+        return {d.name: d for d in self.declarations if d.is_constant or d.kind is Declares.ALIAS}
 
     @property
     def is_instantiation(self) -> bool:

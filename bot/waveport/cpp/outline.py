@@ -115,11 +115,11 @@ class PreprocessedFile:
     def constants(self) -> list[Declaration]:
         """Constants and enumerators that are given a value."""
         statements = (s for s in self.statements if "const" in s.text or "enum" in s.text)
-        return [d for s in statements for d in s.definitions if d.is_constant and d.value]
+        return [d for s in statements for d in s.definitions.values() if d.is_constant and d.value]
 
     def constants_named(self, name: str) -> list[Declaration]:
         statements = (each for each in self.index.get(name, ()) if isinstance(each, Statement))
-        return [d for s in statements for d in s.definitions if d.name == name and d.is_constant]
+        return [d for s in statements if (d := s.definitions.get(name)) and d.is_constant]
 
     @lazy
     def namespace_aliases(self) -> list[tuple[str, str]]:

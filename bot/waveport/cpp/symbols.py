@@ -30,7 +30,7 @@ _STEPS_IN_A_LIBRARY = 2  # through its helpers and constants; macros do not coun
 _MOST_INSTANTIATIONS = 16  # by macros, in one file
 _DEFINES = re.compile(r"[{=]|\btypedef\b")
 # A header's macros mostly mean the same for each includer.
-_last_generated = WeakKeyDictionary[PreprocessedFile, tuple[set[Macro], Generated | None]]()
+_generated_with = WeakKeyDictionary[PreprocessedFile, dict[frozenset[Macro], Generated | None]]()
 
 
 class Symbols:
@@ -72,10 +72,11 @@ class Symbols:
         if not (uses := [use for use in view.macro_uses if use.name in names]):
             return None
         words = self.through_macros(words_of(" ".join(use.span.code for use in uses)))
-        macros = {self.macros[name] for name in words & self.macros.keys()}
-        if view not in _last_generated or _last_generated[view][0] != macros:
-            _last_generated[view] = macros, generated_by(view, uses, self.macro)
-        return _last_generated[view][1]
+        macros = frozenset(self.macros[name] for name in words & self.macros.keys())
+        known = _generated_with.setdefault(view, {})
+        if macros not in known:
+            known[macros] = generated_by(view, uses, self.macro)
+        return known[macros]
 
     def _defines(self, macro: str) -> bool:
         words = self.through_macros([macro])
@@ -244,8 +245,8 @@ class Symbols:
         """The aliases and constants of this name."""
         found = []
         for each in self._indexed(name):
-            if isinstance(each, Statement):
-                found += [definition for definition in each.definitions if definition.name == name]
+            if isinstance(each, Statement) and name in each.definitions:
+                found.append(each.definitions[name])
             elif isinstance(each, Declaration) and each.kind is Declares.ALIAS:
                 found.append(each)
         return found

@@ -51,7 +51,7 @@ class Definitions:
                 yield macro.name_span, macro.name_span._replace(end=macro.body.end)
         for statement in statements:
             if statement.span.start < end and not words_of(statement.text).isdisjoint(names):
-                for each in (each for each in statement.definitions if each.name in names):
+                for each in (each for each in statement.definitions.values() if each.name in names):
                     parts = [part for part in (each.name_span, each.type, each.value) if part]
                     first, last = min(p.start for p in parts), max(p.end for p in parts)
                     yield each.name_span, Span(view.file, first, last)

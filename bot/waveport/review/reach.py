@@ -240,7 +240,7 @@ def _definitions(side: Side, path: str) -> Iterator[tuple[str, str, bool]]:
         if isinstance(node, Macro):
             yield node.name, f"{node.name} {node.text}", True
     for statement in PreprocessedFile(directives, (), Deadline()).statements:
-        yield from ((each.name, statement.text, False) for each in statement.definitions)
+        yield from ((name, statement.text, False) for name in statement.definitions)
 
 
 def _is_of_a_toolkit(header: str) -> bool:
