@@ -136,6 +136,22 @@ def test_code_for_radeons_alone_may_assume_32_lanes():
     assert rules_in({"attention_cdna.hip": source}) == ["lane-mask-truncated"]
 
 
+@pytest.mark.parametrize(
+    ("call", "rule"),
+    [("__shfl_xor", "mask-in-maskless-call"), ("__shfl_xor_sync", "sync-mask-32bit")],
+)
+def test_code_for_radeons_alone_keeps_the_faults_that_any_width_has(call, rule):
+    source = (
+        f"#define NEXT(v) {call}(0xffffffff, v, 1)\n__device__ int f(int v) {{ return NEXT(v); }}"
+    )
+    assert rules_in({"attention_rdna3.hip": source}) == [rule]
+
+
+def test_a_flag_in_a_bitwise_and_is_no_reference():
+    source = "bool is_mapped(unsigned flags) { return (flags & cudaHostAllocMapped); }"
+    assert rules_in({"kernel.hip": source}) == ["cuda-api-name"]
+
+
 def test_a_template_that_only_nvidia_code_uses_is_quiet():
     source = """
     template <class T> __device__ T first(T v) { return __shfl_xor_sync(0xffffffff, v, 1); }

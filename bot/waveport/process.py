@@ -1,6 +1,7 @@
 """Runs one program of the code under test, so that it cannot outlast or flood the run."""
 
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 import psutil
 
 KEPT_OUTPUT_BYTES = 256 * 1024
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _POLL_SECONDS = 0.05
 _DRAIN_SECONDS = 0.5
 _WEIGH_SECONDS = 0.1
@@ -37,6 +39,10 @@ class Finished:
     seconds: float
     output: str  # its end
     out_of_memory: bool = False
+
+    @property
+    def plain_output(self) -> str:
+        return _COLOUR.sub("", self.output)
 
 
 def scrubbed_environment(also: Iterable[str] = ()) -> dict[str, str]:

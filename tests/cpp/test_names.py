@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from waveport.cpp import integers
+from waveport.cpp import integers, layout
 from waveport.cpp.directives import Directives
 from waveport.cpp.limits import Deadline
 from waveport.cpp.outline import PreprocessedFile
@@ -118,7 +118,7 @@ def test_a_constant_is_the_one_that_its_name_reaches(code, name, expected):
 )
 def test_a_type_has_the_size_that_a_compiler_gives_it(code, spelled, size):
     scope = scope_in(code)
-    assert scope.size_of(scope.type(spelled)) == size
+    assert layout.size_of(scope, scope.type(spelled)) == size
 
 
 PLAIN = "int f(int) {1;} int f(float v) {2;} int f(float2 v) {3;} int f(const float* p) {4;}"

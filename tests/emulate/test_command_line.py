@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from waveport.depfile import make_rule, prerequisites
 from waveport.emulate.stand_ins.command_line import Source, read_command_line
-from waveport.emulate.stand_ins.compiling import make_rule, prerequisites
 
 
 def read(text, hip=False):

@@ -1,6 +1,7 @@
-"""Other folders learn what a finding means from its fields, not from its rule's id or words."""
+"""Other folders go by a finding's fields, and rules leave the text to the analysis."""
 
 import ast
+import re
 from pathlib import Path
 
 import waveport
@@ -20,3 +21,10 @@ def test_no_rule_id_stands_outside_the_rules():
         if isinstance(node, ast.Constant) and node.value in ids
     ]
     assert named == []
+
+
+def test_no_rule_reads_a_files_or_a_functions_text():
+    whole_texts = re.compile(r"\.(masked|live)\b|\b(view|body)\.code\b|\bfile\.text\b|\.text\(")
+    rules = sorted((PACKAGE / "rules").glob("*/*.py"))
+    assert len(rules) > len(RULES)
+    assert [path.name for path in rules if whole_texts.search(path.read_text())] == []

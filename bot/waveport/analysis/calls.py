@@ -19,6 +19,7 @@ from waveport.analysis.values import (
     derived_from,
     join,
 )
+from waveport.cpp import layout
 from waveport.cpp.overloads import Callee, resolve
 from waveport.cpp.syntax import Fragment
 from waveport.cpp.types import Type, builtin
@@ -334,7 +335,7 @@ def _constructed(
     if of_type.name == "dim3" and not of_type.pointers and not is_copy:
         return memory.dim3(run, values, node)
     is_object = of_type.definition and not of_type.is_indirect and not is_copy
-    if len(values) == 1 and not (is_object and scope.fields(of_type)):
+    if len(values) == 1 and not (is_object and layout.fields(scope, of_type)):
         return run.convert(values[0], of_type, "cast", spelling.strip(), node)
     result = derived_from(values, of_type)
     if is_object and (run.whole or any(value.role for value in values)):
@@ -347,7 +348,7 @@ def _constructed(
             ):
                 return _enter(run, found[0], operands, node, result, None)
         else:
-            for member, value in zip(scope.fields(of_type), values, strict=False):
+            for member, value in zip(layout.fields(scope, of_type), values, strict=False):
                 name = member.declaration.name
                 converted = run.convert(value, member.type, "field", name, node)
                 result = memory.with_field(result, name, converted)

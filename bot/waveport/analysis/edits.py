@@ -8,8 +8,7 @@ from waveport.analysis.trace import Trace
 from waveport.analysis.values import Memory
 from waveport.cpp.brackets import Brackets
 from waveport.cpp.scopes import Bound
-from waveport.cpp.syntax import occurrences
-from waveport.cpp.text import Span
+from waveport.cpp.text import Span, occurrences
 from waveport.cpp.types import builtin
 
 _ONE_OPERAND = re.compile(r"\w+|\([^()]*\)")

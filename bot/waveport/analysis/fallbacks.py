@@ -11,6 +11,7 @@ from waveport.cpp.guards import definitions
 from waveport.cpp.outline import Function
 from waveport.cpp.preprocessor import Choice
 from waveport.cpp.text import Span, blank_ranges, words_of
+from waveport.cpp.variables import declarations
 from waveport.findings import Effect
 from waveport.project.flags import Flags
 from waveport.vendors.naming import names_amd
@@ -35,7 +36,6 @@ _HINTS = re.compile(
 _ATOMIC = re.compile(r"\batomic[A-Z]")
 _EXOTIC = re.compile(r"::|half|bfloat|fp8|warpSize|\b(?:16|31|32)\b")
 _OUTER_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
-_DECLARED = re.compile(r"\b(?:int|float|double|unsigned|bool|auto|long|\w+_t)[\s*&]+(\w+)\s*[=;\[]")
 _BUILT_IN = re.compile(
     r"(?:thread|block|grid)(?:Idx|Dim)|u?int\d*(?:_t)?|size_t|float[24]?|double|unsigned|bool|auto"
     r"|long|const|constexpr|else|break|continue|true|false|__shared__"
@@ -95,8 +95,9 @@ def is_plain_arithmetic(unit: Unit, loss: Fallback) -> bool:
         return False
     # A name that stands under another test for NVIDIA would be undeclared.
     around = loss.function.words if loss.function else ()
-    names = set(_OUTER_NAME.findall(code)).difference(_PORTABLE, _DECLARED.findall(code), around)
-    return all(unit.symbols.defines(name) or _BUILT_IN.fullmatch(name) for name in names)
+    names = set(_OUTER_NAME.findall(code)).difference(_PORTABLE, around)
+    outer = (name for name in names if not any(declarations(code, name)))
+    return all(unit.symbols.defines(name) or _BUILT_IN.fullmatch(name) for name in outer)
 
 
 def is_never_called(unit: Unit, loss: Fallback) -> bool:

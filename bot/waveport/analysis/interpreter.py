@@ -40,7 +40,7 @@ from waveport.analysis.values import (
     join,
     literal,
 )
-from waveport.cpp import integers
+from waveport.cpp import integers, layout
 from waveport.cpp.functions import Function
 from waveport.cpp.scopes import Bound, Overloads, Variable
 from waveport.cpp.text import Span
@@ -313,7 +313,7 @@ class Interpreter:
     def _size(self, node: ir.SizeOf) -> Value:
         operand = node.operand
         of_type = self.type(operand) if isinstance(operand, str) else self.value(operand).type
-        size, size_type = self.frame.scope.size_of(of_type), builtin("size_t")
+        size, size_type = layout.size_of(self.frame.scope, of_type), builtin("size_t")
         return constant(size, size_type) if size else Value(type=size_type)
 
 

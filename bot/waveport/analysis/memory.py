@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from math import prod
 from typing import TYPE_CHECKING, Literal
 
@@ -24,6 +24,7 @@ from waveport.analysis.values import (
     derived_from,
     join,
 )
+from waveport.cpp import layout
 from waveport.cpp.scopes import Class, Variable
 from waveport.cpp.types import UNKNOWN_TYPE, Type, builtin
 from waveport.vendors.vocabulary import COLLECTIVES
@@ -70,7 +71,8 @@ def _has_no_constructor(run: "Interpreter", of_type: Type) -> bool:
     if not isinstance(inside, Class) or inside.constructors.found:
         return False
     return all(
-        each.type.is_arithmetic and not each.declaration.value for each in inside.data_members()
+        each.type.is_arithmetic and not each.declaration.value
+        for each in layout.fields(inside, of_type)
     )
 
 
@@ -110,7 +112,9 @@ def _allocate(run: "Interpreter", node: ir.Declare, element: Type) -> Value:
         last = frame.site(node.extents[-1].node) if node.extents and node.extents[-1] else None
         shared = Memory(local.name, "shared", whole, frame.site(node.node), last)
         run.events.append(
-            Allocation(run.now(node.node), shared, frame.scope.size_of(whole), (*sizes, UNKNOWN)[0])
+            Allocation(
+                run.now(node.node), shared, layout.size_of(frame.scope, whole), (*sizes, UNKNOWN)[0]
+            )
         )
         pointer = whole if node.extents else whole.pointer_to()
         return Value(None, pointer, frozenset({Taint.FROM_SHARED}), 0, memory=shared)
@@ -166,7 +170,7 @@ def moved(run: "Interpreter", pointer: Value, symbol: str, index: Value) -> Valu
         count = prod(extent or 0 for extent in element.extents)
         offset = formula("*", offset, count or None)
     if memory and element.name != memory.type.name:  # it has been cast
-        size_of = run.frame.scope.size_of
+        size_of = partial(layout.size_of, run.frame.scope)
         own = size_of(replace(memory.type, pointers=0, extents=()))
         offset = formula("/", formula("*", offset, size_of(replace(element, extents=()))), own)
     start = pointer.term if pointer.type.is_indirect else 0

@@ -3,43 +3,47 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from itertools import chain, pairwise
 
 from waveport.analysis.unit import Unit
 from waveport.cpp.brackets import closing, split_arguments
-from waveport.cpp.directives import Branch, Include
+from waveport.cpp.directives import Branch, Conditional, Include
 from waveport.cpp.macros import Macro
-from waveport.cpp.syntax import occurrences
-from waveport.cpp.text import Span
+from waveport.cpp.text import Span, occurrences, without_comments
+from waveport.cpp.variables import declarations, settings
 
 _NAME_AT_THE_END = re.compile(r"\b(\w++)\s*+$")
 _PARENTHESIS = re.compile("[()]")
 _LONGEST_CALL = 2_000
 _MOST_MACROS_DEEP = 3
-_INTRODUCES = re.compile(r"\b(?:typename|class|using)\s+$")
-_AFTER_A_VARIABLE = re.compile(r"\s*[=;,)]")
-_TYPE_AT_THE_END = re.compile(
-    r"(?:\b(?:bool|int|auto|unsigned|float|\w+_t)\s|[\w>]\s?[*&])[\s*&]*$"
-)
+_INTRODUCES_A_TYPE = ("typename", "class", "using")
 
 
 def is_variable(unit: Unit, name: str, span: Span) -> bool:
     """As in `bool cudaSuccess = …`, `hipError_t cudaError` and `template <class curandState>`."""
-    whole = unit.view.code
-    if _introduced(whole, name):
-        return True
     function = unit.view.function_at(span.start)
-    code = function.text(function.span) if function else whole
     return is_member(span) or any(
-        _AFTER_A_VARIABLE.match(code, at + len(name))
-        and _TYPE_AT_THE_END.search(code, max(0, at - 60), at)
-        for at in occurrences(code, name)
+        of_type in _INTRODUCES_A_TYPE
+        or not function
+        or function.span.start <= at < function.span.end
+        for at, of_type in _declarations(unit.view.code, name)
     )
 
 
 @lru_cache(maxsize=64)
-def _introduced(code: str, name: str) -> bool:
-    """As a template's parameter or an alias."""
-    return any(_INTRODUCES.search(code, max(0, at - 20), at) for at in occurrences(code, name))
+def _declarations(code: str, name: str) -> list[tuple[int, str]]:
+    return list(declarations(code, name))
+
+
+def local_constants(unit: Unit, name: str) -> Iterator[tuple[Span, Span]]:
+    """The name and the value of each variable of a function that keeps its first value."""
+    file, code = unit.file, unit.view.code
+    for at, _ in _declarations(code, name):
+        if function := unit.view.function_at(at):
+            given = list(settings(code, name, at, function.span.end))
+            is_passed = re.search(rf"[(,]\s*&\s*{name}\b", code[at : function.span.end])
+            if len(given) == 1 and not given[0].is_default and not is_passed:
+                yield Span(file, at, at + len(name)), Span(file, given[0].start, given[0].end)
 
 
 def is_member(span: Span) -> bool:
@@ -51,8 +55,7 @@ def is_member_of(unit: Unit, span: Span, type_name: str) -> bool:
     before = span.file.masked[max(span.start - 80, 0) : span.start]
     owner = re.search(r"(\w+)(?:\[[^\]]*\])?\s*(?:\.|->)\s*$", before)
     stem = type_name.removeprefix("hip").removesuffix("_t")
-    declared = owner and rf"{stem}\w*(?:\s|[*&]|const\b)+{owner[1]}\b"
-    return bool(declared and re.search(declared, unit.view.live))
+    return bool(owner and any(stem in each for _, each in _declarations(unit.view.live, owner[1])))
 
 
 def is_called(span: Span) -> bool:
@@ -113,6 +116,20 @@ def members_used(
 def spellings_in(branch: Branch, name: str) -> Iterator[Span]:
     file, start, end = branch.test
     return (Span(file, at, at + len(name)) for at in occurrences(file.masked, name, start, end))
+
+
+def asks_if_defined(unit: Unit, names: Collection[str]) -> bool:
+    """In any branch."""
+    tests = (b.tokens for each in unit.inclusion.directives.all(Conditional) for b in each.branches)
+    pairs = (pairwise(each.text for each in tokens if each.text != "(") for tokens in tests)
+    return any(word == "defined" and name in names for word, name in chain.from_iterable(pairs))
+
+
+def say_the_same(one: Branch, other: Branch) -> bool:
+    """An attribute means the same with and without its underscores."""
+    texts = (without_comments(file.text[start:end]) for file, start, end in (one.body, other.body))
+    first, second = (re.sub(r"\(\(__(\w+)__", r"((\1", text).split() for text in texts)
+    return first == second
 
 
 def line_of(span: Span) -> Span:

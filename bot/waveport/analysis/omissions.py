@@ -13,8 +13,7 @@ from waveport.cpp.macros import Macro
 from waveport.cpp.outline import PreprocessedFile
 from waveport.cpp.preprocessor import Choice
 from waveport.cpp.symbols import Symbols
-from waveport.cpp.syntax import occurrences
-from waveport.cpp.text import SourceFile, Span
+from waveport.cpp.text import SourceFile, Span, occurrences
 from waveport.vendors.naming import names_amd, vendor_by_name
 
 _LONGEST_WRAPPER = 16  # statements and calls

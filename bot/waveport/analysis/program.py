@@ -30,9 +30,10 @@ from waveport.cpp.macros import Macro
 from waveport.cpp.overloads import Callee
 from waveport.cpp.scopes import Class, Meaning, Scope, Variable
 from waveport.cpp.symbols import Symbols
-from waveport.cpp.syntax import Fragment, occurrences
-from waveport.cpp.text import Span, words_of
+from waveport.cpp.syntax import Fragment
+from waveport.cpp.text import Span, occurrences, words_of
 from waveport.cpp.types import UNKNOWN_TYPE, Type
+from waveport.cpp.variables import settings
 from waveport.lazy import lazy
 from waveport.vendors.naming import name_parts
 from waveport.vendors.targets import Target
@@ -284,7 +285,8 @@ class Program:
             return False
         choices = self.symbols.preprocessor.inclusions[span.file.path].choices_around(span.start)
         arms = [arm for choice in choices for arm in choice.conditional.branches]
-        return any(re.search(rf"\b{name}[\s=(]+32\b", arm.body.code) for arm in arms)
+        given = (each for arm in arms for each in settings(span.file.masked, name, *arm.body[1:]))
+        return any(each.number == LOGICAL_WARP for each in given)
 
     def beside_device(
         self, name: ir.Name, value: Value, at: Span, *, called: bool = False

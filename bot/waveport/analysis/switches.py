@@ -51,7 +51,7 @@ def withdrawn_switches(unit: Unit) -> Iterator[tuple[str, Span, Span]]:
     walked = unit.symbols.preprocessor
     for choice in () if unit.is_header else unit.inclusion.choices:
         first = choice.conditional.branches[0]
-        name = "".join(t.text for t in first.tokens if t.text not in ("defined", "(", ")"))
+        name = "".join(first.bare_test)
         is_gone = name in walked.macros and not isinstance(walked.definition(name), Macro)
         if is_gone and vendor_by_name(name) and not (choice.certain and choice.taken is first):
             earlier = (i for i in walked.inclusions.values() if () < i.way_in < (choice.start,))
@@ -62,9 +62,8 @@ def withdrawn_switches(unit: Unit) -> Iterator[tuple[str, Span, Span]]:
 
 def _undefs(header: Inclusion, name: str) -> Iterator[Span]:
     """An arm that handles a macro of AMD's is AMD's, even if its own test is undecided."""
-    for node in walk(header.directives.nodes):
-        at = node.span if isinstance(node, Undef) and node.name == name else None
-        if at and not any(start <= at.start < end for start, end in header.dead):
+    for at in (each.span for each in header.directives.all(Undef) if each.name == name):
+        if not any(start <= at.start < end for start, end in header.dead):
             yield at
 
 
@@ -103,8 +102,8 @@ def _definition_elsewhere(unit: Unit, name: str) -> Span | None:
 def _defined_for_hip(unit: Unit, path: str, name: str) -> Span | None:
     """Under a test of the compiler's own macros: the header is then what tells the vendor."""
     with suppress(UnanalysableError):
-        for node in walk(unit.project.includes.directives(path).nodes):
-            if isinstance(node, Conditional) and not node.words.isdisjoint(HIP_MACROS):
+        for node in unit.project.includes.directives(path).all(Conditional):
+            if not node.words.isdisjoint(HIP_MACROS):
                 for inner in walk([node]):
                     if isinstance(inner, Macro) and inner.name == name:
                         return inner.name_span

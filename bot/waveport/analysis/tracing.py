@@ -26,7 +26,13 @@ from waveport.cpp.scopes import Scope
 from waveport.cpp.symbols import Symbols
 from waveport.cpp.text import Span
 from waveport.cpp.types import Type
-from waveport.vendors.vocabulary import CAPABILITY_WORDS, Topic, names_block_size, names_wave_width
+from waveport.vendors.vocabulary import (
+    CAPABILITY_WORDS,
+    COLLECTIVES,
+    Topic,
+    names_block_size,
+    names_wave_width,
+)
 
 _SHARED = r"__shared__(?:[^;=(\[]|\(\w*\)){0,300}+\["  # it may state an alignment
 _SHARED_TABLE = re.compile(_SHARED + r"[^\]]{0,200}(?:\]\s*\[|\d{3}|\*)")
@@ -161,11 +167,12 @@ def is_worth_reading_on_host(host: Program, function: Function) -> bool:
 def is_worth_reading_on_device(
     device: Program, function: Function, *, is_hip: bool, is_for_32_lanes: bool
 ) -> bool:
-    """In code for Radeons alone, an exchange without a mask has no fault to show at 64 lanes."""
+    """In code for Radeons alone, a helper's exchange has no fault to show at its callers."""
     symbols, body = device.symbols, function.text(function.body)
     topics = symbols.topics(function.words, body)
     if is_for_32_lanes and device.target.wavefront == WIDE_WAVE:
-        topics &= ~Topic.EXCHANGE
+        own = symbols.through_macros(function.words)
+        topics &= ~Topic.EXCHANGE if own.isdisjoint(COLLECTIVES) else topics
     if topics & (_WAVE | _LAUNCH) or (topics & _WAIT and _may_wait(device, function)):
         return True
     if "while" in function.words and _POLLS.search(body):

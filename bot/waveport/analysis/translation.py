@@ -10,7 +10,6 @@ from typing import NamedTuple
 from waveport.analysis.names import all_includes, is_variable, line_of
 from waveport.analysis.switches import platform_headers_with, sees_everything
 from waveport.analysis.unit import Unit
-from waveport.cpp.directives import walk
 from waveport.cpp.limits import UnanalysableError
 from waveport.cpp.macros import Macro
 from waveport.cpp.text import Span
@@ -20,7 +19,6 @@ from waveport.project.compilation import Translation
 from waveport.project.files import SOURCE_SUFFIXES
 from waveport.vendors.hipnames import hip_name, is_cuda_name
 
-_CUDA_PREFIXES = ("cu", "CU", "__nv_", "__NV_", "nv_", "make_cu")
 _MAPPING = re.compile(rb"define[ \t]+\w+[ \t]+hip[A-Z]")
 _FEW_NAMES = 5  # so many may be patched up beside a translator
 
@@ -99,9 +97,8 @@ def names_for_nvidia_alone(unit: Unit, prefix: str) -> Iterator[tuple[str, Span,
     definitions: dict[str, list[Macro]] = defaultdict(list)
     for path in unit.compilation.headers if uses else ():
         with suppress(UnanalysableError):
-            for node in walk(unit.project.includes.directives(path).nodes):
-                if isinstance(node, Macro):
-                    definitions[node.name].append(node)
+            for macro in unit.project.includes.directives(path).all(Macro):
+                definitions[macro.name].append(macro)
     for name, span in uses:
         if definitions[name] and all(is_cuda_name(m.text.strip()) for m in definitions[name]):
             yield name, span, definitions[name][0]
@@ -159,7 +156,6 @@ def _forgotten_header(unit: Unit) -> str | None:
 
 def cuda_names(unit: Unit) -> Iterator[tuple[str, Span]]:
     """Each use of one that has a counterpart, and that the project does not define."""
-    candidates = [word for word in unit.vendors_words if word.startswith(_CUDA_PREFIXES)]
-    for name, span in unit.uses([*filter(hip_name, candidates)]):
+    for name, span in unit.uses([*filter(hip_name, unit.vendors_words)]):
         if not is_variable(unit, name, span):
             yield name, span

@@ -18,8 +18,8 @@ from waveport.cpp.outline import Function, Kind, PreprocessedFile
 from waveport.cpp.overloads import instantiations
 from waveport.cpp.preprocessor import Arms, Choice, Inclusion
 from waveport.cpp.symbols import Symbols
-from waveport.cpp.syntax import Site, occurrences
-from waveport.cpp.text import SourceFile, Span, words_of
+from waveport.cpp.syntax import Site
+from waveport.cpp.text import SourceFile, Span, occurrences, words_of
 from waveport.lazy import lazy
 from waveport.project.compilation import Compilation
 from waveport.project.files import is_source

@@ -6,13 +6,13 @@ from waveport.analysis import edits
 from waveport.analysis.events import Call
 from waveport.analysis.unit import Unit
 from waveport.cpp import integers
+from waveport.cpp.directives import Conditional
 from waveport.cpp.functions import Function
 from waveport.cpp.macros import Macro
 from waveport.cpp.overloads import Callee, resolve
-from waveport.cpp.text import Span, words_of
+from waveport.cpp.text import Span, blank_ranges, occurrences, words_of
 from waveport.cpp.types import Type, builtin
 
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(?:.*\\\s*\n)*.*", re.MULTILINE)
 _LAYOUT = re.compile(r"[\s\\()]")
 
 
@@ -33,14 +33,15 @@ def wrapper_for(unit: Unit, call: Call) -> Macro | None:
 def _names_every_lane(unit: Unit, macro: Macro, call: Call) -> bool:
     """Whether each of its other definitions is the call's intrinsic with a full mask."""
     file = macro.body.file
-    pattern = rf"define\s+({macro.name})\(([^)]*)\)((?:.*\\\s*\n)*.*)"
-    others = [m for m in re.finditer(pattern, file.masked) if m.start(1) != macro.name_span.start]
+    inclusion = unit.symbols.preprocessor.inclusions[file.path]
+    namesakes = (each for each in inclusion.directives.all(Macro) if each.name == macro.name)
+    others = [each for each in namesakes if each.name_span != macro.name_span]
     for other in others:
-        operands = re.escape(_LAYOUT.sub("", other[2]))
-        form = re.fullmatch(rf"{call.name}(\w+|~0[uU]?|-1),{operands}", _LAYOUT.sub("", other[3]))
+        operands = re.escape(",".join(other.parameters or ()))
+        form = re.fullmatch(rf"{call.name}(\w+|~0[uU]?|-1),{operands}", _LAYOUT.sub("", other.text))
         if not form or not _is_full_mask(unit, form[1], call):
             return False
-    around = unit.symbols.preprocessor.inclusions[file.path].choices_around(macro.name_span.start)
+    around = inclusion.choices_around(macro.name_span.start)
     choices = [each.conditional for each in around if not each.conditional.is_include_guard]
     in_every_arm = len(choices) == 1 and len(choices[0].branches) == len(others) + 1 > 1
     has_else = in_every_arm and not choices[0].branches[-1].test.code
@@ -60,7 +61,9 @@ def function_around(unit: Unit, intrinsic: str, at: Span) -> str | None:
     """How to name a function that is `intrinsic` for NVIDIA, and takes this call's very types."""
     symbols, caller = unit.symbols, unit.view.function_at(at.start)
     named = sorted(name for name in symbols.names if name.endswith(intrinsic.strip("_")))
-    wrappers = [f for name in named for f in symbols.functions(name) if _forwards(f, intrinsic)]
+    wrappers = [
+        f for name in named for f in symbols.functions(name) if _forwards(unit, f, intrinsic)
+    ]
     if not wrappers or caller is None or caller in wrappers or symbols.kind(caller) == "host":
         return None
     calls = (each for each in unit.trace_of(caller).all(Call) if each.name == intrinsic)
@@ -79,27 +82,26 @@ def function_around(unit: Unit, intrinsic: str, at: Span) -> str | None:
     return None
 
 
-def _forwards(function: Function, intrinsic: str) -> bool:
+def _forwards(unit: Unit, function: Function, intrinsic: str) -> bool:
     """Whether an arm that AMD does not take is `return intrinsic(parameters);`, and no more."""
     file, start, end = function.body
-    body = file.masked[start + 1 : end - 1]
-    if intrinsic in function.words or intrinsic not in words_of(body):
+    calls = list(occurrences(file.masked, intrinsic, start, end))
+    if intrinsic in function.words or not calls:
         return False
+    directives = unit.symbols.preprocessor.inclusions[file.path].directives
+    inside = [each for each in directives.ranges if start < each[0] < end]
     meant = intrinsic + ",".join(each.name for each in function.parameters) + ";"
-    pieces = _DIRECTIVE.split(body)
-    has_code = [False]  # for each open arm, whether code has run in it
-    for directive, code in zip(["", *pieces[1::2]], pieces[::2], strict=True):
-        if directive.startswith("if"):
-            has_code.append(False)
-        elif directive.startswith("el"):
-            has_code[-1] = False
-        elif directive == "endif":
-            has_code[-2:] = [True]
-        code = _LAYOUT.sub("", code)
-        if intrinsic in code and (any(has_code) or code.removeprefix("return") != meant):
+    for call in (Span(file, at, at) for at in calls):
+        around = (each for each in directives.all(Conditional) if each.span.holds(call))
+        others = [
+            arm.body[1:] for each in around for arm in each.branches if not arm.body.holds(call)
+        ]
+        arms_end = next((first for first, _ in inside if first > call.start), end - 1)
+        run = blank_ranges(file.masked, inside + others)[start + 1 : arms_end]
+        if _LAYOUT.sub("", run).removeprefix("return") != meant:
             return False
-        has_code[-1] |= bool(code)
-    return "return" in words_of(body) or not pieces[-1].strip()
+    after = file.masked[inside[-1][1] if inside else start + 1 : end - 1]
+    return "return" in words_of(function.body.code) or not after.strip()
 
 
 def _fits(wrapper: Callee, intrinsic: str, types: list[Type]) -> bool:

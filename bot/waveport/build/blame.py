@@ -11,7 +11,7 @@ from waveport.build.diagnostics import Diagnostic, Place
 from waveport.build.gaps import comes_from_gap
 from waveport.build.pairs import Pair
 from waveport.build.sides import BuildSides
-from waveport.cpp.directives import Conditional, walk
+from waveport.cpp.directives import Conditional
 from waveport.cpp.limits import UnanalysableError
 from waveport.cpp.preprocessor import Choice, Inclusion
 from waveport.findings import Finding
@@ -224,13 +224,9 @@ def _is_vendors(place: Place, pair: Pair) -> bool:
     if inclusion is None:
         return False
     start = inclusion.directives.file.line_start(place.line)
-    around = [
-        node
-        for node in walk(inclusion.directives.nodes)
-        if isinstance(node, Conditional)
-        and node.branches[0].span.start < start < node.branches[-1].end
-    ]
-    words = max(around, key=lambda node: node.branches[0].span.start).words if around else ()
+    spans = ((each, each.span) for each in inclusion.directives.all(Conditional))
+    around = [each for each, span in spans if span.start < start < span.end]
+    words = around[-1].words if around else ()
     names = [word for word in words if not word[0].isdigit()]
     return bool(names) and all(is_nvidia_macro(n) or n.startswith(("__", "HIP_")) for n in names)
 

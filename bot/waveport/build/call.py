@@ -1,7 +1,6 @@
 """One call of the compiler, within limits, and what came of it."""
 
 import json
-import re
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -14,6 +13,7 @@ from waveport.build.warnings import WARNING_FLAGS, Hazard, hazard_in
 from waveport.codeobject.containers import Embedded, code_objects
 from waveport.codeobject.model import Resources
 from waveport.codeobject.span import BinaryError
+from waveport.depfile import prerequisites
 from waveport.process import run_limited, scrubbed_environment
 from waveport.results import Missing
 
@@ -27,7 +27,6 @@ _DIAGNOSTICS = (
     *("-fdiagnostics-print-source-range-info", "-fdiagnostics-parseable-fixits"),
     *("-Wno-error", "-Wno-unused", "-Wno-deprecated", "-Wno-pass-failed", *WARNING_FLAGS),
 )
-_DEPENDENCY = re.compile(r"(?:\\[ #]|[^\s\\]|\\(?!\n))+")
 
 
 @dataclass(frozen=True)
@@ -78,12 +77,9 @@ class CompilerCall:
             rule = (self._scratch / "read").read_text(errors="surrogateescape")
         except OSError:
             return []
-        names = (
-            re.sub(r"\\([ #])|\$(\$)", r"\1\2", name) for name in _DEPENDENCY.findall(rule)[1:]
-        )
         inside = f"{invocation.top}/"
         # Not resolved, so that a link which comes to point elsewhere counts as a change.
-        paths = (str(invocation.folder / name) for name in names)
+        paths = (str(invocation.folder / name) for name in prerequisites(rule))
         return [p.removeprefix(inside) for p in paths if not p.startswith(str(self._scratch))]
 
     def _translate(self, paths: Iterable[str]) -> bool:

@@ -8,10 +8,10 @@ from waveport.findings import CompilerWarning
 from waveport.project.compilation import Compilation, Translation
 from waveport.vendors.headers import hip_counterpart, is_nvidia_header
 from waveport.vendors.hipnames import hip_name
+from waveport.vendors.naming import looks_like_nvidias
 
 _GUARD = "keep it under `#ifndef __HIP_PLATFORM_AMD__`"
 _SUGGESTED = re.compile(r"; did you mean '([\w:]+)'\?")
-_OF_NVIDIA = re.compile(r"cu(?:da)?[A-Z]|CU(?:DA)?_|CU[a-z]|__nv|__[a-z]|nv[A-Z]")
 
 
 def error_hint(error: Diagnostic, compilation: Compilation, *, only_amd_sees_it: bool) -> str:
@@ -26,7 +26,7 @@ def error_hint(error: Diagnostic, compilation: Compilation, *, only_amd_sees_it:
         if compilation.translation is Translation.OWN_HEADER:
             return f"Add `#define {name} {counterpart}` to the header that maps CUDA's names."
         return f"Nothing renames `{name}` in this build. For AMD, write `{counterpart}`."
-    if name and _OF_NVIDIA.match(name):
+    if name and looks_like_nvidias(name):
         return f"HIP has no `{name}`. Give AMD another way, and {_GUARD}."
     why = "Only an AMD build sees this line, so NVIDIA's did not notice. " * only_amd_sees_it
     if suggested := _SUGGESTED.search(error.message):

@@ -6,8 +6,10 @@ Only one that the source includes anyway is chosen, so none can hide a missing i
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from waveport.cpp.directives import Undef
 from waveport.cpp.preprocessor import Preprocessor
 from waveport.vendors.headers import HIP_RUNTIME
+from waveport.vendors.options import macro_of
 
 # The heaviest first. Each costs minutes and hundreds of megabytes, so there are few.
 _OF_TORCH = (
@@ -38,7 +40,6 @@ _DO_NOT_MATTER = (
     "-fgpu-flush-denormals-to-zero",
 )
 _INCLUDE_GUARD = re.compile(r".*_(?:H|HH|HPP|CUH|INCLUDED)_*", re.IGNORECASE)
-_UNDEF = re.compile(r"#[ \t]*undef[ \t]+(\w+)")
 _Position = tuple[int, ...]
 
 
@@ -59,7 +60,7 @@ def heaviest_header(walk: Preprocessor, renamed: Callable[[str], str]) -> str | 
 def _changes_that_matter(walk: Preprocessor) -> Iterator[_Position]:
     for inclusion in walk.inclusions.values():
         changes = [(macro.name, macro.name_span.start) for macro in inclusion.definitions]
-        changes += ((m[1], m.start()) for m in _UNDEF.finditer(inclusion.directives.file.masked))
+        changes += ((each.name, each.span.start) for each in inclusion.directives.all(Undef))
         for name, start in changes:
             if _MATTERS.match(name) and not _INCLUDE_GUARD.fullmatch(name):
                 yield (*inclusion.way_in, start)
@@ -73,10 +74,10 @@ def flags_that_matter(flags: Iterable[str]) -> list[str]:
     for word in words:
         value = next(words, "") if word in _TAKE_A_VALUE else ""
         if word.startswith(("-D", "-U")):
-            name, equals, body = (word[2:] + value).partition("=")
+            name, body = macro_of(word[:2], word[2:] + value)
             macros.pop(name, None)
-            if word[1] == "D" and _MATTERS.match(name):
-                macros[name] = body if equals else "1"
+            if body is not None and _MATTERS.match(name):
+                macros[name] = body
         elif not word.startswith(_DO_NOT_MATTER):
             last_wins = next((kind for kind in ("-std=", "-O") if word.startswith(kind)), word)
             others[last_wins] = word

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from waveport.build.diagnostics import Diagnostic, Extent, Place
+from waveport.cpp.variables import settings
 from waveport.findings import CompilerWarning
 from waveport.vendors.targets import Target
+from waveport.vendors.vocabulary import BALLOTS
 
 _SHORTENS = "-Wshorten-64-to-32"
 _NARROWS = (_SHORTENS, "-Wfloat-conversion", "-Wliteral-conversion", "-Wconstant-conversion")
@@ -16,7 +18,7 @@ WARNING_FLAGS = (*_NARROWS, *_UNSET)
 _LINES_BEFORE = 60  # in which a variable's value or an argument's call is looked for
 _MIN_OR_MAX = re.compile(r"(?:::\s*)?(min|max)\s*\(")
 _TO_INT = re.compile(r"""to 'int'""")
-_LANE_MASK = r"\b(__ballot(?:_sync)?|__activemask|__match_a(?:ny|ll)(?:_sync)?)\s*\("
+_LANE_MASK = rf"\b({'|'.join(sorted(BALLOTS))})\s*\("
 _CUT_ON_PURPOSE = re.compile(r">>|&\s*\d|\d\w*\s*&|%")
 # HIP lets the plain shuffles take an unset value, and not these.
 _SHUFFLES_NEXT = re.compile(
@@ -92,7 +94,8 @@ def _narrowings(
 def _masks(value: Extent, code: _Code) -> Iterator[str]:
     text = code.within(value)
     if re.fullmatch(r"\w+", text):
-        text = (re.findall(rf"\b{text}\s*([-+|&^<>]*=(?!=)[^;]*);", code.before(value)) or [""])[-1]
+        above = code.before(value)
+        text = ["", *(above[each.start - 3 : each.end] for each in settings(above, text))][-1]
     source = re.search(_LANE_MASK, text)
     outside_calls = re.sub(r"(?<=\w)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", "", text)
     if source and source[1] in outside_calls and not _CUT_ON_PURPOSE.search(outside_calls):

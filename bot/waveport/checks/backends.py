@@ -18,6 +18,7 @@ from waveport.build.toolchain import (
 )
 from waveport.checks.sources import Sources
 from waveport.checks.stopped import StoppedError, ending
+from waveport.depfile import prerequisites
 from waveport.process import Finished, run_limited, scrubbed_environment
 from waveport.results import OUTPUT_CHARACTERS, Backend, Status
 from waveport.vendors import hipnames
@@ -149,9 +150,7 @@ class Compiled:
             raise StoppedError(Status.ERROR, f"The compiler {abnormal_end}.", finished.output)
         if finished.returncode or not rule.is_file():
             raise _not_built(f"for {self.architecture}", finished.output, root)
-        # A Makefile rule: the target, then names in which a backslash keeps a space.
-        names = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(rule.read_bytes()).partition(": ")[2])
-        return [root / re.sub(r"\\(.)", r"\1", name) for name in names]
+        return [root / name for name in prerequisites(os.fsdecode(rule.read_bytes()))]
 
     def inspect(self, finished: Finished) -> Finished:
         return finished

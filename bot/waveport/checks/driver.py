@@ -7,7 +7,7 @@ from pathlib import Path
 
 from waveport.checks.arrays import GUARD_BYTES
 from waveport.checks.dtypes import DTYPES
-from waveport.checks.knobs import Setting
+from waveport.checks.knobs import Setting, is_declared
 from waveport.checks.sources import Sources
 from waveport.checks.table import Case, Check, CheckArgument
 from waveport.vendors.hipnames import hip_header, hip_name
@@ -16,7 +16,6 @@ KERNEL_FAILED, CANNOT_RUN = 90, 91  # as in driver.h
 
 _TEMPLATE_ARGUMENTS = re.compile(r"\w\s*<(?!<)(.*?)>\s*(?:<<<|\(|\)|,)", re.DOTALL)
 _OF_THE_RUNTIME = re.compile(r"NDEBUG$|_*(?:HIP|CUDA)_")
-_SCALAR = r"\b(?:int|unsigned|long|short|size_t|u?int\d+_t|float|double|bool|auto|typename|class)"
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Driver:
 
     def _text(self, adapt: bool) -> str:
         check = self.check
-        late = [name for name in self.setting if _is_declared(name, self.sources.code)]
+        late = [name for name in self.setting if is_declared(name, self.sources.code)]
         early = {name: value for name, value in self.setting.items() if name not in late}
         macros = {**self.defines, **check.defines, **early}
         types = {name: self._type(argument, adapt) for name, argument in check.args.items()}
@@ -124,18 +123,6 @@ class Driver:
                 yield f"  constexpr {kind} {name} = {value};"
             else:
                 yield f"  const {kind} {name} = ({kind})::{read}(waveport_values[{index}]);"
-
-
-def fixed_by_source(knob: str, sources: Sources) -> bool:
-    """Whether the source has a constant of that name, which the knob cannot change."""
-    constant = rf"{_SCALAR}\s+(?:const\s+)?{knob}\s*=[^;<>]*;"
-    return _is_declared(knob, sources.code) and bool(re.search(constant, sources.code))
-
-
-def _is_declared(knob: str, code: str) -> bool:
-    """A macro would break the source's own `template <int BLOCK>`, so that one comes after it."""
-    expected = re.search(rf"\b(?:ifn?def|defined)[ \t(]+{knob}\b", code)
-    return not expected and bool(re.search(rf"{_SCALAR}\s+(?:const\s+)?{knob}\b", code))
 
 
 def _literal(value: int | float | str) -> str:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AliasChoices, Field, TypeAdapter, ValidationError, model_validator
 
 from waveport.checks.fields import IDENTIFIER, Table
+from waveport.cpp.variables import declarations, settings
 
 Value = int | float | str
 Setting = Mapping[str, Value]
@@ -187,3 +188,14 @@ def _first_fault(error: ValidationError) -> str:
         return 'it should be a table whose type is "int", "float" or "string"'
     reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return ": ".join([*map(str, problem["loc"][1:2]), reason])
+
+
+def is_declared(knob: str, code: str) -> bool:
+    """A macro would break the source's own `template <int BLOCK>`, so that one comes after it."""
+    is_expected = re.search(rf"\b(?:ifn?def|defined)[ \t(]+{knob}\b", code)
+    return not is_expected and any(each.isidentifier() for _, each in declarations(code, knob))
+
+
+def is_fixed(knob: str, code: str) -> bool:
+    """Whether the source has a constant of that name, which the knob cannot change."""
+    return is_declared(knob, code) and any(not each.is_default for each in settings(code, knob))

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from waveport.cpp.brackets import closing, split_arguments
 from waveport.vendors.ptx import Operand
 
-_START = re.compile(r"\b(?:asm|__asm|__asm__)\b(?:\s|volatile|__volatile__|__volatile|inline)*\(")
+ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
+
+_START = re.compile(r"\b(?:asm|__asm|__asm__)\b(?:[\s\\]|_*volatile_*|inline|goto)*\(")
 _STRUCTURE = re.compile(r"[(:]")
 _LITERALS = re.compile(r'\s*(?:"\s*"\s*)+')
 _LITERAL = re.compile(r'"\s*"')
@@ -47,6 +49,14 @@ def asm_statements(
             spelled = "".join(text[each.start() + 1 : each.end() - 1] for each in literals)
             template = _unescaped(spelled)
         yield AsmStatement(found.start(), last + 1, template, operands)
+
+
+def template_literals(masked: str, keyword: int) -> list[tuple[int, int]]:
+    """The strings before the operands of the statement at `keyword`. Macros may stand between."""
+    if not (found := _START.match(masked, keyword)):
+        return []
+    template = next(_sections(masked, found.end(), closing(masked, found.end() - 1) - 1))
+    return [each.span() for each in _LITERAL.finditer(masked, *template)]
 
 
 def _sections(masked: str, start: int, end: int) -> Iterator[tuple[int, int]]:

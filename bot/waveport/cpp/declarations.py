@@ -1,7 +1,7 @@
 """What a statement outside any function declares. It is parsed when a name in it is asked for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import lru_cache
@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from waveport.cpp.brackets import closing, split_arguments
 from waveport.cpp.nodes import parse
-from waveport.cpp.spelling import ATTRIBUTE, FUNDAMENTAL_WORDS, SPECIFIERS, parse_name
+from waveport.cpp.spelling import FUNDAMENTAL_WORDS, SPECIFIERS, parse_name, without_attributes
 from waveport.cpp.text import Range, Span, blank, words_of
 from waveport.lazy import lazy
 
@@ -112,6 +112,7 @@ class Declaration:
     previous: "Declaration | None" = None  # the enumerator before it
     statements: list["Statement"] = field(default_factory=list)  # of a class
     methods: list["Function"] = field(default_factory=list)
+    end: int = 0  # of a class: past its closing brace
 
     @lazy
     def path(self) -> tuple[str, ...]:
@@ -183,6 +184,10 @@ class Statement:
     def prototype(self) -> "Function | None":
         return self.view.prototype(self)
 
+    @property
+    def entities(self) -> "Sequence[Function | Declaration]":
+        return [self.prototype] if self.prototype else self.declarations
+
     def named(self, name: str) -> Iterator["Function | Declaration"]:
         if self.prototype is None:
             yield from (each for each in self.declarations if each.name == name)
@@ -226,7 +231,7 @@ class Statement:
         text = code[start:end]
         if len(text) > _LONGEST_PARSED:  # a table, whose entries are of no use
             text = text[:300].partition("=")[0]
-        text = ATTRIBUTE.sub(lambda match: blank(match[0]), text).replace("\\", " ")
+        text = without_attributes(text).replace("\\", " ")
         node = _member_in(text) or _member_in(_ODD_SPECIFIER.sub(lambda m: blank(m[0]), text))
         found = list(_Reader(self, start).declared_by(node)) if node else []
         for declaration in found:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from waveport.cpp.conditions import Definition
 from waveport.cpp.macros import Macro, Token, tokenize
@@ -56,6 +57,11 @@ class Branch:
         prefix = ["!", "defined"] if self.keyword.endswith("ndef") else ["defined"]
         return [*(Token(text, file, start) for text in prefix), *tokens[:1]]
 
+    @property
+    def bare_test(self) -> list[str]:
+        """Its tokens without `defined` and brackets: `["!", "X"]` of `#if !defined(X)`."""
+        return [token.text for token in self.tokens if token.text not in ("defined", "(", ")")]
+
     @lazy
     def words(self) -> frozenset[str]:
         return words_of(self.test.code) - {"defined"}
@@ -93,6 +99,7 @@ class Conditional:
 
 
 Node = Macro | Undef | Include | ErrorDirective | Conditional
+NodeT = TypeVar("NodeT", bound=Node)
 
 
 def walk(nodes: list[Node]) -> Iterator[Node]:
@@ -119,6 +126,10 @@ class Directives:
                 self._read(match)
         for unclosed in self._open:
             unclosed.branches[-1].end = len(masked)
+
+    def all(self, kind: type[NodeT]) -> Iterator[NodeT]:
+        """Whichever branch holds it."""
+        return (node for node in walk(self.nodes) if isinstance(node, kind))
 
     def _read(self, match: re.Match[str]) -> None:
         file, keyword = self.file, match[1]

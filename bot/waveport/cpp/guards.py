@@ -49,10 +49,10 @@ def build_macros(rocm: macros.Release) -> dict[str, Definition]:
 def guards_shown_by(directives: Directives) -> dict[str, Definition]:
     """A guard may have any name: the branch that includes HIP's runtime is the AMD one."""
     shown: dict[str, Definition] = {}
-    for node in walk(directives.nodes):
-        if isinstance(node, Conditional) and (amd := amd_branch(node)):
+    for node in directives.all(Conditional):
+        if amd := amd_branch(node):
             for branch in node.branches[: node.branches.index(amd) + 1]:
-                words = [t.text for t in branch.tokens if t.text not in ("defined", "(", ")")]
+                words = branch.bare_test
                 if words and words[:-1] in ([], ["!"]) and words[-1].isidentifier():
                     name, holds = words[-1], (branch is amd) == (len(words) == 1)
                     if assumed(name) is Absent.UNKNOWN:

@@ -12,8 +12,8 @@ from waveport.cpp.directives import Directives
 from waveport.cpp.functions import Function, name_before
 from waveport.cpp.limits import Deadline, UnanalysableError
 from waveport.cpp.macros import Macro
-from waveport.cpp.spelling import ATTRIBUTE
-from waveport.cpp.text import Range, Span, blank, blank_ranges, words_of
+from waveport.cpp.spelling import ATTRIBUTE_WORDS, without_attributes
+from waveport.cpp.text import Range, Span, blank_ranges, words_of
 from waveport.lazy import lazy
 from waveport.vendors.vocabulary import CAPABILITY_WORDS
 
@@ -30,10 +30,7 @@ _SCOPE = re.compile(r'\b(?:namespace|struct|class|union)\b|\bextern\s*"')
 _CALL_LIKE = re.compile(
     r"operator(?<!\woperator)\b\s*(?:\(\s*\)|[^\s(][^(]{0,40}?)\s*(?=\()|=|\(|<"
 )
-_NOT_A_NAME = re.compile(
-    r"__(?:launch_bounds|attribute|align|cluster_dims|maxnreg)__|__declspec|alignas|decltype"
-    r"|noexcept|requires|_Pragma|static_assert"
-)
+_NOT_A_NAME = frozenset({*ATTRIBUTE_WORDS, "decltype", "noexcept", "requires", "static_assert"})
 _CALL = re.compile(r"\s*+([A-Za-z_]\w*+)\s*+\(")
 _ENUM = re.compile(r"\benum\b")
 _NAMESPACE = re.compile(r"(?:\binline\s+)?\bnamespace\b([\w\s:]*)$")
@@ -177,6 +174,7 @@ class PreprocessedFile:
                 self._add_statement(start, at, around[-1])
             elif boundary[0] == "}":
                 if len(around) > 1 and (ended := around.pop()) and ended is not around[-1]:
+                    ended.end = position
                     self._name_after_body(ended, position)
             elif (groups := groups + 1) > _MOST_GROUPS_IN_A_STATEMENT:
                 raise UnanalysableError("a statement never ends: is a `;` or `)` missing?")
@@ -222,7 +220,7 @@ class PreprocessedFile:
         """The class or namespace that the brace at `end` opens. `extern "C"` opens neither."""
         start, templates = self.after_templates(start, end)
         start = end - len(self.code[start:end].lstrip())
-        text = ATTRIBUTE.sub(lambda match: blank(match[0]), self.code[start:end])
+        text = without_attributes(self.code[start:end])
 
         def declared(kind: Declares, first: int, name: Range) -> Declaration:
             name_span = Span(self.file, start + name[0], start + name[1])
@@ -288,7 +286,7 @@ class PreprocessedFile:
             position = after_group = closing(code, opening)
             if match[0] != "(":
                 return match.start(), opening, opening + 1, position - 1
-            if name and not _NOT_A_NAME.fullmatch(code, *name):
+            if name and code[slice(*name)] not in _NOT_A_NAME:
                 head = (*name, opening + 1, position - 1)
                 if not code[slice(*name)].isupper():  # which may be a macro before the real name
                     return head

@@ -1,9 +1,8 @@
 """Looks names up as C++ does: through blocks, templates, classes, bases and namespaces."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum
-from math import prod
 from typing import NamedTuple
 
 from waveport.cpp import integers, standard
@@ -12,7 +11,7 @@ from waveport.cpp.functions import Function
 from waveport.cpp.limits import MAX_LOOKUPS, UnanalysableError
 from waveport.cpp.spelling import Name, Part, TypeSpelling, parse_name, parse_type
 from waveport.cpp.symbols import Symbols
-from waveport.cpp.templates import Deduction, most_specialised, weight
+from waveport.cpp.templates import arguments_of, specialisation, weight, with_arguments
 from waveport.cpp.text import Span
 from waveport.cpp.types import ILL_FORMED, UNKNOWN_TYPE, Argument, Constant, Number, Type, builtin
 from waveport.lazy import lazy
@@ -305,12 +304,12 @@ class Scope:
             return UNKNOWN
         # A forward declaration may hold the defaults.
         listed = max((each.template_parameters for each, _ in general), key=_defaults)
-        arguments = self.arguments(part.arguments or (), listed, home, chosen.name_span)
+        arguments = arguments_of(self, part.arguments or (), listed, home, chosen.name_span)
         if weight(arguments, _HEAVIEST_TYPE) > _HEAVIEST_TYPE:
             return UNKNOWN
         if chosen.kind is Declares.VARIABLE:
             forms = [each for each, _ in declared if each.specialised_for is not None]
-            form = home.specialisation(chosen, forms, arguments)
+            form = specialisation(home, chosen, forms, arguments)
             return Variable(*form) if form else UNKNOWN
         if chosen.kind is Declares.ALIAS:
             return home._aliased(chosen, arguments)
@@ -320,7 +319,7 @@ class Scope:
         """Remembered, as each alias of a traits class tends to name the earlier ones many times."""
         aliases, key = self._shared.aliases, (alias, self, arguments)
         if key not in aliases:
-            aliases[key] = self.with_arguments(alias, arguments).type(alias.spelled_type)
+            aliases[key] = with_arguments(self, alias, arguments).type(alias.spelled_type)
         return aliases[key]
 
     def _standard(self, name: Name) -> Meaning:
@@ -352,50 +351,6 @@ class Scope:
             value = self._evaluate(text, self)
             return named if named.is_known and (not value or value.number is None) else value
         return self._evaluate(text, self)
-
-    def arguments(
-        self, texts: Sequence[str], parameters: Sequence[Parameter], home: "Scope", at: Span
-    ) -> tuple[Argument, ...]:
-        """`texts` as they are meant here, and then the defaults, as they are meant at `home`."""
-        if not parameters:
-            return ()
-        inside = home.unbound(parameters, at)
-        found: list[Argument] = []
-        for index, parameter in enumerate(parameters):
-            if parameter.is_pack:
-                return (*found, *(self.argument(t, parameter.is_type) for t in texts[index:]))
-            if index < len(texts):
-                inside.bind(parameter.name, self.argument(texts[index], parameter.is_type))
-            elif parameter.default:
-                inside.bind(
-                    parameter.name, inside.argument(parameter.default.code, parameter.is_type)
-                )
-            found.append(inside.bound[parameter.name])
-        return tuple(found)
-
-    def with_arguments(self, template: Declaration, arguments: Sequence[Argument]) -> "Scope":
-        scope = self.unbound(template.template_parameters, template.name_span)
-        for parameter, argument in zip(template.template_parameters, arguments, strict=False):
-            if not parameter.is_pack:
-                scope.bind(parameter.name, argument)
-        return scope
-
-    def specialisation(
-        self, primary: Declaration, forms: list[Declaration], arguments: Sequence[Argument]
-    ) -> "tuple[Declaration, Scope] | None":
-        """The form of a template that these arguments select, unless more than one may be meant."""
-        matches = []
-        for form in forms:
-            deduction = Deduction(self, form.template_parameters, form.name_span)
-            deduction.match_all(form.specialised_for or (), arguments, primary.template_parameters)
-            if deduction.holds is None:
-                return None
-            if deduction.holds:
-                matches.append((deduction.specificity, (form, deduction.result)))
-        if not matches:
-            return primary, self.with_arguments(primary, arguments)
-        best = most_specialised(matches)
-        return best[0] if len(best) == 1 else None
 
     # Types
 
@@ -481,40 +436,10 @@ class Scope:
                 for each, _ in home._own(definition.name)
                 if isinstance(each, Declaration) and each.specialised_for is not None
             ]
-            chosen = home.specialisation(definition, forms, of_type.arguments)
+            chosen = specialisation(home, definition, forms, of_type.arguments)
             if chosen and chosen[0].kind is not Declares.FORWARD:
                 classes[key] = Class(chosen[1], chosen[0], of_type.arguments)
         return classes[key]
-
-    def fields(self, of_type: Type) -> list[Variable]:
-        """The data members of a class, those of its bases first."""
-        inside = self.class_of(of_type)
-        return list(inside.data_members()) if isinstance(inside, Class) else []
-
-    def size_of(self, of_type: Type) -> int | None:
-        layout = self._layout(of_type, 0)
-        return layout[0] if layout else None
-
-    def _layout(self, of_type: Type, depth: int) -> tuple[int, int] | None:
-        """Size and alignment, for classes with no bases, bit-fields or stated alignment."""
-        if of_type.extents:
-            each = self._layout(replace(of_type, extents=()), depth)
-            count = prod(extent or 0 for extent in of_type.extents)
-            return (each[0] * count, each[1]) if each and count else None
-        if size := of_type.bytes:
-            return size, min(16, size & -size)
-        inside = self.class_of(of_type)
-        if not isinstance(inside, Class) or not inside.is_plain or depth > 4:
-            return None
-        size, alignment = 0, 1
-        for member in inside.data_members():
-            each = self._layout(member.type, depth + 1)
-            if each is None or ":" in member.declaration.declarator:
-                return None
-            is_union = "union" in inside.definition.specifier_words
-            size = max(size, each[0]) if is_union else size + -size % each[1] + each[0]
-            alignment = max(alignment, each[1])
-        return (size + -size % alignment, alignment) if size else None
 
     def _imported(self, found: Sequence[Function | Declaration]) -> Iterator[_Entity]:
         for each in found:
@@ -582,28 +507,6 @@ class Class(Scope):
     def bases(self) -> list[Type]:
         assert self.parent
         return [self.parent.type(text) for text in self.definition.bases]
-
-    @property
-    def is_plain(self) -> bool:
-        definition = self.definition
-        words = definition.specifier_words.union(*(s.text.split() for s in definition.statements))
-        nested = any(
-            each.region is definition and not each.name for each in definition.view.regions
-        )
-        return not (
-            definition.bases
-            or nested
-            or any("align" in w.lower() or "pack" in w.lower() for w in words - {definition.name})
-        )
-
-    def data_members(self, depth: int = 0) -> Iterator[Variable]:
-        for base in self.bases if depth < 8 else ():
-            if isinstance(inside := self.class_of(base), Class):
-                yield from inside.data_members(depth + 1)
-        for statement in self.definition.statements:
-            for each in () if statement.prototype else statement.declarations:
-                if each.kind is Declares.VARIABLE and not each.is_static:
-                    yield Variable(each, self)
 
     @property
     def constructors(self) -> Overloads:

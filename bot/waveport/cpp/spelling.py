@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from waveport.cpp.brackets import closer, closing, split_arguments
+from waveport.cpp.text import blank
 
 FUNDAMENTAL_WORDS = frozenset(
     {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"}
@@ -15,8 +16,12 @@ SPECIFIERS = frozenset(
     | {"explicit", "thread_local", "public", "private", "protected", "restrict", "__restrict"}
     | {"__forceinline", "__inline"}
 )
-ATTRIBUTE = re.compile(
-    r"\b(?:__(?:align|attribute|launch_bounds|cluster_dims|maxnreg)__|__declspec|alignas|_Pragma)"
+ATTRIBUTE_WORDS = (
+    *("__align__", "__attribute__", "__launch_bounds__", "__cluster_dims__", "__maxnreg__"),
+    *("__declspec", "alignas", "_Pragma"),
+)
+_ATTRIBUTE = re.compile(
+    rf"\b(?:{'|'.join(ATTRIBUTE_WORDS)})"
     r"\s*\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|\[\[[^\]]*+\]\]"
 )
 _PART = re.compile(r"\s*(?:template\s+)?(operator\s*(?:\(\s*\)|[^\w\s(]+)|~?[A-Za-z_]\w*)\s*")
@@ -41,6 +46,12 @@ class TypeSpelling(NamedTuple):
     pointers: int
     is_reference: bool
     extents: tuple[str, ...]
+
+
+def without_attributes(code: str) -> str:
+    """At the same offsets."""
+    has_any = "[[" in code or any(word in code for word in ATTRIBUTE_WORDS)
+    return _ATTRIBUTE.sub(lambda match: blank(match[0]), code) if has_any else code
 
 
 def _name_at(text: str, at: int) -> tuple[Name, int]:
@@ -71,7 +82,7 @@ def parse_name(text: str) -> Name | None:
 @lru_cache(maxsize=8192)
 def parse_type(text: str) -> TypeSpelling | None:
     """None for what is not followed: `decltype`, and pointers to functions or to arrays."""
-    text = ATTRIBUTE.sub(" ", text)
+    text = without_attributes(text)
     fundamental, names, extents, qualifiers = [], [], [], set()
     at = pointers = 0
     is_reference = False

@@ -12,14 +12,13 @@ from waveport.cpp.brackets import closing
 from waveport.cpp.limits import Deadline
 from waveport.cpp.macros import Expander, Macro, Token, tokenize
 from waveport.cpp.nodes import parse
+from waveport.cpp.spelling import without_attributes
 from waveport.cpp.symbols import Symbols
-from waveport.cpp.text import SourceFile, Span, blank, words_of
+from waveport.cpp.text import SourceFile, Span, occurrences, words_of
 from waveport.vendors.naming import vendor_by_name
 from waveport.vendors.vocabulary import COLLECTIVES, Topic
 
-# The grammar stumbles over these inside a declaration.
-_ATTRIBUTE = re.compile(r"(?:__align__|__attribute__|alignas|_Pragma)\s*\((?:[^()]|\([^()]*\))*+\)")
-# It also reads `n::T<3>::w` as two comparisons, so it is shown `___T<3>::w`.
+# The grammar reads `n::T<3>::w` as two comparisons, so it is shown `___T<3>::w`.
 _QUALIFIER = re.compile(
     r"\b(?:\w++(?:<[^<>;{}]{0,200}+>)?::){1,8}(?:template )?(?=\w++<[^<>;{}]{0,200}+>::)"
 )
@@ -74,7 +73,7 @@ class Fragment:
         self.expanded: set[str] = set()
         self._expand(symbols, code, deadline)
         text = "".join(self._texts).replace("\\", " ") + (");" if expression else ";")
-        self.source = _ATTRIBUTE.sub(lambda match: blank(match[0]), text)
+        self.source = without_attributes(text)  # the grammar stumbles over some
         shown = self.source
         if ">::" in shown:
             shown = _QUALIFIER.sub(lambda match: "_" * len(match[0]), shown)
@@ -192,12 +191,3 @@ def _worth_expanding(symbols: Symbols, macro: Macro, called: bool) -> bool:
         and ";" not in macro.text
         and "{" not in macro.text
     )
-
-
-def occurrences(code: str, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
-    """Where `word` stands as a whole word."""
-    while (at := code.find(word, start, end)) >= 0:
-        start = at + len(word)
-        neighbours = code[max(0, at - 1) : at] + code[start : start + 1]
-        if not any(char.isalnum() or char == "_" for char in neighbours):
-            yield at

@@ -1,10 +1,10 @@
-"""Deduces a template's parameters by matching a pattern, such as `Vec<T, N>*`, with an argument."""
+"""Binds a template's parameters: as given, or by matching a pattern such as `Vec<T, N>*`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from waveport.cpp.declarations import Parameter
+from waveport.cpp.declarations import Declaration, Parameter
 from waveport.cpp.spelling import parse_type
 from waveport.cpp.text import Span, words_of
 from waveport.cpp.types import ILL_FORMED, UNKNOWN_TYPE, Argument, Type, same
@@ -12,8 +12,6 @@ from waveport.lazy import lazy
 
 if TYPE_CHECKING:
     from waveport.cpp.scopes import Scope
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -117,9 +115,50 @@ def deduces(text: str) -> bool:
     )
 
 
-def most_specialised(matches: Sequence[tuple[int, T]]) -> list[T]:
+def arguments_of(
+    caller: "Scope", texts: Sequence[str], parameters: Sequence[Parameter], home: "Scope", at: Span
+) -> tuple[Argument, ...]:
+    """`texts` as the caller means them, and then the defaults, as they are meant at `home`."""
+    if not parameters:
+        return ()
+    inside = home.unbound(parameters, at)
+    found: list[Argument] = []
+    for index, parameter in enumerate(parameters):
+        if parameter.is_pack:
+            return (*found, *(caller.argument(t, parameter.is_type) for t in texts[index:]))
+        if index < len(texts):
+            inside.bind(parameter.name, caller.argument(texts[index], parameter.is_type))
+        elif parameter.default:
+            inside.bind(parameter.name, inside.argument(parameter.default.code, parameter.is_type))
+        found.append(inside.bound[parameter.name])
+    return tuple(found)
+
+
+def with_arguments(home: "Scope", template: Declaration, arguments: Sequence[Argument]) -> "Scope":
+    scope = home.unbound(template.template_parameters, template.name_span)
+    for parameter, argument in zip(template.template_parameters, arguments, strict=False):
+        if not parameter.is_pack:
+            scope.bind(parameter.name, argument)
+    return scope
+
+
+def specialisation(
+    home: "Scope", primary: Declaration, forms: list[Declaration], arguments: Sequence[Argument]
+) -> "tuple[Declaration, Scope] | None":
+    """The form of a template that these arguments select, unless more than one may be meant."""
+    matches = []
+    for form in forms:
+        deduction = Deduction(home, form.template_parameters, form.name_span)
+        deduction.match_all(form.specialised_for or (), arguments, primary.template_parameters)
+        if deduction.holds is None:
+            return None
+        if deduction.holds:
+            matches.append((deduction.specificity, (form, deduction.result)))
+    if not matches:
+        return primary, with_arguments(home, primary, arguments)
     most = max(specificity for specificity, _ in matches)
-    return [match for specificity, match in matches if specificity == most]
+    best = [match for specificity, match in matches if specificity == most]
+    return best[0] if len(best) == 1 else None
 
 
 def weight(arguments: Sequence[Argument], limit: int) -> int:

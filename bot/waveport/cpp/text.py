@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -73,6 +73,15 @@ def words_of(text: str) -> frozenset[str]:
     return frozenset(text.encode("latin-1").translate(_WORDS_ONLY).decode("latin-1").split())
 
 
+def occurrences(code: str, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+    """Where `word` stands as a whole word."""
+    while (at := code.find(word, start, end)) >= 0:
+        start = at + len(word)
+        neighbours = code[max(0, at - 1) : at] + code[start : start + 1]
+        if not any(char.isalnum() or char == "_" for char in neighbours):
+            yield at
+
+
 class Ignore(NamedTuple):
     line: int
     applies_to: int | None  # a line, or None for the whole file
@@ -81,13 +90,13 @@ class Ignore(NamedTuple):
 
 
 class SourceFile:
-    def __init__(self, path: str, content: bytes) -> None:
+    def __init__(self, path: str, content: bytes, longest_line: int = MAX_LINE_BYTES) -> None:
         if b"\0" in content:
             raise UnanalysableError("holds NUL bytes: it is binary, or UTF-16 instead of UTF-8")
         if b"\r" in content and b"\r" in content.rstrip() and b"\n" not in content.rstrip():
             raise UnanalysableError("its lines end in a bare CR; save it with LF or CRLF")
-        if len(content) >= MAX_LINE_BYTES and max(map(len, content.split(b"\n"))) >= MAX_LINE_BYTES:
-            raise UnanalysableError(f"has a line longer than the limit of {MAX_LINE_BYTES:,} bytes")
+        if len(content) >= longest_line and max(map(len, content.split(b"\n"))) >= longest_line:
+            raise UnanalysableError(f"has a line longer than the limit of {longest_line:,} bytes")
         self.path = path
         self.text = content.decode("latin-1")
         unmarked = "   " + self.text[3:] if self.text.startswith(_BOM) else self.text

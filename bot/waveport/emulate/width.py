@@ -27,8 +27,6 @@ from waveport.vendors import macros as vendor_macros
 MOST_THREADS = 2**25
 TEST_SECONDS = 300.0
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-
 
 class CannotRunError(Exception):
     """The command cannot be started, or the project cannot be copied."""
@@ -169,7 +167,7 @@ class Width:
         )
 
     def _judged(self, finished: Finished, journal: Journal) -> Run:
-        output = journal.plain(_COLOUR.sub("", finished.output)).rstrip()
+        output = journal.plain(finished.plain_output).rstrip()
         output = output.replace(f"{self.folder}/toolkit/bin/", "")
         output = output.replace(f"{self.folder}/toolkit", "$CUDA_HOME")
         passed = finished.returncode == 0

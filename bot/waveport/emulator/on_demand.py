@@ -6,12 +6,13 @@ program must supply, fills the slot from a library that holds the device pass of
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from waveport.cpp.brackets import Brackets, opening_angle
+from waveport.cpp.brackets import Brackets
+from waveport.cpp.functions import Function
 from waveport.emulator.assembly import IS_ARM, functions
-from waveport.emulator.rewrite import KERNEL_MARK
-from waveport.emulator.text import Splice, Text, TopLevelDeclaration
+from waveport.emulator.passes import kernels_in
+from waveport.emulator.text import Splice, Text, new_body
 
 WITHOUT_HOOKS = ("-fno-sanitize=all", "-fno-sanitize-coverage=trace-pc", "-g0")
 # The host and a library of kernels would each have a copy of such a variable.
@@ -22,25 +23,24 @@ DEVICE_VARIABLE = re.compile(
 )
 
 _WORTH_IT = 200_000  # characters of kernels, counting each instance
-_KERNEL = re.compile(r"\b__waveport_kernel\b")
 _LAUNCH = re.compile(r"<<<|\bhipLaunch\w*Kernel")
 _INSTANTIATION = re.compile(r"\btemplate\s+[^\s<]")
 
 
 def is_worth_it(text: Text) -> bool:
     """Macros such as AT_DISPATCH have by now repeated each launch."""
-    sizes = [kernel.end - kernel.start for kernel in _kernels(text)]
+    sizes = [kernel.span.end - kernel.span.start for kernel in _kernels(text)]
     instances = len(_LAUNCH.findall(text.code)) * (len(_INSTANTIATION.findall(text.code)) or 1)
     return not IS_ARM and bool(sizes) and instances * sum(sizes) / len(sizes) > _WORTH_IT
 
 
 def without_kernels(host: Text) -> Text:
-    return host.edited(map(_emptied, _kernels(host)))
+    return host.edited(map(new_body, _kernels(host)))
 
 
 def with_slots(assembly: str, unit: str) -> str:
     """`unit` tells `waveport_bind_kernel` which source a kernel is of."""
-    kernels = {name for name, body in functions(assembly) if KERNEL_MARK in body}
+    kernels = kernels_in(assembly)
 
     def through_slot(label: re.Match[str]) -> str:
         name = label[1]
@@ -61,12 +61,12 @@ def with_only(device: Text, signatures: Sequence[str]) -> Text:
     """Launchers would instantiate every kernel, so these are named in their place."""
     instances = [_instance(signature) for signature in signatures]
     wanted = {instance.partition("<")[0].rpartition("::")[2] for instance in instances}
-    kernels = list(_kernels(device))
-    edits = [_emptied(kernel) for kernel in kernels if _name(device, kernel) not in wanted]
-    for each in device.declarations:
-        if each.body and each not in kernels and _LAUNCH.search(device.code, each.body, each.end):
-            refusal = device.refusal(each.body, "a launch from a kernel cannot be emulated")
-            edits.append(Splice(each.body + 1, each.end - 1, f"{refusal};"))
+    kernels = _kernels(device)
+    edits = [new_body(kernel) for kernel in kernels if kernel.name not in wanted]
+    for each in device.view.functions:
+        if each not in kernels and _LAUNCH.search(device.code, *each.body[1:]):
+            refusal = device.refusal(each.body.start, "a launch from a kernel cannot be emulated")
+            edits.append(new_body(each, f"{refusal};"))
     keeps = "".join(f"(void*)&{instance}, " for instance in instances)
     epilogue = device.content.rindex("namespace waveport")
     named = f"void* __waveport_kept[] = {{{keeps}}}; "
@@ -83,20 +83,8 @@ def with_exports(assembly: str, symbols: Iterable[str]) -> tuple[str, list[str]]
     return assembly + "".join(lines), exports
 
 
-def _kernels(text: Text) -> Iterator[TopLevelDeclaration]:
-    found = (text.declaration_at(mark.start()) for mark in _KERNEL.finditer(text.code))
-    return (each for each in found if each and each.body)
-
-
-def _emptied(kernel: TopLevelDeclaration) -> Splice:
-    return Splice((kernel.body or 0) + 1, kernel.end - 1, "")
-
-
-def _name(text: Text, kernel: TopLevelDeclaration) -> str:
-    parameters = text.partner(text.code.rindex(")", kernel.start, kernel.body))
-    head = text.code[kernel.start : parameters].rstrip()
-    head = head[: opening_angle(head, len(head) - 1)] if head.endswith(">") else head
-    return re.split(r"\W", head.rstrip())[-1]
+def _kernels(text: Text) -> list[Function]:
+    return [each for each in text.view.functions if "__waveport_kernel" in each.specifier_words]
 
 
 def _instance(signature: str) -> str:

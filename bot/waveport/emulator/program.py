@@ -15,6 +15,7 @@ from waveport.emulator.hooks import instrument
 from waveport.emulator.outcome import BuildFailed, BuildStoppedError, Built, NotEmulated
 from waveport.emulator.rewrite import rewrite
 from waveport.emulator.text import REFUSAL_MARK, Text
+from waveport.vendors.headers import is_vendor_header
 
 _MISSING_HEADER = re.compile(r"fatal error: (.+): No such file or directory")
 _UNDEFINED = re.compile(r"undefined reference to `(\w+)'")
@@ -195,7 +196,7 @@ class _Job:
         ).returncode:
             missing = _MISSING_HEADER.search(run.output)
             name = missing[1] if missing else ""
-            if not unmodelled.is_vendor_header(name) or ".." in name or name in self.absent_headers:
+            if not is_vendor_header(name) or ".." in name or name in self.absent_headers:
                 raise self._failure(run.output)
             self.absent_headers.append(name)
             (stand_ins / name).parent.mkdir(parents=True, exist_ok=True)

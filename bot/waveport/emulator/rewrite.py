@@ -6,8 +6,11 @@ from dataclasses import replace
 
 from waveport.cpp.assembly import AsmStatement, asm_statements
 from waveport.cpp.brackets import split_arguments
+from waveport.cpp.declarations import Statement
+from waveport.cpp.functions import Function
+from waveport.cpp.text import Span
 from waveport.emulator.launches import launches
-from waveport.emulator.text import Splice, Text, TopLevelDeclaration, flattened
+from waveport.emulator.text import Splice, Text, flattened
 from waveport.vendors import ptx
 
 # A comment in the assembly, by which passes.py knows a kernel.
@@ -18,7 +21,6 @@ _WIDE_VECTOR = re.compile(
     r"\b(?:u?(?:int|long|longlong)4|float4|(?:u?long|u?longlong|double)2|double4|__u?int128\w*)\b"
     r"|\b(?:alignas|aligned|__aligned__|vector_size|ext_vector_type)\s*\((?!\s*[1248]\s*\))"
 )
-_TOKEN = re.compile(r"\w+|\S")
 _SYMBOL_NAME = re.compile(r"[\w.$]+")
 _STORAGE = re.compile(r"\b(?:static|extern|__waveport_shared)\b")
 _ALIGNMENT = re.compile(r"\b(?:alignas|__attribute__)\s*\(")
@@ -53,8 +55,8 @@ def rewrite(text: Text) -> Text:
 
 
 def _body_after(text: Text, offset: int) -> int | None:
-    declaration = text.declaration_at(offset)
-    return declaration.body + 1 if declaration and declaration.body else None
+    function = text.function_at(offset)
+    return function.body.start + 1 if function else None
 
 
 def _kernels(text: Text) -> Iterator[Splice]:
@@ -85,10 +87,10 @@ def _shared_variables(text: Text) -> Iterator[Splice]:
     dynamic: set[tuple[int, str]] = set()
     for number, mark in enumerate(re.finditer(r"\b__waveport_shared\b", text.code)):
         start, end = _statement_around(text, mark.start())
-        declaration = text.declaration_at(mark.start())
-        in_function = bool(declaration and declaration.body)
+        in_function = text.function_at(start) is not None
         declared = _STORAGE.sub("", text.flat(start, end))
-        names = _declared_names(text, start, end)
+        statement = Statement(text.view, Span(text.view.file, start, end), None)
+        names = [each.name for each in statement.declarations]  # an anonymous union has none
         holder = f"__waveport_shared_{number}"
         if not names:
             yield Splice(start, end, f"static {declared}")
@@ -146,29 +148,9 @@ def _statement_around(text: Text, offset: int) -> tuple[int, int]:
     return start, end
 
 
-def _declared_names(text: Text, start: int, end: int) -> list[str]:
-    """None at all for a form that names nothing plainly, such as an anonymous union."""
-    names, last, angles, at = [], "", 0, start
-    while token := _TOKEN.search(text.code, at, end):
-        word, at = token[0], token.end()
-        if _ALIGNMENT.match(text.code, token.start()):
-            at = text.partner(text.code.index("(", at)) + 1
-        elif word in "([{":
-            at = text.partner(token.start()) + 1
-            last = last if word == "[" else ""
-        elif word in "<>":
-            angles += 1 if word == "<" else -1
-        elif word == "," and not angles:
-            names.append(last)
-        elif word.isidentifier() and word != "__waveport_shared":
-            last = word
-    names.append(last)
-    return names if all(names) else []
-
-
-def has_foreign_assembly(text: Text, function: TopLevelDeclaration) -> bool:
+def has_foreign_assembly(text: Text, function: Function) -> bool:
     """Whether it holds an instruction that the emulator cannot run."""
-    statements = asm_statements(text.content, text.code, function.start, function.end)
+    statements = asm_statements(text.content, text.code, *function.body[1:])
     return any(_in_cpp(statement) is None for statement in statements)
 
 
@@ -184,8 +166,7 @@ def _in_cpp(statement: AsmStatement) -> str | None:
 def _assembly(text: Text) -> Iterator[Splice]:
     for statement in asm_statements(text.content, text.code):
         start, end = statement.start, statement.end
-        declaration = text.declaration_at(start)
-        if not (declaration and declaration.body):
+        if not text.function_at(start):
             if not _SYMBOL_NAME.fullmatch(statement.template or ""):
                 yield Splice(start, end, "")
         elif (code := _in_cpp(statement)) is not None:
@@ -217,8 +198,8 @@ def _clang_extensions(text: Text) -> Iterator[Splice]:
 def _vector_constructors(text: Text) -> Iterator[Splice]:
     """HIP's `float2 v(1, 2)` and `float2(0)`. The types stay aggregates, as CUDA's are."""
     for first in _VECTOR_CALL.finditer(text.code):
-        function = text.declaration_at(first.start())
-        in_function = function and function.body and function.body < first.start()
+        function = text.function_at(first.start())
+        in_function = function and function.body.start < first.start()
         call: re.Match[str] | None = first
         while call:
             end, width = text.partner(call.end() - 1), int(first[1])

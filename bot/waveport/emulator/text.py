@@ -4,25 +4,25 @@ import json
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from math import inf
 from pathlib import Path
 
 from waveport.cpp.brackets import Brackets
-from waveport.cpp.text import blank, mask
+from waveport.cpp.directives import Directives
+from waveport.cpp.limits import Deadline, UnanalysableError
+from waveport.cpp.outline import Function, PreprocessedFile
+from waveport.cpp.text import SourceFile, blank, mask
+from waveport.emulator.outcome import BuildStoppedError, NotEmulated
 
 REFUSAL_MARK = "<waveport refusal>"  # shows that a built program holds one
 
 _MARKER = re.compile(r'^# (\d+) "((?:[^"\\]|\\.)*)"([ \d]*)$', re.MULTILINE)
 _DIRECTIVE = re.compile(r"^#.*", re.MULTILINE)
 _WARP_BARRIER = re.compile(r"__syncwarp|wave_barrier|(?i:tile|warp)\w*\.sync\s*\(")
-_STRUCTURE = re.compile(r"[(\[{};]")
-_ATTRIBUTE = re.compile(r"\b(?:__attribute__|alignas|decltype|__waveport_bounds)\s*\(")
-_NAMESPACE = re.compile(r'\bnamespace\b|\bextern\s*" *"\s*$')
-_CLASS = re.compile(r"\b(?:struct|class|union)\b")
-_ASSIGNMENT = re.compile(r"(?<![=!<>+\-*/%&|^])(?<!operator)(?<!operator )=(?!=)")
 
 
 @dataclass(frozen=True)
@@ -30,15 +30,6 @@ class Splice:
     start: int
     end: int
     text: str
-
-
-@dataclass(frozen=True)
-class TopLevelDeclaration:
-    """Of a namespace or class. `body` is where a function's opening brace stands."""
-
-    start: int
-    end: int
-    body: int | None = None
 
 
 class Text:
@@ -147,46 +138,18 @@ class Text:
         return flattened(self.content[start:end])
 
     @cached_property
-    def declarations(self) -> list[TopLevelDeclaration]:
-        """A class comes after its members."""
-        return list(self._declared(0, len(self.code)))
+    def view(self) -> PreprocessedFile:
+        """As the front end reads it, with CUDA's words back in the place of our marks."""
+        code = self.code.replace("__waveport_bounds", "__launch_bounds__")
+        code = code.replace("__waveport_shared", "__shared__".ljust(len("__waveport_shared")))
+        file = SourceFile("", code.encode("latin-1"), longest_line=len(code) + 1)
+        try:
+            return PreprocessedFile(Directives(file), (), Deadline(inf))
+        except UnanalysableError as error:
+            raise BuildStoppedError(NotEmulated(f"its source cannot be read: {error}")) from None
 
-    def declaration_at(self, offset: int) -> TopLevelDeclaration | None:
-        return next((each for each in self.declarations if each.start <= offset < each.end), None)
-
-    def _declared(self, start: int, end: int) -> Iterator[TopLevelDeclaration]:
-        at = start
-        while mark := _STRUCTURE.search(self.code, at, end):
-            at = mark.end() if mark[0] in ";}" else self.partner(mark.start()) + 1
-            if mark[0] in "([":
-                continue
-            if mark[0] == "{":
-                head = self.plain_head(start, mark.start())
-                if _NAMESPACE.search(head):
-                    yield from self._declared(mark.end(), at - 1)
-                    start = at
-                    continue
-                is_function = "(" in head and not _ASSIGNMENT.search(head)
-                if not is_function and _CLASS.search(head):
-                    yield from self._declared(mark.end(), at - 1)
-                # A constructor's `member{value}` is followed by a comma or by the body.
-                if not is_function or self.code[at : at + 200].lstrip()[:1] in (",", "{"):
-                    continue
-            start = at - len(self.code[start:at].lstrip())
-            yield TopLevelDeclaration(start, at, mark.start() if mark[0] == "{" else None)
-            start = at
-
-    def plain_head(self, start: int, end: int) -> str:
-        """What stands before a brace, without attributes, parameters and template arguments."""
-        head, at = "", start
-        while (opening := self.code.find("(", at, end)) >= 0:
-            before = self.code[at : opening + 1].lstrip()
-            head += _ATTRIBUTE.sub("", before)
-            at = self.partner(opening) + 1
-        head += self.code[at:end].lstrip()
-        while (shorter := re.sub(r"<[^<>]*>", " ", head)) != head:
-            head = shorter
-        return head
+    def function_at(self, offset: int) -> Function | None:
+        return self.view.function_at(offset)
 
     @cached_property
     def _markers(self) -> list[re.Match[str]]:
@@ -195,6 +158,10 @@ class Text:
     @cached_property
     def _brackets(self) -> Brackets:
         return Brackets(self.code)
+
+
+def new_body(function: Function, statements: str = "") -> Splice:
+    return Splice(function.body.start + 1, function.body.end - 1, statements)
 
 
 def flattened(code: str) -> str:

@@ -8,13 +8,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from waveport.cpp.text import Span
 from waveport.emulator.outcome import BuildFailed, BuildStoppedError, NotEmulated
-from waveport.emulator.text import Splice, Text, TopLevelDeclaration
+from waveport.emulator.text import Splice, Text, new_body
 from waveport.vendors.headers import (
     PYTORCH_HEADERS,
-    is_framework_header,
-    is_nvidia_header,
-    is_rocm_header,
 )
 from waveport.vendors.hipnames import hip_name
 from waveport.vendors.libraries import libraries_named_in
@@ -44,7 +42,6 @@ _MESSAGE = re.compile(
     r"^(.+?):(\d+):(\d+): +(?:error: (.*)|required (?:from|by) .*)$", re.MULTILINE
 )
 _WORD = re.compile(r"[A-Za-z_]\w*")
-_DECLARED = re.compile(r"\b(?:struct|class|union|using)\s+(\w+)|(\w+)\s*(?:[(=\[]|;\s*$)")
 _PARTLY_MODELLED = ("cuBLAS", "cuRAND", "Thrust")
 _OF_PYTORCH = re.compile(r"at|c10|torch|py|pybind11|(?:AT|C10|TORCH|PYBIND11)_\w+")
 _TORCHS_ATOMICS = re.compile(
@@ -58,8 +55,7 @@ template <class T, class U> T gpuAtomicAdd(T* sum, U value) { return atomicAdd(s
 """
 
 
-def is_vendor_header(name: str) -> bool:
-    return is_nvidia_header(name) or is_rocm_header(name) or is_framework_header(name)
+_Declaration = tuple[Span, list[str]]  # its whole text, and the names that it declares
 
 
 def in_place_of(header: str) -> str:
@@ -78,6 +74,22 @@ def _unknown_name(message: str) -> str | None:
     return unknown[unknown.lastindex or 0] if unknown else None
 
 
+def _declaration_at(text: Text, offset: int) -> _Declaration | None:
+    """The function, the statement or else the class that holds `offset`."""
+    if function := text.function_at(offset):
+        return function.span, [function.name]
+    for statement in text.view.statements:
+        if statement.span.start <= offset <= statement.span.end:
+            whole = statement.span._replace(end=statement.span.end + 1)
+            return whole, [each.name for each in statement.entities]
+    for each in reversed(text.view.regions):
+        if each.head and each.head[0] <= offset < each.end:
+            return Span(text.view.file, each.head[0], text.code.find(";", each.end) + 1), [
+                each.name
+            ]
+    return None
+
+
 @dataclass
 class Cutter:
     """Takes out what does not compile, round by round, and remembers why each name is gone."""
@@ -92,15 +104,14 @@ class Cutter:
 
     def without_failures(self, text: Text, errors: str) -> Text:
         """Raises `BuildStoppedError` where nothing more can be cut."""
-        edits: dict[TopLevelDeclaration, Splice] = {}
-        for offset, declaration, message in self._located(text, errors):
-            if declaration in edits:
+        edits: dict[Span, Splice] = {}
+        for offset, (whole, names), message in self._located(text, errors):
+            if whole in edits:
                 continue
-            start, body, end = declaration.start, declaration.body, declaration.end
-            cause = self._cause(message, text.code[start:end])
-            if body is not None and offset > body:
+            cause = self._cause(message, text.code[whole.start : whole.end])
+            if (function := text.function_at(offset)) and offset > function.body.start:
                 refusal = text.refusal(offset, cause or message[:300], is_mistake=not cause)
-                edits[declaration] = Splice(body + 1, end - 1, f"{refusal};")
+                edits[whole] = new_body(function, f"{refusal};")
                 continue
             if not cause:
                 path, line = text.place(offset)
@@ -109,16 +120,15 @@ class Cutter:
                 if not self.absent_headers:
                     raise BuildStoppedError(BuildFailed(mistake))
                 cause = f"{describe_absent(self.absent_headers)} ({message[:120]})"
-            edits[declaration] = Splice(start, end, "")
-            if declared := _DECLARED.search(text.plain_head(start, body or end)):
-                self.causes.setdefault(declared[1] or declared[2], cause)
+            edits[whole] = Splice(whole.start, whole.end, "")
+            self.causes |= {name: cause for name in names if name and name not in self.causes}
         cut = text.edited(edits.values())
         if cut.content == text.content:
             name = lacking_name(errors)
             raise BuildStoppedError(NotEmulated(describe(name) if name else self.first_cause))
         return cut
 
-    def _located(self, text: Text, errors: str) -> Iterator[tuple[int, TopLevelDeclaration, str]]:
+    def _located(self, text: Text, errors: str) -> Iterator[tuple[int, _Declaration, str]]:
         """An error in a library's template belongs to the project's code that asked for it."""
         asked_at: list[int] = []
         is_in_context = False
@@ -130,7 +140,7 @@ class Cutter:
             is_in_context = not said[4]
             for offset in (*offsets, *asked_at) if said[4] else ():
                 if text.code[offset : offset + 1].strip() and (
-                    found := text.declaration_at(offset)
+                    found := _declaration_at(text, offset)
                 ):
                     yield offset, found, said[4]
                     break

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 
 from waveport.cpp import conditions
 from waveport.cpp.conditions import Absent, Definition
-from waveport.cpp.directives import Branch, Conditional, Directives, Include, Node, walk
+from waveport.cpp.directives import Branch, Conditional, Directives, Include, Node
 from waveport.cpp.limits import MAX_HEADERS, UnanalysableError
 from waveport.cpp.macros import Macro, predefined
 from waveport.cpp.text import Span
@@ -139,10 +139,9 @@ class Branches:
 
     def _loses(self, code: Code, first: Branch) -> bool:
         """One test has one answer in a file: a call needs the definition that it guards."""
-        nodes = (node for node in walk(code.directives.nodes) if isinstance(node, Conditional))
         return bool(self._losing) and any(
             (code.path, other.span.line) in self._losing and other.test.code == first.test.code
-            for other in (node.branches[0] for node in nodes)
+            for other in (node.branches[0] for node in code.directives.all(Conditional))
         )
 
     def _possible(self, conditional: Conditional) -> tuple[list[Branch], bool]:
@@ -193,5 +192,4 @@ def _includes_hip(nodes: list[Node]) -> bool:
 
 
 def _first_test_of(name: str, directives: Directives) -> Span:
-    tests = (node for node in walk(directives.nodes) if isinstance(node, Conditional))
-    return next(test.branches[0].span for test in tests if name in test.words)
+    return next(test.branches[0].span for test in directives.all(Conditional) if name in test.words)

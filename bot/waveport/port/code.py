@@ -90,6 +90,9 @@ class Code:
             return PreprocessedFile(self.directives, tuple(self.off_limits), Deadline())
         return None
 
+    def defines(self, function: str) -> bool:
+        return self.view is not None and function in self.view.functions_by_name
+
     def span(self, start: int, end: int) -> Span:
         return Span(self.file, start, end)
 

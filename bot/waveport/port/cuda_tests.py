@@ -11,9 +11,9 @@ from waveport.cpp.directives import Branch, Conditional, Include, walk
 from waveport.cpp.macros import Macro, predefined
 from waveport.cpp.text import Span, blank_ranges, words_of
 from waveport.findings import Edit
-from waveport.port.names import lacks_counterpart
 from waveport.port.rewrites import Rewrite
 from waveport.vendors.headers import hip_counterpart, is_nvidia_header
+from waveport.vendors.hipnames import lacks_counterpart
 from waveport.vendors.libraries import library_of_header
 from waveport.vendors.macros import A100, CUDA_VERSION_MACROS, nvcc_macros
 from waveport.vendors.naming import names_amd

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
-from waveport.cpp.directives import Include, walk
+from waveport.cpp.directives import Include
+from waveport.cpp.variables import settings
 from waveport.port.code import Code
 from waveport.port.rewrites import Alias, Rewrite, supported
 
@@ -25,6 +26,7 @@ _LACKING = re.compile(r"\.\s*(?:ballot|any|all|shfl\w*|num_threads)\s*\(")
 _WIDE_TILE = re.compile(
     r"\btiled_partition(?=\s*<(?!\s*(?:1|2|4|8|16|32)[uU]?\s*>)\s*(?P<size>\w*))|\bblock_tile_memory"
 )
+_SMALL = (1, 2, 4, 8, 16, 32)
 _ONLY_HIPS = ("binary_partition", "match_any", "match_all", "this_thread")
 
 
@@ -66,15 +68,12 @@ def _is_small(size: str | None, codes: Collection[Code]) -> bool:
     """Whether it is a constant of the project that is at most 32 wherever it is set."""
     if not size or not size.isidentifier():
         return False
-    setting = re.compile(rf"(?:define\s+{size}\s|\b{size}\s*=(?!=))[ \t(]*(\w+)[ \t)]*(.?)")
-    values = [found for code in codes if size in code.words for found in setting.findall(code.text)]
-    return bool(values) and all(
-        re.fullmatch(r"(?:[1248]|16|32)[uU]?", value) and end in ";\r" for value, end in values
-    )
+    given = [each for code in codes if size in code.words for each in settings(code.text, size)]
+    return bool(given) and all(each.number in _SMALL and not each.is_default for each in given)
 
 
 def uses_algorithms(code: Code) -> bool:
     """Their header may stand on NVIDIA's side of an earlier port, or come with a library's."""
-    names = (node.name for node in walk(code.directives.nodes) if isinstance(node, Include))
+    names = (include.name for include in code.directives.all(Include))
     is_called = not code.words.isdisjoint(_ALGORITHMS) and _ALGORITHM_CALL.search(code.text)
     return bool(is_called) or any(name in _HEADERS for name in names)

@@ -15,7 +15,6 @@ from waveport.project.project import Project
 _ASSIGNS_BRACES = re.compile(r"use of overloaded operator '=' is ambiguous .* and 'void'\)")
 _THROWS_OUT_OF_RANGE = "reference to __host__ function '__throw_out_of_range"
 _CALLS_AT = re.compile(r"\.\s*at\s*\(")
-_DEFINES_AT = re.compile(r"[\w&*>]\s+&?at\s*\([^;{}]*\{")
 
 
 def for_amd_alone(
@@ -48,8 +47,7 @@ def _subscripts(
     """`std::array::at` throws, which device code cannot. Only its caller's line is known."""
     throwing = (each for each in errors if each.message.startswith(_THROWS_OUT_OF_RANGE))
     callers = [at for error in throwing for at in error.trail[1:2] if at.path in sources]
-    texts = (project.files.directives(path).file.masked for path in sources)
-    if not callers or any(map(_DEFINES_AT.search, texts)):
+    if not callers or any(ported_code(project, path).defines("at") for path in sources):
         return  # a line may call the project's own `at` too
     for path, line in callers:
         file = project.files.directives(path).file

@@ -10,26 +10,18 @@ from waveport.port.code import Code
 from waveport.port.ownership import Declared, declared, is_own
 from waveport.port.rewrites import Alias, Rewrite, supported
 from waveport.port.stand_ins import STAND_INS
-from waveport.vendors.hipnames import hip_name, is_checked
+from waveport.vendors.hipnames import NVIDIAS_NAME, hip_name, is_checked, lacks_counterpart
 from waveport.vendors.macros import CUDA_VERSION_MACROS
 from waveport.vendors.vocabulary import COLLECTIVES
 
 VERSIONS = ("CUDART_VERSION", "CUDA_VERSION")
 _OTHERS = frozenset({*STAND_INS, *COLLECTIVES, "__hmax2", "__hmin2", "warpSize", "min", "max"})
-_NVIDIAS = re.compile(
-    r"cuda[A-Z]\w+|cu(?:Ctx|Device|Func|Graph|Launch|Link|Mem|Module|Stream|TensorMap)[A-Z]\w*"
-    r"|cu(?:blas|fft|rand|solver|sparse)[A-Z]\w+|CU_(?:CTX|DEVICE|FUNC|JIT|MEM|TENSOR)_\w+"
-    r"|CU(?:BLAS(?:LT)?|FFT|RAND|SOLVER|SPARSE)_(?!\w*(?:CHECK|CALL))\w+|curand_\w+|nvtx[A-Z]\w+"
-    # Device functions that HIP lacks, beyond those that the scanner knows.
-    r"|__nv_\w+|__uni_sync|__barrier_sync(?:_count)?|__vi(?:add|b)?m(?:ax|in)3?_[su]\d\w+"
-    r"|__bfloat162u?(?:char|short|int|ll)_r[nzud]|__(?:float|u?(?:short|int|ll))2bfloat16_r[zud]"
-    r"|__u?(?:int|ll)2bfloat16_rn|__half2u?char_rz|__double2half|__hfma2?_relu|__hcmadd"
-    r"|__h(?:eq|ne|[gl][et])u?2_mask|__hm(?:ax|in)2_nan|h2?tanh_approx|__fmaf_ieee_r[nzud]"
-)
 _MARK = re.compile(
     r"nvtx(?:Range(?:Push|Pop|Start|End)|Mark|Name)(?!\w*_t$)\w*|cudaProfilerSt(?:art|op)"
 )
-_CANDIDATE = re.compile(rf"cu[A-Za-z]|CU|nv|NV|__nv|__NV|make_cu|(?=__|h)(?:{_NVIDIAS.pattern})$")
+_CANDIDATE = re.compile(
+    rf"cu[A-Za-z]|CU|nv|NV|__nv|__NV|make_cu|(?=__|h)(?:{NVIDIAS_NAME.pattern})$"
+)
 
 
 def own_names(code: Code) -> Declared:
@@ -39,10 +31,6 @@ def own_names(code: Code) -> Declared:
 def _candidates(code: Code) -> set[str]:
     """The words that may be NVIDIA's."""
     return {*filter(_CANDIDATE.match, code.words), *code.words & _OTHERS}
-
-
-def lacks_counterpart(name: str) -> bool:
-    return bool(_NVIDIAS.fullmatch(name)) and hip_name(name) is None
 
 
 def untranslated(code: Code, own: Declared) -> Iterator[Span]:

@@ -7,20 +7,10 @@ from dataclasses import dataclass, field
 from waveport.cpp.declarations import Declaration, Declares, Statement
 from waveport.cpp.outline import Function, PreprocessedFile
 from waveport.cpp.text import Range, Span
+from waveport.cpp.variables import declared_as
 from waveport.port.code import Code
 from waveport.vendors.hipnames import hip_name
 
-_BEFORE_A_USE = frozenset(
-    {"return", "case", "else", "do", "new", "throw", "const", "volatile", "static", "extern"}
-    | {"inline", "constexpr", "typedef", "typename", "struct", "enum", "operator", "undef"}
-    | {"and", "or", "not", "sizeof", "__restrict__", "define"}
-)
-_LAST_WORD = re.compile(r"(?P<define>define\s+)?(?<!\w)(?P<word>\w+)\s*(?P<pointer>[*&][*&\s]*)?$")
-_TYPE = re.compile(r"\w+_t|void|char|short|int|long|unsigned|float|double|bool|auto|half")
-# `int a, b = 1, ` before one more name
-_DECLARATORS = re.compile(
-    rf"[;{{}}]\s*(?:(?:const|static)\s+)*(?:{_TYPE.pattern})\s[^;(){{}}<>]*,[\s*&]*$"
-)
 _USED = re.compile(r"\busing\s+(?:namespace\s+)?(?:\w*::)*?(\w+)(?:::\w+)?\s*;")
 
 
@@ -49,7 +39,7 @@ def declared(code: Code, candidates: Collection[str]) -> Declared:
                 found.members.add(name)
             elif not _repeats_cudas(entity):
                 found.everywhere.add(name)
-        elif not _is_local(found, name, span) and _is_declaration(code, span):
+        elif not _is_local(found, name, span) and declared_as(code.text, *span[1:]):
             found.local.setdefault(name, []).append((span.start, _end_of_scope(code, span)))
     return found
 
@@ -90,30 +80,6 @@ def is_own(code: Code, name: Span, own: Declared) -> bool:
 
 def _is_local(found: Declared, name: str, at: Span) -> bool:
     return any(start <= at.start < end for start, end in found.local.get(name, ()))
-
-
-def _is_declaration(code: Code, name: Span) -> bool:
-    after = code.after(name.end)
-    if not after.startswith(tuple("=;,)[({>")) or after.startswith("=="):
-        return False
-    before = code.before(name.start)[-60:]
-    if before.rstrip("*& ").endswith(","):
-        return bool(_DECLARATORS.search(code.before(name.start)))
-    last = _LAST_WORD.search(before) if before[-1:].isalnum() or before[-1:] in "_*&" else None
-    if not last or last["define"] or _ends_a_directive(code, name):
-        return False
-    if last["pointer"]:
-        is_product = name.code == "warpSize" and "*" in last["pointer"]
-        return not is_product and bool(_TYPE.fullmatch(last["word"]))
-    return last["word"] not in _BEFORE_A_USE or (last["word"] == "struct" and after[0] == "{")
-
-
-def _ends_a_directive(code: Code, name: Span) -> bool:
-    """Whether the word before `name` stands in a directive, or alone, on an earlier line."""
-    start = max(0, name.start - 200)
-    gap = start + len(code.before(name.start))
-    line = code.text[code.text.rfind("\n", 0, gap) + 1 : gap].strip()
-    return "\n" in code.text[gap : name.start] and (line[:1] == "#" or line.isupper())
 
 
 def _end_of_scope(code: Code, name: Span) -> int:

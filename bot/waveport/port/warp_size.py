@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from waveport.cpp.brackets import split_arguments
-from waveport.cpp.text import Span
+from waveport.cpp.text import Span, words_of
+from waveport.cpp.variables import declarations
 from waveport.port.code import Code
 from waveport.port.ownership import Declared, is_own
 from waveport.port.rewrites import Alias, Rewrite
@@ -21,7 +22,7 @@ WHAT = "uses of the warp size, now 32"
 _OBJECT = re.compile(
     r"(?:(?:\w+(?:\([^()]*\)|\[[^\[\]]*\])*|\(\s*\*\s*\w+\s*\))\s*(?:\.|->|::)\s*)+$"
 )
-_PROPERTIES = re.compile(r"\b(?:cudaDeviceProp|hipDeviceProp_t)\b[\s*&]*(?:const[\s*&]+)?(\w+)")
+_PROPERTIES = ("cudaDeviceProp", "hipDeviceProp_t")
 _QUERY = re.compile(
     rf"\b(?:cuda|hip|cu)DeviceGetAttribute(?=\s*\([^;]{{1,200}}?,\s*(?:{'|'.join(QUERIES)})\s*,)"
 )
@@ -42,11 +43,6 @@ def is_relied_on(code: Code) -> bool:
         or (launches and not _is_shown(code, span))
         for _, span in code.spellings({"warpSize"})
     )
-
-
-def is_defined(code: Code, name: str) -> bool:
-    """Whether the file has a function of that name itself."""
-    return bool(re.search(rf"\b{name}\s*\([^;(){{}}]*\)\s*\{{", code.text))
 
 
 def _is_shown(code: Code, member: Span) -> bool:
@@ -75,13 +71,12 @@ def pinned(code: Code, own: Declared) -> Iterator[Rewrite]:
 
 
 def _pinned_warp_size(code: Code, own: Declared) -> Iterator[Rewrite]:
-    properties = {match[1] for match, _ in code.find(_PROPERTIES)}
     for _, span in code.spellings({"warpSize"}):
         before, after = code.before(span.start), code.after(span.end)
         if re.match(r"=(?!=)|\(", after):
             continue
         if before.endswith((".", "->")):
-            yield from _pinned_member(code, span, properties if "warpSize" in own.members else None)
+            yield from _pinned_member(code, span, "warpSize" in own.members)
         elif before.endswith("::"):
             if not re.search(r"[\w>]::$", before):
                 start = code.text.rindex("::", 0, span.start)
@@ -90,7 +85,7 @@ def _pinned_warp_size(code: Code, own: Declared) -> Iterator[Rewrite]:
             yield Rewrite(WHAT, (span.replaced_by("32"),), alias=WARP_SIZE, suits_nvidia=True)
 
 
-def _pinned_member(code: Code, member: Span, properties: set[str] | None) -> Iterator[Rewrite]:
+def _pinned_member(code: Code, member: Span, has_namesake: bool) -> Iterator[Rewrite]:
     window = max(0, member.start - 120)
     owner = _OBJECT.search(code.text, window, member.start)
     if (
@@ -99,6 +94,10 @@ def _pinned_member(code: Code, member: Span, properties: set[str] | None) -> Ite
         or code.before(owner.start()).endswith((".", "->", "::"))
     ):
         return
-    names = re.findall(r"\w+", owner[0])
-    if properties is None or any(n in properties or "Properties" in n for n in names):
+    types = (each for name in words_of(owner[0]) for _, each in declarations(code.text, name))
+    if (
+        not has_namesake
+        or "Properties" in owner[0]
+        or any(t.startswith(_PROPERTIES) for t in types)
+    ):
         yield Rewrite(WHAT, tuple(code.replacing(owner.start(), member.end, "32")))

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 
+from waveport.cpp.text import Span
+from waveport.cpp.variables import setting_at
 from waveport.findings import Assumption, Finding, Severity
 from waveport.port import collectives, warp_size
 from waveport.port.code import Code
@@ -25,9 +27,7 @@ _FOLLOWS_THE_WAVE = BUILD_WIDTHS | {"__lane_id", "__builtin_amdgcn_wavefrontsize
 _FOLLOWS_THE_WAVE |= {"HIPCUB_WARP_THREADS", *FRAMEWORK_WRAPPERS}
 _CALLS = COLLECTIVES | WARP_PRIMITIVES | {collectives.PASTED}
 _LANE_WORDS = _CALLS | warp_size.QUERIES | {"warpSize", *warp_size.CUB_LANES}
-_IS_64 = re.compile(r"[ \t]*(?:=|[ \t{(])[ \t(]*64[uU]?\b")
 _BEFORE_64 = re.compile(r"(\w+)\W+6[34][uU]?\b")
-_IS_SET = re.compile(r"(?<!return)[ \t]*[={ \t][ \t(]*\d+[uU]?[ \t)}]*[;\r\n]")
 _SPEAKS_OF_64_LANES = re.compile(
     r"\b(?:64|63|0x3[fF]|__popcll|__ffsll|__clzll)\b|>>\s*6\b|\b32\s*;[^;]*;[^)]*(?:>>|/)="
 )
@@ -84,7 +84,7 @@ def _set_to_64(code: Code) -> set[str]:
 def _is_used(names: Collection[str], read: Sequence[Code]) -> bool:
     return not names or any(
         not code.tested.isdisjoint(names)
-        or any(not _IS_SET.match(code.text, span.end) for _, span in code.spellings(names))
+        or any(_number_given(code, span) is None for _, span in code.spellings(names))
         for code in read
     )
 
@@ -111,7 +111,7 @@ def _counts_on_warps(code: Code, findings: Collection[Finding]) -> bool:
 
 def _asks_the_hardware(code: Code) -> bool:
     """In a way that pinning `warpSize` would not reach."""
-    if any(not warp_size.is_defined(code, name) for name in code.words & _FOLLOWS_THE_WAVE):
+    if any(not code.defines(name) for name in code.words & _FOLLOWS_THE_WAVE):
         return True
     return "warp_size" in code.words and bool(_FRAMEWORK_QUERY.search(code.text))
 
@@ -129,4 +129,9 @@ def _has_a_width_of_64(code: Code) -> bool:
     if "64" not in code.words or not (code.is_hip or code.amd_branches):
         return False
     widths = code.spellings(set(filter(names_wave_width, code.words)))
-    return any(_IS_64.match(code.text, name.end) for _, name in widths)
+    return any(_number_given(code, name) == 64 for _, name in widths)
+
+
+def _number_given(code: Code, name: Span) -> int | None:
+    setting = setting_at(code.text, name.start, name.end)
+    return setting.number if setting else None

@@ -192,7 +192,7 @@ class Compilation:
                 values[name] = macro.body.code.strip()
         choices = (choice for each in walk.inclusions.values() for choice in each.choices)
         for branch in (choice.taken for choice in choices if choice.taken and choice.certain):
-            words = [t.text for t in branch.tokens if t.text not in ("defined", "(", ")")]
+            words = branch.bare_test
             is_switch = len(words) == 1 and not words[0].startswith("__")
             if is_switch and known.get(words[0]) is Absent.UNKNOWN:
                 values[words[0]] = "1"  # as `#ifdef WITH_CUDA` around a whole file

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from waveport.cpp import guards
 from waveport.cpp.conditions import Definition
-from waveport.cpp.directives import Directives, Include, walk
+from waveport.cpp.directives import Directives, Include
 from waveport.cpp.limits import UnanalysableError
 from waveport.cpp.text import SourceFile, mask, words_of
 from waveport.findings import Skipped
@@ -110,11 +110,10 @@ class Files:
             end = max((line.end() for line in _MAY_INCLUDE.finditer(content)), default=0)
             try:
                 whole = self.parsed.directives.get((path, content))
-                nodes = (whole or Directives(SourceFile(path, content[:end]))).nodes
+                includes = (whole or Directives(SourceFile(path, content[:end]))).all(Include)
+                named[path, content] = [(include.name, include.quoted) for include in includes]
             except UnanalysableError:
-                nodes = []
-            includes = (node for node in walk(nodes) if isinstance(node, Include))
-            named[path, content] = [(include.name, include.quoted) for include in includes]
+                named[path, content] = []
         return named[path, content]
 
     def guards(self, directives: Directives) -> Mapping[str, Definition]:

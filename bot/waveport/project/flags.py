@@ -6,35 +6,8 @@ from dataclasses import dataclass, field
 
 from waveport.vendors.macros import is_nvidia_macro
 from waveport.vendors.naming import vendor_by_name
+from waveport.vendors.options import macro_of, options
 
-# Each spelling of a flag that takes a value, and clang's own. The longest comes first.
-_VALUED = {
-    "--undefine-macro": "-U",
-    "--system-include": "-isystem",
-    "--define-macro": "-D",
-    "--include-path": "-I",
-    "--options-file": "@",
-    "--pre-include": "-include",
-    "-include-pch": "",
-    "-idirafter": "-isystem",
-    "-Xcompiler": "",
-    "-Xlinker": "",
-    "-include": "-include",
-    "-imacros": "-include",
-    "-isystem": "-isystem",
-    "-Xclang": "",
-    "-Xptxas": "",
-    "-iquote": "-I",
-    "-mllvm": "-mllvm",
-    "--std": "-std=",
-    "-optf": "@",
-    "-std": "-std=",
-    "-D": "-D",
-    "-I": "-I",
-    "-U": "-U",
-    "@": "@",
-}
-_SPELLINGS = tuple(_VALUED)
 _NAMES_A_PATH = ("-I", "-isystem", "-include")
 # What changes the code that clang generates, or the code that it accepts.
 _OF_CLANG = re.compile(
@@ -90,16 +63,17 @@ def read_flags(
             if (path := locate(flag, value)) is not None:
                 paths[flag].append(path)
         elif flag in ("-D", "-U"):
-            name, equals, body = value.partition("=")
+            name, body = macro_of(flag, value)
             if flag == "-U":  # as PyTorch's BuildExtension does for ROCm
                 name = name.replace("__CUDA_NO_HALF", "__HIP_NO_HALF")
             if name and (for_hip or not _means_nvidia(name)):
-                macros[name] = None if flag == "-U" else body if equals else "1"
-        elif flag == "-mllvm":
-            if value.startswith("-amdgpu-"):
-                other += flag, value
-        elif value:
-            other.append(flag + value)
+                macros[name] = body
+        elif flag == "-mllvm" and value.startswith("-amdgpu-"):
+            other += flag, value
+        elif flag == "-std" and value:
+            other.append(f"-std={value}")
+        elif flag == "switch" and for_hip and _OF_CLANG.fullmatch(value):
+            other.append(value)
     folders, system, forced = (tuple(dict.fromkeys(each)) for each in paths.values())
     return Flags(macros, folders, system, forced, tuple(other))
 
@@ -107,22 +81,11 @@ def read_flags(
 def _pairs(
     words: Iterable[str], for_hip: bool, option_file: Callable[[str], list[str]] | None
 ) -> Iterator[tuple[str, str]]:
-    """Each flag and its value. A flag without one comes as a value."""
-    rest = iter(words)
-    for word in rest:
-        if not word.startswith(_SPELLINGS) or word.startswith("-stdlib"):
-            if for_hip and _OF_CLANG.fullmatch(word):
-                yield "", word
-            continue
-        spelled = next(each for each in _VALUED if word.startswith(each))
-        flag = _VALUED[spelled]
-        value = word.removeprefix(spelled).removeprefix("=") or next(rest, "")
-        lists = not for_hip and flag in (*_NAMES_A_PATH, "@")  # nvcc takes "a,b"
-        for each in value.split(",") if lists else [value]:
-            if flag == "@" and option_file:
-                yield from _pairs(option_file(each), for_hip, None)
-            elif flag not in ("", "@"):
-                yield flag, each
+    for flag, value in options(words, hip=for_hip):
+        if flag == "@" and option_file:
+            yield from options(option_file(value), hip=for_hip)
+        else:
+            yield flag, value
 
 
 def _means_nvidia(macro: str) -> bool:

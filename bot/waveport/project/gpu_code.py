@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
-from waveport.cpp.limits import MAX_HEADERS
+from waveport.cpp.limits import MAX_HEADERS, UnanalysableError
+from waveport.cpp.macros import Macro
 from waveport.cpp.text import without_comments
 from waveport.project.files import GPU_SUFFIXES, is_source
 from waveport.project.includes import IncludeGraph
@@ -28,9 +29,7 @@ _GPU_CODE = re.compile(
     | _(?:GPU|HOST)_DEVICE\b | \bKOKKOS_(?:\w*LAMBDA|\w*FUNCTION)\b | \bRAJA_DEVICE\b""",
     re.VERBOSE,
 )
-_DEVICE_WORDS = frozenset({b"__device__", b"__global__"})
-_DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\\\n]|\\\r?\n|\\)*+)")
-_WORD = re.compile(rb"\w{4,}")
+_DEVICE_WORDS = frozenset({"__device__", "__global__"})
 _MOST_MACROS_DEEP = 4
 
 
@@ -41,12 +40,15 @@ def _has_gpu_code(content: bytes) -> bool:
     return bool(_GPU_CODE.search(text) and _GPU_CODE.search(without_comments(text)))
 
 
+def _may_spell(content: bytes, names: Collection[str]) -> bool:
+    return any(name.encode() in content for name in names)
+
+
 class GpuCode:
     def __init__(self, graph: IncludeGraph) -> None:
         self._graph = graph
         self._holds: dict[str, bool] = {}
         self._is_included: dict[str, bool] = {}
-        self._defines: dict[str, list[tuple[bytes, frozenset[bytes]]]] = {}
 
     def among(self, paths: Collection[str]) -> list[str]:
         """Those with device code or runtime calls, and the headers that such files include."""
@@ -68,7 +70,8 @@ class GpuCode:
         others = [path for path in fresh if not self._holds[path]]
         if others and (marks := self._device_macros(others)):
             for path in others:
-                self._holds[path] = not marks.isdisjoint(self._words(path))
+                may_hold = _may_spell(self._graph.content_or_empty(path), marks)
+                self._holds[path] = may_hold and not marks.isdisjoint(self._graph.words(path))
 
     def _holds_plainly(self, path: str) -> bool:
         if path.lower().endswith(GPU_SUFFIXES):
@@ -81,25 +84,26 @@ class GpuCode:
         names = (name for name, _ in self._graph.named_headers(path))
         return any(name.lower().endswith(GPU_SUFFIXES) for name in names)
 
-    def _words(self, path: str) -> list[bytes]:
-        return _WORD.findall(self._graph.content_or_empty(path))
-
-    def _device_macros(self, paths: Collection[str]) -> set[bytes]:
+    def _device_macros(self, paths: Collection[str]) -> set[str]:
         """The project's own spellings of `__device__`, in the headers that these files reach."""
-        reached = self._graph.reached_by(paths, MAX_HEADERS)
-        if not any(b"__device__" in self._graph.content_or_empty(path) for path in reached):
-            return set()
-        defines = [define for path in reached for define in self._defined_in(path)]
-        marks = set(_DEVICE_WORDS)
+        contents = {
+            p: self._graph.content_or_empty(p) for p in self._graph.reached_by(paths, MAX_HEADERS)
+        }
+        marks, new = set(_DEVICE_WORDS), set(_DEVICE_WORDS)
         for _ in range(_MOST_MACROS_DEEP):
-            marks |= {name for name, words in defines if not words.isdisjoint(marks)}
+            homes = (
+                p for p, text in contents.items() if b"define" in text and _may_spell(text, new)
+            )
+            macros = (macro for path in homes for macro in self._macros_of(path))
+            new = {macro.name for macro in macros if not macro.words.isdisjoint(new)} - marks
+            marks |= new
         return {name for name in marks if name.isupper()}
 
-    def _defined_in(self, path: str) -> list[tuple[bytes, frozenset[bytes]]]:
-        if path not in self._defines:
-            found = _DEFINE.findall(self._graph.content_or_empty(path))
-            self._defines[path] = [(name, frozenset(_WORD.findall(body))) for name, body in found]
-        return self._defines[path]
+    def _macros_of(self, path: str) -> list[Macro]:
+        try:
+            return list(self._graph.directives(path).all(Macro))
+        except UnanalysableError:
+            return []
 
     def _is_included_by_some(self, header: str) -> bool:
         if header not in self._is_included:

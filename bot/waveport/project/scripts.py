@@ -3,7 +3,9 @@
 import posixpath
 import re
 from functools import cached_property
+from itertools import chain
 
+from waveport.cpp.variables import declarations, settings
 from waveport.trees.tree import Tree
 
 _BUILD_SCRIPT = re.compile(r"CMakeLists\.txt|.*\.(cmake|mk|bzl|in)|Makefile.*|BUILD.*|setup\.py")
@@ -12,7 +14,6 @@ _TRANSLATES = b"a translator"
 _MOST_SCRIPTS = 2000
 _HALF_SWITCHES = ("__HIP_NO_HALF_OPERATORS__", "__HIP_NO_HALF_CONVERSIONS__")
 _WAVE_SIZE = re.compile(r"\b(?:[A-Z0-9]+_)*(?:WAVEFRONT|WAVE|WARP)_?SIZE\b")
-_DEFINITION = r"\b(?:define|int|unsigned|auto|\w+_t)\s+{0}\b|\b{0}\s*=(?!=)"
 
 
 class Scripts:
@@ -35,7 +36,11 @@ class Scripts:
     def wave_size_macros(self, code: str) -> tuple[str, ...]:
         """Those that `code` only uses, and that a script computes, as in `-DNAME=${size}`."""
         used = set(_WAVE_SIZE.findall(code))
-        wanted = (name for name in sorted(used) if not re.search(_DEFINITION.format(name), code))
+        wanted = (
+            name
+            for name in sorted(used)
+            if not any(chain(settings(code, name), declarations(code, name)))
+        )
         return tuple(name for name in wanted if f"{name}=".encode() in self._words)
 
     @cached_property

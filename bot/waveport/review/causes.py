@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from waveport.cpp.directives import Conditional, walk
+from waveport.cpp.directives import Conditional
 from waveport.findings import (
     Assumption,
     Effect,
@@ -146,6 +146,5 @@ def _is_in_doubt(sides: ReviewSides, finding: Finding) -> bool:
     project, path = sides.head.project, finding.at.path
     if path.lower().endswith(".hip") or project.built(path).answer is not Answer.UNKNOWN:
         return False
-    nodes = walk(project.files.directives(path).nodes)
-    tested = (word for node in nodes if isinstance(node, Conditional) for word in node.words)
+    tested = (w for each in project.files.directives(path).all(Conditional) for w in each.words)
     return not any(map(names_amd, tested))

@@ -22,7 +22,8 @@ from waveport.project.files import is_header
 from waveport.review.definitions import MAX_STEPS
 from waveport.review.sides import ReviewSides, Side
 from waveport.trees.change import ChangedFile
-from waveport.vendors.headers import is_framework_header, is_nvidia_header, is_rocm_header
+from waveport.vendors.headers import is_vendor_header
+from waveport.vendors.naming import looks_like_nvidias
 from waveport.vendors.vocabulary import (
     CAPABILITY_WORDS,
     LAUNCH_CALLS,
@@ -33,10 +34,7 @@ from waveport.vendors.vocabulary import (
 
 ALWAYS_SCANNED = 12  # so few cost less than choosing among them
 
-_OF_A_VENDOR = re.compile(
-    r"cu(?:da|blas|[A-Z])|CU(?:DA|DART)?_|__(?!device__|host__|forceinline__|restrict|attribute|cpp)"
-    r"(?:[a-z]|CUDA|HIP|HCC|AMDGCN)|asm$|nvcuda$"
-)
+_AMDS_MACROS = ("__HIP", "__HCC", "__AMDGCN")
 _OF_LANES = frozenset(word for word, topic in TOPIC_OF_WORD.items() if topic & Topic.WAVE)
 _OF_KERNELS = frozenset({"__global__", "__shared__", "threadIdx", *LAUNCH_CALLS, *CAPABILITY_WORDS})
 _GIVES_A_SIZE = re.compile(
@@ -65,7 +63,7 @@ class _Changes:
         self.is_about_lanes |= (of_lanes := _concerns_lanes(words))
         is_a_size = len(code) <= _LONGEST_VALUE and _GIVES_A_SIZE.search(code)
         for name in names:
-            if of_lanes or _OF_A_VENDOR.match(name) or (is_macro and _concerns_rules(words)):
+            if of_lanes or _is_a_vendors(name) or (is_macro and _concerns_rules(words)):
                 self.mark(name, _Harms.ALL)
             elif is_macro:
                 self.mark(name, _Harms.GPU_CODE)
@@ -121,7 +119,7 @@ def affected(sides: ReviewSides, files: Sequence[ChangedFile], includers: list[s
 def _concerns_rules(words: frozenset[str]) -> bool:
     if not words.isdisjoint(TOPIC_OF_WORD):
         return True
-    return any(map(_OF_A_VENDOR.match, words)) or any(map(names_wave_width, words))
+    return any(map(_is_a_vendors, words)) or any(map(names_wave_width, words))
 
 
 def _concerns_lanes(words: frozenset[str]) -> bool:
@@ -164,7 +162,7 @@ def _add_directives(changes: _Changes, side: Side, path: str, lines: Iterable[in
         elif isinstance(node, Undef) and is_changed(node.span):
             changes.add([node.name], node.name, is_macro=True)
         elif isinstance(node, Include) and is_changed(node.span):
-            changes.is_boundless |= _is_of_a_toolkit(node.name)
+            changes.is_boundless |= is_vendor_header(node.name)
         elif isinstance(node, Conditional) and any(is_changed(b.span) for b in node.branches):
             _add_conditional(changes, side, node)
 
@@ -178,7 +176,7 @@ def _add_conditional(changes: _Changes, side: Side, conditional: Conditional) ->
             code = " ".join([node.name, node.text, *conditional.words])
             changes.add([node.name], code, is_macro=True)
         elif isinstance(node, Include):
-            changes.is_boundless |= _is_of_a_toolkit(node.name)
+            changes.is_boundless |= is_vendor_header(node.name)
             if header := side.project.includes.resolve(file.path, node.name):
                 _add_whole(changes, side, header)
 
@@ -197,8 +195,7 @@ def _add_code(changes: _Changes, side: Side, path: str, lines: Iterable[int]) ->
         changes.add([function.name], view.live[start:end])
     for statement in view.statements:
         if not _lines_of(statement.span).isdisjoint(lines):
-            named = [statement.prototype] if statement.prototype else statement.declarations
-            names = [each.name for each in named] or statement.candidate_names()
+            names = [each.name for each in statement.entities] or statement.candidate_names()
             changes.add(names, statement.text)
     for region in view.regions:
         if not _lines_of(region.type).isdisjoint(lines):
@@ -214,7 +211,7 @@ def _add_whole(changes: _Changes, side: Side, header: str) -> None:
     with suppress(UnanalysableError):
         for name, code, is_macro in _definitions(side, header):
             changes.add([name], code, is_macro=is_macro)
-        changes.add(filter(_OF_A_VENDOR.match, side.project.files.words(header)), "")
+        changes.add(filter(_is_a_vendors, side.project.files.words(header)), "")
 
 
 def _follow_definitions(changes: _Changes, side: Side, words: dict[str, frozenset[str]]) -> None:
@@ -236,12 +233,11 @@ def _follow_definitions(changes: _Changes, side: Side, words: dict[str, frozense
 def _definitions(side: Side, path: str) -> Iterator[tuple[str, str, bool]]:
     """Macros, and the constants and aliases outside functions, in every branch."""
     directives = side.project.files.directives(path)
-    for node in walk(directives.nodes):
-        if isinstance(node, Macro):
-            yield node.name, f"{node.name} {node.text}", True
+    for macro in directives.all(Macro):
+        yield macro.name, f"{macro.name} {macro.text}", True
     for statement in PreprocessedFile(directives, (), Deadline()).statements:
         yield from ((name, statement.text, False) for name in statement.definitions)
 
 
-def _is_of_a_toolkit(header: str) -> bool:
-    return is_nvidia_header(header) or is_rocm_header(header) or is_framework_header(header)
+def _is_a_vendors(name: str) -> bool:
+    return looks_like_nvidias(name) or name == "asm" or name.startswith(_AMDS_MACROS)

@@ -1,7 +1,6 @@
 """The build step, from choosing the sources to its record."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -17,6 +16,7 @@ from waveport.build.resources import kernel_changes
 from waveport.build.sides import BuildSides
 from waveport.build.toolchain import HipCompiler, ToolchainError, find_hip_compiler
 from waveport.cache import cache_folder
+from waveport.checks.knobs import is_declared
 from waveport.checks.table import Check
 from waveport.project.compile_commands import CompileCommandsError
 from waveport.project.flags import NO_FLAGS, Flags
@@ -25,8 +25,6 @@ from waveport.runner.context import Context
 from waveport.trees.git import GitError
 
 MAX_SOURCES = 500
-
-_DECLARED = r"\b(?:int|unsigned|long|bool|float|double|auto|\w+_t)\s+"
 
 
 def build_change(
@@ -200,8 +198,7 @@ def _of_check(path: str, sides: BuildSides, checks: Sequence[Check]) -> Flags:
         if (sides.root / check.source).resolve() == sides.top / path:
             text = sides.head.compilation(path).code
             knobs = check.loaded_knobs.defaults.items()
-            # A macro would break the source's own `template <int BLOCK>`.
-            macros = {k: v for k, v in knobs if not re.search(rf"{_DECLARED}{k}\b", text)}
+            macros = {k: v for k, v in knobs if not is_declared(k, text)}
             values = {
                 name: str(int(value) if isinstance(value, bool) else value)
                 for name, value in {**macros, **check.defines}.items()

@@ -14,9 +14,8 @@ from waveport.build.toolchain import ToolchainError, find_hip_compiler
 from waveport.cache import cache_folder
 from waveport.checks.backends import Builder, Compiled, Emulated, sentence
 from waveport.checks.correctness import Judged, judge_benchmark, judge_case, worst
-from waveport.checks.driver import fixed_by_source
 from waveport.checks.harness import Harness
-from waveport.checks.knobs import Setting, describe
+from waveport.checks.knobs import Setting, describe, is_fixed
 from waveport.checks.sources import Checkout
 from waveport.checks.speed.timing import Timed, benchmark
 from waveport.checks.speed.tune import tune
@@ -258,7 +257,7 @@ class _CheckRun:
         """What a reader could wrongly take the verdict to show."""
         check, judged = self.harness.check, [each for row in self.verdicts for each in row]
         for name in self.setting:
-            if fixed_by_source(name, self.harness.sources):
+            if is_fixed(name, self.harness.sources.code):
                 yield (
                     f"The source has its own constant {name}, so the knob changes only the launch"
                     f" line. Put that constant under #ifndef {name}."

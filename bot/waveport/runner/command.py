@@ -1,7 +1,6 @@
 """Runs one `[[command]]`, and judges it by its exit status and the reports it wrote."""
 
 import os
-import re
 import signal
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -23,7 +22,6 @@ from waveport.runner.junit import JunitReport, read_junit
 
 MAX_REPORT_BYTES = 64 * 2**20
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _Report = TypeVar("_Report")
 
 
@@ -60,7 +58,7 @@ def run_command(
         tests = Tally(passed=1) if status is Status.PASSED else Tally(failed=1)
     failures = (junit.failures if junit else ()) + (timed.failures if timed else ())
     benchmarks = timed.benchmarks if timed and backend != "emulator" else ()  # no GPU, no timings
-    output = "" if status is Status.PASSED else _COLOUR.sub("", finished.output).rstrip()
+    output = "" if status is Status.PASSED else finished.plain_output.rstrip()
     return Entry(
         name=command.name,
         status=status,

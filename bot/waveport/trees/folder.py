@@ -74,7 +74,7 @@ def walk(
     while pending:
         prefix = pending.pop()
         try:
-            with os.scandir(f"{root}/{prefix}") as listing:
+            with os.scandir(root / prefix) as listing:
                 entries = list(listing)
         except OSError:
             if is_needed(prefix.rstrip("/")):

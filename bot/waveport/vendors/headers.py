@@ -120,3 +120,7 @@ def is_rocm_header(name: str) -> bool:
 def is_framework_header(name: str) -> bool:
     """Whether PyTorch, Python or MPI supplies it."""
     return bool(_FRAMEWORK.fullmatch(name))
+
+
+def is_vendor_header(name: str) -> bool:
+    return is_nvidia_header(name) or is_rocm_header(name) or is_framework_header(name)

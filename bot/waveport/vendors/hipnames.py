@@ -4,6 +4,7 @@ The table, hipnames.tsv, is written by bot/scripts/generate_hipnames.py. Only na
 headers declare are in it, so a project's own `cudaCheck` or `cublasHandle` is left alone.
 """
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -11,11 +12,26 @@ from typing import Literal
 from waveport.findings import Release
 
 _NAMES_HEADER = "waveport_cuda_names.h"
+# Wider than the table, which has no name that HIP lacks in a library.
+NVIDIAS_NAME = re.compile(
+    r"cuda[A-Z]\w+|cu(?:Ctx|Device|Func|Graph|Launch|Link|Mem|Module|Stream|TensorMap)[A-Z]\w*"
+    r"|cu(?:blas|fft|rand|solver|sparse)[A-Z]\w+|CU_(?:CTX|DEVICE|FUNC|JIT|MEM|TENSOR)_\w+"
+    r"|CU(?:BLAS(?:LT)?|FFT|RAND|SOLVER|SPARSE)_(?!\w*(?:CHECK|CALL))\w+|curand_\w+|nvtx[A-Z]\w+"
+    # Device functions that HIP lacks, beyond those that the scanner knows.
+    r"|__nv_\w+|__uni_sync|__barrier_sync(?:_count)?|__vi(?:add|b)?m(?:ax|in)3?_[su]\d\w+"
+    r"|__bfloat162u?(?:char|short|int|ll)_r[nzud]|__(?:float|u?(?:short|int|ll))2bfloat16_r[zud]"
+    r"|__u?(?:int|ll)2bfloat16_rn|__half2u?char_rz|__double2half|__hfma2?_relu|__hcmadd"
+    r"|__h(?:eq|ne|[gl][et])u?2_mask|__hm(?:ax|in)2_nan|h2?tanh_approx|__fmaf_ieee_r[nzud]"
+)
 
 
 def hip_name(cuda_name: str) -> str | None:
     """None for a name that is not CUDA's, is the same in HIP, or has no drop-in counterpart."""
     return _table()["name"].get(cuda_name) or _table()["library-name"].get(cuda_name)
+
+
+def lacks_counterpart(name: str) -> bool:
+    return bool(NVIDIAS_NAME.fullmatch(name)) and hip_name(name) is None
 
 
 def hip_header(include_name: str) -> str | None:

@@ -11,6 +11,10 @@ _FILLERS = frozenset(
     | {"COMPILER", "COMPILATION", "GPU", "TARGET", "MODE", "RUNTIME", "DEVICE", "ON", "FOUND"}
 )
 _RADEON = re.compile(r"(?<![a-z])(?:rdna|navi\d|gfx1[0-2])", re.IGNORECASE)
+_AS_NVIDIA_NAMES = re.compile(
+    r"cu(?:da|blas|dnn|fft|rand|solver|sparse|[A-Z])|CU(?:DA|DART)?_|CU[a-z]|nv(?:cuda$|[A-Z])"
+    r"|__(?:CUDA|NV|(?!device__|host__|forceinline__|restrict|attribute|cpp)[a-z])"
+)
 _NAME_PART = re.compile(r"ROCm|ROCclr|[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 
 
@@ -37,6 +41,11 @@ def vendor_by_name(name: str) -> bool | None:
 def names_amd(name: str) -> bool:
     """Whoever tests this name has thought about AMD."""
     return not {*_AMD_WORDS, "HCC", "GFX", "CDNA", "RDNA", "GCN"}.isdisjoint(name_parts(name))
+
+
+def looks_like_nvidias(name: str) -> bool:
+    """By how it begins. `hipnames` knows which names are."""
+    return bool(_AS_NVIDIA_NAMES.match(name))
 
 
 def names_radeon(path: str) -> bool:

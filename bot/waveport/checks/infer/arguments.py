@@ -16,6 +16,7 @@ from waveport.checks.infer.symbolic import (
     spelled,
     substituted,
 )
+from waveport.cpp import layout
 from waveport.cpp.declarations import Declares
 from waveport.cpp.scopes import Scope
 from waveport.cpp.types import Type
@@ -117,7 +118,9 @@ class Arguments:
 
     def _buffer(self, wanted: str, of_type: Type) -> tuple[str, Value]:
         self.pointers[name := self._name(wanted)] = of_type
-        counted_in = of_type if self.scope.size_of(of_type.element) else Type("bool", pointers=1)
+        counted_in = (
+            of_type if layout.size_of(self.scope, of_type.element) else Type("bool", pointers=1)
+        )
         return name, Value(None, of_type.plain, term=0, memory=Memory(name, "global", counted_in))
 
     def _number(
@@ -144,7 +147,9 @@ class Arguments:
         if vector := of_type.vector:
             members = [(axis, vector[0]) for axis in "xyzw"[: vector[1]]]
         else:
-            members = [(each.declaration.name, each.type) for each in self.scope.fields(of_type)]
+            members = [
+                (each.declaration.name, each.type) for each in layout.fields(self.scope, of_type)
+            ]
         theirs, name = dict(given.fields if given else ()), self._name(wanted)
         for member, member_type in members:
             if given and isinstance(whole := given.term, Symbol):  # the launcher was handed it

@@ -16,6 +16,7 @@ from waveport.checks.infer.instances import type_text
 from waveport.checks.infer.plans import Plan, Started
 from waveport.checks.infer.polynomial import Polynomial
 from waveport.checks.infer.symbolic import WIDTH, parts_of
+from waveport.cpp import layout
 from waveport.cpp.scopes import Scope
 from waveport.cpp.types import Type
 
@@ -94,7 +95,7 @@ def _choose_dtype(buffer: Buffer, scope: Scope) -> None:
     if pointee.name == "void":
         cast_to = (value.type.element.plain for _, value, _ in buffer.places)
         held = next((each for each in cast_to if _scalars(each, scope)), Type("float"))
-    scalars, total = _scalars(held, scope), scope.size_of(held)
+    scalars, total = _scalars(held, scope), layout.size_of(scope, held)
     buffer.is_understood = len(scalars) == 1 and pointee.name != "void"
     if len(scalars) == 1 and total:
         buffer.dtype = scalars.pop()
@@ -128,7 +129,9 @@ def _scalars(of_type: Type, scope: Scope, depth: int = 0) -> set[str]:
         return {f"{'' if of_type.is_signed else 'u'}int{bits}"}
     if of_type.is_arithmetic:
         return {_FLOATS.get(of_type.name.lower(), "bool")}
-    return set().union(*(_scalars(each.type, scope, depth + 1) for each in scope.fields(of_type)))
+    return set().union(
+        *(_scalars(each.type, scope, depth + 1) for each in layout.fields(scope, of_type))
+    )
 
 
 @dataclass
@@ -185,9 +188,11 @@ def _lengths(
     element = DTYPES[buffer.dtype].size * buffer.count
     for launch, address, guards in buffer.places[:_MOST_PLACES]:
         assert address.memory
-        unit = scope.size_of(address.memory.type.element) or 1
+        unit = layout.size_of(scope, address.memory.type.element) or 1
         is_cast = address.type.name != buffer.pointee.name
-        accessed = (scope.size_of(address.type.element) or _WIDEST_LOAD) if is_cast else element
+        accessed = (
+            (layout.size_of(scope, address.type.element) or _WIDEST_LOAD) if is_cast else element
+        )
         for width in (LOGICAL_WARP, WIDE_WAVE):
             extents = Extents(case, width, launch.grid, launch.block, ramps, strides)
             largest = extents.largest(address.term, guards)

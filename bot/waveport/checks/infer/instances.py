@@ -20,6 +20,7 @@ from waveport.cpp.functions import Function
 from waveport.cpp.overloads import Callee, instantiations
 from waveport.cpp.scopes import Overloads, Scope
 from waveport.cpp.spelling import parse_name
+from waveport.cpp.templates import arguments_of
 from waveport.cpp.types import Argument, Type, builtin
 from waveport.vendors.vocabulary import names_block_size, names_wave_width
 
@@ -153,6 +154,6 @@ def _function_text(value: Value) -> str:
     function, home = meaning.found[0]
     listed, at = function.template_parameters, function.name_span
     scope = home.inner()
-    arguments = frame.scope.arguments(parsed[-1].arguments or (), listed, home, at)
+    arguments = arguments_of(frame.scope, parsed[-1].arguments or (), listed, home, at)
     scope.bound.update(zip((each.name for each in listed), arguments, strict=False))
     return callee_text(completed(Callee(function, scope, function.parameters))[0])

@@ -1,6 +1,5 @@
 """The verdict of one way to start a kernel: a control at wave 32, then AMD, then the base."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -19,6 +18,7 @@ from waveport.checks.infer.kernels import Home, Kernel, reached_from
 from waveport.checks.infer.plans import Plan, Way
 from waveport.checks.table import case_name
 from waveport.cpp.text import Span, words_of
+from waveport.cpp.variables import settings
 from waveport.emulator import NVIDIA, Event, Gpu
 from waveport.findings import Effect, Finding, Severity
 from waveport.lazy import lazy
@@ -32,7 +32,6 @@ from waveport.vendors.vocabulary import VOTES, names_wave_width
 _SMALLER_SIZES = (64, 8, 1)  # where the usual case breaks a limit that we did not see
 _ODD_SIZES = (37, 96)  # the second is for a launcher that wants whole warps
 _MOST_TIMEOUTS = 2  # of a kernel's controls
-_DEFINED_AS_64 = re.compile(r"\b(\w++)[\s=({]++64\b")
 _SHOWN_BY_RUNNING = (Effect.WRONG_RESULT, Effect.RUN_TIME_FAILURE, Effect.HANG)
 
 
@@ -102,10 +101,11 @@ class Subject:
         if self.project.compilation(self.home.source).language == "hip":
             return not self.words.isdisjoint(("63", "64"))
         return any(
-            not self.home.device.chosen_per_vendor(Span(file, *found.span()))
+            not self.home.device.chosen_per_vendor(Span(file, each.start, each.end))
+            for name in filter(names_wave_width, self.words)
             for file, start, end in self.code
-            for found in _DEFINED_AS_64.finditer(file.masked, start, end)
-            if names_wave_width(found[1])
+            for each in settings(file.masked, name, start, end)
+            if each.number == 64
         )
 
     @lazy

@@ -15,6 +15,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from waveport.cache import digest
+from waveport.depfile import prerequisites
 from waveport.emulate.pytorch.support import AS_WHEN_PRECOMPILED, HOST_FLAGS, STANDARD, Support
 from waveport.emulate.settings import Settings
 from waveport.emulate.stand_ins import compiling
@@ -182,7 +183,7 @@ class _Source:
         rule = os.fsdecode(done.stdout)
         if done.returncode or not rule:  # a condition needs a macro of those headers
             return [self.source], ["torch/"]
-        paths = list(map(Path, compiling.prerequisites(rule)))
+        paths = [Path(os.path.abspath(name)) for name in prerequisites(rule)]  # noqa: PTH100
         others = [os.path.relpath(path) for path in paths if not path.is_file()]
         return [path for path in paths if path.is_file()], others
 

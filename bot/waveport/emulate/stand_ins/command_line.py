@@ -8,45 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from waveport.vendors.options import macro_of, options
+
 Mode = Literal["link", "compile", "dependencies", "preprocess", "archive", "empty"]
 
-# Each option that takes a value, under the name that it has below.
-_VALUED = {
-    spelling: name
-    for name, spellings in {
-        "-o": "-o --output-file",
-        "-odir": "-odir --output-directory",
-        "-x": "-x --x",
-        "-D": "-D --define-macro",
-        "-U": "-U --undefine-macro",
-        "-I": "-I --include-path -iquote",
-        "-isystem": "-isystem --system-include -idirafter",
-        "-include": "-include --pre-include -imacros",
-        "-L": "-L --library-path",
-        "-l": "-l --library",
-        "-std": "-std --std",
-        "-MF": "-MF --dependency-output",
-        "-MT": "-MT -MQ --dependency-target-name",
-        "-Xcompiler": "-Xcompiler --compiler-options -Xarch_host",
-        "-Xlinker": "-Xlinker --linker-options",
-        "-rdc": "-rdc --relocatable-device-code",
-        "-run-args": "-run-args --run-args",
-        "@": "-optf --options-file",
-        "": """-arch --gpu-architecture -code --gpu-code -gencode --generate-code -ccbin
-            --compiler-bindir -Xptxas --ptxas-options -Xnvlink --nvlink-options -Xfatbin -Xcudafe
-            -Xcicc -Xarchive --archive-options -Xclang -Xarch_device -Xoffload-linker -mllvm -t
-            --threads -maxrregcount --maxrregcount --default-stream -default-stream -cudart --cudart
-            -cudadevrt --cudadevrt --keep-dir -keep-dir -Werror --Werror --diag-suppress
-            -diag-suppress --diag-error -diag-error --diag-warn -diag-warn -ftz --ftz -fmad --fmad
-            -prec-div --prec-div -prec-sqrt --prec-sqrt --optimize --machine -m --split-compile
-            -split-compile --offload-arch --amdgpu-target -target --time -time -dopt --dopt
-            -compress-mode --compress-mode -ldir --libdevice-directory -target-dir --sysroot
-            -static-global-template-stub --static-global-template-stub""",
-    }.items()
-    for spelling in spellings.split()
-}
-_JOINED = re.compile(r"(-isystem|-iquote|-idirafter|-MF|-MT|-[DUILlox])(.+)|(@)(.+)", re.DOTALL)
-_NO_LIBRARY = ("-lineinfo", "-lto", "-ltoir", "-link", "-lib")
 _MODES: dict[str, Mode] = {
     **dict.fromkeys(("-c", "--compile", "-dc", "--device-c", "-dw", "--device-w"), "compile"),
     **dict.fromkeys(("-M", "-MM", "--generate-dependencies"), "dependencies"),
@@ -106,11 +71,8 @@ def read_command_line(words: Iterable[str], *, hip: bool) -> CommandLine:
                 line.output_folder = value
             case "-x":
                 language = "" if value == "none" else value
-            case "-D":
-                name, equals, body = value.partition("=")
-                line.macros[name] = body if equals else "1"
-            case "-U":
-                line.macros[value] = None
+            case "-D" | "-U":
+                line.macros.update([macro_of(option, value)])
             case "-I" | "-isystem":
                 line.includes.append(os.path.abspath(value))  # noqa: PTH100
             case "-include":
@@ -165,18 +127,8 @@ def _input(word: str, language: str, hip: bool) -> Source | str:
 
 
 def _options(words: Iterable[str], hip: bool) -> Iterator[tuple[str, str]]:
-    rest = iter(words)
-    for word in rest:
-        spelled, equals, value = word.partition("=")
-        if hip and word == "-Werror":  # nvcc's takes a value
-            continue
-        if spelled in _VALUED:
-            option, value = _VALUED[spelled], value if equals else next(rest, "")
-        elif word not in _NO_LIBRARY and (joined := _JOINED.fullmatch(word)):
-            option, value = _VALUED.get(joined[1], "@"), joined[2] or joined[4]
-        else:
-            yield "switch" if word.startswith("-") else "input", word
-            continue
+    """With those that option files and other options hold."""
+    for option, value in options(words, hip=hip):
         if option == "@":
             yield from _options(shlex.split(os.fsdecode(Path(value).read_bytes())), hip)
         elif option == "-Xcompiler":
@@ -184,7 +136,5 @@ def _options(words: Iterable[str], hip: bool) -> Iterator[tuple[str, str]]:
             yield from _options(shlex.split(parts.strip(", ")), True)
         elif option == "-Xlinker":
             yield from ((option, each) for each in value.split())
-        elif option in ("-I", "-isystem", "-L", "-l", "-U") and not hip:  # nvcc takes "a,b"
-            yield from ((option, each) for each in value.split(","))
         else:
             yield option, value

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from waveport.cache import BuildCache
+from waveport.depfile import prerequisites
 from waveport.emulate.settings import Settings
 from waveport.emulate.stand_ins.kernels import Unit, offer, remember
 
 _MOST_CACHED_FILES = 10_000
-_PREREQUISITE = re.compile(r"(?:\\[ #]|\S)+")
 
 
 class CompileError(Exception):
@@ -139,7 +139,9 @@ def run_compiler(words: Sequence[str]) -> list[str]:
     """The files that it read. Raises `CompileError`."""
     with tempfile.NamedTemporaryFile(suffix=".d") as listing:
         run_tool([*words, "-MD", "-MF", listing.name])
-        return prerequisites(os.fsdecode(Path(listing.name).read_bytes()))
+        return list(
+            map(os.path.abspath, prerequisites(os.fsdecode(Path(listing.name).read_bytes())))
+        )
 
 
 def run_tool(words: Sequence[str]) -> str:
@@ -149,14 +151,3 @@ def run_tool(words: Sequence[str]) -> str:
     if done.returncode:
         raise CompileError(output or f"{words[0]} ended with status {done.returncode}")
     return output
-
-
-def prerequisites(rule: str) -> list[str]:
-    names = _PREREQUISITE.findall(rule.replace("\\\n", " ").partition(": ")[2])
-    plain = (re.sub(r"\\([ #])", r"\1", name).replace("$$", "$") for name in names)
-    return list(map(os.path.abspath, plain))
-
-
-def make_rule(target: str, files: Iterable[str]) -> str:
-    escaped = (re.sub(r"([ #])", r"\\\1", name).replace("$", "$$") for name in files)
-    return f"{target}: {' '.join(escaped)}\n"

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from waveport.depfile import make_rule
 from waveport.emulate.settings import RENAMED_BY_HIPIFY, Settings
 from waveport.emulate.stand_ins import compiling
 from waveport.emulate.stand_ins.command_line import CommandLine, Source, read_command_line
@@ -109,7 +110,7 @@ class _Driver:
         files = self._compile(source, self.scratch / "only.o")
         shutil.copyfile(self.scratch / "only.o", output)
         if line.writes_dependencies or line.dependency_file:
-            rule = compiling.make_rule(line.dependency_target or os.fspath(output), files)
+            rule = make_rule(line.dependency_target or os.fspath(output), files)
             Path(line.dependency_file or output.with_suffix(".d")).write_bytes(os.fsencode(rule))
 
     def _link_inputs(self) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from waveport.depfile import make_rule
 from waveport.emulate.settings import Settings
 from waveport.emulate.stand_ins import compiling
 
@@ -64,5 +65,5 @@ def _hand_over(settings: Settings, compiler: str, words: Sequence[str]) -> NoRet
 
 def _write_dependencies(options: dict[str, str], output: Path, files: list[str]) -> None:
     if "-MD" in options or "-MMD" in options:
-        rule = compiling.make_rule(options.get("-MT") or options.get("-MQ") or str(output), files)
+        rule = make_rule(options.get("-MT") or options.get("-MQ") or str(output), files)
         Path(options.get("-MF") or output.with_suffix(".d")).write_bytes(os.fsencode(rule))

@@ -3,20 +3,17 @@ from collections.abc import Iterator
 
 from waveport.analysis import ir
 from waveport.analysis.edits import is_unshadowed
-from waveport.analysis.entering import BARE_MIN_MAX, takes_its_callers_min_max
 from waveport.analysis.events import Call, Operand
+from waveport.analysis.host_code import sees_std, traces_with_min_max
 from waveport.analysis.terms import Formula
 from waveport.analysis.unit import Unit
-from waveport.cpp.functions import Function
 from waveport.cpp.overloads import resolve
 from waveport.cpp.scopes import Overloads
-from waveport.cpp.symbols import Symbols
 from waveport.findings import CompilerWarning, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.vendors.headers import MATH_TRANSLATED_SUFFIXES
 
 _EXTENDED = "__HIP_DEFINE_EXTENDED_HOST_MIN_MAX__"
-_WITH_STD = re.compile(r"m(?<!\wm)(?:in|ax)\(\s*[^\s)]")
 _WHOLE_LITERAL = re.compile(r"\d+\.0*[fF]?")
 _ROUNDS = re.compile("(?:ceil|floor|round|rint|trunc)f?")
 
@@ -55,15 +52,7 @@ def host_min_max(unit: Unit) -> Iterator[Report]:
     if unit.symbols.supplies(_EXTENDED):
         return
     rewrites = unit.file.path.endswith(MATH_TRANSLATED_SUFFIXES) and unit.compilation.is_pytorch
-    pattern, symbols = _WITH_STD if rewrites else BARE_MIN_MAX, unit.symbols
-    wrappers = {
-        name
-        for name in unit.words & symbols.names
-        if name in symbols.macros or name not in ("min", "max")  # the project's own are not HIP's
-        if (name in symbols.macros and pattern.search(symbols.macros[name].text))
-        or any(takes_its_callers_min_max(symbols, each) for each in symbols.functions(name))
-    }
-    for trace in unit.host_traces_with(pattern, wrappers):
+    for trace in traces_with_min_max(unit, with_std=rewrites):
         for call in trace.all(Call):
             if call.name not in ("min", "max") or len(call.arguments) != 2:
                 continue
@@ -78,7 +67,7 @@ def _report(call: Call, has_fraction: bool) -> Report:
     in_floats = all(each.value.type.name == "float" for each in call.arguments)
     exact = f"f{call.name}{'f' * in_floats}"
     cuts = f"cuts its arguments to {'whole numbers' if has_fraction else '32 bits'}"
-    translated = call.name_site.spelled.code.startswith("std")
+    translated = isinstance(call.callee, ir.Name) and call.callee.spelling.startswith("std")
     stated = f"`std::{call.name}` with its type stated"
     return Report(
         call.site,
@@ -96,8 +85,8 @@ def _report(call: Call, has_fraction: bool) -> Report:
 def _may_have_a_fraction(operand: Operand) -> bool:
     value = operand.value
     is_rounded = isinstance(value.term, Formula) and _ROUNDS.fullmatch(value.term.symbol)
-    is_literal = isinstance(operand.expression, ir.Constant)
-    is_whole = is_literal and _WHOLE_LITERAL.fullmatch(operand.site.spelled.code)
+    literal = operand.expression
+    is_whole = isinstance(literal, ir.Constant) and _WHOLE_LITERAL.fullmatch(literal.text)
     return not is_rounded and not is_whole and not value.type.integer_bits
 
 
@@ -108,22 +97,13 @@ def _means_hips(call: Call, rewrites: bool) -> bool:
     spellings = [call.name, f"::{call.name}", *[f"std::{call.name}"] * rewrites]
     if callee.spelling not in spellings or call.name in symbols.macros:
         return False
-    if _sees_std(frame.function, call.name, symbols):
+    if sees_std(frame.function, call.name, symbols):
         return False
     meaning = frame.scope.lookup(call.name)
     if not isinstance(meaning, Overloads):
         return meaning is None
     own = resolve(frame.scope, call.name, [each.value.type for each in call.arguments])
     return all(symbols.places(each.function) == {"__device__"} for each in own)
-
-
-def _sees_std(function: Function, name: str, symbols: Symbols) -> bool:
-    home = symbols.home_of(function)
-    used = (symbols.using_directives.get(home[:depth], ()) for depth in range(len(home) + 1))
-    if any("std" in each for each in used) or "namespace" in function.words:
-        return True
-    imports = re.compile(rf"using\s+(?:::)?std::{name}\b")
-    return any(imports.search(view.code) for view in symbols.views if name in view.words)
 
 
 def _keeps_meaning(call: Call, exact: str) -> bool:

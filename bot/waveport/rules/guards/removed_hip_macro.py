@@ -1,10 +1,14 @@
-import re
 from collections.abc import Iterator
 
-from waveport.analysis.names import depends_on_release, is_member, is_member_of, spellings_in
+from waveport.analysis.names import (
+    depends_on_release,
+    is_member,
+    is_member_of,
+    say_the_same,
+    spellings_in,
+)
 from waveport.analysis.unit import Unit
 from waveport.cpp.directives import Branch
-from waveport.cpp.text import without_comments
 from waveport.findings import Effect, Releases, Severity
 from waveport.rules.rule import STOPPED, UNDECLARED, Report, changed, release_name, rule
 from waveport.vendors.absent import REMOVED_NAMES
@@ -76,7 +80,7 @@ def removed_hip_macro(unit: Unit) -> Iterator[Report]:
 
 
 def _vendor_tests(unit: Unit, branch: Branch, following: Branch | None) -> Iterator[Report]:
-    is_harmless = following and _written(following) == _written(branch)
+    is_harmless = following and say_the_same(branch, following)
     for name in sorted(branch.words & SUCCESSORS.keys()):
         if unit.symbols.supplies(name) or name in unit.compilation.stated.macros:
             continue
@@ -93,12 +97,6 @@ def _vendor_tests(unit: Unit, branch: Branch, following: Branch | None) -> Itera
                 fix=[span.replaced_by(SUCCESSORS[name])] if name != "__HCC__" else (),
                 excuse="The next branch says the same." if is_harmless else "",
             )
-
-
-def _written(branch: Branch) -> list[str]:
-    """An attribute means the same with and without its underscores."""
-    file, start, end = branch.body
-    return re.sub(r"\(\(__(\w+)__", r"((\1", without_comments(file.text[start:end])).split()
 
 
 def _is_current(macro: str) -> bool:

@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from waveport.analysis.names import local_constants
 from waveport.analysis.unit import Unit
 from waveport.cpp.text import Span
 from waveport.findings import Effect, Severity
@@ -68,17 +69,10 @@ def _spelled(name: str) -> str:
 
 
 def _definitions(unit: Unit, name: str) -> Iterator[tuple[Span, Span]]:
-    for _, place, value in unit.constants(name.__eq__):
+    outside = ((place, value) for _, place, value in unit.constants(name.__eq__))
+    for place, value in (*outside, *local_constants(unit, name)):
         if not unit.symbols.chosen_per_vendor(place):
             yield place, value
-    local = re.compile(rf"(?:int|_t|auto|unsigned|long|double)\s+({name})\s*=([^;]{{1,100}});")
-    for match in local.finditer(unit.view.code):
-        place = Span(unit.file, *match.span(1))
-        function = unit.view.function_at(place.start)
-        rest = unit.view.code[match.end() : function.span.end] if function else ""
-        is_replaced = re.search(rf"[(,]\s*&\s*{name}\b|\b{name}\s*=(?!=)", rest)
-        if function and not is_replaced and not unit.symbols.chosen_per_vendor(place):
-            yield place, Span(unit.file, *match.span(2))
 
 
 def _spec(name: str, number: int | None) -> tuple[str, str] | None:

@@ -41,9 +41,7 @@ def launch_bounds_min_blocks(unit: Unit) -> Iterator[Report]:
     """
     applies = not unit.is_hip and unit.target.wavefront == 64 and "__launch_bounds__" in unit.words
     for kernel in unit.functions if applies else ():
-        head = kernel.text(kernel.specifiers)
-        bounds = unit.launch_bounds(kernel) if "," in head else []
-        if len(bounds) != 2:
+        if len(bounds := unit.launch_bounds(kernel)) != 2:
             continue
         (threads, _), (blocks, span) = bounds
         if not threads.number or not blocks.number or threads.follows_hardware:

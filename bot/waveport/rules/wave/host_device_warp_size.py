@@ -1,14 +1,13 @@
-import re
 from collections.abc import Iterator
 
 from waveport.analysis.events import Call, Event, Launch, Operand
+from waveport.analysis.host_code import sets_a_size
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import LOGICAL_WARP, HostWidth, Role, Value
 from waveport.findings import Assumption, Effect, Severity
 from waveport.rules.rule import Report, changed, quote, rule
 from waveport.vendors.vocabulary import Topic, names_wave_width
 
-_SETS_A_SIZE = re.compile(r"<<<|LaunchKernel|\bdim3\b|=[^;]*\d")
 _HINT = "On the host, take the width from `prop.warpSize`, and choose any template by it."
 
 LAUNCH = changed(
@@ -120,11 +119,10 @@ def _host_tests(unit: Unit) -> Iterator[Report]:
             unit.choices_of_the_host(trace.function) if launches and trace.function else ()
         ):
             conditional, first = choice.conditional, choice.conditional.branches[0]
-            arms = " ".join(branch.body.code for branch in conditional.branches)
             asks = any(
                 names_wave_width(word) or "GFX" in word.upper() for word in conditional.words
             )
-            if asks and _SETS_A_SIZE.search(arms):
+            if asks and sets_a_size(conditional):
                 yield Report(
                     first.span,
                     f"Wrong launch on {unit.target.card}: the host does not know the GPU here",

@@ -1,7 +1,8 @@
-import re
 from collections.abc import Iterator
 
 from waveport.analysis.events import ConstantUse, DeviceVariable
+from waveport.analysis.host_code import traces_with_warp_size
+from waveport.analysis.names import asks_if_defined
 from waveport.analysis.unit import Unit
 from waveport.analysis.values import RunTimeWidth, Value
 from waveport.cpp.preprocessor import Choice
@@ -28,8 +29,6 @@ QUIET = (
     """,
     "__device__ void tile() { constexpr int warpSize = 32; float row[warpSize]; }",
 )
-_ASKS_IF_DEFINED = re.compile(r"(?:defined|ifn?def)[\s(]*__AMDGCN_WAVEFRONT_SIZE")
-_BARE = re.compile(r"(?<![\w.>])warpSize")
 _HINT = (
     "Use a constant that is right for 32 and for 64 lanes, or a template parameter that the host "
     "picks from `prop.warpSize`."
@@ -91,7 +90,7 @@ def warp_size_not_constant(unit: Unit) -> Iterator[Report]:
 def _removed_macros(unit: Unit) -> Iterator[tuple[str, Span]]:
     """Their uses in code and in `#if`, unless the file allows for their absence."""
     names = unit.words & WAVEFRONT_MACROS
-    if names and not _ASKS_IF_DEFINED.search(unit.file.masked):
+    if names and not asks_if_defined(unit, WAVEFRONT_MACROS):
         tests = [
             branch for choice in unit.inclusion.choices for branch in choice.conditional.branches
         ]
@@ -136,7 +135,7 @@ def _is_in_a_function(unit: Unit, width: RunTimeWidth) -> bool:
 
 
 def _bare_on_the_host(unit: Unit) -> Iterator[Span]:
-    for trace in unit.host_traces_with(_BARE) if "warpSize" in unit.words else ():
+    for trace in traces_with_warp_size(unit):
         for use in trace.all(DeviceVariable):
             frame = use.at.frame
             inside = frame.scope.enclosing_class
