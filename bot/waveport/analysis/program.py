@@ -82,7 +82,7 @@ class Program:
     def launchers(self, words: frozenset[str]) -> list[Function]:
         """The host functions of these names that launch a kernel themselves."""
         symbols = self.symbols
-        for name in (words & symbols.names) - self._launchers.keys():
+        for name in (words & symbols.names).difference(self._launchers):
             self._launchers[name] = [
                 each
                 for each in symbols.functions(name)
@@ -198,7 +198,7 @@ class Program:
         return self._run(self._lowered[text, scope.at], scope)._replace(if_true=(), if_false=())
 
     def of_macro(self, macro: Macro, scope: Scope, on_device: bool) -> Value:
-        key = macro, on_device, scope if macro.words - self.symbols.macros.keys() else None
+        key = macro, on_device, scope if macro.words.difference(self.symbols.macros) else None
         if key not in self._values:
             self._values[key] = UNKNOWN  # ends recursion
             # A header that itself stands under an unknown condition still has only one meaning.
