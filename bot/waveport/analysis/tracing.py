@@ -171,8 +171,7 @@ def is_worth_reading_on_device(
     symbols, body = device.symbols, function.text(function.body)
     topics = symbols.topics(function.words, body)
     if is_for_32_lanes and device.target.wavefront == WIDE_WAVE:
-        own = symbols.through_macros(function.words)
-        topics &= ~Topic.EXCHANGE if own.isdisjoint(COLLECTIVES) else topics
+        topics &= ~Topic.EXCHANGE if function.words.isdisjoint(COLLECTIVES) else topics
     if topics & (_WAVE | _LAUNCH) or (topics & _WAIT and _may_wait(device, function)):
         return True
     if "while" in function.words and _POLLS.search(body):
