@@ -1,16 +1,13 @@
 """CUDA's names in a build that runs no translator, and the project's own header that maps them."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from waveport.analysis.names import all_includes, is_variable, line_of
 from waveport.analysis.switches import platform_headers_with, sees_everything
 from waveport.analysis.unit import Unit
-from waveport.cpp.limits import UnanalysableError
 from waveport.cpp.macros import Macro
 from waveport.cpp.text import Span
 from waveport.findings import Edit
@@ -19,7 +16,6 @@ from waveport.project.compilation import Translation
 from waveport.project.files import SOURCE_SUFFIXES
 from waveport.vendors.hipnames import hip_name, is_cuda_name
 
-_MAPPING = re.compile(rb"define[ \t]+\w+[ \t]+hip[A-Z]")
 _FEW_NAMES = 5  # so many may be patched up beside a translator
 
 
@@ -96,9 +92,8 @@ def names_for_nvidia_alone(unit: Unit, prefix: str) -> Iterator[tuple[str, Span,
     uses = [(name, span) for name, span in unit.uses(own) if not is_variable(unit, name, span)]
     definitions: dict[str, list[Macro]] = defaultdict(list)
     for path in unit.compilation.headers if uses else ():
-        with suppress(UnanalysableError):
-            for macro in unit.project.includes.directives(path).all(Macro):
-                definitions[macro.name].append(macro)
+        for macro in unit.project.includes.macros(path):
+            definitions[macro.name].append(macro)
     for name, span in uses:
         if definitions[name] and all(is_cuda_name(m.text.strip()) for m in definitions[name]):
             yield name, span, definitions[name][0]
@@ -144,7 +139,7 @@ def _forgotten_header(unit: Unit) -> str | None:
     ):
         return None
     for path in platform_headers_with(unit, "hip/hip_runtime"):
-        is_mapping = len(_MAPPING.findall(project.includes.content(path))) > _FEW_NAMES
+        is_mapping = len(project.includes.mapped_to_hip(path)) > _FEW_NAMES
         if (
             is_mapping
             and not project.scripts.may_translate

@@ -9,6 +9,7 @@ from waveport.cpp.brackets import closer, opening_angle, split_arguments
 from waveport.cpp.declarations import Declaration, Parameter, parameters_in
 from waveport.cpp.spelling import Name, parse_name
 from waveport.cpp.text import Range, Span, words_of
+from waveport.cpp.types import VECTOR_NAMES
 from waveport.lazy import lazy
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _ASM_VOLATILE = re.compile(r"asm\s+volatile")  # says nothing about memory that others write
 _INITIALISER = re.compile(r"(\w+)\s*[({](.+)[)}]", re.DOTALL)
+_UPDATES = frozenset(f"operator{symbol}=" for symbol in "+-*/")
 _LAST_WORD = re.compile(r"\s*(\w+)")  # of reversed text
 _NO_PART_OF_A_SIGNATURE = re.compile(r"\bconst\b|\b\w*(?i:restrict)\w*|\w+::|\s")
 
@@ -151,3 +153,11 @@ class Function:
 
     def takes(self, count: int) -> bool:
         return sum(p.default is None for p in self.parameters) <= count <= len(self.parameters)
+
+
+def updated_vector(function: Function) -> str | None:
+    """The `float3` of a free `operator+=(float3&, float3)` or its kin, which HIP has itself."""
+    if function.name not in _UPDATES or function.scope or len(function.parameters) != 2:
+        return None
+    first, second = (words_of(each.type) - {"const"} for each in function.parameters)
+    return min(first) if first == second and len(first) == 1 and first <= VECTOR_NAMES else None

@@ -36,6 +36,7 @@ _LANES = {name: name for name in ("short", "int", "long", "float", "double")} | 
     **{f"u{name}": f"unsigned {name}" for name in _WIDTHS.values()},
 }
 _VECTORS = {f"{prefix}{n}": (name, n) for prefix, name in _LANES.items() for n in (1, 2, 3, 4)}
+VECTOR_NAMES = frozenset(_VECTORS)  # `char1` to `double4`
 _VECTORS |= {"half2": ("half", 2), "bfloat162": ("bfloat16", 2), "dim3": ("unsigned int", 3)}
 _FLOAT_LITERAL = re.compile(r"-?(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?(f?)", re.IGNORECASE)
 _POINTER_BYTES = 8

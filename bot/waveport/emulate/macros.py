@@ -4,6 +4,7 @@ from waveport.emulate.settings import RENAMED_BY_HIPIFY
 from waveport.policy import Policy
 from waveport.project.built import Answer
 from waveport.project.compilation import Compilation, Translation
+from waveport.project.files import SOURCE_SUFFIXES
 from waveport.project.project import Project
 from waveport.vendors.macros import build_system_macros
 from waveport.vendors.naming import name_parts, vendor_by_name
@@ -15,7 +16,7 @@ _WIDTH_WORDS = {"WARP", "WAVE", "WAVEFRONT", "WARPSIZE"}
 def amd_build_macros(project: Project, prefix: str) -> dict[str, str | None]:
     """The same for every file, so that the host's files agree with the kernels'."""
     macros: dict[str, str | None] = {}
-    sources = sorted(p for p in project.tree.paths() if p.lower().endswith((".cu", ".hip")))
+    sources = sorted(p for p in project.tree.paths() if p.lower().endswith(SOURCE_SUFFIXES))
     own = [path for path in sources if path.startswith(prefix)]  # a repository may hold others
     compilations = [
         project.compilation(path)

@@ -34,7 +34,6 @@ EMPTY = f"""\
 """
 
 _LIKELY_PATH = re.compile(r"(?i)(?:hip|rocm|amd|compat|portab|gpu|vendor|cuda)[^/]*(?:/[^/]+)?$")
-_MAPS_A_NAME = re.compile(rb"#\s*define\s+cuda[A-Z]\w+(?:\([^)]*\))?\s+hip[A-Z]")
 _APART = re.compile(r"(?i)(?:example|sample|test|dep|extern(?:al)?)s?|vendor|(?:third|3rd).?party")
 _MOST_TRIED = 200
 
@@ -65,8 +64,8 @@ def existing(project: Project, paths: Collection[str]) -> str | None:
         ]
         headers = headers if group is not others else headers[:_MOST_TRIED]
         project.files.load(headers)
-        contents = {path: project.files.content_or_empty(path) for path in headers}
-        counts = {path: len(_MAPS_A_NAME.findall(text)) for path, text in contents.items()}
+        mapped = {path: project.files.mapped_to_hip(path) for path in headers}
+        counts = {path: sum(name[:4] == "cuda" for name in mapped[path]) for path in headers}
         ours = [path for path in headers if is_ours(project, path)]
         theirs = [path for path in headers if counts[path] >= 2]
         if ours or theirs:

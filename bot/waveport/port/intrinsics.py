@@ -4,8 +4,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from waveport.cpp.brackets import closing
+from waveport.cpp.functions import updated_vector
 from waveport.findings import Finding
 from waveport.port.code import Code
+from waveport.port.guarding import whole_lines
 from waveport.port.ownership import Declared, is_own
 from waveport.port.rewrites import Alias, Rewrite, supported
 from waveport.vendors.headers import MATH_TRANSLATED_SUFFIXES
@@ -35,12 +37,6 @@ _WANTS_A_CONSTANT = re.compile(
 _STD_MIN_MAX = re.compile(r"std\s*::\s*(?:min|max)\b")
 _FOR_DEVICE = ("__device__", "__global__")
 _REGISTER_LIMIT = re.compile(r"\b__maxnreg__\s*(?=\()")
-_VECTOR_OPERATOR = re.compile(
-    r"^[ \t]*(?P<how>(?:\w+\s+){3,6})operator\s*(?P<op>[-+*/]=)\s*\(\s*"
-    r"(?P<type>(?:u?(?:char|short|int|long|longlong)|float|double)(?P<size>[1-4]))\s*&\s*(?P<a>\w+)"
-    r"\s*,\s*(?:const\s+)?(?P=type)[\s&]+(?P<b>\w+)\s*\)\s*\{(?P<body>[^{}#]*)\}[ \t\r]*\n",
-    re.MULTILINE,
-)
 
 
 class NarrowFloats:
@@ -137,13 +133,23 @@ def dropped_register_limits(code: Code, own: Collection[str]) -> Iterator[Rewrit
 
 def guarded_vector_operators(code: Code) -> Iterator[Rewrite]:
     """A plain `float3 += float3` is ambiguous beside HIP's own, which does the same."""
-    for match, span in code.find(_VECTOR_OPERATOR) if "operator" in code.words else ():
-        members = "xyzw"[: int(match["size"])]
-        plain = "".join(f"{match['a']}.{m}{match['op']}{match['b']}.{m};" for m in members)
-        is_plain = "".join(match["body"].split()) == plain
-        if is_plain and {"__host__", "__device__", "void"} <= set(match["how"].split()):
+    for function in code.view.functions if "operator" in code.words and code.view else ():
+        if not (vector := updated_vector(function)) or function.templates:
+            continue
+        (a, b), symbol = (each.name for each in function.parameters), function.name[-2:]
+        plain = "".join(f"{a}.{m}{symbol}{b}.{m};" for m in "xyzw"[: int(vector[-1])])
+        is_plain = "".join(function.body.code.split()) == f"{{{plain}}}"
+        start, end = whole_lines(code, *function.span[1:])
+        stands_alone = (
+            code.span(start, end).code == function.span.code and code.text[end - 1] == "\n"
+        )
+        if (
+            is_plain
+            and stands_alone
+            and {"__host__", "__device__", "void"} <= function.specifier_words
+        ):
             edits = (
-                code.inserting(span.start, "#ifndef __HIPCC__\n"),
-                code.inserting(span.end - 1 - match[0].endswith("\r\n"), "\n#endif"),
+                code.inserting(start, "#ifndef __HIPCC__\n"),
+                code.inserting(end - 1 - code.text.endswith("\r\n", 0, end), "\n#endif"),
             )
             yield Rewrite("vector operators that HIP has itself", edits, suits_nvidia=True)

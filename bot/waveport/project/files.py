@@ -7,6 +7,7 @@ from waveport.cpp import guards
 from waveport.cpp.conditions import Definition
 from waveport.cpp.directives import Directives, Include
 from waveport.cpp.limits import UnanalysableError
+from waveport.cpp.macros import Macro
 from waveport.cpp.text import SourceFile, mask, words_of
 from waveport.findings import Skipped
 from waveport.lazy import lazy
@@ -23,6 +24,7 @@ HEADER_SUFFIXES = (
 )
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".cp", ".cppm", ".c")
 
+_HIPS_NAME = re.compile(rb"hip[A-Z]")
 _MAY_INCLUDE = re.compile(rb"#[ \t]*include.*\n?")
 
 
@@ -115,6 +117,18 @@ class Files:
             except UnanalysableError:
                 named[path, content] = []
         return named[path, content]
+
+    def macros(self, path: str) -> list[Macro]:
+        """In any branch. A file that cannot be read has none."""
+        try:
+            return list(self.directives(path).all(Macro))
+        except UnanalysableError:
+            return []
+
+    def mapped_to_hip(self, path: str) -> list[str]:
+        """The names that it defines as one of HIP's."""
+        macros = self.macros(path) if _HIPS_NAME.search(self.content_or_empty(path)) else ()
+        return [each.name for each in macros if _HIPS_NAME.match(each.body.code.encode("latin-1"))]
 
     def guards(self, directives: Directives) -> Mapping[str, Definition]:
         if directives not in self.parsed.guards:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from waveport.cpp.limits import MAX_HEADERS, UnanalysableError
-from waveport.cpp.macros import Macro
+from waveport.cpp.limits import MAX_HEADERS
 from waveport.cpp.text import without_comments
 from waveport.project.files import GPU_SUFFIXES, is_source
 from waveport.project.includes import IncludeGraph
@@ -94,16 +93,10 @@ class GpuCode:
             homes = (
                 p for p, text in contents.items() if b"define" in text and _may_spell(text, new)
             )
-            macros = (macro for path in homes for macro in self._macros_of(path))
+            macros = (macro for path in homes for macro in self._graph.macros(path))
             new = {macro.name for macro in macros if not macro.words.isdisjoint(new)} - marks
             marks |= new
         return {name for name in marks if name.isupper()}
-
-    def _macros_of(self, path: str) -> list[Macro]:
-        try:
-            return list(self._graph.directives(path).all(Macro))
-        except UnanalysableError:
-            return []
 
     def _is_included_by_some(self, header: str) -> bool:
         if header not in self._is_included:

@@ -1,13 +1,9 @@
-import re
 from collections.abc import Iterator
 
 from waveport.analysis.unit import Unit
-from waveport.cpp.text import words_of
+from waveport.cpp.functions import updated_vector
 from waveport.findings import Effect, Severity
 from waveport.rules.rule import Report, changed, rule
-
-_OPERATORS = frozenset(f"operator{symbol}=" for symbol in "+-*/")
-_VECTOR = re.compile(r"(u?(char|short|int|long|longlong)|float|double)[1-4]")
 
 _DEFINITION = """\
 inline __host__ __device__ void operator+=(float2& a, float2 b) {
@@ -41,17 +37,13 @@ def vector_operator_clash(unit: Unit) -> Iterator[Report]:
     sides is ambiguous, and the error shows where it is used.
     """
     for function in unit.functions:
-        if function.name not in _OPERATORS or function.scope:
-            continue
-        types = [words_of(p.type) - {"const"} for p in function.parameters]
-        everywhere = unit.symbols.places(function) == {"__host__", "__device__"}
-        if everywhere and len(types) == 2 and types[0] == types[1] and len(types[0]) == 1:
-            (vector,) = types[0]
-            if _VECTOR.fullmatch(vector) and not unit.symbols.supplies(vector):
-                yield Report(
-                    function.name_span,
-                    f"Ambiguous on {unit.target.card}: HIP has this operator already",
-                    f"HIP's `{vector}` has its own `{function.name}`, so no use of it builds.",
-                    "Put these operators under `#ifndef __HIPCC__`; HIP's own do the same.",
-                    key="",
-                )
+        vector = updated_vector(function)
+        everywhere = vector and unit.symbols.places(function) == {"__host__", "__device__"}
+        if vector and everywhere and not unit.symbols.supplies(vector):
+            yield Report(
+                function.name_span,
+                f"Ambiguous on {unit.target.card}: HIP has this operator already",
+                f"HIP's `{vector}` has its own `{function.name}`, so no use of it builds.",
+                "Put these operators under `#ifndef __HIPCC__`; HIP's own do the same.",
+                key="",
+            )
