@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from waveport.cpp.variables import declarations, settings
+from waveport.cpp.variables import assignments, declarations
 
 DECLARED = {
     "int n;": "int",
@@ -10,14 +10,25 @@ DECLARED = {
     "void f(float* __restrict__ n, int m)": "float*",
     "Config const& n{1};": "Config&",
     "{ unsigned a, b = 2, n[4]; }": "unsigned",
-    "template <class n> struct S;": "class",
+    "template <class n> struct S;": "typename",
+    "void f(Status * n)": "Status*",
+    "void f(const std::optional<int>& n)": ">&",
+    "for (point & n : all) {}": "point&",
     "#define M(x) \\\n  size_t \\\n  n = x": "size_t",
-    "using n = int;": "using",
+    "enum n {};": "typename",
+    "using n = int;": "typename",
 }
 USED = [
     "return n;",
     "f(rows * n);",
     "f(flags & n);",
+    "if (flags &n) {}",
+    "unsigned Flags; f(Flags & n);",
+    "#if n > 32",
+    "CHECKED n(p);",
+    "enum n x;",
+    "x = a ? b * n : 0;",
+    "x = a<b> n;",
     "f(p.x* n);",
     "f(2* n);",
     "f(a, n);",
@@ -47,6 +58,7 @@ def test_a_use_is_no_declaration(code):
         ("#define n (64u)\nint x;", "(64u)", False),
         ("#define n \\\r\n  64\r\nint x;", "64", False),
         ("constexpr int n{64};", "64", False),
+        ("S(): m(1), n(64) {}", "64", False),
         ("int n = 64, m = 2;", "64", False),
         ("n = max<1, 2>(a, b->c);", "max<1, 2>(a, b->c)", False),
         ("n <<= a < b;", "a < b", False),
@@ -55,11 +67,11 @@ def test_a_use_is_no_declaration(code):
     ],
 )
 def test_a_setting_gives_its_whole_value(code, value, is_default):
-    (setting,) = settings(code, "n")
+    (setting,) = assignments(code, "n")
     assert (setting.value, setting.is_default) == (value, is_default)
     assert setting.number == (64 if "64" in value else None)
 
 
 @pytest.mark.parametrize("code", ["#define n(x) 64", "f(n == 64);", "x = n(64);", "n = 64"])
 def test_what_sets_nothing(code):
-    assert list(settings(code, "n")) == []
+    assert list(assignments(code, "n")) == []

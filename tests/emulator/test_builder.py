@@ -265,3 +265,25 @@ def test_a_type_that_a_model_lacks_stops_only_the_kernel_that_uses_it(tmp_path):
     ran = run(build_text(source, tmp_path))
 
     assert (ran.printed, "this part of CUB" in ran.stopped.reason) == ("ran", True)
+
+
+ODD_HEADS = """
+#include <cudnn.h>
+struct { cudnnHandle_t unused; } handles = {0};
+struct RNG {
+  int seed, lane;
+  __device__ RNG(int x): seed(x), lane{0} { asm("mov.u32 %0, %%laneid;" : "=r"(lane)); }
+};
+template <int N, std::enable_if_t<N < 64, int> = 0> __device__ int lane() { return RNG(N).lane; }
+extern "C" __global__ void SUM() {
+  __shared__ __typeof__(lane<1>()) lanes[2];
+  lanes[threadIdx.x] = lane<1>();
+  __syncthreads();
+  if (!threadIdx.x) printf("%d", lanes[1]);
+}
+int main() { SUM<<<1, 2>>>(); }
+"""
+
+
+def test_functions_are_found_whatever_their_heads(tmp_path):
+    assert run(build_text(ODD_HEADS, tmp_path, 32)) == clean("1")

@@ -10,6 +10,9 @@ TRANSLATED = {
     "CUresult r = cuMemAlloc(&p, 4);": "hipError_t r = hipMalloc(&p, 4);",
     "auto e = cudaError::cudaSuccess;": "auto e = hipError_t::hipSuccess;",
     "typedef struct CUstream_st* cudaStream_t;": "typedef struct ihipStream_t* hipStream_t;",
+    "int f(int m) { return m &cudaHostAllocMapped; }": (
+        "int f(int m) { return m &hipHostMallocMapped; }"
+    ),
     "#define FREE cudaFree": "#define FREE hipFree",
     "int e = cudaEventCreate(&e);": "int e = hipEventCreate(&e);",
     "int e = cudaEventCreate(&e, f(1, 2));": "int e = hipEventCreateWithFlags(&e, f(1, 2));",

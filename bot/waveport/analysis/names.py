@@ -10,22 +10,19 @@ from waveport.cpp.brackets import closing, split_arguments
 from waveport.cpp.directives import Branch, Conditional, Include
 from waveport.cpp.macros import Macro
 from waveport.cpp.text import Span, occurrences, without_comments
-from waveport.cpp.variables import declarations, settings
+from waveport.cpp.variables import assignment_at, assignments, declarations
 
 _NAME_AT_THE_END = re.compile(r"\b(\w++)\s*+$")
 _PARENTHESIS = re.compile("[()]")
 _LONGEST_CALL = 2_000
 _MOST_MACROS_DEEP = 3
-_INTRODUCES_A_TYPE = ("typename", "class", "using")
 
 
 def is_variable(unit: Unit, name: str, span: Span) -> bool:
     """As in `bool cudaSuccess = …`, `hipError_t cudaError` and `template <class curandState>`."""
     function = unit.view.function_at(span.start)
     return is_member(span) or any(
-        of_type in _INTRODUCES_A_TYPE
-        or not function
-        or function.span.start <= at < function.span.end
+        of_type == "typename" or not function or function.span.start <= at < function.span.end
         for at, of_type in _declarations(unit.view.code, name)
     )
 
@@ -39,11 +36,12 @@ def local_constants(unit: Unit, name: str) -> Iterator[tuple[Span, Span]]:
     """The name and the value of each variable of a function that keeps its first value."""
     file, code = unit.file, unit.view.code
     for at, _ in _declarations(code, name):
-        if function := unit.view.function_at(at):
-            given = list(settings(code, name, at, function.span.end))
-            is_passed = re.search(rf"[(,]\s*&\s*{name}\b", code[at : function.span.end])
-            if len(given) == 1 and not given[0].is_default and not is_passed:
-                yield Span(file, at, at + len(name)), Span(file, given[0].start, given[0].end)
+        function, first = unit.view.function_at(at), assignment_at(code, at, at + len(name))
+        if function and first and not first.is_default:
+            rest = code[first.end : function.span.end]
+            is_replaced = any(each.operator == "=" for each in assignments(rest, name))
+            if not is_replaced and not re.search(rf"[(,]\s*&\s*{name}\b", rest):
+                yield Span(file, at, at + len(name)), Span(file, first.start, first.end)
 
 
 def is_member(span: Span) -> bool:
@@ -120,7 +118,9 @@ def spellings_in(branch: Branch, name: str) -> Iterator[Span]:
 
 def asks_if_defined(unit: Unit, names: Collection[str]) -> bool:
     """In any branch."""
-    tests = (b.tokens for each in unit.inclusion.directives.all(Conditional) for b in each.branches)
+    directives = unit.inclusion.directives
+    tests = [branch.tokens for each in directives.all(Conditional) for branch in each.branches]
+    tests += [macro.tokens for macro in directives.all(Macro)]
     pairs = (pairwise(each.text for each in tokens if each.text != "(") for tokens in tests)
     return any(word == "defined" and name in names for word, name in chain.from_iterable(pairs))
 

@@ -33,7 +33,7 @@ from waveport.cpp.symbols import Symbols
 from waveport.cpp.syntax import Fragment
 from waveport.cpp.text import Span, occurrences, words_of
 from waveport.cpp.types import UNKNOWN_TYPE, Type
-from waveport.cpp.variables import settings
+from waveport.cpp.variables import assignments
 from waveport.lazy import lazy
 from waveport.vendors.naming import name_parts
 from waveport.vendors.targets import Target
@@ -285,7 +285,9 @@ class Program:
             return False
         choices = self.symbols.preprocessor.inclusions[span.file.path].choices_around(span.start)
         arms = [arm for choice in choices for arm in choice.conditional.branches]
-        given = (each for arm in arms for each in settings(span.file.masked, name, *arm.body[1:]))
+        given = (
+            each for arm in arms for each in assignments(span.file.masked, name, *arm.body[1:])
+        )
         return any(each.number == LOGICAL_WARP for each in given)
 
     def beside_device(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from waveport.build.diagnostics import Diagnostic, Extent, Place
-from waveport.cpp.variables import settings
+from waveport.cpp.variables import assignments
 from waveport.findings import CompilerWarning
 from waveport.vendors.targets import Target
 from waveport.vendors.vocabulary import BALLOTS
@@ -94,8 +94,8 @@ def _narrowings(
 def _masks(value: Extent, code: _Code) -> Iterator[str]:
     text = code.within(value)
     if re.fullmatch(r"\w+", text):
-        above = code.before(value)
-        text = ["", *(above[each.start - 3 : each.end] for each in settings(above, text))][-1]
+        given = assignments(code.before(value), text)
+        text = ["", *(each.operator + each.value for each in given)][-1]
     source = re.search(_LANE_MASK, text)
     outside_calls = re.sub(r"(?<=\w)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", "", text)
     if source and source[1] in outside_calls and not _CUT_ON_PURPOSE.search(outside_calls):

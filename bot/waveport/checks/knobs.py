@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AliasChoices, Field, TypeAdapter, ValidationError, model_validator
 
 from waveport.checks.fields import IDENTIFIER, Table
-from waveport.cpp.variables import declarations, settings
+from waveport.cpp.variables import assignments, declares_a_number
 
 Value = int | float | str
 Setting = Mapping[str, Value]
@@ -193,9 +193,9 @@ def _first_fault(error: ValidationError) -> str:
 def is_declared(knob: str, code: str) -> bool:
     """A macro would break the source's own `template <int BLOCK>`, so that one comes after it."""
     is_expected = re.search(rf"\b(?:ifn?def|defined)[ \t(]+{knob}\b", code)
-    return not is_expected and any(each.isidentifier() for _, each in declarations(code, knob))
+    return not is_expected and declares_a_number(code, knob)
 
 
 def is_fixed(knob: str, code: str) -> bool:
     """Whether the source has a constant of that name, which the knob cannot change."""
-    return is_declared(knob, code) and any(not each.is_default for each in settings(code, knob))
+    return is_declared(knob, code) and any(not each.is_default for each in assignments(code, knob))

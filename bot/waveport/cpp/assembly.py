@@ -10,7 +10,9 @@ from waveport.vendors.ptx import Operand
 
 ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
 
-_START = re.compile(r"\b(?:asm|__asm|__asm__)\b(?:[\s\\]|_*volatile_*|inline|goto)*\(")
+_START = re.compile(
+    r"\b(?:asm|__asm|__asm__)\b[\w\s\\]{0,80}\("
+)  # a macro may stand for `volatile`
 _STRUCTURE = re.compile(r"[(:]")
 _LITERALS = re.compile(r'\s*(?:"\s*"\s*)+')
 _LITERAL = re.compile(r'"\s*"')

@@ -27,7 +27,7 @@ _ACCESS = re.compile(r"\b(?:public|private|protected)\s*:(?!:)")
 _USING = re.compile(r"\b(using\s+namespace|using|namespace)\s+(?:(\w+)\s*=)?")
 # Specifiers that the grammar does not know: `__constant__`, or a macro before a type and a name.
 _ODD_SPECIFIER = re.compile(
-    r"\b__\w+__\b|\b[A-Z_][A-Z0-9_]*\b(?:\([^()]*\))?(?=\s+[\w:]+[\s*&<]+\w)"
+    r"\b__\w+__\b|\b_Complex\b|\b[A-Z_][A-Z0-9_]*\b(?:\([^()]*\))?(?=\s+[\w:]+[\s*&<]+\w)"
 )
 _DECLARED = re.compile(r"\b([A-Za-z_]\w*+)\s*+(?:[=\[{,}(<]|:(?!:)|$)")
 _MAY_DEFINE = re.compile("const|CONST|enum|using|typedef")
@@ -264,10 +264,12 @@ class Statement:
             alias = Declaration(self.view, Declares.ALIAS, using[2], name, target, self.region)
             alias.template = template
             yield alias
-        elif using[1] == "using" and (imported := parse_name(target.code)):
-            yield Declaration(
-                self.view, Declares.IMPORT, imported[-1].name, target, target, self.region
-            )
+        elif using[1] == "using":
+            for part in split_arguments(self.view.code, target.start, target.end):
+                span = Span(target.file, *part)
+                if imported := parse_name(span.code):
+                    kind, word = Declares.IMPORT, imported[-1].name
+                    yield Declaration(self.view, kind, word, span, span, self.region)
 
 
 def _member_in(text: str) -> Node | None:

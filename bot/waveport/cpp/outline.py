@@ -27,6 +27,10 @@ _LONGEST_MACRO_USE = 5_000
 _BOUNDARY = re.compile(r"[{};]")
 _TEMPLATE = re.compile(r"template(?<!\wtemplate)\s*<")
 _SCOPE = re.compile(r'\b(?:namespace|struct|class|union)\b|\bextern\s*"')
+_CLASS_OR_NAMESPACE = re.compile(r"\b(?:namespace|struct|class|union)\b")
+_INITIALISERS = re.compile(r"\s*:(?!:)")
+# Where a `<` that compares has left the brackets unbalanced, as in `enable_if_t<N < 64, int> = 0>`.
+_END_OF_A_TEMPLATE = re.compile(r">(?=\s*+[A-Za-z_][^=;{}()]{0,500}+(?:\(|$))")
 _CALL_LIKE = re.compile(
     r"operator(?<!\woperator)\b\s*(?:\(\s*\)|[^\s(][^(]{0,40}?)\s*(?=\()|=|\(|<"
 )
@@ -265,7 +269,9 @@ class PreprocessedFile:
         """Where each `template <…>` has ended, and what stands inside each."""
         templates = []
         while match := _TEMPLATE.search(self.code, start, end):
-            start = closing(self.code, match.end() - 1, end)
+            last = closer(self.code, match.end() - 1, end)
+            guess = None if last else _END_OF_A_TEMPLATE.search(self.code, match.end(), end)
+            start = last + 1 if last else guess.end() if guess else end
             templates.append(Span(self.file, match.end(), max(match.end(), start - 1)))
         return start, templates
 
@@ -288,9 +294,18 @@ class PreprocessedFile:
                 return match.start(), opening, opening + 1, position - 1
             if name and code[slice(*name)] not in _NOT_A_NAME:
                 head = (*name, opening + 1, position - 1)
-                if not code[slice(*name)].isupper():  # which may be a macro before the real name
+                may_be_a_macro = code[slice(*name)].isupper()  # before the real name
+                if not may_be_a_macro or _INITIALISERS.match(code, position, end):
                     return head
-        return None if head and _SCOPE.search(code, start, end) else head
+        if head is None or _SCOPE.search(code, head[3], end):
+            return None
+        keyword = _CLASS_OR_NAMESPACE.search(code, start, head[0])
+        is_result = (
+            keyword
+            and code[keyword.end() : head[0]].strip()
+            and not code[head[3] + 1 : end].strip()
+        )
+        return head if is_result or not keyword else None
 
     def prototype(self, statement: Statement) -> Function | None:
         _, start, end = statement.span

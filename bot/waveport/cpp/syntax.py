@@ -184,7 +184,7 @@ def _worth_expanding(symbols: Symbols, macro: Macro, called: bool) -> bool:
     only_wraps = macro.words <= {"__VA_ARGS__", *(macro.parameters or ())}
     if symbols.topics_of(macro.name) or macro.name in COLLECTIVES or only_wraps:
         return True
-    repeats = macro.text.count("__VA_ARGS__") > 1  # as a dispatch does, once for each type
+    repeats = macro.text.count("__VA_ARGS__") > 1 and "CASE" in macro.text  # once for each type
     return (
         not repeats
         and len(macro.text) < _SHORT_MACRO

@@ -90,9 +90,9 @@ def _shared_variables(text: Text) -> Iterator[Splice]:
         in_function = text.function_at(start) is not None
         declared = _STORAGE.sub("", text.flat(start, end))
         statement = Statement(text.view, Span(text.view.file, start, end), None)
-        names = [each.name for each in statement.declarations]  # an anonymous union has none
+        names = [each.name for each in statement.declarations if each.name and not each.enumeration]
         holder = f"__waveport_shared_{number}"
-        if not names:
+        if not names:  # as of an anonymous union
             yield Splice(start, end, f"static {declared}")
         elif re.search(r"\bextern\b", text.code[start:end]):
             # An extern declaration may be repeated in its scope, and a reference may not.
@@ -130,7 +130,7 @@ def _dynamic_references(text: Text, start: int, end: int, names: list[str], hold
     declared = _STORAGE.sub("", declared + text.flat(at, end))
     references = ""
     for name in names:
-        declared = re.sub(rf"\b{name}(?=\s*(?:[\[,]|$))", f"{holder}_{name}", declared)
+        declared = re.sub(rf"\b{name}(?=\s*(?:[\[,)]|$))", f"{holder}_{name}", declared)
         references += f"; static auto& {name} = *({holder}_{name}*)::waveport::dynamic_shared()"
     return f"typedef {declared}{references}"
 
@@ -166,7 +166,7 @@ def _in_cpp(statement: AsmStatement) -> str | None:
 def _assembly(text: Text) -> Iterator[Splice]:
     for statement in asm_statements(text.content, text.code):
         start, end = statement.start, statement.end
-        if not text.function_at(start):
+        if not statement.operands and not text.function_at(start):
             if not _SYMBOL_NAME.fullmatch(statement.template or ""):
                 yield Splice(start, end, "")
         elif (code := _in_cpp(statement)) is not None:

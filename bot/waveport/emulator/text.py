@@ -142,6 +142,7 @@ class Text:
         """As the front end reads it, with CUDA's words back in the place of our marks."""
         code = self.code.replace("__waveport_bounds", "__launch_bounds__")
         code = code.replace("__waveport_shared", "__shared__".ljust(len("__waveport_shared")))
+        code = code.replace("__typeof__", "decltype".ljust(len("__typeof__")))
         file = SourceFile("", code.encode("latin-1"), longest_line=len(code) + 1)
         try:
             return PreprocessedFile(Directives(file), (), Deadline(inf))

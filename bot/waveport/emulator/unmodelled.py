@@ -78,15 +78,19 @@ def _declaration_at(text: Text, offset: int) -> _Declaration | None:
     """The function, the statement or else the class that holds `offset`."""
     if function := text.function_at(offset):
         return function.span, [function.name]
-    for statement in text.view.statements:
-        if statement.span.start <= offset <= statement.span.end:
-            whole = statement.span._replace(end=statement.span.end + 1)
-            return whole, [each.name for each in statement.entities]
-    for each in reversed(text.view.regions):
-        if each.head and each.head[0] <= offset < each.end:
-            return Span(text.view.file, each.head[0], text.code.find(";", each.end) + 1), [
-                each.name
-            ]
+    view, code = text.view, text.code
+    classes = [(each.head[0], each) for each in reversed(view.regions) if each.head and each.end]
+    for each in view.statements:
+        _, start, end = each.span
+        if start <= offset <= end:  # the `g` of `struct {…} g;` goes with its class
+            heads = (
+                at for at, own in classes if own.end <= start and code[own.end : start].isspace()
+            )
+            whole = Span(view.file, next(heads, start), end + 1)
+            return whole, [entity.name for entity in each.entities]
+    for start, own in classes:
+        if start <= offset < own.end:
+            return Span(view.file, start, code.find(";", own.end) + 1), [own.name]
     return None
 
 

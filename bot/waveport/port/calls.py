@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from waveport.cpp.text import Span
-from waveport.cpp.variables import settings
+from waveport.cpp.variables import assignments
 from waveport.findings import Edit
 from waveport.port.code import Code
 from waveport.port.rewrites import Alias, Rewrite
@@ -88,7 +88,7 @@ def _repeats_the_scale_type(code: Code, descriptor: Span, attribute: Span, value
     above = code.since_last_definition(descriptor.start)
     made = rf"cublasLtMatmulDescCreate\s*\(\s*&{re.escape(descriptor.code)}\s*,[^;,]*,\s*(\w+)"
     variable = value.code.lstrip("& ")
-    values = [each.value for each in settings(above, variable)]
+    values = [each.value for each in assignments(above, variable)]
     return len(values) == 1 and re.findall(made, above) in (values, [variable])
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from waveport.cpp.directives import Include
-from waveport.cpp.variables import settings
+from waveport.cpp.variables import assignments
 from waveport.port.code import Code
 from waveport.port.rewrites import Alias, Rewrite, supported
 
@@ -68,7 +68,7 @@ def _is_small(size: str | None, codes: Collection[Code]) -> bool:
     """Whether it is a constant of the project that is at most 32 wherever it is set."""
     if not size or not size.isidentifier():
         return False
-    given = [each for code in codes if size in code.words for each in settings(code.text, size)]
+    given = [each for code in codes if size in code.words for each in assignments(code.text, size)]
     return bool(given) and all(each.number in _SMALL and not each.is_default for each in given)
 
 

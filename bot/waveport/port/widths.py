@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 
 from waveport.cpp.text import Span
-from waveport.cpp.variables import setting_at
+from waveport.cpp.variables import assignment_at
 from waveport.findings import Assumption, Finding, Severity
 from waveport.port import collectives, warp_size
 from waveport.port.code import Code
@@ -84,7 +84,7 @@ def _set_to_64(code: Code) -> set[str]:
 def _is_used(names: Collection[str], read: Sequence[Code]) -> bool:
     return not names or any(
         not code.tested.isdisjoint(names)
-        or any(_number_given(code, span) is None for _, span in code.spellings(names))
+        or any(not _is_given_a_number(code, span) for _, span in code.spellings(names))
         for code in read
     )
 
@@ -129,9 +129,10 @@ def _has_a_width_of_64(code: Code) -> bool:
     if "64" not in code.words or not (code.is_hip or code.amd_branches):
         return False
     widths = code.spellings(set(filter(names_wave_width, code.words)))
-    return any(_number_given(code, name) == 64 for _, name in widths)
+    given = (assignment_at(code.text, name.start, name.end) for _, name in widths)
+    return any(each and re.match(r"[ (]*64[uU]?\b", each.value) for each in given)
 
 
-def _number_given(code: Code, name: Span) -> int | None:
-    setting = setting_at(code.text, name.start, name.end)
-    return setting.number if setting else None
+def _is_given_a_number(code: Code, name: Span) -> bool:
+    given = assignment_at(code.text, name.start, name.end)
+    return given is not None and given.number is not None and not given.is_default

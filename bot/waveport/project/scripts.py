@@ -3,9 +3,8 @@
 import posixpath
 import re
 from functools import cached_property
-from itertools import chain
 
-from waveport.cpp.variables import declarations, settings
+from waveport.cpp.variables import assignments, declares_a_number
 from waveport.trees.tree import Tree
 
 _BUILD_SCRIPT = re.compile(r"CMakeLists\.txt|.*\.(cmake|mk|bzl|in)|Makefile.*|BUILD.*|setup\.py")
@@ -36,11 +35,8 @@ class Scripts:
     def wave_size_macros(self, code: str) -> tuple[str, ...]:
         """Those that `code` only uses, and that a script computes, as in `-DNAME=${size}`."""
         used = set(_WAVE_SIZE.findall(code))
-        wanted = (
-            name
-            for name in sorted(used)
-            if not any(chain(settings(code, name), declarations(code, name)))
-        )
+        unset = (name for name in sorted(used) if not any(assignments(code, name)))
+        wanted = (name for name in unset if not declares_a_number(code, name))
         return tuple(name for name in wanted if f"{name}=".encode() in self._words)
 
     @cached_property

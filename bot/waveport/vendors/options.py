@@ -1,6 +1,7 @@
 """The options of nvcc, hipcc and clang, under one name each."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 
 # Each option that takes a value, under the name that it has below.
@@ -28,7 +29,7 @@ _VALUED = {
         "@": "-optf --options-file",
         "": """-arch --gpu-architecture -code --gpu-code -gencode --generate-code -ccbin
             --compiler-bindir -Xptxas --ptxas-options -Xnvlink --nvlink-options -Xfatbin -Xcudafe
-            -Xcicc -Xarchive --archive-options -Xclang -Xarch_device -Xoffload-linker -t
+            -Xcicc -Xarchive --archive-options -Xclang -Xoffload-linker -t
             --threads -maxrregcount --maxrregcount --default-stream -default-stream -cudart --cudart
             -cudadevrt --cudadevrt --keep-dir -keep-dir -Werror --Werror --diag-suppress
             -diag-suppress --diag-error -diag-error --diag-warn -diag-warn -ftz --ftz -fmad --fmad
@@ -40,7 +41,7 @@ _VALUED = {
     for spelling in spellings.split()
 }
 _JOINED = re.compile(
-    r"(-isystem|-iquote|-idirafter|-include|-MF|-MT|-[DUILlox])(.+)|(@)(.+)", re.DOTALL
+    r"(-isystem|-iquote|-idirafter|-include|-imacros|-MF|-MT|-[DUILlox])(.+)|(@)(.+)", re.DOTALL
 )
 _NO_LIBRARY = ("-lineinfo", "-lto", "-ltoir", "-link", "-lib")
 _TAKE_LISTS = ("-I", "-isystem", "-include", "-L", "-l", "-U", "@")  # nvcc takes "a,b"
@@ -59,8 +60,19 @@ def options(words: Iterable[str], *, hip: bool) -> Iterator[tuple[str, str]]:
             option, value = _VALUED.get(joined[1], "@"), joined[2] or joined[4]
         else:
             option, value = "switch" if word.startswith("-") else "input", word
+        if option == "-Xcompiler":
+            yield from options(_for_the_host(value), hip=True)
+            continue
         for each in value.split(",") if option in _TAKE_LISTS and not hip else [value]:
             yield option, each
+
+
+def _for_the_host(value: str) -> list[str]:
+    parts = value if "-Wl," in value else re.sub(r",(?=\s*-)", " ", value)
+    try:
+        return shlex.split(parts.strip(", "))
+    except ValueError:  # an open quote, which the compiler will speak of
+        return []
 
 
 def macro_of(option: str, value: str) -> tuple[str, str | None]:

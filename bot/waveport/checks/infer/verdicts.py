@@ -18,7 +18,7 @@ from waveport.checks.infer.kernels import Home, Kernel, reached_from
 from waveport.checks.infer.plans import Plan, Way
 from waveport.checks.table import case_name
 from waveport.cpp.text import Span, words_of
-from waveport.cpp.variables import settings
+from waveport.cpp.variables import assignments
 from waveport.emulator import NVIDIA, Event, Gpu
 from waveport.findings import Effect, Finding, Severity
 from waveport.lazy import lazy
@@ -104,7 +104,7 @@ class Subject:
             not self.home.device.chosen_per_vendor(Span(file, each.start, each.end))
             for name in filter(names_wave_width, self.words)
             for file, start, end in self.code
-            for each in settings(file.masked, name, start, end)
+            for each in assignments(file.masked, name, start, end)
             if each.number == 64
         )
 

@@ -127,13 +127,10 @@ def _input(word: str, language: str, hip: bool) -> Source | str:
 
 
 def _options(words: Iterable[str], hip: bool) -> Iterator[tuple[str, str]]:
-    """With those that option files and other options hold."""
+    """With those that option files hold."""
     for option, value in options(words, hip=hip):
         if option == "@":
             yield from _options(shlex.split(os.fsdecode(Path(value).read_bytes())), hip)
-        elif option == "-Xcompiler":
-            parts = value if "-Wl," in value else re.sub(r",(?=\s*-)", " ", value)
-            yield from _options(shlex.split(parts.strip(", ")), True)
         elif option == "-Xlinker":
             yield from ((option, each) for each in value.split())
         else:
