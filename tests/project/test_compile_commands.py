@@ -32,8 +32,10 @@ def test_nvccs_flags_become_clangs(tmp_path):
         " --generate-code=arch=compute_80,code=[sm_80] -O2 -x cu -c ../src/k.cu -o k.o"
     )
 
+    # nvcc preprocesses both passes with the host compiler, so device code sees HOST too.
+    macros = {"A": "1", "B": "1", "C": None, "HOST": "1"}
     assert flags(tmp_path, command) == Flags(
-        {"A": "1", "B": "1", "C": None}, ("my include", "a", "b"), ("/usr/x",), (), ("-std=c++20",)
+        macros, ("my include", "a", "b"), ("/usr/x",), (), ("-std=c++20",)
     )
 
 
