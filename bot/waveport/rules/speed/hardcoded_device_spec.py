@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 
 from waveport.analysis.names import local_constants
 from waveport.analysis.unit import Unit
@@ -11,7 +12,7 @@ from waveport.vendors.naming import name_parts
 
 _SM_COUNTS = {108: "an A100", 114: "an H100 PCIe", 132: "an H100", 148: "a B200"}
 _MEMORY_GB = (40, 80, 94, 141)
-_SUFFIXES = ("", "u", "U", "l", "L", "ul", "UL", "ll", "LL", "ull", "ULL")
+_SUFFIXES = ["".join(each) for size in range(4) for each in product("uUlL", repeat=size)]
 _NUMBERS = frozenset(f"{n}{suffix}" for n in (*_SM_COUNTS, *_MEMORY_GB) for suffix in _SUFFIXES)
 _SM_NAME = re.compile(r"(^|_)(SMS|(NUM|N)_SM|SM_(COUNT|NUM)|MULTI_?PROCESSORS?(_COUNT)?)$")
 _MEMORY_NAME = re.compile(
