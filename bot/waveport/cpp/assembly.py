@@ -10,9 +10,8 @@ from waveport.vendors.ptx import Operand
 
 ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
 
-_START = re.compile(
-    r"\b(?:asm|__asm|__asm__)\b[\w\s\\]{0,80}\("
-)  # a macro may stand for `volatile`
+# A macro may stand for `volatile`.
+_START = re.compile(rf"\b(?:{'|'.join(sorted(ASM_WORDS))})\b[\w\s\\]{{0,80}}\(")
 _STRUCTURE = re.compile(r"[(:]")
 _LITERALS = re.compile(r'\s*(?:"\s*"\s*)+')
 _LITERAL = re.compile(r'"\s*"')

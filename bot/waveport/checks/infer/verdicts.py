@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from waveport.analysis.values import WIDE_WAVE
 from waveport.checks.infer.bench import Bench, Inputs, Place, Run, Trial
 from waveport.checks.infer.buffers import Buffer, buffers_of
 from waveport.checks.infer.cases import case_of_size, sizes_of, usual_case
@@ -105,7 +106,7 @@ class Subject:
             for name in filter(names_wave_width, self.words)
             for file, start, end in self.code
             for each in assignments(file.masked, name, start, end)
-            if each.number == 64
+            if each.number == WIDE_WAVE
         )
 
     @lazy
