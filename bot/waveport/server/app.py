@@ -140,11 +140,13 @@ def _read(headers: Mapping[str, str], body: bytes) -> Event | RunChanged | Unins
 
 
 def _measure_queue(runtime: Runtime) -> None:
+    # Runs first: one ends by queuing an event, and must not fall between the two counts.
+    runs = ledger.listed(name="gpu-run", status=ledger.ACTIVE)
     events = ledger.listed(name="event", status=ledger.ACTIVE)
     now = time.time()
     oldest = min((job.created_at / 1000 for job in events if job.created_at), default=now)
     metrics.QUEUE_DEPTH.set(len(events))
     metrics.QUEUE_AGE.set(max(now - oldest, 0))
-    metrics.GPU_RUNS.set(len(ledger.listed(name="gpu-run", status=ledger.ACTIVE)))
+    metrics.GPU_RUNS.set(len(runs))
     metrics.PARKED.set(len(ledger.listed(name=["event", "gpu-run"], status=ledger.FAILED)))
     metrics.REPLICAS.set(runtime.replica.count)
