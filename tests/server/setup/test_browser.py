@@ -15,6 +15,7 @@ from pathlib import Path
 import httpx
 import pytest
 from selenium import webdriver
+from selenium.common.exceptions import WebDriverException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.expected_conditions import staleness_of, title_is
 from selenium.webdriver.support.wait import WebDriverWait
@@ -99,7 +100,9 @@ class Installer:
         self.browser.save_screenshot(self.folder / f"{label}.png")  # to look at after a failure
         control = self.control(label)
         control.click()
-        WebDriverWait(self.browser, PATIENCE_SECONDS, 0.05).until(staleness_of(control))
+        # While it replaces the page, Chrome may answer with an "unknown error", so ask again.
+        wait = WebDriverWait(self.browser, PATIENCE_SECONDS, 0.05, [WebDriverException])
+        wait.until(staleness_of(control))
         self.sees(next_title)
 
     def sees(self, title):
